@@ -1,0 +1,1 @@
+"""Translate code among Python, Java and C++."""

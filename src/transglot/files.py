@@ -1,0 +1,45 @@
+"""Reading users' source files, and writing results so that an interruption loses nothing."""
+
+import io
+import os
+from pathlib import Path
+
+from transglot.diagnostics import SourceError
+
+MAX_SOURCE_BYTES = 5_000_000
+
+
+def decode_source(data: bytes, name: str) -> str:
+    """Return UTF-8 source text without a byte order mark and with `\\n` line ends."""
+    if len(data) > MAX_SOURCE_BYTES:
+        raise SourceError(f"larger than the limit of {MAX_SOURCE_BYTES:,} bytes", name)
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise SourceError("not UTF-8 text; save the file as UTF-8", name, line) from None
+    if "\0" in text:
+        raise SourceError("holds NUL bytes, so it is binary or UTF-16; save the file as UTF-8", name)
+    return text
+
+
+def read_source(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return decode_source(file.read(MAX_SOURCE_BYTES + 1), str(path))
+    except OSError as error:
+        raise SourceError(error.strerror or "cannot be read", str(path)) from None
+
+
+def write_atomically(path: Path, data: bytes) -> None:
+    """Leave either the old file or the whole new one, whatever happens."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        with partial.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
