@@ -1,0 +1,59 @@
+"""What the checker is asked, and what it answers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from transglot.checker.verdicts import Verdict
+
+
+@dataclass(frozen=True)
+class FunctionJob:
+    """One function of the source, found by `qualified_name` and `line` as `Syntax.functions` gives them."""
+
+    qualified_name: str
+    line: int
+    target_name: str
+    candidates: Sequence[str]
+    """Best first; may be empty. Each is bare: no imports and no class, and `static` in Java. It defines
+    `target_name`, perhaps with helpers of its own, and calls the file's other functions by theirs."""
+
+
+@dataclass(frozen=True)
+class FileJob:
+    """A source file, or bare functions, with candidate translations of its functions."""
+
+    source_language: str
+    source_code: str
+    target_language: str
+    functions: Sequence[FunctionJob]
+    preamble: str = ""
+    """The translated globals (in Java, static fields). A function gets only the declarations that it
+    uses, so one that does not compile costs only its users."""
+
+
+@dataclass(frozen=True)
+class PortJob:
+    """A source file and a whole translation of it, whose functions are paired by name."""
+
+    source_language: str
+    source_code: str
+    target_language: str
+    target_code: str
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The answer for one function.
+
+    | Candidates                    | `index`                  | `verdict.status`                        |
+    |-------------------------------|--------------------------|-----------------------------------------|
+    | one agrees                    | the best that agrees     | `verified`, or `unchecked` on thin data |
+    | all that compile differ       | the best that compiles   | `mismatch`                              |
+    | the source cannot be run      | the best that compiles   | `unchecked`                             |
+    | a callee is at fault          | the best not refuted     | `unchecked`, with `blamed`              |
+    | no compiler or no sandbox     | the best that parses     | `unchecked`, saying what to install     |
+    | none given, or none compiles  | None                     | `untranslated`, with `compiler_message` |
+    """
+
+    index: int | None
+    verdict: Verdict

@@ -1,0 +1,40 @@
+"""What the checker concludes about one function. These structs go into the JSON report as they are."""
+
+from typing import Literal
+
+import msgspec
+
+Status = Literal["verified", "unchecked", "mismatch", "untranslated"]
+
+
+class Counterexample(msgspec.Struct, frozen=True):
+    """A small input on which the two sides differ, and what each did with it, as text for people."""
+
+    input: str
+    source: str
+    translation: str
+
+
+class Coverage(msgspec.Struct, frozen=True):
+    """How many of the source's branches the compared inputs took."""
+
+    taken: int
+    branches: int
+
+
+class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
+    status: Status
+    reason: str = ""
+    """One line on why the status is not `verified`."""
+    inputs: int = 0
+    """Distinct inputs on which both sides were compared."""
+    range: dict[str, str] = {}
+    """For each parameter, what those inputs spanned."""
+    coverage: Coverage | None = None
+    counterexample: Counterexample | None = None
+    notes: list[str] = []
+    """Differences that do not change the status, such as on non-ASCII text. Show them beside it."""
+    compiler_message: str = ""
+    """Set only when candidates were given and none of them compiles: the error of the first."""
+    blamed: str = ""
+    """The qualified name of the callee at fault, when that is why this function is `unchecked`."""
