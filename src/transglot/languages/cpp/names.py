@@ -1,0 +1,66 @@
+"""C++'s reserved words, and the header of each standard name."""
+
+_RESERVED = (
+    "alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class "
+    "co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue decltype "
+    "default delete do double dynamic_cast else enum explicit export extern false float for friend goto if "
+    "inline int long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected "
+    "public register reinterpret_cast requires return short signed sizeof static static_assert static_cast "
+    "struct switch template this thread_local throw true try typedef typeid typename union unsigned using "
+    "virtual void volatile wchar_t while xor xor_eq "
+    # Macros and a namespace of the standard headers are as good as reserved.
+    "EOF NULL errno std CHAR_BIT INT_MAX INT_MIN LLONG_MAX LLONG_MIN LONG_MAX LONG_MIN UINT_MAX"
+)
+RESERVED = frozenset(_RESERVED.split())
+
+_HEADERS = {
+    "": "__builtin_clz __builtin_clzll __builtin_ctz __builtin_ctzll __builtin_popcount __builtin_popcountll "
+    "const_cast dynamic_cast reinterpret_cast static_cast std",
+    "algorithm": "__gcd all_of any_of binary_search clamp copy count count_if equal fill fill_n find find_if "
+    "for_each is_sorted lower_bound max max_element merge min min_element next_permutation none_of nth_element "
+    "prev_permutation remove remove_if replace reverse rotate set_difference set_intersection set_union sort "
+    "stable_sort transform unique upper_bound",
+    "array": "array",
+    "bitset": "bitset",
+    "cassert": "assert",
+    "cctype": "isalnum isalpha isdigit islower ispunct isspace isupper tolower toupper",
+    "cfloat": "DBL_MAX DBL_MIN FLT_MAX FLT_MIN",
+    "climits": "CHAR_BIT CHAR_MAX CHAR_MIN INT_MAX INT_MIN LLONG_MAX LLONG_MIN LONG_MAX LONG_MIN UINT_MAX "
+    "ULLONG_MAX",
+    "cmath": "INFINITY M_E M_PI abs acos asin atan atan2 cbrt ceil cos exp fabs floor fmax fmin fmod hypot log "
+    "log10 log2 pow powl round sin sqrt sqrtl tan trunc",
+    "cstddef": "NULL size_t",
+    "cstdint": "int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t",
+    "cstdio": "EOF getchar printf putchar puts scanf snprintf sprintf",
+    "cstdlib": "atoi calloc exit free labs llabs malloc qsort rand srand",
+    "cstring": "memcpy memset strcat strcmp strcpy strlen",
+    "deque": "deque",
+    "functional": "function greater less",
+    "iomanip": "setfill setprecision setw",
+    "iostream": "cerr cin cout endl fixed",
+    "iterator": "advance back_inserter begin distance end next prev",
+    "limits": "numeric_limits",
+    "list": "list",
+    "map": "map multimap",
+    "memory": "make_shared make_unique shared_ptr unique_ptr",
+    "numeric": "accumulate gcd iota lcm partial_sum",
+    "optional": "nullopt optional",
+    "queue": "priority_queue queue",
+    "regex": "regex regex_match regex_replace regex_search smatch",
+    "set": "multiset set",
+    "sstream": "istringstream ostringstream stringstream",
+    "stack": "stack",
+    "stdexcept": "exception invalid_argument logic_error out_of_range runtime_error",
+    "string": "getline stod stoi stol stoll string to_string",
+    "string_view": "string_view",
+    "tuple": "get make_tuple tie tuple",
+    "unordered_map": "unordered_map",
+    "unordered_set": "unordered_set",
+    "utility": "make_pair move pair swap",
+    "vector": "vector",
+}
+
+STANDARD_NAMES = {
+    name: f"#include <{header}>" if header else "" for header, names in _HEADERS.items() for name in names.split()
+}
+USING_STD = "using namespace std;"

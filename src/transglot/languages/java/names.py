@@ -1,0 +1,33 @@
+"""Java's reserved words, and the standard classes that a snippet may use without importing them."""
+
+_RESERVED = (
+    "_ abstract assert boolean break byte case catch char class const continue default do double else enum "
+    "extends false final finally float for goto if implements import instanceof int interface long native new "
+    "null package private protected public return short static strictfp super switch synchronized this throw "
+    "throws transient true try void volatile while"
+)
+RESERVED = frozenset(_RESERVED.split())
+
+_CLASSES = {
+    "java.lang": "ArithmeticException ArrayIndexOutOfBoundsException Boolean Byte CharSequence Character "
+    "Comparable Double Exception Float IllegalArgumentException IllegalStateException "
+    "IndexOutOfBoundsException Integer Iterable Long Math NullPointerException Number NumberFormatException "
+    "Object Override RuntimeException Short String StringBuffer StringBuilder System "
+    "UnsupportedOperationException var",
+    "java.io": "BufferedReader BufferedWriter IOException InputStreamReader OutputStreamWriter PrintWriter",
+    "java.math": "BigDecimal BigInteger RoundingMode",
+    "java.text": "DecimalFormat",
+    "java.util": "AbstractMap ArrayDeque ArrayList Arrays BitSet Collection Collections Comparator Deque HashMap "
+    "HashSet Hashtable Iterator LinkedHashMap LinkedHashSet LinkedList List ListIterator Locale Map "
+    "NavigableMap NavigableSet NoSuchElementException Objects Optional PriorityQueue Queue Random Scanner Set "
+    "SortedMap SortedSet Stack StringJoiner StringTokenizer TreeMap TreeSet Vector",
+    "java.util.function": "BiFunction BinaryOperator Consumer Function Predicate Supplier UnaryOperator",
+    "java.util.regex": "Matcher Pattern",
+    "java.util.stream": "Collectors DoubleStream IntStream LongStream Stream",
+}
+
+STANDARD_NAMES = {
+    name: "" if package == "java.lang" else f"import {package}.{name};"
+    for package, names in _CLASSES.items()
+    for name in names.split()
+}

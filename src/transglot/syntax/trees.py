@@ -1,0 +1,39 @@
+"""Small helpers over tree-sitter nodes. None recurses, so deep code cannot overflow the stack."""
+
+from collections.abc import Callable, Iterator
+
+from tree_sitter import Node
+
+
+def text_of(node: Node | None) -> str:
+    return (node.text or b"").decode() if node else ""
+
+
+def walk(root: Node, enter: Callable[[Node], bool] | None = None) -> Iterator[Node]:
+    """Yield nodes in source order, skipping what lies below those for which `enter` is false."""
+    stack = [root]
+    while stack:
+        node = stack.pop()
+        yield node
+        if enter is None or node is root or enter(node):
+            stack.extend(reversed(node.children))
+
+
+def ancestors(node: Node) -> Iterator[Node]:
+    while node.parent:
+        node = node.parent
+        yield node
+
+
+def first_error(root: Node) -> Node | None:
+    """The first place where the parser had to skip or invent something."""
+    if not root.has_error:
+        return None
+    faults = (node for node in walk(root, lambda node: node.has_error) if node.is_error or node.is_missing)
+    return next(faults, root)
+
+
+def without_parentheses(node: Node) -> Node:
+    while node.type == "parenthesized_expression" and node.child_count == 3:
+        node = node.children[1]
+    return node
