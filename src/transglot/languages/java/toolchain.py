@@ -1,0 +1,199 @@
+"""Compiles and runs Java with a JDK, starting one JVM for a batch rather than one for each program."""
+
+import os
+import re
+import shutil
+from base64 import b64decode, b64encode
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import groupby
+from pathlib import Path
+
+from transglot.languages.batch_compiler import compile_with_driver
+from transglot.languages.build_cache import cached_build
+from transglot.languages.running import (
+    BuildOptions,
+    CompileError,
+    Job,
+    Program,
+    Toolchain,
+    Unit,
+    compiler_limits,
+    write_files,
+)
+from transglot.sandbox import MB, Command, Ending, Limits, RunResult, Sandbox, Unavailable
+from transglot.sandbox.command import decode_output
+
+_RESOURCES = Path(__file__).with_name("resources")
+_DRIVERS = ("CompileBatch.java", "RunBatch.java")
+_INSTALL = "install JDK 17 or later (`apt install default-jdk-headless`), or point JAVA_HOME at one"
+
+# Quick to start, few threads, and the same on every machine.
+_JVM_FLAGS = (
+    "-XX:+UseSerialGC",
+    "-XX:TieredStopAtLevel=1",
+    "-XX:-UsePerfData",
+    "-XX:+DisableAttachMechanism",
+    "-XX:+DisplayVMOutputToStderr",
+    "-XX:ActiveProcessorCount=1",
+    "-Xlog:disable",
+    "-Xms32m",
+    "-Xss64m",
+    "-Dfile.encoding=UTF-8",
+    "-Djava.io.tmpdir=.",
+)
+# Inline concatenation spares each program the linking of `invokedynamic` call sites.
+_JAVAC_FLAGS = ("-proc:none", "-nowarn", "-XDstringConcat=inline")
+_JVM_MEMORY, _JVM_THREADS, _JVM_CPU_SECONDS = 384 * MB, 24, 0.5
+_COMPILER_HEAP = 1024 * MB
+_JOBS_PER_JVM = 128
+# These reach the process's own streams or end, which jobs in a shared JVM do not have.
+_NEEDS_OWN_PROCESS = re.compile(r"\b(FileDescriptor|addShutdownHook|inheritIO)\b|/dev/std")
+_REPORT = re.compile(r"(EXITED|TIMEOUT|OUTPUT) (\d+|jvm) ([\d.E-]+) ([\w+/=]*) ([\w+/=]*)\n")
+
+
+class JavaToolchain(Toolchain):
+    empty_program = "class Main { public static void main(String[] arguments) {} }"
+
+    def __init__(self, sandbox: Sandbox) -> None:
+        super().__init__(sandbox)
+        self._home = _find_jdk()
+        # Distributions keep a JDK's settings in /etc and link to them.
+        settings = (*self._home.glob("lib/*.cfg"), *self._home.glob("conf/**/*"))
+        self._installation = (self._home, *(path.resolve() for path in settings if path.is_symlink()))
+
+    def describe(self) -> str:
+        version = re.search(r'JAVA_VERSION="(.*)"', (self._home / "release").read_text())
+        return f"JDK {version[1] if version else 'of unknown version'} ({self._home})"
+
+    def run_all(self, jobs: Sequence[Job]) -> list[RunResult]:
+        """Neighbouring jobs with equal limits share a JVM, each with a class loader of its own."""
+        results: list[RunResult] = []
+        for (alone, _), group in groupby(jobs, lambda job: (job.program.needs_own_process, job.limits)):
+            pending = list(group)
+            while pending:
+                shared = [] if alone or len(pending) == 1 else self._run_in_one_jvm(pending[:_JOBS_PER_JVM])
+                done = shared or [self.run(pending[0])]
+                results += done
+                del pending[: len(done)]
+        return results
+
+    def _compile(self, units: Sequence[Unit], options: BuildOptions) -> list[Program | CompileError]:
+        library = (self._library(options.library),) if options.library else ()
+        folder = self.sandbox.new_folder()
+        class_path = str(library[0] if library else folder / "nothing")
+        arguments = ["transglot.driver.CompileBatch", *_JAVAC_FLAGS, "-cp", class_path, *options.flags]
+        driver = self._java(arguments, folder, (self._drivers, *library), _COMPILER_HEAP)
+        sources = [replace(unit, name=unit.name.replace(".", "/")).sources(".java") for unit in units]
+        errors = compile_with_driver(self.sandbox, driver, sources)
+        return [
+            error
+            or Program(
+                (unit.name,),
+                (folder / str(index), *library),
+                needs_own_process=any(
+                    map(_NEEDS_OWN_PROCESS.search, (*files.values(), *options.library.values()))
+                ),
+            )
+            for index, (unit, files, error) in enumerate(zip(units, sources, errors, strict=True))
+        ]
+
+    def _command(self, job: Job, folder: Path) -> Command:
+        arguments = [*job.program.entry, *job.arguments]
+        command = self._java(arguments, folder, job.program.readable, job.limits.memory_bytes)
+        return replace(command, stdin=job.stdin_bytes, limits=_with_room_for_jvm(job.limits))
+
+    def _java(self, arguments: Sequence[str], folder: Path, class_path: Sequence[Path], heap: int) -> Command:
+        java = [
+            str(self._home / "bin/java"),
+            *_JVM_FLAGS,
+            f"-Xmx{max(32, heap // MB)}m",
+            "-cp",
+            _joined(class_path),
+        ]
+        return Command(
+            [*java, *arguments], folder, readable=(*self._installation, *class_path), reserves_memory=True
+        )
+
+    def _run_in_one_jvm(self, jobs: Sequence[Job]) -> list[RunResult]:
+        """The results of as many of the first jobs as the JVM lived to report."""
+        each = jobs[0].limits
+        arguments = [
+            "transglot.driver.RunBatch",
+            *map(str, (each.cpu_seconds, each.deadline, each.output_bytes)),
+        ]
+        command = self._java(arguments, self.sandbox.new_folder(), [self._drivers], each.memory_bytes)
+        total = replace(
+            each,
+            cpu_seconds=each.cpu_seconds * len(jobs),
+            wall_seconds=each.deadline * (len(jobs) + 1),
+            output_bytes=3 * each.output_bytes + 16 * MB,
+        )
+        result = self.sandbox.run(
+            replace(
+                command,
+                stdin=b"".join(map(_request, jobs)),
+                limits=_with_room_for_jvm(total),
+                readable=list({*command.readable, *(path for job in jobs for path in job.program.readable)}),
+            )
+        )
+        return [
+            RunResult(
+                Ending[ending],
+                result.exit_code if code == "jvm" else int(code),
+                decode_output(b64decode(stdout)),
+                decode_output(b64decode(stderr)),
+                float(cpu_seconds),
+            )
+            for ending, code, cpu_seconds, stdout, stderr in _REPORT.findall(result.stdout)[: len(jobs)]
+        ]
+
+    @cached_property
+    def _drivers(self) -> Path:
+        return self._library({name: (_RESOURCES / name).read_text(encoding="utf-8") for name in _DRIVERS})
+
+    def _library(self, files: Mapping[str, str]) -> Path:
+        def build(folder: Path) -> list[Path]:
+            write_files(folder, files)
+            javac = ["com.sun.tools.javac.Main", "--release", "17", *_JAVAC_FLAGS, "-d", ".", *files]
+            command = self._java(javac, folder, [folder], _COMPILER_HEAP)
+            result = self.sandbox.run(replace(command, limits=compiler_limits(len(files))))
+            if not result.ok:
+                raise Unavailable(
+                    f"{self.describe()} cannot compile the support code ({result.summary}); {_INSTALL}\n"
+                    + result.stderr
+                )
+            return [self._home / "release"]
+
+        return cached_build(self.sandbox, "java", [self._home, _JAVAC_FLAGS, dict(files)], build)
+
+
+def _find_jdk() -> Path:
+    named, javac = os.environ.get("JAVA_HOME"), shutil.which("javac")
+    for home in (
+        Path(named).resolve() if named else None,
+        Path(javac).resolve().parent.parent if javac else None,
+    ):
+        if home and (home / "bin/javac").is_file() and (home / "release").is_file():
+            return home
+    raise Unavailable(f"no Java compiler: {_INSTALL}")
+
+
+def _with_room_for_jvm(limits: Limits) -> Limits:
+    return replace(
+        limits,
+        cpu_seconds=limits.cpu_seconds + _JVM_CPU_SECONDS,
+        memory_bytes=limits.memory_bytes + _JVM_MEMORY,
+        processes=limits.processes + _JVM_THREADS,
+    )
+
+
+def _joined(class_path: Sequence[Path]) -> str:
+    return os.pathsep.join(map(str, class_path))
+
+
+def _request(job: Job) -> bytes:
+    class_path, main = _joined(job.program.readable), job.program.entry[0]
+    fields = (os.fsencode(class_path), main.encode(), job.stdin_bytes, *map(os.fsencode, job.arguments))
+    return b" ".join(map(b64encode, fields)) + b"\n"

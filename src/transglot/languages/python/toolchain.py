@@ -1,0 +1,59 @@
+"""Runs Python with the interpreter that runs transglot, and its standard library alone."""
+
+import os
+import platform
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from transglot.languages.batch_compiler import compile_with_driver
+from transglot.languages.build_cache import cached_build
+from transglot.languages.running import BuildOptions, CompileError, Job, Program, Toolchain, Unit
+from transglot.sandbox import Command, Unavailable
+
+_RESOURCES = Path(__file__).with_name("resources")
+# The interpreter behind a virtual environment, which needs none of that environment's files.
+_INTERPRETER = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
+_INSTALLATION = (_INTERPRETER, _RESOURCES, *(Path(sys.base_prefix, name) for name in ("lib", "lib64")))
+_START = (str(_INTERPRETER), "-S", "-P", "-B", "-X", "utf8")
+
+
+class PythonToolchain(Toolchain):
+    empty_program = "pass"
+
+    def describe(self) -> str:
+        return f"Python {platform.python_version()} ({_INTERPRETER})"
+
+    def _compile(self, units: Sequence[Unit], options: BuildOptions) -> list[Program | CompileError]:
+        library = (self._library(options.library),) if options.library else ()
+        folder = self.sandbox.new_folder()
+        errors = self._compile_into(folder, [unit.sources(".py") for unit in units])
+        return [
+            error or Program((str(folder / str(index) / f"{unit.name}.py"),), (folder / str(index), *library))
+            for index, (unit, error) in enumerate(zip(units, errors, strict=True))
+        ]
+
+    def _command(self, job: Job, folder: Path) -> Command:
+        return Command(
+            [*_START, str(_RESOURCES / "run_script.py"), *job.program.entry, *job.arguments],
+            folder,
+            job.stdin_bytes,
+            job.limits,
+            readable=(*_INSTALLATION, *job.program.readable),
+            environment={
+                "PYTHONHASHSEED": "0",
+                "PYTHONPATH": os.pathsep.join(map(str, job.program.readable)),
+            },
+        )
+
+    def _compile_into(self, folder: Path, sources: Sequence[Mapping[str, str]]) -> list[CompileError | None]:
+        driver = Command([*_START, str(_RESOURCES / "compile_batch.py")], folder, readable=_INSTALLATION)
+        return compile_with_driver(self.sandbox, driver, sources)
+
+    def _library(self, files: Mapping[str, str]) -> Path:
+        def build(folder: Path) -> list[Path]:
+            if error := self._compile_into(folder, [files])[0]:
+                raise Unavailable(f"{self.describe()} cannot compile the support code:\n{error.message}")
+            return [_INTERPRETER]
+
+        return cached_build(self.sandbox, "python", [_INTERPRETER, dict(files)], build) / "0"
