@@ -4,7 +4,7 @@ import typer
 
 
 def command() -> None:
-    """Show the sandbox and the compilers that checking needs, and try each. Exits with 1 if one is missing."""
+    """Find and try the sandbox and the compilers that checking needs. Exits with 1 if one is missing."""
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text

@@ -1,0 +1,1 @@
+"""Scoring translations on a set of test scripts in TransCoder's layout."""

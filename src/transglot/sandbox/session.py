@@ -44,7 +44,7 @@ class Sandbox:
         return Path(tempfile.mkdtemp(dir=self._scratch))
 
     def run(self, command: Command) -> RunResult:
-        """Run a command to its end or its limits. None of its processes is alive when this returns or raises."""
+        """Run a command to its end or its limits. No process outlives this call, even on Ctrl-C."""
         warden = self._take_warden()
         try:
             answer = warden.ask(command)

@@ -91,12 +91,12 @@ def merge(programs: Sequence[tuple[str, str]]) -> str:
             "",
             *(f'#pragma pop_macro("{macro}")' for macro in macros),
             "}",
-            f"constexpr transglot_batch::Entry {namespace}_entry = transglot_batch::enter<{namespace}::main>;",
+            f"constexpr auto {namespace}_entry = transglot_batch::enter<{namespace}::main>;",
         ]
     entries = ", ".join(f"{_NAMESPACE}{index}_entry" for index in range(len(programs)))
     lines += [
         f'#line 1 "{_GLUE}{len(programs)}"',
-        f"int main(int count, char** words) {{ return transglot_batch::dispatch({{{entries}}}, count, words); }}",
+        f"int main(int argc, char** argv) {{ return transglot_batch::dispatch({{{entries}}}, argc, argv); }}",
     ]
     return "\n".join(lines) + "\n"
 

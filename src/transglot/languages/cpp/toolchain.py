@@ -6,6 +6,7 @@ import re
 import shutil
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from transglot.languages.build_cache import cached_build
@@ -25,6 +26,8 @@ from transglot.sandbox import MB, Command, Limits, RunResult, Sandbox, Unavailab
 _RESOURCES = Path(__file__).with_name("resources")
 _INSTALL = "install GCC 11 or later (`apt install g++`)"
 _FLAGS = ("-std=c++20", "-O0", "-w", "-pipe", "-fdiagnostics-plain-output")
+# Code that reads an unset variable then fails every time, instead of passing by luck now and then.
+_FILL_UNSET_VARIABLES = "-ftrivial-auto-var-init=pattern"
 _SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-D_GLIBCXX_ASSERTIONS")
 # Leak detection needs ptrace, and symbolising a report takes longer than most runs.
 _SANITIZER_SETTINGS = {"ASAN_OPTIONS": "detect_leaks=0:symbolize=0:quarantine_size_mb=16"}
@@ -54,11 +57,18 @@ class CppToolchain(Toolchain):
         self._installation = tuple(path for part in parts for path in prefix.glob(part))
 
     def describe(self) -> str:
-        version = self._gcc(["-dumpfullversion"], self.sandbox.new_folder()).stdout.strip()
-        return f"g++ {version} ({self._compiler})"
+        return f"g++ {self._version} ({self._compiler})"
+
+    @cached_property
+    def _version(self) -> str:
+        result = self._gcc(["-dumpfullversion"], self.sandbox.new_folder())
+        if not re.fullmatch(r"[\d.]+\n", result.stdout):
+            raise Unavailable(f"{self._compiler} is not a working GCC; {_INSTALL}")
+        return result.stdout.strip()
 
     def _compile(self, units: Sequence[Unit], options: BuildOptions) -> list[Program | CompileError]:
-        flags = (*_FLAGS, *(_SANITIZE if options.sanitize else ()), *options.flags)
+        repeatable = (_FILL_UNSET_VARIABLES,) if int(self._version.partition(".")[0]) >= 12 else ()
+        flags = (*_FLAGS, *repeatable, *(_SANITIZE if options.sanitize else ()), *options.flags)
         build = _Build(options, flags, self._precompiled_header(flags, options.library))
         contents = json.loads((build.header_folder / _CONTENTS).read_bytes())
         header = merging.Header(set(contents["files"]), set(contents["names"]))
