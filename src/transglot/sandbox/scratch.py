@@ -10,8 +10,9 @@ _BLOCK = 4096
 
 def remove_folder(folder: Path) -> None:
     # `shutil.rmtree` gives up on unreadable folders and on very deep ones; these tools do not.
+    places = os.pathsep.join([os.defpath, *os.get_exec_path()])
     for tool in (["chmod", "-R", "u+rwx"], ["rm", "-rf"]):
-        subprocess.run([*tool, folder], env={"PATH": os.environ.get("PATH", os.defpath)}, capture_output=True)
+        subprocess.run([*tool, folder], env={"PATH": places}, capture_output=True)
 
 
 def holds_more_than(folder: Path, size: int) -> bool:
