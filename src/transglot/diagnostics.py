@@ -12,7 +12,9 @@ class UsageError(TransglotError):
 class SourceError(TransglotError):
     """Something at a known place in an input. Lines and columns count from 1."""
 
-    def __init__(self, cause: str, path: str = "", line: int | None = None, column: int | None = None) -> None:
+    def __init__(
+        self, cause: str, path: str = "", line: int | None = None, column: int | None = None
+    ) -> None:
         super().__init__(cause, path, line, column)
         self.cause, self.path, self.line, self.column = cause, path, line, column
 

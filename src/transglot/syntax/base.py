@@ -33,6 +33,7 @@ class Syntax(ABC):
     reserved: ClassVar[frozenset[str]]
     standard_names: ClassVar[Mapping[str, str]]  # name -> the line that imports it, or ""
     shared_spelling: ClassVar[Mapping[str, str]]  # one-to-one: own symbol -> the one most languages use
+    function_prefix: ClassVar[str] = ""  # what makes a function in normal form a free one
 
     atom_kinds: ClassVar[Mapping[str, Kind]]  # node types that are one token, whatever lies below them
     name_types: ClassVar[frozenset[str]]
@@ -47,6 +48,9 @@ class Syntax(ABC):
 
     def parse(self, code: str) -> Tree:
         return Parser(self.grammar).parse(code.encode())
+
+    def is_valid(self, code: str) -> bool:
+        return not self.parse(code).root_node.has_error
 
     def tokens(self, code: str, normal: bool = False) -> list[Token]:
         """The tokens of `code`. Their normal form drops differences of style and keeps the meaning."""
@@ -88,7 +92,9 @@ class Syntax(ABC):
         outer = node
         while outer.parent and outer.parent.type in self.function_wrappers:
             outer = outer.parent
-        owners = [text_of(a.child_by_field_name("name")) for a in ancestors(node) if a.type in self.owner_types]
+        owners = [
+            text_of(a.child_by_field_name("name")) for a in ancestors(node) if a.type in self.owner_types
+        ]
         path = [*filter(None, reversed(owners)), *text_of(name).split("::")]
         header = [c for c in node.children if c.end_byte <= body.start_byte and not c.is_extra]
         signature = " ".join((node.text or b"")[: header[-1].end_byte - node.start_byte].decode().split())
@@ -107,6 +113,11 @@ class Syntax(ABC):
         """Unformatted code with these token texts."""
         return "".join(gap + text for gap, text in self.spaced(words)).strip() + "\n"
 
+    def usable_name(self, name: str) -> str:
+        """The name, with a trailing underscore if this language reserves it."""
+        name = name.replace("$", "_")
+        return name + "_" * (name in self.reserved)
+
     def library_names(self, tokens: Sequence[Token]) -> Iterator[str]:
         return (token.text for token in tokens if token.kind is Kind.FREE)
 
@@ -116,6 +127,9 @@ class Syntax(ABC):
 
     def function_name(self, node: Node) -> Node | None:
         return node.child_by_field_name("name")
+
+    @abstractmethod
+    def without_comments(self, tokens: Sequence[Token]) -> list[Token]: ...
 
     @abstractmethod
     def parts(self, node: Node) -> Parts | None:

@@ -33,7 +33,9 @@ class BraceSyntax(Syntax):
             bodies = [node.child_by_field_name(field) for field in _BODY_FIELDS]
             if node.type == "else_clause":
                 bodies = [node.children[-1]]
-            return [p for child in node.children for p in (self._braced(child) if child in bodies else [child])]
+            return [
+                p for child in node.children for p in (self._braced(child) if child in bodies else [child])
+            ]
         if node.type == "return_statement":
             return [without_parentheses(child) for child in node.children]
         if node.type in _VALUE_FIELDS and (value := node.child_by_field_name(_VALUE_FIELDS[node.type])):
@@ -47,6 +49,11 @@ class BraceSyntax(Syntax):
         if body.type in (self.block_type, "else_clause") or is_chained:
             return [body]
         return [Token("{"), *([] if text_of(body) == ";" else [body]), Token("}")]
+
+    def without_comments(self, tokens: Sequence[Token]) -> list[Token]:
+        code = [token for token in tokens if token.kind is not Kind.COMMENT]
+        has_directives = any(token.text.startswith("#") for token in code)
+        return [token for token in code if has_directives or token.text != NEWLINE]
 
     def spaced(self, words: Sequence[str]) -> Iterator[tuple[str, str]]:
         gap = ""

@@ -47,7 +47,7 @@ class Leaves:
         return upper + upper.T
 
     def spread(self, offsets: NDArray[np.int64]) -> tuple[Integers, Integers]:
-        """Distances [n, n] and depths [n] of pieces that start at `offsets`. Pieces of one leaf are 1 apart."""
+        """Distances [n, n] and depths [n] of the pieces at `offsets`. Pieces of one leaf are 1 apart."""
         owners = np.maximum(np.searchsorted(self.starts, offsets, side="right") - 1, 0)
         distances = np.maximum(self.distances()[owners][:, owners], 1)
         np.fill_diagonal(distances, 0)

@@ -4,7 +4,9 @@ import re
 from typing import NamedTuple
 
 _CONTROLS = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "a": "\a", "v": "\v", "s": " ", "\n": ""}
-_ESCAPE = re.compile(r"\\(?:([0-7]{1,3})|(?:x|u+(?=\w{4}))((?<=x)[\da-fA-F]{1,5}|[\da-fA-F]{4})|U(000[\da-fA-F]{5})|(.))", re.S)
+_ESCAPE = re.compile(
+    r"\\(?:([0-7]{1,3})|(?:x|u+(?=\w{4}))((?<=x)[\da-fA-F]{1,5}|[\da-fA-F]{4})|U(000[\da-fA-F]{5})|(.))", re.S
+)
 _WRITTEN = {"\n": r"\n", "\t": r"\t", "\r": r"\r", "\\": r"\\"}
 _NUMBER = re.compile(r"(0x[\da-f]+|0b[01]+|0o[0-7]+|(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?)([ulfd]*)")
 

@@ -37,3 +37,9 @@ def without_parentheses(node: Node) -> Node:
     while node.type == "parenthesized_expression" and node.child_count == 3:
         node = node.children[1]
     return node
+
+
+def place_of(node: Node, source: bytes) -> tuple[int, int]:
+    """Line and column from 1, the column in characters where tree-sitter counts bytes."""
+    row, offset = node.start_point
+    return row + 1, len(source[node.start_byte - offset : node.start_byte].decode(errors="replace")) + 1

@@ -1,0 +1,1 @@
+"""Building corpora, training models and exporting them. Needs the `train` extra."""

@@ -1,25 +1,25 @@
 """C++'s reserved words, and the header of each standard name."""
 
 _RESERVED = (
-    "alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t class "
-    "co_await co_return co_yield compl concept const const_cast consteval constexpr constinit continue decltype "
-    "default delete do double dynamic_cast else enum explicit export extern false float for friend goto if "
-    "inline int long mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected "
-    "public register reinterpret_cast requires return short signed sizeof static static_assert static_cast "
-    "struct switch template this thread_local throw true try typedef typeid typename union unsigned using "
-    "virtual void volatile wchar_t while xor xor_eq "
+    "alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t char32_t "
+    "class co_await co_return co_yield compl concept const const_cast consteval constexpr constinit "
+    "continue decltype default delete do double dynamic_cast else enum explicit export extern false float "
+    "for friend goto if inline int long mutable namespace new noexcept not not_eq nullptr operator or or_eq "
+    "private protected public register reinterpret_cast requires return short signed sizeof static "
+    "static_assert static_cast struct switch template this thread_local throw true try typedef typeid "
+    "typename union unsigned using virtual void volatile wchar_t while xor xor_eq "
     # Macros and a namespace of the standard headers are as good as reserved.
     "EOF NULL errno std CHAR_BIT INT_MAX INT_MIN LLONG_MAX LLONG_MIN LONG_MAX LONG_MIN UINT_MAX"
 )
 RESERVED = frozenset(_RESERVED.split())
 
 _HEADERS = {
-    "": "__builtin_clz __builtin_clzll __builtin_ctz __builtin_ctzll __builtin_popcount __builtin_popcountll "
-    "const_cast dynamic_cast reinterpret_cast static_cast std",
-    "algorithm": "__gcd all_of any_of binary_search clamp copy count count_if equal fill fill_n find find_if "
-    "for_each is_sorted lower_bound max max_element merge min min_element next_permutation none_of nth_element "
-    "prev_permutation remove remove_if replace reverse rotate set_difference set_intersection set_union sort "
-    "stable_sort transform unique upper_bound",
+    "": "__builtin_clz __builtin_clzll __builtin_ctz __builtin_ctzll __builtin_popcount "
+    "__builtin_popcountll const_cast dynamic_cast reinterpret_cast static_cast std",
+    "algorithm": "__gcd all_of any_of binary_search clamp copy count count_if equal fill fill_n find "
+    "find_if for_each is_sorted lower_bound max max_element merge min min_element next_permutation none_of "
+    "nth_element prev_permutation remove remove_if replace reverse rotate set_difference set_intersection "
+    "set_union sort stable_sort transform unique upper_bound",
     "array": "array",
     "bitset": "bitset",
     "cassert": "assert",
@@ -27,8 +27,8 @@ _HEADERS = {
     "cfloat": "DBL_MAX DBL_MIN FLT_MAX FLT_MIN",
     "climits": "CHAR_BIT CHAR_MAX CHAR_MIN INT_MAX INT_MIN LLONG_MAX LLONG_MIN LONG_MAX LONG_MIN UINT_MAX "
     "ULLONG_MAX",
-    "cmath": "INFINITY M_E M_PI abs acos asin atan atan2 cbrt ceil cos exp fabs floor fmax fmin fmod hypot log "
-    "log10 log2 pow powl round sin sqrt sqrtl tan trunc",
+    "cmath": "INFINITY M_E M_PI abs acos asin atan atan2 cbrt ceil cos exp fabs floor fmax fmin fmod hypot "
+    "log log10 log2 pow powl round sin sqrt sqrtl tan trunc",
     "cstddef": "NULL size_t",
     "cstdint": "int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t",
     "cstdio": "EOF getchar printf putchar puts scanf snprintf sprintf",
@@ -61,6 +61,8 @@ _HEADERS = {
 }
 
 STANDARD_NAMES = {
-    name: f"#include <{header}>" if header else "" for header, names in _HEADERS.items() for name in names.split()
+    name: f"#include <{header}>" if header else ""
+    for header, names in _HEADERS.items()
+    for name in names.split()
 }
 USING_STD = "using namespace std;"

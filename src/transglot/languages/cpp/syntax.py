@@ -21,7 +21,13 @@ _DECLARATIONS = {
     "declaration", "parameter_declaration", "optional_parameter_declaration", "type_definition",
     "function_definition", "for_range_loop",
 }  # fmt: skip
-_NAMED = _CLASSES | {"enum_specifier", "enumerator", "alias_declaration", "preproc_def", "preproc_function_def"}
+_NAMED = _CLASSES | {
+    "enum_specifier",
+    "enumerator",
+    "alias_declaration",
+    "preproc_def",
+    "preproc_function_def",
+}
 _DIRECTIVES = {"preproc_include", "preproc_def", "preproc_function_def", "preproc_call"}
 _CONDITIONALS = {"preproc_if", "preproc_ifdef", "preproc_else", "preproc_elif", "preproc_elifdef"}
 _SYNONYMS = {"and": "&&", "or": "||", "not": "!", "xor": "^", "not_eq": "!=", "NULL": "nullptr"}
@@ -33,7 +39,9 @@ def declared_names(declarator: Node | None) -> list[Node]:
     while declarator and declarator.type.endswith("_declarator"):
         if declarator.type == "structured_binding_declarator":
             return declarator.named_children
-        declarator = declarator.child_by_field_name("declarator") or next(iter(declarator.named_children), None)
+        declarator = declarator.child_by_field_name("declarator") or next(
+            iter(declarator.named_children), None
+        )
     return [declarator] if declarator else []
 
 
@@ -63,13 +71,15 @@ class CppSyntax(BraceSyntax):
         if kind in _DIRECTIVES:  # one token, since spaces matter in `#define F(x)`
             return [Token(NEWLINE), Token(text_of(node).strip(), start=node.start_byte), Token(NEWLINE)]
         if kind in _CONDITIONALS:
-            head = node.child_by_field_name("condition") or node.child_by_field_name("name") or node.children[0]
+            head = (
+                node.child_by_field_name("condition") or node.child_by_field_name("name") or node.children[0]
+            )
             ends = [child for child in node.children if child == head or child.type == "#endif"]
-            return [
-                part
-                for child in node.children
-                for part in (*[Token(NEWLINE)] * child.type.startswith("#"), child, *[Token(NEWLINE)] * (child in ends))
-            ]
+            parts: list[Node | Token] = []
+            for child in node.children:
+                parts += [Token(NEWLINE)] * child.type.startswith("#")
+                parts += [child, Token(NEWLINE)] if child in ends else [child]
+            return parts
         if kind == "number_literal" and (text := text_of(node))[0] in "+-":
             return [Token(text[0], start=node.start_byte), Token(text[1:], Kind.NUMBER, node.start_byte + 1)]
         return super().parts(node)
@@ -118,7 +128,9 @@ class CppSyntax(BraceSyntax):
 
     def imports(self, code: str) -> list[str]:
         tokens = self.tokens(code)
-        unqualified = [t for before, t in zip([Token(""), *tokens], tokens, strict=False) if before.text != "::"]
+        unqualified = [
+            t for before, t in zip([Token(""), *tokens], tokens, strict=False) if before.text != "::"
+        ]
         needs_using = any(self.standard_names.get(name) for name in self.library_names(unqualified))
         return super().imports(code) + [USING_STD] * (needs_using and USING_STD not in code)
 

@@ -2,9 +2,9 @@
 
 _RESERVED = (
     "_ abstract assert boolean break byte case catch char class const continue default do double else enum "
-    "extends false final finally float for goto if implements import instanceof int interface long native new "
-    "null package private protected public return short static strictfp super switch synchronized this throw "
-    "throws transient true try void volatile while"
+    "extends false final finally float for goto if implements import instanceof int interface long native "
+    "new null package private protected public return short static strictfp super switch synchronized this "
+    "throw throws transient true try void volatile while"
 )
 RESERVED = frozenset(_RESERVED.split())
 
@@ -17,10 +17,10 @@ _CLASSES = {
     "java.io": "BufferedReader BufferedWriter IOException InputStreamReader OutputStreamWriter PrintWriter",
     "java.math": "BigDecimal BigInteger RoundingMode",
     "java.text": "DecimalFormat",
-    "java.util": "AbstractMap ArrayDeque ArrayList Arrays BitSet Collection Collections Comparator Deque HashMap "
-    "HashSet Hashtable Iterator LinkedHashMap LinkedHashSet LinkedList List ListIterator Locale Map "
-    "NavigableMap NavigableSet NoSuchElementException Objects Optional PriorityQueue Queue Random Scanner Set "
-    "SortedMap SortedSet Stack StringJoiner StringTokenizer TreeMap TreeSet Vector",
+    "java.util": "AbstractMap ArrayDeque ArrayList Arrays BitSet Collection Collections Comparator Deque "
+    "HashMap HashSet Hashtable Iterator LinkedHashMap LinkedHashSet LinkedList List ListIterator Locale Map "
+    "NavigableMap NavigableSet NoSuchElementException Objects Optional PriorityQueue Queue Random Scanner "
+    "Set SortedMap SortedSet Stack StringJoiner StringTokenizer TreeMap TreeSet Vector",
     "java.util.function": "BiFunction BinaryOperator Consumer Function Predicate Supplier UnaryOperator",
     "java.util.regex": "Matcher Pattern",
     "java.util.stream": "Collectors DoubleStream IntStream LongStream Stream",

@@ -18,7 +18,8 @@ _CLASSES = frozenset({"class_declaration", "interface_declaration", "enum_declar
 _METHODS = frozenset({"method_declaration", "constructor_declaration"})
 _LOOPS = frozenset({"for_statement", "enhanced_for_statement", "while_statement", "do_statement"})
 _LOCALS = {"formal_parameter", "catch_formal_parameter", "resource", "instanceof_expression"}
-_NUMBERS = [f"{base}_integer_literal" for base in ("decimal", "hex", "octal", "binary")]
+_REALS = ["decimal_floating_point_literal", "hex_floating_point_literal"]
+_INTEGERS = [f"{base}_integer_literal" for base in ("decimal", "hex", "octal", "binary")]
 _MAX_INT = 2**31 - 1
 
 
@@ -28,14 +29,17 @@ class JavaSyntax(BraceSyntax):
     reserved = RESERVED
     standard_names = STANDARD_NAMES
     shared_spelling = MappingProxyType({"boolean": "bool", "String": "string"})
+    function_prefix = "static "
 
     atom_kinds = MappingProxyType({
         "string_literal": Kind.STRING, "character_literal": Kind.CHARACTER,
         "line_comment": Kind.COMMENT, "block_comment": Kind.COMMENT,
-        **dict.fromkeys([*_NUMBERS, "decimal_floating_point_literal", "hex_floating_point_literal"], Kind.NUMBER),
+        **dict.fromkeys(_INTEGERS + _REALS, Kind.NUMBER),
     })  # fmt: skip
     name_types = frozenset({"identifier", "type_identifier"})
-    scope_types = _CLASSES | _METHODS | _LOOPS | {"block", "switch_block", "lambda_expression", "catch_clause"}
+    scope_types = (
+        _CLASSES | _METHODS | _LOOPS | {"block", "switch_block", "lambda_expression", "catch_clause"}
+    )
     function_types = _METHODS
     owner_types = _CLASSES
     block_type = "block"

@@ -6,8 +6,8 @@ import keyword
 RESERVED = frozenset(keyword.kwlist)
 
 _MODULES = (
-    "bisect cmath collections copy datetime decimal fractions functools heapq itertools json math operator os "
-    "random re statistics string sys time typing"
+    "bisect cmath collections copy datetime decimal fractions functools heapq itertools json math operator "
+    "os random re statistics string sys time typing"
 )
 _MEMBERS = {
     "bisect": "bisect_left bisect_right insort insort_left insort_right",
@@ -19,8 +19,8 @@ _MEMBERS = {
     "heapq": "heapify heappop heappush heappushpop heapreplace nlargest nsmallest",
     "itertools": "accumulate chain combinations combinations_with_replacement groupby islice pairwise "
     "permutations product zip_longest",
-    "math": "acos asin atan atan2 ceil comb cos exp fabs factorial floor gcd hypot inf isqrt lcm log log10 log2 "
-    "pi prod sin sqrt tan trunc",
+    "math": "acos asin atan atan2 ceil comb cos exp fabs factorial floor gcd hypot inf isqrt lcm log log10 "
+    "log2 pi prod sin sqrt tan trunc",
     "operator": "itemgetter xor",
     "queue": "PriorityQueue Queue",
     "random": "randint",

@@ -15,14 +15,25 @@ from transglot.syntax.scopes import Declaration
 from transglot.syntax.tokens import DEDENT, INDENT, NEWLINE, Kind, Token
 from transglot.syntax.trees import ancestors, text_of, walk, without_parentheses
 
-_COMPREHENSIONS = ("list_comprehension", "set_comprehension", "dictionary_comprehension", "generator_expression")
+_COMPREHENSIONS = (
+    "list_comprehension",
+    "set_comprehension",
+    "dictionary_comprehension",
+    "generator_expression",
+)
 _TARGET_FIELDS = {
     **dict.fromkeys(("assignment", "for_statement", "for_in_clause"), "left"),
     **dict.fromkeys(("function_definition", "class_definition", "named_expression"), "name"),
     **dict.fromkeys(("default_parameter", "typed_default_parameter"), "name"),
 }
 _TARGET_LISTS = {"parameters", "lambda_parameters", "typed_parameter", "as_pattern_target"}
-_PATTERNS = {"pattern_list", "tuple_pattern", "list_pattern", "list_splat_pattern", "dictionary_splat_pattern"}
+_PATTERNS = {
+    "pattern_list",
+    "tuple_pattern",
+    "list_pattern",
+    "list_splat_pattern",
+    "dictionary_splat_pattern",
+}
 _MEMBER_FIELDS = {"attribute": "attribute", "keyword_argument": "name"}
 _IMPORTS = {"import_statement", "import_from_statement"}
 # Statements that hold one whole value, which needs no parentheses around it.
@@ -54,6 +65,15 @@ class PythonSyntax(Syntax):
     function_wrappers = frozenset({"decorated_definition"})
     owner_types = frozenset({"class_definition"})
 
+    def is_valid(self, code: str) -> bool:
+        """By Python's own compiler, since the grammar lets through Python 2 and a stray `continue`."""
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                compile(code, "", "exec", dont_inherit=True)
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
+            return False
+        return True
+
     def parts(self, node: Node) -> Parts | None:
         if node.type in ("module", "block"):
             return [*self._lines(node.children), *[Token(DEDENT)] * (node.type == "block")]
@@ -74,7 +94,9 @@ class PythonSyntax(Syntax):
                 before = statement.prev_sibling
                 ends_statement = before is not None and _trails(statement, before)
             else:
-                ends_statement = not _is_compound(statement) and not (following and _trails(following, statement))
+                ends_statement = not _is_compound(statement) and not (
+                    following and _trails(following, statement)
+                )
             if ends_statement:
                 yield Token(NEWLINE)
 
@@ -96,19 +118,32 @@ class PythonSyntax(Syntax):
             parts.append(Token("+"))
             if piece.type != "interpolation":
                 plain = text_of(piece).replace("{{", "{").replace("}}", "}")
-                if (value := self.text_value(text_of(opening).lower().replace("f", "") + plain + " " + text_of(closing))) is None:
+                if (
+                    value := self.text_value(
+                        text_of(opening).lower().replace("f", "") + plain + " " + text_of(closing)
+                    )
+                ) is None:
                     return None
                 parts.append(Token(quote(value[:-1]), Kind.STRING, piece.start_byte))
                 continue
             conversion = text_of(piece.child_by_field_name("type_conversion"))
             style = text_of(piece.child_by_field_name("format_specifier"))
             expression = piece.child_by_field_name("expression")
-            if not expression or "{" in style or (conversion and style) or "=" in [c.type for c in piece.children]:
+            if (
+                not expression
+                or "{" in style
+                or (conversion and style)
+                or "=" in [c.type for c in piece.children]
+            ):
                 return None
             call = Token("format" if style else _CONVERSIONS.get(conversion, "str"), Kind.FREE)
             styled = [Token(","), Token(quote(style[1:]), Kind.STRING)] if style else []
             parts += [call, Token("("), expression, *styled, Token(")")]
-        is_operand = string.parent is not None and string.parent.type in ("attribute", "subscript", "binary_operator")
+        is_operand = string.parent is not None and string.parent.type in (
+            "attribute",
+            "subscript",
+            "binary_operator",
+        )
         return [Token("("), *parts[1:], Token(")")] if is_operand else parts[1:]
 
     def declarations(self, node: Node) -> Iterable[Declaration]:
@@ -138,7 +173,8 @@ class PythonSyntax(Syntax):
         used = {
             token.text
             for token in self.tokens(code, normal=True)
-            if token.kind is Kind.FREE and not any(s.start_byte <= token.start < s.end_byte for s in statements)
+            if token.kind is Kind.FREE
+            and not any(s.start_byte <= token.start < s.end_byte for s in statements)
         }
         lines = {self.standard_names.get(name, "") for name in used - imported} - {""}
         return sorted(lines, key=lambda line: (line.startswith("from"), line))
@@ -152,7 +188,22 @@ class PythonSyntax(Syntax):
         kept = {row for n in strings for row in range(n.start_point.row + 1, n.end_point.row + 1)}
         first, *rest = text_of(node).split("\n")
         numbered = enumerate(rest, node.start_point.row + 1)
-        return "\n".join([first, *(s if row in kept else s[:margin].lstrip() + s[margin:] for row, s in numbered)])
+        return "\n".join(
+            [first, *(s if row in kept else s[:margin].lstrip() + s[margin:] for row, s in numbered)]
+        )
+
+    def without_comments(self, tokens: Sequence[Token]) -> list[Token]:
+        """Docstrings go too."""
+        code: list[Token] = []
+        for token in tokens:
+            is_alone = len(code) < 2 or code[-2].text in (INDENT, DEDENT, NEWLINE)
+            if token.text == NEWLINE and code and code[-1].kind is Kind.STRING and is_alone:
+                code.pop()
+            elif token.text == DEDENT and code and code[-1].text == INDENT:
+                code += [Token("pass"), Token(NEWLINE), token]
+            elif token.kind is not Kind.COMMENT:
+                code.append(token)
+        return code
 
     def spaced(self, words: Sequence[str]) -> Iterator[tuple[str, str]]:
         depth, at_line_start = 0, True
@@ -184,7 +235,9 @@ class PythonSyntax(Syntax):
 
 
 def _is_compound(statement: Node) -> bool:
-    return statement.type == "decorated_definition" or any(child.type == "block" for child in statement.children)
+    return statement.type == "decorated_definition" or any(
+        child.type == "block" for child in statement.children
+    )
 
 
 def _trails(comment: Node, statement: Node) -> bool:
@@ -208,7 +261,12 @@ def _bare(node: Node) -> Parts:
     if inner.type in ("named_expression", "yield") or (inner != node and b"#" in (node.text or b"")):
         return [node]
     is_plain_tuple = inner.type in ("tuple", "tuple_pattern") and inner.named_child_count > 1
-    if is_plain_tuple and node.parent and node.parent.type in ("return_statement", "assignment") and b"#" not in (node.text or b""):
+    if (
+        is_plain_tuple
+        and node.parent
+        and node.parent.type in ("return_statement", "assignment")
+        and b"#" not in (node.text or b"")
+    ):
         return inner.children[1:-1]
     return [inner]
 
@@ -223,7 +281,9 @@ def _names_of_outer_scopes(node: Node) -> set[str]:
     """The names that the function around `node` declares global or nonlocal."""
     function = next((a for a in ancestors(node) if a.type == "function_definition"), None)
     body = function.child_by_field_name("body") if function else None
-    statements = [s for s in body.children if s.type in ("global_statement", "nonlocal_statement")] if body else []
+    statements = (
+        [s for s in body.children if s.type in ("global_statement", "nonlocal_statement")] if body else []
+    )
     return {text_of(name) for statement in statements for name in statement.named_children}
 
 

@@ -1,0 +1,3 @@
+from transglot.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""The model in PyTorch. It knows nothing of objectives or of distribution."""

@@ -1,0 +1,33 @@
+"""Periodic scores on held-out functions. They need no parallel code."""
+
+import numpy as np
+import torch
+
+from transglot.training.corpus.store import Corpus
+from transglot.training.examples import ExampleMaker
+from transglot.training.objectives import Objectives
+from transglot.training.recipe import Stage
+from transglot.training.schedule import Task
+
+_FUNCTIONS = 32  # of each language
+
+
+@torch.no_grad()
+def validate(objectives: Objectives, maker: ExampleMaker, corpus: Corpus, stage: Stage) -> dict[str, float]:
+    """The loss of each of the stage's objectives, by language and pivot."""
+    names, tasks = corpus.vocabulary.languages, []
+    languages = sorted({names.index(name) for name in stage.languages})
+    for language in languages:
+        sequences = corpus.sequences(names[language], "validation")
+        rows = np.flatnonzero(sequences.lengths() <= stage.max_tokens)[:_FUNCTIONS]
+        for objective in sorted(set(stage.objectives)) if len(rows) else ():
+            others = [other for other in languages if other != language]
+            pivots = others if objective == "back_translation" else [language]
+            tasks += [Task(objective, language, pivot, sequences, rows, (0,)) for pivot in pivots]
+    scores = {}
+    for examples in maker(tasks):
+        task = examples.task
+        via = f"_via_{names[task.pivot]}" if task.pivot != task.language else ""
+        loss = objectives(examples, maker.search.with_graph, False)[task.objective]
+        scores[f"{task.objective}/{names[task.language]}{via}"] = float(loss)
+    return scores
