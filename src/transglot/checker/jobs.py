@@ -48,12 +48,22 @@ class Choice:
     | Candidates                    | `index`                  | `verdict.status`                        |
     |-------------------------------|--------------------------|-----------------------------------------|
     | one agrees                    | the best that agrees     | `verified`, or `unchecked` on thin data |
-    | all that compile differ       | the best that compiles   | `mismatch`                              |
+    | all that compile differ       | the one right most often | `mismatch`                              |
     | the source cannot be run      | the best that compiles   | `unchecked`                             |
-    | a callee is at fault          | the best not refuted     | `unchecked`, with `blamed`              |
+    | a callee is at fault          | the best that compiles   | `unchecked`, with `blamed`              |
     | no compiler or no sandbox     | the best that parses     | `unchecked`, saying what to install     |
     | none given, or none compiles  | None                     | `untranslated`, with `compiler_message` |
     """
 
     index: int | None
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class FunctionVerdict:
+    """The answer for one function of a `PortJob`'s source."""
+
+    name: str
+    signature: str
+    line: int
     verdict: Verdict

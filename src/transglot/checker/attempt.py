@@ -1,0 +1,269 @@
+"""One translation of one function, run against its source, and the verdict that this supports."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+import msgspec
+
+from transglot.checker.binding import Binding
+from transglot.checker.comparing import Comparer
+from transglot.checker.exploring import ENOUGH_INPUTS, Case, Evidence, call_of, case_of
+from transglot.checker.findings import Finding, Judge, Weight
+from transglot.checker.inputs import Input
+from transglot.checker.scheduling import Task, run
+from transglot.checker.shrinking import simpler_inputs
+from transglot.checker.source import Source, first_line
+from transglot.checker.subject import Subject
+from transglot.checker.values import complexity, describe_range, show
+from transglot.checker.verdicts import Counterexample, Coverage, Verdict
+from transglot.languages.harness import Probing
+from transglot.languages.running import CompileError, Program
+from transglot.languages.wire import Call, End, Outcome
+
+_ENOUGH_COVERAGE = 0.9
+_FEWEST_OF_ALL_THAT_EXIST = 5
+_MOST_SHRINKS = 8
+
+
+class Standing(IntEnum):
+    """Better attempts sort first."""
+
+    AGREES = 0
+    DOUBTFUL = 1
+    DIFFERS = 2
+    NOT_RUN = 3
+    BROKEN = 4
+
+
+@dataclass
+class Attempt:
+    standing: Standing
+    verdict: Verdict
+    agreement: float = 0.0
+    """The share of the inputs on which it agreed."""
+    settle: "_Comparison | None" = field(default=None, repr=False)
+
+    def final_verdict(self) -> Task[Verdict]:
+        """Shrinking costs runs, so it waits until the attempt is the one chosen."""
+        return (yield from self.settle.mismatch()) if self.settle else self.verdict
+
+
+def broken(message: str) -> Attempt:
+    reason = f"the translation does not compile: {first_line(message)}"
+    return Attempt(Standing.BROKEN, Verdict("untranslated", reason, compiler_message=message))
+
+
+def compile_only(target: Subject, reason: str) -> Task[Attempt]:
+    built = yield from target.build(Probing.NONE, None)
+    return (
+        broken(built.message)
+        if isinstance(built, CompileError)
+        else Attempt(Standing.NOT_RUN, Verdict("unchecked", reason))
+    )
+
+
+def attempt(source: Source, target: Subject) -> Task[Attempt]:
+    """The source must be prepared."""
+    if source.obstacle or target.obstacle:
+        return (
+            yield from compile_only(
+                target, source.obstacle or f"the translation was not run: {target.obstacle}"
+            )
+        )
+    ours, theirs = source.subject.signature.parameters, target.signature.parameters
+    binding = Binding.between(ours, theirs, target.harness.enforces_types)
+    if binding is None:
+        return (
+            yield from compile_only(
+                target, f"the translation takes {len(theirs)} parameters, the source {len(ours)}"
+            )
+        )
+    built = yield from target.build(Probing.NONE, len(binding.target))
+    if isinstance(built, CompileError):
+        return broken(built.message)
+    evidence = yield from source.evidence_for(binding)
+    if evidence.is_erratic:
+        return Attempt(
+            Standing.AGREES, Verdict("unchecked", "the source gives different results for the same input")
+        )
+    return (
+        yield from _Comparison(
+            source, Judge(source.subject, target, binding), built.program, evidence
+        ).attempt()
+    )
+
+
+class _Comparison:
+    def __init__(self, source: Source, judge: Judge, program: Program, evidence: Evidence) -> None:
+        self._source, self._judge, self._program, self._evidence = source, judge, program, evidence
+        self._findings: list[Finding] = []
+
+    def attempt(self) -> Task[Attempt]:
+        self._findings = yield from self._compare(self._evidence.cases)
+        agreed = [f.case for f in self._findings if f.weight is Weight.AGREES and f.case.counts]
+        share = len(agreed) / max(len(self._evidence.cases), 1)
+        if differences := self._of(Weight.DIFFERS):
+            return Attempt(Standing.DIFFERS, self._verdict_on(differences[0]), share, self)
+        if default := self._different_default():
+            return Attempt(
+                Standing.DIFFERS, Verdict("mismatch", "a default differs", counterexample=default), share
+            )
+        taken = {probe for case in agreed for probe in case.outcome.probes}
+        untaken = [line for probe, line in self._source.built.branches.items() if probe not in taken]
+        doubts = [self._with_example(finding) for finding in self._of(Weight.DOUBTFUL)[:1]]
+        reason = doubts[0] if doubts else self._weakness(agreed, untaken)
+        branches = len(self._source.built.branches)
+        verdict = Verdict(
+            "unchecked" if reason else "verified",
+            reason,
+            inputs=len(agreed),
+            range={
+                parameter.name: describe_range([case.input.arguments[index] for case in agreed])
+                for index, parameter in enumerate(self._judge.binding.source if agreed else ())
+            },
+            coverage=Coverage(branches - len(untaken), branches),
+            notes=self._notes([] if reason else untaken),
+        )
+        return Attempt(Standing.DOUBTFUL if doubts else Standing.AGREES, verdict, share)
+
+    def mismatch(self) -> Task[Verdict]:
+        smallest = min(self._of(Weight.DIFFERS), key=_simplicity)
+        for round_ in range(_MOST_SHRINKS):
+            # The first round also repeats the input, in case the source is erratic on just this one.
+            again = [smallest.case.input] * 2 * (round_ == 0)
+            variants = (
+                []
+                if smallest.outcome.end is End.TIME
+                else simpler_inputs(smallest.case.input, self._evidence.types)
+            )
+            steps = 2 * smallest.case.outcome.steps + 1000
+            outcomes = yield from self._run_source([*again, *variants], steps)
+            if any(repr(outcome) != repr(smallest.case.outcome) for outcome in outcomes[: len(again)]):
+                return Verdict("unchecked", "the source gives different results for the same input")
+            cases = [
+                case_of(self._source.subject, *pair)
+                for pair in zip(variants, outcomes[len(again) :], strict=True)
+            ]
+            findings = yield from self._compare(
+                [case for case in cases if case and case.counts >= smallest.case.counts]
+            )
+            alike = [f for f in findings if f.weight is Weight.DIFFERS and f.remark == smallest.remark]
+            if not alike:
+                break
+            smallest = min(alike, key=_simplicity)
+        return self._verdict_on(smallest)
+
+    def _run_source(self, inputs: Sequence[Input], steps: int) -> Task[list[Outcome]]:
+        calls = [call_of(each, steps) for each in inputs]
+        return (yield from run(self._source.subject.language, self._source.built.program, calls))
+
+    def _compare(self, cases: Sequence[Case]) -> Task[list[Finding]]:
+        planned = [self._judge.call(case) for case in cases]
+        calls = [call for call in planned if isinstance(call, Call)]
+        answers = iter((yield from run(self._judge.target.language, self._program, calls)))
+        outcomes = [next(answers) if isinstance(call, Call) else call for call in planned]
+        pairs = zip(cases, outcomes, strict=True)
+        return [
+            self._judge.finding(case, outcome) for case, outcome in pairs if outcome.end is not End.SKIPPED
+        ]
+
+    def _of(self, weight: Weight) -> list[Finding]:
+        return [finding for finding in self._findings if finding.weight is weight]
+
+    def _verdict_on(self, finding: Finding) -> Verdict:
+        differing = f"differs on {len(self._of(Weight.DIFFERS))} of {len(self._findings)} inputs"
+        notes = [
+            differing,
+            *["the source uses a hash table, whose order may decide this"]
+            * self._source.subject.may_show_hash_order,
+        ]
+        verdict = Verdict("mismatch", finding.remark, inputs=len(self._findings), notes=notes)
+        return msgspec.structs.replace(verdict, counterexample=self._judge.counterexample(finding))
+
+    def _weakness(self, agreed: Sequence[Case], untaken: Sequence[int]) -> str:
+        """Why agreeing on these inputs proves too little, or "" if it proves enough."""
+        evidence, branches = self._evidence, len(self._source.built.branches)
+        is_finite = all(type(value) is bool for case in agreed for value in case.input.arguments)
+        is_all = evidence.is_exhaustive and all(
+            case in agreed for case in evidence.cases if case.counts and not case.input.is_wide
+        )
+        if len(agreed) < ENOUGH_INPUTS and not (
+            is_all and (is_finite or len(agreed) >= _FEWEST_OF_ALL_THAT_EXIST)
+        ):
+            cause = f"; on most others the source {evidence.commonest_failure}" * bool(
+                evidence.commonest_failure
+            )
+            return f"only {len(agreed)} usable inputs{cause}"
+        if len(untaken) > max(1, branches - _ENOUGH_COVERAGE * branches + 1e-9):
+            return f"no input took {len(untaken)} of its {branches} branches, at {_lines(untaken)}"
+        effects = {_effect(case) for case in agreed}
+        if is_finite and self._source.subject.has_state:
+            return "it depends on globals, and was seen only with their first values"
+        if effects == {_effect(None)}:
+            return "the source had no effect that can be compared"
+        if len(effects) == 1 and not is_finite:
+            return f"the source gave the same result for every input: {show(agreed[0].outcome.result)}"
+        return ""
+
+    def _notes(self, untaken: Sequence[int]) -> list[str]:
+        remarked = [f for f in self._findings if f.remark and f.weight in (Weight.AGREES, Weight.NOTED)]
+        first = {finding.remark: finding for finding in reversed(remarked)}
+        notes = [self._with_example(finding) for finding in reversed(first.values())]
+        subject = self._source.subject
+        for parameter, likeliest, used in zip(
+            self._judge.binding.source, self._source.types, self._evidence.types, strict=True
+        ):
+            if str(likeliest) != str(used):
+                notes.append(f"`{parameter.name}` was tried as the translation's {used}, not as {likeliest}")
+        outside = {name for part in subject.harness.parts if part not in subject.parts for name in part.uses}
+        if shared := [name for name in subject.variables if name in outside]:
+            notes.append(f"checked with the first value of `{shared[0]}`, which other functions may change")
+        if self._evidence.is_exhaustive and self._evidence.commonest_failure:
+            notes.append(f"on the other inputs tried, the source {self._evidence.commonest_failure}")
+        return notes + [f"no input took the branch at {_lines(untaken)}"] * bool(untaken)
+
+    def _with_example(self, finding: Finding) -> str:
+        return f"{finding.remark}, as with {self._judge.show_input(finding.case.input)}"
+
+    def _different_default(self) -> Counterexample | None:
+        """Every call passes all arguments, so defaults that are plain literals are compared as written."""
+        binding = self._judge.binding
+        for origin, index in binding.pairs():
+            name, ours, theirs = (
+                binding.source[origin].name,
+                binding.source[origin].default,
+                binding.target[index].default,
+            )
+            with suppress(ValueError):
+                if _literal(ours) != _literal(theirs):
+                    return Counterexample(
+                        f"{name} left out", f"takes {name} = {ours}", f"takes {name} = {theirs}"
+                    )
+        return None
+
+
+def _literal(code: str) -> object:
+    return json.loads(code.replace("'", '"') if code[:1] in "'\"" else code.lower())
+
+
+def _simplicity(finding: Finding) -> tuple[object, ...]:
+    input_ = finding.case.input
+    return not finding.case.counts, input_.is_wide, complexity(input_.arguments), input_.times
+
+
+def _effect(case: Case | None) -> str:
+    """All that a call did, as text. For None, that of a call which did nothing."""
+    if case is None:
+        return repr((None, "", "", {}, []))
+    outcome = case.outcome
+    pairs = zip(case.input.arguments, outcome.arguments, strict=False)
+    changed = [after for before, after in pairs if not Comparer(tolerance=0).same(before, after)]
+    return repr((outcome.result, outcome.stdout, outcome.error_name, outcome.changed, changed))
+
+
+def _lines(lines: Sequence[int]) -> str:
+    distinct = sorted(set(lines))
+    return f"line{'s' * (len(distinct) > 1)} {', '.join(map(str, distinct))}"

@@ -1,0 +1,232 @@
+"""Running the source alone, to find inputs on which it is defined and which reach its branches."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from transglot.checker.binding import adapt, fits
+from transglot.checker.inputs import Input, InputMaker, is_position_name
+from transglot.checker.scheduling import Task, run
+from transglot.checker.subject import Built, Subject
+from transglot.ir.types import Type
+from transglot.languages.wire import Call, End, Outcome
+
+ENOUGH_INPUTS = 50
+# Slowness is counted in probes passed rather than in time, so that a verdict repeats on any machine.
+STEPS, _MORE_STEPS, _MOST_STEPS = 20_000, 300_000, 6_000_000
+_FIRST_ROUND, _LATER_ROUND, _MOST_ROUNDS = 100, 60, 6
+_WANTED, _COMFORTABLE = 110, 65
+_INPUTS_PER_PROBE = 8
+_STEPS_IN_ALL = 250_000
+_SLOW_AT_A_TIME = 12
+_SAMPLES = 4
+_WHOLE_RANGE = range(-16, 129)
+
+
+@dataclass(frozen=True)
+class Case:
+    input: Input
+    outcome: Outcome
+    """What the source did."""
+    counts: bool
+    """False where the source failed by accident or is undefined: no evidence, but worth a look."""
+
+
+@dataclass
+class Evidence:
+    types: Sequence[Type]
+    cases: list[Case] = field(default_factory=list)
+    is_exhaustive: bool = False
+    """The cases are all the inputs that there are."""
+    commonest_failure: str = ""
+    is_erratic: bool = False
+
+
+def call_of(input_: Input, steps: int = STEPS) -> Call:
+    return Call(input_.arguments, steps, 250 + steps // 500, input_.times)
+
+
+def case_of(source: Subject, input_: Input, outcome: Outcome) -> Case | None:
+    """None where the outcome says nothing of what a translation should do."""
+    if outcome.end not in (End.RETURNED, End.RAISED):
+        return None
+    is_undefined = outcome.overflowed and source.harness.overflow_is_undefined
+    is_meant = outcome.end is End.RETURNED or is_deliberate(source, outcome)
+    return Case(input_, outcome, counts=is_meant and not is_undefined)
+
+
+def is_deliberate(source: Subject, raised: Outcome) -> bool:
+    name = raised.error_name
+    return source.mentions(name) or name.lower().startswith("assert") or name.endswith("*")
+
+
+def maker_for(source: Subject, types_: Sequence[Type]) -> InputMaker:
+    names = [parameter.name for parameter in source.signature.parameters]
+    return InputMaker(names, types_, source.constants, source.has_state)
+
+
+def describe_failure(outcome: Outcome) -> str:
+    return {
+        End.RETURNED: "overflows",
+        End.RAISED: f"raises {outcome.error_name}",
+        End.UNDEFINED: f"is undefined ({outcome.error})",
+        End.STEPS: "is too slow or never ends",
+        End.TIME: "is too slow or never ends",
+        End.STACK: "overflows the stack",
+        End.EXHAUSTED: f"needs too much {outcome.error}",
+        End.CRASHED: f"ends the process ({outcome.error})",
+        End.SKIPPED: "was not run",
+    }[outcome.end]
+
+
+class Exploration:
+    def __init__(self, source: Subject, built: Built, types_: Sequence[Type]) -> None:
+        self._source, self._built, self._types = source, built, types_
+        self._maker = maker_for(source, types_)
+        self._tried: dict[str, tuple[Input, Outcome]] = {}
+        self._cases: dict[str, Case] = {}
+        self._is_erratic = False
+
+    def evidence(self) -> Task[Evidence]:
+        maker = self._maker
+        examples = [
+            list(map(adapt, example, self._types))
+            for example in self._source.signature.examples
+            if all(map(fits, example, self._types))
+        ]
+        yield from self._try(maker.blind(_FIRST_ROUND, examples) + maker.extremes())
+        again = [case.input for case in self._usable()[-_SAMPLES:] if not case.input.is_wide]
+        for round_ in range(1, _MOST_ROUNDS):
+            if round_ > 1 and (maker.is_finite or self._is_enough()):
+                break
+            yield from self._try(again + self._next_inputs(round_))
+            again = []
+            if round_ == 1 and len(self._usable()) < _SAMPLES:
+                yield from self._retry_slow(_MORE_STEPS)
+                yield from self._retry_slow(_MOST_STEPS)
+                if any(case.outcome.steps > STEPS for case in self._usable()) or not self._cases:
+                    break
+        yield from self._retry_slow(_MORE_STEPS)
+        failures = Counter(
+            describe_failure(outcome)
+            for key, (_, outcome) in self._tried.items()
+            if not (key in self._cases and self._cases[key].counts)
+        )
+        commonest = failures.most_common(1)[0][0] if failures else ""
+        return Evidence(self._types, self._selection(), self._is_exhaustive(), commonest, self._is_erratic)
+
+    def _try(self, inputs: Sequence[Input], steps: int = STEPS) -> Task[None]:
+        ordered = sorted(inputs, key=lambda each: each.weight)
+        calls = [call_of(each, steps) for each in ordered]
+        outcomes = yield from run(self._source.language, self._built.program, calls)
+        by_key = {each.key: outcome for each, outcome in zip(ordered, outcomes, strict=True)}
+        for each in inputs:
+            outcome, earlier = by_key[each.key], self._cases.get(each.key)
+            if earlier:
+                # As text, since NaN differs from itself.
+                self._is_erratic |= outcome.end is earlier.outcome.end and repr(outcome) != repr(
+                    earlier.outcome
+                )
+            elif outcome.end is not End.SKIPPED:
+                self._tried[each.key] = (each, outcome)
+                if case := case_of(self._source, each, outcome):
+                    self._cases[each.key] = case
+
+    def _retry_slow(self, steps: int) -> Task[None]:
+        """Give slow inputs more steps, the lightest first, for as long as that pays."""
+        slow = [each for each, outcome in self._tried.values() if outcome.end is End.STEPS]
+        # Negative numbers are where loops never end.
+        slow.sort(key=lambda each: (" i-" in each.key, each.weight))
+        at_a_time = _SAMPLES
+        while slow and (before := len(self._usable())) < _COMFORTABLE:
+            some, slow = slow[:at_a_time], slow[at_a_time:]
+            yield from self._try(some, steps)
+            if 2 * (len(self._usable()) - before) < len(some):
+                break
+            at_a_time = _SLOW_AT_A_TIME
+
+    def _next_inputs(self, round_: int) -> list[Input]:
+        usable = [case for case in self._usable() if not case.input.is_wide and case.input.is_ascii]
+        hits = Counter(probe for case in usable for probe in case.outcome.probes)
+        # An input counts for as much as its rarest probe, and for more if it got anywhere.
+        weights = [
+            len(case.outcome.probes) / min((hits[probe] for probe in case.outcome.probes), default=1) + 1e-9
+            for case in usable
+        ]
+        count = _LATER_ROUND * min(round_, 3)
+        inputs = self._maker.guided(count, [case.input for case in usable], weights)
+        if len(usable) < _COMFORTABLE:
+            inputs += self._maker.unseen(self._maker.sweep(_WHOLE_RANGE))
+        return inputs + self._maker.blind(count // 2 if round_ > 1 or not usable else 0)
+
+    def _is_enough(self) -> bool:
+        usable = self._usable()
+        taken = {probe for case in usable for probe in case.outcome.probes}
+        return len(usable) >= _COMFORTABLE and taken >= self._built.branches.keys()
+
+    def _is_exhaustive(self) -> bool:
+        """With one integer, those for which the source is defined may be few: 13 for a 32-bit factorial."""
+        whole = self._maker.sweep(_WHOLE_RANGE)
+        if not whole or any(each.key not in self._tried for each in whole):
+            return False
+        dropped = [each for each in whole if not (each.key in self._cases and self._cases[each.key].counts)]
+        beyond = [
+            self._tried[each.key][1] for each in dropped if " i-" not in each.key and each.magnitude > 1
+        ]
+        if self._maker.is_finite:
+            return not dropped
+        return bool(beyond) and whole[-1] in dropped and beyond[0].end not in (End.STEPS, End.TIME)
+
+    def _usable(self) -> list[Case]:
+        """The cases that count, without those whose lengths or indices do not fit their sequences."""
+        cases = [case for case in self._cases.values() if case.counts]
+        bound = [index for index in self._maker.integers if self._is_bound_to_length(index)]
+        kept = {case.input.key for case in cases if not any(self._misfit(case.input, i) for i in bound)}
+        taken = {probe for case in cases if case.input.key in kept for probe in case.outcome.probes}
+        # A branch that only misfits reach is a guard against them, so they are meant after all.
+        guards = self._built.branches.keys() - taken
+        return [
+            case for case in cases if case.input.key in kept or not guards.isdisjoint(case.outcome.probes)
+        ]
+
+    def _misfit(self, input_: Input, index: int) -> int:
+        """1 if an integer lies above its sequence, -1 if below, else 0."""
+        extent, value = self._maker.extent(input_.arguments, index), input_.arguments[index]
+        return 0 if extent is None or not isinstance(value, int) else (value > extent) - (value < 0)
+
+    def _is_bound_to_length(self, index: int) -> bool:
+        """Whether the source tends to fail just when the integer is beyond its sequence."""
+        failed: dict[int, list[bool]] = {-1: [], 0: [], 1: []}
+        for key, (input_, outcome) in self._tried.items():
+            if outcome.end in (End.RETURNED, End.RAISED, End.UNDEFINED):
+                is_fault = outcome.end is not End.RETURNED and not (
+                    key in self._cases and self._cases[key].counts
+                )
+                failed[self._misfit(input_, index)].append(is_fault)
+        if not failed[1] or not failed[0]:
+            return False
+        margin = 0.15 if is_position_name(self._source.signature.parameters[index].name) else 0.4
+        return sum(failed[1]) / len(failed[1]) > sum(failed[0]) / len(failed[0]) + margin
+
+    def _selection(self) -> list[Case]:
+        """Every extreme, several inputs for each probe, and then others while they are cheap."""
+        usable, hits, chosen = self._usable(), Counter[int](), {}
+        for case in usable:
+            is_rare = any(hits[probe] < _INPUTS_PER_PROBE for probe in case.outcome.probes)
+            if is_rare or case.input.is_wide or not case.input.is_ascii:
+                chosen[case.input.key] = case
+                hits.update(case.outcome.probes)
+        steps = sum(case.outcome.steps for case in chosen.values())
+        for case in usable:
+            is_cheap = steps + case.outcome.steps < _STEPS_IN_ALL
+            if case.input.key not in chosen and len(chosen) < (_WANTED if is_cheap else _COMFORTABLE):
+                chosen[case.input.key] = case
+                steps += case.outcome.steps
+        failures = Counter[str]()
+        for case in sorted(self._cases.values(), key=lambda case: case.input.weight):
+            failures[case.outcome.error_name] += not case.counts
+            if not case.counts and failures[case.outcome.error_name] <= _SAMPLES:
+                chosen[case.input.key] = case
+        return sorted(
+            chosen.values(), key=lambda case: (not case.counts and case.outcome.overflowed, case.input.weight)
+        )

@@ -1,0 +1,126 @@
+"""Batching. Each function's check is written as if it were alone, as a generator that yields what it needs.
+
+`gather` runs many side by side, and `Workshop` serves all that they ask for at one time together, so that
+a compiler or a JVM starts once for all of them.
+"""
+
+from collections.abc import Generator, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from transglot.languages.harnesses import harness_of
+from transglot.languages.running import CompileError, Job, Program, Toolchain, Unit
+from transglot.languages.toolchains import toolchain_of
+from transglot.languages.wire import Call, End, Outcome, decode_outcomes
+from transglot.sandbox import MB, Ending, Limits, RunResult, Sandbox
+
+_LIMITS = Limits(cpu_seconds=30, wall_seconds=120, memory_bytes=512 * MB, output_bytes=16 * MB)
+_MOST_RESTARTS = 4
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class _Build:
+    language: str
+    unit: Unit
+
+
+@dataclass(frozen=True)
+class _Run:
+    language: str
+    job: Job
+
+
+Task = Generator[list[_Build | _Run], list[Any], T]
+
+
+def gather(tasks: Iterable[Task[T]]) -> Task[list[T]]:
+    running = dict(enumerate(tasks))
+    replies: dict[int, Any] = dict.fromkeys(running)
+    results: dict[int, T] = {}
+    while running:
+        asked = {}
+        for index, task in list(running.items()):
+            try:
+                asked[index] = task.send(replies[index])
+            except StopIteration as finished:
+                results[index] = finished.value
+                del running[index]
+        if running:
+            answers = iter((yield [request for requests in asked.values() for request in requests]))
+            replies = {index: [next(answers) for _ in requests] for index, requests in asked.items()}
+    return [results[index] for index in sorted(results)]
+
+
+def pause() -> Task[None]:
+    """Let the other tasks go on."""
+    yield []
+
+
+def build(language: str, unit: Unit) -> Task[Program | CompileError]:
+    built: Program | CompileError | None = None
+    while built is None:
+        (built,) = yield [_Build(language, unit)]
+    return built
+
+
+def run(language: str, program: Program, calls: Sequence[Call]) -> Task[list[Outcome]]:
+    """One outcome for each call. Those after a time-out are skipped, so put the largest last."""
+    outcomes: list[Outcome] = []
+    for _ in range(_MOST_RESTARTS):
+        if len(outcomes) >= len(calls) or (outcomes and outcomes[-1].end is End.TIME):
+            break
+        stdin = "".join(call.encode() for call in calls[len(outcomes) :])
+        (result,) = yield [_Run(language, Job(program, stdin=stdin, limits=_LIMITS))]
+        answered = list(decode_outcomes(result.stdout))
+        outcomes += answered
+        if len(outcomes) < len(calls) and not (answered and answered[-1].end is End.TIME):
+            outcomes.append(_last_outcome(result))
+    return (outcomes + [Outcome(End.SKIPPED)] * len(calls))[: len(calls)]
+
+
+def _last_outcome(result: RunResult) -> Outcome:
+    """What became of the call during which a driver ended."""
+    if result.timed_out:
+        return Outcome(End.TIME)
+    if result.ending in (Ending.MEMORY, Ending.OUTPUT):
+        return Outcome(End.EXHAUSTED, result.ending.name.lower())
+    return Outcome(End.CRASHED, result.summary)
+
+
+class Workshop:
+    """The toolchains of one sandbox."""
+
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
+        self._toolchains: dict[str, Toolchain] = {}
+
+    def toolchain(self, language: str) -> Toolchain:
+        """Raises `Unavailable` if the language's compiler is missing."""
+        if language not in self._toolchains:
+            self._toolchains[language] = toolchain_of(language, self._sandbox)
+        return self._toolchains[language]
+
+    def finish(self, task: Task[T]) -> T:
+        try:
+            requests = next(task)
+            while True:
+                requests = task.send(self._serve(requests))
+        except StopIteration as finished:
+            result: T = finished.value
+            return result
+
+    def _serve(self, requests: Sequence[_Build | _Run]) -> list[Any]:
+        """Builds get no answer while anything can run, so that they pile up into few batches."""
+        replies: dict[int, Any] = {}
+        for language in dict.fromkeys(request.language for request in requests):
+            own = [(index, request) for index, request in enumerate(requests) if request.language == language]
+            if any(isinstance(request, _Run) for request in requests):
+                jobs = {index: request.job for index, request in own if isinstance(request, _Run)}
+                replies |= zip(jobs, self.toolchain(language).run_all(list(jobs.values())), strict=True)
+            else:
+                units = {index: request.unit for index, request in own if isinstance(request, _Build)}
+                built = self.toolchain(language).compile(list(units.values()), harness_of(language).options)
+                replies |= zip(units, built, strict=True)
+        return [replies.get(index) for index in range(len(requests))]

@@ -1,0 +1,147 @@
+"""A source function, compiled once, and explored once for each set of types that it is tried with."""
+
+import heapq
+import itertools
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from transglot.checker.binding import Binding, fits
+from transglot.checker.exploring import Evidence, Exploration, call_of, maker_for
+from transglot.checker.scheduling import Task, pause, run
+from transglot.checker.subject import Built, Subject
+from transglot.ir import types
+from transglot.ir.types import Type
+from transglot.languages.harness import Probing
+from transglot.languages.running import CompileError
+from transglot.languages.wire import End
+
+Types = tuple[Type, ...]
+
+_TRIAL_INPUTS, _MOST_TRIALS, _MOST_COMBINATIONS = 16, 12, 4096
+
+
+@dataclass(frozen=True)
+class _Trial:
+    returned: int
+    type_errors: int
+    probes: int
+
+    def rivals(self, best: "_Trial") -> bool:
+        """Few inputs are tried, so only a clear lead overrules the order of the guesses."""
+        return (
+            self.returned > 0
+            and self.type_errors <= best.type_errors + 2
+            and self.probes >= 0.7 * best.probes
+        )
+
+
+class Source:
+    def __init__(self, subject: Subject) -> None:
+        self.subject = subject
+        self.obstacle = ""
+        """Why the source cannot be run, once `prepare` has finished."""
+        self.built: Built
+        self.types: Types = ()
+        self._trials: dict[Types, _Trial] = {}
+        self._evidence: dict[Types, Evidence | None] = {}
+
+    def prepare(self) -> Task[None]:
+        subject = self.subject
+        if subject.obstacle:
+            self.obstacle = f"the source was not run: {subject.obstacle}"
+            return
+        parameters = subject.signature.parameters
+        built = yield from subject.build(Probing.FULL, len(parameters))
+        if isinstance(built, CompileError):
+            # Probes inside expressions can upset code that the grammar misreads.
+            built = yield from subject.build(Probing.BRANCHES, len(parameters))
+        if isinstance(built, CompileError):
+            self.obstacle = f"the source does not compile on its own: {first_line(built.message)}"
+            return
+        self.built = built
+        guesses = _likeliest([parameter.guesses or (parameter.type,) for parameter in parameters])
+        self.types = guesses[0]
+        if len(guesses) > 1:
+            yield from self._try(guesses)
+            best = max(
+                self._trials.values(),
+                key=lambda trial: (trial.returned > 0, -trial.type_errors // 3, trial.probes),
+            )
+            self.types = next((each for each in guesses if self._trials[each].rivals(best)), self.types)
+
+    def evidence_for(self, binding: Binding) -> Task[Evidence]:
+        """Types that the source leaves open are the translation's, if the source runs well with those."""
+        chosen, hinted = self.types, self._hinted(binding)
+        if hinted != chosen:
+            yield from self._try([each for each in (chosen, hinted) if each not in self._trials])
+            chosen = hinted if self._trials[hinted].rivals(self._trials[chosen]) else chosen
+        targets = {origin: binding.target[index].type for origin, index in binding.pairs()}
+        chosen = tuple(_with_lengths(type_, targets.get(index)) for index, type_ in enumerate(chosen))
+        if chosen not in self._evidence:
+            self._evidence[chosen] = None
+            self._evidence[chosen] = yield from Exploration(self.subject, self.built, chosen).evidence()
+        while (evidence := self._evidence[chosen]) is None:
+            yield from pause()
+        return evidence
+
+    def _hinted(self, binding: Binding) -> Types:
+        hinted, signature = list(self.types), self.subject.signature
+        for origin, index in binding.pairs():
+            parameter, declared = signature.parameters[origin], binding.target[index].type
+            hint = _without_widths(declared)
+            if not parameter.guesses or not all(
+                fits(example[origin], hint) for example in signature.examples
+            ):
+                continue
+            samples = maker_for(self.subject, self.types).blind(_TRIAL_INPUTS)
+            is_foreign = not all(fits(sample.arguments[origin], hint) for sample in samples)
+            is_open = types.Dynamic() in types.nested_types(parameter.type)
+            if hint in parameter.guesses or (is_open and is_foreign):
+                hinted[origin] = hint
+        return tuple(hinted)
+
+    def _try(self, guesses: Sequence[Types]) -> Task[None]:
+        inputs = [maker_for(self.subject, each).blind(_TRIAL_INPUTS) for each in guesses]
+        calls = [call_of(input_) for group in inputs for input_ in group]
+        outcomes = iter((yield from run(self.subject.language, self.built.program, calls)))
+        for each, group in zip(guesses, inputs, strict=True):
+            own = [next(outcomes) for _ in group]
+            returned = [outcome for outcome in own if outcome.end is End.RETURNED]
+            type_errors = sum(outcome.error_name in self.subject.harness.type_errors for outcome in own)
+            probes = {probe for outcome in returned for probe in outcome.probes}
+            self._trials[each] = _Trial(len(returned), type_errors, len(probes))
+
+
+def first_line(message: str) -> str:
+    """The line of a compiler's message that says what is wrong."""
+    lines = message.strip().splitlines() or [""]
+    line = next((line for line in lines if "error" in line.lower()), lines[0])
+    return (line.partition("error: ")[2] or line).strip()
+
+
+def _likeliest(choices: Sequence[Sequence[Type]]) -> list[Types]:
+    """The combinations that stray least from the first guesses, and those that stray all in step."""
+    ranks = itertools.islice(itertools.product(*(range(len(each)) for each in choices)), _MOST_COMBINATIONS)
+    in_step = [tuple(min(rank, len(each) - 1) for each in choices) for rank in (1, 2)]
+    chosen = dict.fromkeys([*heapq.nsmallest(_MOST_TRIALS, ranks, key=sum), *in_step])
+    return [tuple(each[rank] for each, rank in zip(choices, picked, strict=True)) for picked in chosen]
+
+
+def _without_widths(type_: Type) -> Type:
+    match type_:
+        case types.Int() | types.Float():
+            return type(type_)()
+        case types.ListOf(item) | types.SetOf(item) | types.OptionalOf(item):
+            return type(type_)(_without_widths(item))
+        case types.MapOf(key, item):
+            return types.MapOf(_without_widths(key), _without_widths(item))
+        case types.TupleOf(items):
+            return types.TupleOf(tuple(map(_without_widths, items)))
+    return type_
+
+
+def _with_lengths(type_: Type, other: Type | None) -> Type:
+    """The type, with the lengths that the other side fixes."""
+    if not (isinstance(type_, types.ListOf) and isinstance(other, types.ListOf)):
+        return type_
+    return replace(type_, item=_with_lengths(type_.item, other.item), length=type_.length or other.length)

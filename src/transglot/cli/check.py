@@ -1,0 +1,80 @@
+"""`transglot check`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from transglot.cli.check_options import NoSandbox, ReportPath, Strict
+from transglot.cli.console import progress_bars
+
+if TYPE_CHECKING:
+    from transglot.api.report import FileReport, FunctionReport, Report
+
+_AGREE, _DIFFER, _NOT_CHECKED = 0, 1, 3
+_ENTRY_POINTS = ("main", "<module>")
+
+
+def command(
+    source: Annotated[Path, typer.Argument(help="The original: a file, or a folder.")],
+    translation: Annotated[Path, typer.Argument(help="Its translation: a file, or a folder.")],
+    strict: Strict = False,
+    no_sandbox: NoSandbox = False,
+    report: ReportPath = None,
+) -> None:
+    """Run a translation against its source, function by function.
+
+    Exit code: 0 they agree, 1 they differ, 2 wrong call, 3 something could not be checked.
+    """
+    from transglot.api.checking import check_files, pair_files
+
+    pairs = pair_files(source, translation)
+    with progress_bars() as bars:
+        bar = bars.add_task("Checking", total=len(pairs))
+        result = check_files(pairs, sandbox=not no_sandbox, progress=lambda files: bars.advance(bar, files))
+    for file in result.files:
+        if file.functions or file.error:
+            typer.echo("\n".join(_table(file)) + "\n")
+    typer.echo(
+        ", ".join(f"{count} {status}" for status, count in result.counts().most_common())
+        or "no functions found"
+    )
+    if report:
+        result.write(report)
+    raise typer.Exit(_exit_code(result, strict))
+
+
+def _table(file: "FileReport") -> Iterator[str]:
+    yield f"{file.source} -> {file.output}" if file.output else file.source
+    if file.error:
+        yield f"  error: {file.error}"
+    width = max([len("function"), *(len(function.name) for function in file.functions)])
+    if file.functions:
+        yield f"  {'function':{width}}  {'status':12}  inputs  branches"
+    for function in file.functions:
+        coverage = f"{function.coverage.taken}/{function.coverage.branches}" if function.coverage else ""
+        counts = f"{function.inputs or '':>6}  {coverage:>8}"
+        yield f"  {function.name:{width}}  {function.status:12}  {counts}".rstrip()
+        yield from (f"      {line}" for line in _details(function))
+
+
+def _details(function: "FunctionReport") -> Iterator[str]:
+    if function.reason:
+        yield function.reason
+    if example := function.counterexample:
+        yield f"input:       {example.input}"
+        yield f"source:      {example.source}"
+        yield f"translation: {example.translation}"
+    yield from (f"note: {note}" for note in function.notes)
+
+
+def _exit_code(report: "Report", strict: bool) -> int:
+    counts = report.counts()
+    open_ = [function for function in report.functions() if function.status != "verified"]
+    if counts["mismatch"]:
+        return _DIFFER
+    # Example code beside the functions is seldom ported line by line, so only `--strict` insists on it.
+    is_incomplete = any(strict or function.name.rpartition(".")[2] not in _ENTRY_POINTS for function in open_)
+    has_errors = any(file.error for file in report.files)
+    return _NOT_CHECKED if is_incomplete or has_errors or not counts["verified"] else _AGREE

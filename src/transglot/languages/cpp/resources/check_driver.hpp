@@ -1,0 +1,280 @@
+// Answers calls of one function. transglot.languages.wire has the protocol.
+//
+// Many generated inputs are undefined for the function, and a sanitizer's report costs a process. So the
+// sanitizers' entry points are defined here, and jump back into the driver. A worker process does the calls,
+// and is replaced after what cannot be jumped out of, and after every call of a function with state.
+#include <cxxabi.h>
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/time.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+namespace transglot {
+
+struct CheckDriver {
+    using Invoke = void (*)(void (*function)(), WireReader&);
+    using ListGlobals = void (*)();
+
+    static constexpr int most_probes = 1 << 14, most_globals = 256;
+    static constexpr size_t largest_block = 64 << 20;
+
+    // Shared by a driver and its workers: the call to answer next.
+    static inline const char** next;
+    static inline int answers, printed;
+    static inline pid_t worker;
+    static inline char* stack_top;
+    static inline WireWriter writer;
+
+    static inline sigjmp_buf escape;
+    static inline bool in_call, overflowed, taken[most_probes];
+    static inline const char *end, *error;
+    static inline long long steps, step_limit = LLONG_MAX;
+    static inline int last_probe, garbage;
+
+    static inline const char* first_values[most_globals];
+    static inline int global_index;
+
+    TRANSGLOT_PLAIN static void count_step(int probe) {
+        if (probe < most_probes) taken[probe] = true, last_probe = probe > last_probe ? probe : last_probe;
+        if (++steps > step_limit) abandon("steps", "");
+    }
+
+    static constexpr bool hit(int probe) {
+        if (!__builtin_is_constant_evaluated()) count_step(probe);
+        return true;
+    }
+
+    [[noreturn]] TRANSGLOT_PLAIN static void abandon(const char* how, const char* why) {
+        if (!in_call) _exit(1);
+        end = how, error = why;
+        siglongjmp(escape, 1);
+    }
+
+    template <class T>
+    TRANSGLOT_PLAIN static void global(const char* name, const T& value) {
+        const size_t entry = writer.size;
+        writer.put("\"%s\":", name);
+        const size_t start = writer.begin();
+        writer.write(value);
+        writer.end(start);
+        const char*& first = first_values[global_index++ % most_globals];
+        if (!first) first = strdup(writer.json + entry);
+        if (strcmp(first, writer.json + entry) == 0) writer.size = entry;
+    }
+
+    // What uninitialised variables will hold. Two runs with different garbage show whether any is read.
+    __attribute__((noinline)) TRANSGLOT_PLAIN static void litter_stack() {
+        volatile uint64_t area[4096];
+        for (auto& word : area) word = 0x0101010101010101ULL * garbage;
+    }
+
+    template <class Result, class... Parameters>
+    struct Caller {
+        template <class... Arguments>
+        TRANSGLOT_PLAIN static void call(Result (*function)(Parameters...), WireReader& reader, Arguments... arguments) {
+            (arguments.load(reader), ...);
+            writer.put("\"result\":");
+            const size_t result = writer.begin();
+            litter_stack();
+            if constexpr (std::is_void_v<Result>) {
+                function(arguments.value...);
+                writer.put("null");
+            } else {
+                writer.write(function(arguments.value...));
+            }
+            writer.end(result);
+            writer.put("\"arguments\":[");
+            size_t start;
+            ((start = writer.begin(), arguments.save(writer), writer.end(start)), ...);
+            writer.close("],");
+        }
+
+        TRANSGLOT_PLAIN static void invoke(void (*function)(), WireReader& reader) {
+            call(reinterpret_cast<Result (*)(Parameters...)>(function), reader,
+                 WireArgument<std::remove_cvref_t<Parameters>>{}...);
+        }
+    };
+
+    template <class Result, class... Parameters>
+    TRANSGLOT_PLAIN static int serve(Result (*function)(Parameters...), bool has_state, ListGlobals globals) {
+        return serve_calls(Caller<Result, Parameters...>::invoke, reinterpret_cast<void (*)()>(function), has_state, globals);
+    }
+
+    TRANSGLOT_PLAIN static int serve_calls(Invoke invoke, void (*function)(), bool has_state, ListGlobals globals) {
+        next = static_cast<const char**>(mmap(0, sizeof *next, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+        char* calls = nullptr;
+        size_t room = 0;
+        *next = getdelim(&calls, &room, 0, stdin) > 0 ? calls : "";
+        capture_streams();
+        catch_signals();
+        globals();
+        for (int round = 0; **next; round++) {
+            const pid_t child = fork();
+            if (child == 0) {
+                worker = getpid();
+                atexit([] { answer_and_quit("\"end\":\"crashed\",\"error\":\"it called exit\""); });
+                do {
+                    answer_call(invoke, function, globals, has_state ? round % 2 : -1);
+                } while (**next && !has_state);
+                _exit(0);
+            }
+            int status = 1;
+            waitpid(child, &status, 0);
+            if (status != 0) answer("\"end\":\"undefined\",\"error\":\"a bad memory access\"");
+        }
+        _exit(0);
+    }
+
+    // A function with state can run only once in a process, so `parity` picks its one kind of garbage.
+    TRANSGLOT_PLAIN static void answer_call(Invoke invoke, void (*function)(), ListGlobals globals, int parity) {
+        run(invoke, function, globals, parity == 1);
+        if (parity >= 0 || strcmp(end, "returned") != 0) return answer(writer.json);
+        char* first = strdup(writer.json);
+        run(invoke, function, globals, true);
+        answer(strcmp(first, writer.json) == 0 ? first : "\"end\":\"undefined\",\"error\":\"an uninitialised value\"");
+        free(first);
+    }
+
+    TRANSGLOT_PLAIN static void run(Invoke invoke, void (*function)(), ListGlobals globals, bool with_garbage) {
+        char* words;
+        step_limit = strtoll(*next, &words, 10);
+        const long milliseconds = strtol(words, &words, 10), times = strtol(words, &words, 10);
+        strtol(words, &words, 10);
+        memset(taken, 0, last_probe + 1);
+        steps = overflowed = 0, garbage = with_garbage ? 0x55 : 0, end = "returned", error = "";
+        const itimerval cpu{{}, {milliseconds / 1000, milliseconds % 1000 * 1000}};
+        setitimer(ITIMER_PROF, &cpu, nullptr);
+        alarm(3 + milliseconds / 100);
+        if (sigsetjmp(escape, 0) == 0) {
+            in_call = true;
+            try {
+                for (long time = 0; time < times; time++) {
+                    WireReader reader{words + 1};
+                    writer.size = 0;
+                    invoke(function, reader);
+                }
+                writer.put("\"changed\":{");
+                global_index = 0;
+                globals();
+                writer.close("},");
+            } catch (const std::exception& thrown) {
+                note_exception(thrown.what());
+            } catch (...) {
+                note_exception("");
+            }
+        }
+        in_call = false;
+        if (getpid() != worker) _exit(0);  // The function forked.
+        finish_answer();
+    }
+
+    TRANSGLOT_PLAIN static void note_exception(const char* message) {
+        static char text[300];
+        const char* name = abi::__cxa_demangle(abi::__cxa_current_exception_type()->name(), 0, 0, 0);
+        snprintf(text, sizeof text, "%s%s%s", name ? name : "exception", *message ? ": " : "", message);
+        end = "raised", error = text;
+    }
+
+    TRANSGLOT_PLAIN static void finish_answer() {
+        static char output[1 << 17];
+        std::cout.flush(), fflush(stdout);
+        const ssize_t length = std::max<ssize_t>(0, ::read(printed, output, sizeof output));
+        if (size_t(length) > WireWriter::longest_text) end = "exhausted", error = "output";
+        if (strcmp(end, "returned") != 0) writer.size = 0;
+        writer.put("\"end\":\"%s\",\"steps\":%lld,\"overflowed\":%s,\"probes\":[", end, steps, overflowed ? "true" : "false");
+        for (int probe = 0; probe <= last_probe; probe++) {
+            if (taken[probe]) writer.put("%d,", probe);
+        }
+        writer.close("],\"error\":");
+        writer.text(error, strlen(error));
+        writer.put(",\"stdout\":");
+        writer.text(output, length);
+        clearerr(stdout), std::cout.clear();
+        std::cout.flags(std::ios::dec | std::ios::skipws), std::cout.precision(6), std::cout.fill(' ');
+    }
+
+    TRANSGLOT_PLAIN static void answer(const char* fields) {
+        dprintf(answers, "\x1e{%s}\n", fields);
+        *next = strchr(*next, '\n') + 1;
+    }
+
+    [[noreturn]] TRANSGLOT_PLAIN static void answer_and_quit(const char* fields) {
+        if (getpid() == worker) answer(fields);
+        _exit(0);
+    }
+
+    // What is printed goes to a pipe that never blocks, which also bounds it.
+    TRANSGLOT_PLAIN static void capture_streams() {
+        int ends[2];
+        pipe2(ends, O_NONBLOCK);
+        answers = dup(STDOUT_FILENO), printed = ends[0];
+        dup2(ends[1], STDOUT_FILENO);
+        ::close(STDERR_FILENO);
+    }
+
+    TRANSGLOT_PLAIN static void on_signal(int signal, siginfo_t* details, void*) {
+        if (signal == SIGPROF || signal == SIGALRM) {
+            answer("\"end\":\"time\"");
+            *next = "";
+            _exit(0);
+        }
+        if (signal != SIGSEGV && signal != SIGBUS) {
+            abandon("undefined", signal == SIGABRT ? "a broken precondition of the library" : "an illegal operation");
+        }
+        if (reinterpret_cast<uintptr_t>(details->si_addr) < 1 << 16) abandon("undefined", "a null pointer");
+        const bool in_stack = stack_top - static_cast<char*>(details->si_addr) < 1LL << 27 && details->si_addr < stack_top;
+        answer_and_quit(in_stack ? "\"end\":\"stack\"" : "\"end\":\"undefined\",\"error\":\"a bad memory access\"");
+    }
+
+    TRANSGLOT_PLAIN static void catch_signals() {
+        stack_top = static_cast<char*>(__builtin_frame_address(0));
+        struct sigaction action {};
+        action.sa_sigaction = on_signal;
+        action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;  // AddressSanitizer has set up the other stack.
+        for (int signal : {SIGPROF, SIGALRM, SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL}) sigaction(signal, &action, nullptr);
+    }
+};
+
+}  // namespace transglot
+
+#define TRANSGLOT_HOOK(symbol, action)                 \
+    void transglot_hook##symbol() __asm__(#symbol);    \
+    TRANSGLOT_PLAIN void transglot_hook##symbol() { transglot::CheckDriver::action; }
+#define TRANSGLOT_UNDEFINED(symbol, why) TRANSGLOT_HOOK(symbol, abandon("undefined", why))
+#define TRANSGLOT_BAD_ACCESS(size)                                        \
+    TRANSGLOT_UNDEFINED(__asan_report_load##size, "a read out of bounds") \
+    TRANSGLOT_UNDEFINED(__asan_report_store##size, "a write out of bounds")
+
+TRANSGLOT_BAD_ACCESS(1)
+TRANSGLOT_BAD_ACCESS(2)
+TRANSGLOT_BAD_ACCESS(4)
+TRANSGLOT_BAD_ACCESS(8)
+TRANSGLOT_BAD_ACCESS(16)
+TRANSGLOT_BAD_ACCESS(_n)
+TRANSGLOT_UNDEFINED(__ubsan_handle_out_of_bounds_abort, "an index out of bounds")
+TRANSGLOT_UNDEFINED(__ubsan_handle_divrem_overflow, "a division by zero")
+TRANSGLOT_UNDEFINED(__ubsan_handle_divrem_overflow_abort, "a division by zero")
+TRANSGLOT_UNDEFINED(__ubsan_handle_shift_out_of_bounds_abort, "a shift out of range")
+TRANSGLOT_UNDEFINED(__ubsan_handle_float_cast_overflow_abort, "a float too large for its integer")
+TRANSGLOT_UNDEFINED(__ubsan_handle_vla_bound_not_positive_abort, "an array whose size is not positive")
+TRANSGLOT_UNDEFINED(__ubsan_handle_load_invalid_value_abort, "an uninitialised value")
+TRANSGLOT_UNDEFINED(__ubsan_handle_invalid_builtin_abort, "zero passed to a builtin")
+TRANSGLOT_UNDEFINED(__ubsan_handle_missing_return, "no return statement")
+TRANSGLOT_HOOK(__ubsan_handle_add_overflow, overflowed = true)
+TRANSGLOT_HOOK(__ubsan_handle_sub_overflow, overflowed = true)
+TRANSGLOT_HOOK(__ubsan_handle_mul_overflow, overflowed = true)
+TRANSGLOT_HOOK(__ubsan_handle_negate_overflow, overflowed = true)
+TRANSGLOT_HOOK(__assert_fail, abandon("raised", "assert"))
+
+TRANSGLOT_PLAIN void* operator new(size_t size) {
+    using transglot::CheckDriver;
+    if (size > CheckDriver::largest_block && CheckDriver::in_call) CheckDriver::abandon("exhausted", "memory");
+    return memset(malloc(size), CheckDriver::garbage, size);
+}
+TRANSGLOT_PLAIN void* operator new(size_t size, const std::nothrow_t&) noexcept { return operator new(size); }
+TRANSGLOT_PLAIN void* operator new[](size_t size) { return operator new(size); }
+TRANSGLOT_PLAIN void operator delete(void* block) noexcept { free(block); }
+TRANSGLOT_PLAIN void operator delete(void* block, size_t) noexcept { free(block); }
+TRANSGLOT_PLAIN void operator delete[](void* block) noexcept { free(block); }
+TRANSGLOT_PLAIN void operator delete[](void* block, size_t) noexcept { free(block); }

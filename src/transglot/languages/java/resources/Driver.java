@@ -1,0 +1,238 @@
+package transglot;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.PrintStream;
+import java.lang.annotation.Retention;
+import java.lang.annotation.RetentionPolicy;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Field;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.lang.reflect.Type;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.util.StringJoiner;
+import java.util.StringTokenizer;
+
+/** Answers calls of one method. transglot.languages.wire has the protocol. */
+public final class Driver extends Thread {
+    /** Marks the method to call, which tells it from its overloads. */
+    @Retention(RetentionPolicy.RUNTIME)
+    public @interface Entry {}
+
+    private static final class TooMuchOutput extends Error {}
+
+    private static final class Output extends ByteArrayOutputStream {
+        @Override
+        public void write(int value) {
+            write(new byte[] {(byte) value}, 0, 1);
+        }
+
+        @Override
+        public synchronized void write(byte[] bytes, int offset, int length) {
+            if (size() + length > LONGEST_OUTPUT) {
+                throw new TooMuchOutput();
+            }
+            super.write(bytes, offset, length);
+        }
+    }
+
+    private static final int LONGEST_OUTPUT = 20000;
+    private static final long STACK_BYTES = 8 << 20;
+    private static final long SETUP_MILLISECONDS = 2000;
+    private static final long BLOCKED_NANOSECONDS = 3_000_000_000L;
+    private static final int LOOK_MILLISECONDS = 20;
+
+    private final PrintStream answers = System.out;
+    private final Output output = new Output();
+    private final String[] calls = new String(System.in.readAllBytes(), UTF_8).split("\n");
+    private final Class<?> program;
+    private final String className;
+    private final boolean hasState;
+    private final String[] globals;
+
+    private ClassLoader loader;
+    private Method method;
+    private volatile long phase;
+    private volatile long allowedMilliseconds = SETUP_MILLISECONDS;
+    private boolean abandoned;
+
+    private Driver(Class<?> program, String className, boolean hasState, String[] globals) throws IOException {
+        super(null, null, "checked", STACK_BYTES);
+        this.program = program;
+        this.className = className;
+        this.hasState = hasState;
+        this.globals = globals;
+    }
+
+    /** Each of the globals is `Class#field`. */
+    public static void serve(Class<?> program, String className, boolean hasState, String... globals)
+            throws IOException, InterruptedException {
+        Driver driver = new Driver(program, className, hasState, globals);
+        System.setErr(new PrintStream(OutputStream.nullOutputStream()));
+        driver.setDaemon(true);
+        driver.start();
+        driver.watchTime();
+    }
+
+    private void watchTime() throws InterruptedException {
+        ThreadMXBean threads = ManagementFactory.getThreadMXBean();
+        long watched = -1, cpuAtStart = 0, lastCpu = 0, lastProgress = 0;
+        for (join(LOOK_MILLISECONDS); isAlive(); join(LOOK_MILLISECONDS)) {
+            long cpu = threads.getThreadCpuTime(getId()), now = System.nanoTime();
+            if (watched != phase) {
+                watched = phase;
+                cpuAtStart = cpu;
+            }
+            if (cpu != lastCpu) {
+                lastCpu = cpu;
+                lastProgress = now;
+            }
+            if (cpu - cpuAtStart > allowedMilliseconds * 1_000_000 || now - lastProgress > BLOCKED_NANOSECONDS) {
+                answer("\"end\":\"time\"", true);
+                return;
+            }
+        }
+    }
+
+    private synchronized void answer(String fields, boolean isLast) {
+        if (!abandoned) {
+            abandoned = isLast;
+            answers.print("\u001e{" + fields + "}\n");
+            answers.flush();
+        }
+    }
+
+    private void allow(long milliseconds) {
+        allowedMilliseconds = milliseconds;
+        phase++;
+    }
+
+    @Override
+    public void run() {
+        for (String call : calls) {
+            String fields;
+            try {
+                fields = call(call);
+            } catch (Throwable error) {
+                fields = failure(error instanceof InvocationTargetException ? error.getCause() : error);
+            }
+            if (Probe.steps > Probe.stepLimit) {
+                fields = "\"end\":\"steps\"";
+            }
+            String probes = Probe.taken.toString().replace('{', '[').replace('}', ']');
+            answer(fields + ",\"probes\":" + probes + ",\"steps\":" + Probe.steps + ",\"overflowed\":"
+                    + Probe.overflowed + ",\"stdout\":" + Values.write(output.toString(UTF_8)), false);
+        }
+    }
+
+    private String call(String call) throws ReflectiveOperationException {
+        StringTokenizer header = new StringTokenizer(call);
+        long steps = Long.parseLong(header.nextToken());
+        long milliseconds = Long.parseLong(header.nextToken());
+        int times = Integer.parseInt(header.nextToken());
+        int count = Integer.parseInt(header.nextToken());
+        String words = count == 0 ? "" : header.nextToken("\n");
+
+        allow(SETUP_MILLISECONDS);
+        Probe.reset(Long.MAX_VALUE);
+        output.reset();
+        System.setOut(new PrintStream(output, true, UTF_8));
+        if (method == null || hasState) {
+            load();
+        }
+        String[] before = readGlobals();
+        Object receiver = receiver();
+        output.reset();
+        Probe.reset(steps);
+        allow(milliseconds);
+        Object[] arguments = {};
+        Object result = null;
+        for (int time = 0; time < times; time++) {
+            arguments = readArguments(count, new StringTokenizer(words));
+            result = method.invoke(receiver, arguments);
+        }
+
+        allow(SETUP_MILLISECONDS);
+        StringJoiner written = new StringJoiner(",", "[", "]"), changed = new StringJoiner(",", "{", "}");
+        for (int i = 0; i < count; i++) {
+            written.add(Values.write(arguments[i]));
+        }
+        String[] after = readGlobals();
+        for (int i = 0; i < globals.length; i++) {
+            if (!after[i].equals(before[i])) {
+                changed.add(Values.write(globals[i].split("#")[1]) + ":" + after[i]);
+            }
+        }
+        return "\"end\":\"returned\",\"result\":" + Values.write(result) + ",\"arguments\":" + written
+                + ",\"changed\":" + changed;
+    }
+
+    private static String failure(Throwable error) {
+        if (error instanceof StackOverflowError) {
+            return "\"end\":\"stack\"";
+        }
+        if (error instanceof OutOfMemoryError || error instanceof TooMuchOutput) {
+            String what = error instanceof TooMuchOutput ? "output" : "memory";
+            return "\"end\":\"exhausted\",\"error\":\"" + what + "\"";
+        }
+        String message = String.valueOf(error.getMessage());
+        String text = error.getMessage() == null ? "" : ": " + message.substring(0, Math.min(200, message.length()));
+        return "\"end\":\"raised\",\"error\":" + Values.write(error.getClass().getSimpleName() + text);
+    }
+
+    /** A new class loader is what gives static fields their first values again. */
+    private void load() throws ClassNotFoundException {
+        URL[] classes = {program.getProtectionDomain().getCodeSource().getLocation()};
+        loader = new URLClassLoader(classes, ClassLoader.getPlatformClassLoader()) {
+            @Override
+            protected Class<?> findClass(String name) throws ClassNotFoundException {
+                return name.startsWith("transglot.") ? Class.forName(name) : super.findClass(name);
+            }
+        };
+        loader.setDefaultAssertionStatus(true);
+        for (Method each : Class.forName(className, true, loader).getDeclaredMethods()) {
+            if (each.isAnnotationPresent(Entry.class)) {
+                each.setAccessible(true);
+                method = each;
+            }
+        }
+    }
+
+    private Object receiver() throws ReflectiveOperationException {
+        if (Modifier.isStatic(method.getModifiers())) {
+            return null;
+        }
+        Constructor<?> constructor = method.getDeclaringClass().getDeclaredConstructor();
+        constructor.setAccessible(true);
+        return constructor.newInstance();
+    }
+
+    private Object[] readArguments(int count, StringTokenizer words) throws ReflectiveOperationException {
+        Type[] types = method.getGenericParameterTypes();
+        Object[] arguments = new Object[types.length];
+        for (int i = 0; i < types.length; i++) {
+            // Only `main` is called with fewer arguments than it declares.
+            arguments[i] = i < count ? Values.read(types[i], words) : new String[0];
+        }
+        return arguments;
+    }
+
+    private String[] readGlobals() throws ReflectiveOperationException {
+        String[] values = new String[globals.length];
+        for (int i = 0; i < globals.length; i++) {
+            String[] place = globals[i].split("#");
+            Field field = Class.forName(place[0], true, loader).getDeclaredField(place[1]);
+            field.setAccessible(true);
+            values[i] = Values.write(field.get(null));
+        }
+        return values;
+    }
+}

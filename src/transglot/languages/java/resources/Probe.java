@@ -1,0 +1,78 @@
+package transglot;
+
+import java.util.BitSet;
+
+/** What a probed function calls, to tell which way it went and whether its arithmetic wrapped around. */
+public final class Probe {
+    /** An error rather than an exception, so that the function's own handlers leave it alone. */
+    static final class TooManySteps extends Error {
+        TooManySteps() {
+            super(null, null, false, false);
+        }
+    }
+
+    static final BitSet taken = new BitSet();
+    static long steps;
+    static long stepLimit = Long.MAX_VALUE;
+    static boolean overflowed;
+
+    private Probe() {}
+
+    static void reset(long limit) {
+        taken.clear();
+        steps = 0;
+        stepLimit = limit;
+        overflowed = false;
+    }
+
+    public static boolean hit(int probe) {
+        taken.set(probe);
+        if (++steps > stepLimit) {
+            throw new TooManySteps();
+        }
+        return true;
+    }
+
+    private static int narrow(long exact) {
+        overflowed |= exact != (int) exact;
+        return (int) exact;
+    }
+
+    /** A wrapped result is off by a multiple of 2^64, and an estimate in doubles by far less. */
+    private static long compare(long wrapped, double estimate) {
+        overflowed |= Math.abs(estimate - wrapped) > 0x1p60;
+        return wrapped;
+    }
+
+    // `a + b` becomes `add(a, b)`. Overloading picks the types as the operator would.
+    public static int add(int a, int b) { return narrow((long) a + b); }
+    public static long add(long a, long b) { return compare(a + b, (double) a + b); }
+    public static float add(float a, float b) { return a + b; }
+    public static double add(double a, double b) { return a + b; }
+    public static int subtract(int a, int b) { return narrow((long) a - b); }
+    public static long subtract(long a, long b) { return compare(a - b, (double) a - b); }
+    public static float subtract(float a, float b) { return a - b; }
+    public static double subtract(double a, double b) { return a - b; }
+    public static int multiply(int a, int b) { return narrow((long) a * b); }
+    public static long multiply(long a, long b) { return compare(a * b, (double) a * b); }
+    public static float multiply(float a, float b) { return a * b; }
+    public static double multiply(double a, double b) { return a * b; }
+    public static String add(String a, String b) { return a + b; }
+    public static String add(String a, Object b) { return a + b; }
+    public static String add(Object a, String b) { return a + b; }
+
+    // `a += b` becomes `a += addOperand(a, b)`, which keeps the assignment's own narrowing.
+    public static int addOperand(int a, int b) { add(a, b); return b; }
+    public static long addOperand(long a, long b) { add(a, b); return b; }
+    public static float addOperand(float a, float b) { return b; }
+    public static double addOperand(double a, double b) { return b; }
+    public static int subtractOperand(int a, int b) { subtract(a, b); return b; }
+    public static long subtractOperand(long a, long b) { subtract(a, b); return b; }
+    public static float subtractOperand(float a, float b) { return b; }
+    public static double subtractOperand(double a, double b) { return b; }
+    public static int multiplyOperand(int a, int b) { multiply(a, b); return b; }
+    public static long multiplyOperand(long a, long b) { multiply(a, b); return b; }
+    public static float multiplyOperand(float a, float b) { return b; }
+    public static double multiplyOperand(double a, double b) { return b; }
+    public static Object addOperand(String a, Object b) { return b; }
+}

@@ -1,0 +1,179 @@
+package transglot;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.lang.reflect.Array;
+import java.lang.reflect.GenericArrayType;
+import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Type;
+import java.lang.reflect.WildcardType;
+import java.math.BigInteger;
+import java.util.*;
+
+/** Values to and from the forms of transglot.languages.wire. */
+final class Values {
+    private static final int MOST_ITEMS = 5000;
+    private static final int LONGEST_TEXT = 20000;
+    /** For a declared interface, the first of these that implements it is made. */
+    private static final Class<?>[] COLLECTIONS = {ArrayList.class, LinkedList.class, HashSet.class, TreeSet.class};
+    private static final Class<?>[] MAPS = {HashMap.class, TreeMap.class};
+
+    private final StringBuilder json = new StringBuilder();
+    private int items;
+
+    static Object read(Type type, StringTokenizer words) throws ReflectiveOperationException {
+        return read(type, words.nextToken(), words);
+    }
+
+    @SuppressWarnings("unchecked")
+    private static Object read(Type type, String word, StringTokenizer words) throws ReflectiveOperationException {
+        Class<?> raw = rawClass(type);
+        String text = word.substring(1);
+        if (raw == Optional.class) {
+            return Optional.ofNullable(read(argument(type, 0), word, words));
+        }
+        switch (word.charAt(0)) {
+            case 'n':
+                return null;
+            case 'b':
+                return text.equals("1");
+            case 'i':
+                return integer(raw, new BigInteger(text));
+            case 'f':
+                double real = Double.parseDouble(text);
+                return raw == float.class || raw == Float.class ? (Object) (float) real : (Object) real;
+            case 's':
+                return string(raw, new String(HexFormat.of().parseHex(text), UTF_8));
+            default:
+        }
+        int count = Integer.parseInt(text);
+        if (raw.isArray()) {
+            Type item = type instanceof GenericArrayType array ? array.getGenericComponentType() : raw.getComponentType();
+            Object array = Array.newInstance(raw.getComponentType(), count);
+            for (int i = 0; i < count; i++) {
+                Array.set(array, i, read(item, words));
+            }
+            return array;
+        }
+        if (Map.Entry.class.isAssignableFrom(raw)) {
+            return new AbstractMap.SimpleEntry<>(read(argument(type, 0), words), read(argument(type, 1), words));
+        }
+        if (word.charAt(0) == 'm') {
+            Map<Object, Object> map = (Map<Object, Object>) make(raw, MAPS);
+            for (int i = 0; i < count; i++) {
+                map.put(read(argument(type, 0), words), read(argument(type, 1), words));
+            }
+            return map;
+        }
+        Collection<Object> collection = (Collection<Object>) make(raw, COLLECTIONS);
+        for (int i = 0; i < count; i++) {
+            collection.add(read(argument(type, 0), words));
+        }
+        return collection;
+    }
+
+    private static Object integer(Class<?> raw, BigInteger value) {
+        if (raw == BigInteger.class) return value;
+        if (raw == byte.class || raw == Byte.class) return value.byteValue();
+        if (raw == short.class || raw == Short.class) return value.shortValue();
+        if (raw == long.class || raw == Long.class || value.bitLength() > 31) return value.longValue();
+        return value.intValue();
+    }
+
+    private static Object string(Class<?> raw, String value) {
+        if (raw == char.class || raw == Character.class) return value.charAt(0);
+        if (raw == StringBuilder.class) return new StringBuilder(value);
+        if (raw == StringBuffer.class) return new StringBuffer(value);
+        // Not interned, so that comparing with == fails as it would on computed text.
+        return value;
+    }
+
+    private static Object make(Class<?> declared, Class<?>[] usual) throws ReflectiveOperationException {
+        for (Class<?> each : usual) {
+            if (declared.isAssignableFrom(each)) {
+                return each.getConstructor().newInstance();
+            }
+        }
+        return declared.getConstructor().newInstance();
+    }
+
+    private static Class<?> rawClass(Type type) {
+        if (type instanceof Class<?> plain) return plain;
+        if (type instanceof ParameterizedType generic) return rawClass(generic.getRawType());
+        if (type instanceof GenericArrayType array) return rawClass(array.getGenericComponentType()).arrayType();
+        if (type instanceof java.lang.reflect.TypeVariable<?> variable) return rawClass(variable.getBounds()[0]);
+        return Object.class;
+    }
+
+    private static Type argument(Type type, int index) {
+        Type argument = type instanceof ParameterizedType generic ? generic.getActualTypeArguments()[index] : Object.class;
+        return argument instanceof WildcardType wildcard ? wildcard.getUpperBounds()[0] : argument;
+    }
+
+    static String write(Object value) {
+        Values writer = new Values();
+        writer.add(value);
+        return writer.items > MOST_ITEMS ? "{\"opaque\":\"a huge value\"}" : writer.json.toString();
+    }
+
+    private void add(Object value) {
+        if (++items > MOST_ITEMS) {
+            return;
+        }
+        if (value instanceof Float single) {
+            json.append(single.doubleValue());
+        } else if (value instanceof BigInteger big && big.bitLength() > 10000) {
+            items += MOST_ITEMS;
+        } else if (value == null || value instanceof Boolean || value instanceof Number) {
+            json.append(value);
+        } else if (value instanceof CharSequence || value instanceof Character) {
+            addText(value.toString());
+        } else if (value instanceof Optional<?> optional) {
+            add(optional.orElse(null));
+        } else if (value instanceof Map.Entry<?, ?> entry) {
+            addAll("[", Arrays.asList(entry.getKey(), entry.getValue()), "]");
+        } else if (value instanceof Map<?, ?> map) {
+            addAll("{\"map\":[", map.entrySet(), "]}");
+        } else if (value instanceof Set || value instanceof PriorityQueue) {
+            addAll("{\"set\":[", (Collection<?>) value, "]}");
+        } else if (value instanceof Collection<?> collection) {
+            addAll("[", collection, "]");
+        } else if (value.getClass().isArray()) {
+            List<Object> first = new ArrayList<>();
+            for (int i = 0; i < Array.getLength(value) && i <= MOST_ITEMS; i++) {
+                first.add(Array.get(value, i));
+            }
+            addAll("[", first, "]");
+        } else {
+            json.append("{\"opaque\":");
+            addText(value.getClass().getSimpleName());
+            json.append('}');
+        }
+    }
+
+    private void addAll(String opening, Iterable<?> values, String closing) {
+        json.append(opening);
+        String separator = "";
+        for (Iterator<?> each = values.iterator(); each.hasNext() && items <= MOST_ITEMS; separator = ",") {
+            json.append(separator);
+            add(each.next());
+        }
+        json.append(closing);
+    }
+
+    private void addText(String text) {
+        if (text.length() > LONGEST_TEXT) {
+            items += MOST_ITEMS;
+            return;
+        }
+        json.append('"');
+        for (char unit : text.toCharArray()) {
+            if (unit < ' ' || unit > '~' || unit == '"' || unit == '\\') {
+                json.append("\\u").append(HexFormat.of().toHexDigits(unit));
+            } else {
+                json.append(unit);
+            }
+        }
+        json.append('"');
+    }
+}

@@ -1,0 +1,159 @@
+"""Answers calls of one function. `transglot.languages.wire` has the protocol."""
+
+import io
+import json
+import os
+import signal
+import sys
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence, Set, ValuesView
+from types import CodeType
+
+MOST_ITEMS, LONGEST_TEXT, MOST_BITS = 5000, 20_000, 10_000
+SETUP_SECONDS, BLOCKED_SECONDS = 2.0, 3.0
+RECURSION_LIMIT = sys.getrecursionlimit()
+
+
+class Abandoned(BaseException):
+    """Holds the answer's fields. Not an `Exception`, so that the function's own handlers leave it alone."""
+
+
+class Huge(Exception):
+    pass
+
+
+class Output(io.StringIO):
+    def write(self, text: str) -> int:
+        if self.tell() + len(text) > LONGEST_TEXT:
+            raise Abandoned({"end": "exhausted", "error": "output"})
+        return super().write(text)
+
+
+class Probes:
+    def __init__(self) -> None:
+        self.reset(sys.maxsize)
+
+    def reset(self, limit: int) -> None:
+        self.taken: set[int] = set()
+        self.left = self.limit = limit
+
+    def hit(self, probe: int) -> bool:
+        self.taken.add(probe)
+        self.left -= 1
+        if self.left < 0:
+            raise Abandoned({"end": "steps"})
+        return True
+
+
+def read(words: Iterator[str]) -> object:
+    word = next(words)
+    kind, text = word[0], word[1:]
+    if kind == "i":
+        return int(text)
+    if kind == "s":
+        return bytes.fromhex(text).decode()
+    if kind in "fbn":
+        return float(text) if kind == "f" else text == "1" if kind == "b" else None
+    if kind == "m":
+        return {read(words): read(words) for _ in range(int(text))}
+    items = [read(words) for _ in range(int(text))]
+    return items if kind == "l" else tuple(items) if kind == "t" else set(items)
+
+
+def write(value: object) -> object:
+    room = MOST_ITEMS
+
+    def plain(value: object) -> object:
+        nonlocal room
+        room -= 1
+        too_long = isinstance(value, str) and len(value) > LONGEST_TEXT
+        if room < 0 or too_long or (isinstance(value, int) and value.bit_length() > MOST_BITS):
+            raise Huge
+        if value is None or isinstance(value, (int, str, float)):
+            return value
+        if isinstance(value, (list, Sequence, deque, Iterator, ValuesView)):
+            return [plain(item) for item in value]
+        if isinstance(value, Mapping):
+            return {"map": [[plain(key), plain(item)] for key, item in value.items()]}
+        if isinstance(value, Set):
+            return {"set": [plain(item) for item in value]}
+        return {"opaque": type(value).__name__}
+
+    try:
+        return plain(value)
+    except (Huge, RecursionError):
+        return {"opaque": "a huge value"}
+
+
+def allow(seconds: float) -> None:
+    signal.setitimer(signal.ITIMER_PROF, seconds)
+    signal.setitimer(signal.ITIMER_REAL, BLOCKED_SECONDS + 10 * seconds)
+
+
+def call(
+    line: str, code: CodeType, callee: CodeType, variables: Sequence[str], probes: Probes
+) -> dict[str, object]:
+    steps, milliseconds, times, count, *words = line.split()
+    allow(SETUP_SECONDS)
+    sys.setrecursionlimit(RECURSION_LIMIT)
+    probes.reset(sys.maxsize)
+    module = sys.modules["checked"] = type(sys)("checked")
+    scope = vars(module)
+    scope["_checker_hit"] = probes.hit
+    exec(code, scope)
+    function = eval(callee, scope)
+    before = {name: write(scope.get(name)) for name in variables}
+    sys.stdout.seek(0)
+    sys.stdout.truncate()
+    probes.reset(int(steps))
+    allow(int(milliseconds) / 1000)
+    for _ in range(int(times)):
+        unread = iter(words)
+        arguments = [read(unread) for _ in range(int(count))]
+        result = write(function(*arguments))
+    after = {name: write(scope.get(name)) for name in variables}
+    changed = {name: value for name, value in after.items() if value != before[name]}
+    return {"end": "returned", "result": result, "arguments": list(map(write, arguments)), "changed": changed}
+
+
+def serve(source: str, callee: str, variables: Sequence[str]) -> None:
+    answers, process, probes = os.fdopen(os.dup(1), "w"), os.getpid(), Probes()
+
+    def answer(fields: dict[str, object]) -> None:
+        if os.getpid() != process:  # The function forked.
+            os._exit(0)
+        answers.write(f"\x1e{json.dumps(fields)}\n")
+        answers.flush()
+
+    def time_out(*_: object) -> None:
+        sys.setrecursionlimit(sys.getrecursionlimit() + RECURSION_LIMIT)
+        answer({"end": "time"})
+        os._exit(0)
+
+    signal.signal(signal.SIGPROF, time_out)
+    signal.signal(signal.SIGALRM, time_out)
+    code, expression = compile(source, "checked.py", "exec"), compile(callee, "checked.py", "eval")
+    for line in sys.stdin.read().splitlines():
+        sys.stdout, sys.stderr = (output := Output()), io.StringIO()
+        try:
+            fields = call(line, code, expression, variables, probes)
+        except Abandoned as reason:
+            fields = reason.args[0]
+        except RecursionError:
+            fields = {"end": "stack"}
+        except MemoryError:
+            fields = {"end": "exhausted", "error": "memory"}
+        except SystemExit:
+            fields = {"end": "crashed", "error": "it called exit"}
+        except BaseException as error:
+            fields = {"end": "raised", "error": f"{type(error).__name__}: {error}"[:200].removesuffix(": ")}
+        allow(SETUP_SECONDS)
+        if probes.left < 0:
+            fields = {"end": "steps"}
+        seen = {
+            "probes": sorted(probes.taken),
+            "steps": probes.limit - probes.left,
+            "stdout": output.getvalue(),
+        }
+        answer({**fields, **seen})
+    os._exit(0)

@@ -1,0 +1,194 @@
+"""The neutral types of a Python function: from annotations, then call sites and doctests, then use."""
+
+import ast
+import doctest
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+
+from transglot.ir import types
+from transglot.ir.types import Type
+from transglot.languages.harness import Parameter, Signature
+from transglot.languages.python.usage import Usage, UsageReader
+from transglot.languages.wire import Entries, Members, Value
+
+_SIMPLE: dict[str, Type] = {
+    "None": types.Void(),
+    "bool": types.Bool(),
+    "int": types.Int(),
+    "float": types.Float(),
+    "str": types.Str(),
+    "any": types.Dynamic(),
+    "object": types.Dynamic(),
+}
+_LISTS = {"list", "sequence", "mutablesequence", "iterable", "collection", "iterator", "generator"}
+_SETS = {"set", "frozenset", "abstractset"}
+_MAPS = {"dict", "mapping", "mutablemapping"}
+_MOST_EXAMPLES = 10
+
+
+def is_decorated(function: ast.FunctionDef, *names: str) -> bool:
+    return any(ast.unparse(decorator) in names for decorator in function.decorator_list)
+
+
+class SignatureReader:
+    def __init__(self, module: ast.Module) -> None:
+        self._module = module
+        self._usage = UsageReader(module)
+        self._aliases = {
+            ast.unparse(statement.targets[0]): statement.value
+            for statement in module.body
+            if isinstance(statement, ast.Assign)
+        }
+
+    def read(self, function: ast.FunctionDef, is_method: bool) -> Signature:
+        arguments = function.args
+        if arguments.vararg or None in arguments.kw_defaults:
+            return Signature(obstacle="it takes *args or keyword-only arguments")
+        declared = [*arguments.posonlyargs, *arguments.args]
+        defaults = [*[None] * len(declared), *arguments.defaults][len(arguments.defaults) :]
+        skipped = int(is_method and not is_decorated(function, "staticmethod"))
+        examples = [
+            example for example in self._examples(function) if len(example) <= len(declared) - skipped
+        ]
+        parameters = []
+        for index, (argument, default) in enumerate(list(zip(declared, defaults, strict=True))[skipped:]):
+            seen = [example[index] for example in examples if index < len(example)]
+            with suppress(ValueError, TypeError):
+                seen += [_value(ast.literal_eval(default))] if default else []
+            type_ = self._annotation(argument.annotation)
+            guesses = _guesses(type_, seen, self._usage.of(function, argument.arg))
+            parameters.append(
+                Parameter(argument.arg, type_, guesses, default=ast.unparse(default) if default else "")
+            )
+        complete = [example for example in examples if len(example) == len(parameters)]
+        return Signature(
+            tuple(parameters), self._annotation(function.returns), tuple(complete[:_MOST_EXAMPLES])
+        )
+
+    def _annotation(self, node: ast.expr | None, depth: int = 0) -> Type:
+        if node is None or depth > 8:
+            return types.Dynamic()
+        if isinstance(node, ast.Constant) and isinstance(node.value, str):
+            with suppress(SyntaxError, ValueError):
+                return self._annotation(ast.parse(node.value, mode="eval").body, depth + 1)
+        if isinstance(node, ast.Name) and node.id in self._aliases:
+            return self._annotation(self._aliases[node.id], depth + 1)
+        if isinstance(node, ast.BinOp):
+            return _union([self._annotation(side, depth + 1) for side in (node.left, node.right)])
+        head, inner = (node.value, node.slice) if isinstance(node, ast.Subscript) else (node, ast.Tuple([]))
+        nodes = inner.elts if isinstance(inner, ast.Tuple) else [inner]
+        items = [self._annotation(item, depth + 1) for item in nodes]
+        first, second, *_ = [*items, types.Dynamic(), types.Dynamic()]
+        spelling = ast.unparse(head.func if isinstance(head, ast.Call) else head).rpartition(".")[2]
+        name = spelling if spelling == "None" else spelling.lower()
+        if name in _LISTS or (name == "tuple" and (not items or ast.unparse(nodes[-1]) == "...")):
+            return types.ListOf(first)
+        if name in _SETS:
+            return types.SetOf(first)
+        if name in _MAPS:
+            return types.MapOf(first, second)
+        if name == "tuple":
+            return types.TupleOf(tuple(items))
+        if name in ("optional", "union"):
+            return _union([*items, *[types.Void()] * (name == "optional")])
+        return types.Dynamic() if name == "typevar" else _SIMPLE.get(name, types.Opaque(spelling))
+
+    def _examples(self, function: ast.FunctionDef) -> Iterator[list[Value]]:
+        calls = list(self._calls[function.name])
+        with suppress(ValueError, SyntaxError):
+            for example in doctest.DocTestParser().get_examples(ast.get_docstring(function) or ""):
+                calls += _calls_by_name(ast.parse(example.source))[function.name]
+        for call in calls:
+            with suppress(ValueError, TypeError):
+                yield [
+                    _value(ast.literal_eval(self._literals.get(ast.unparse(node), node)))
+                    for node in call.args
+                ]
+
+    @cached_property
+    def _calls(self) -> dict[str, list[ast.Call]]:
+        return _calls_by_name(self._module)
+
+    @cached_property
+    def _literals(self) -> dict[str, ast.expr]:
+        """What the file's example code assigns, as in `items = [1, 2]` before `f(items)`."""
+        drivers = (
+            s
+            for s in self._module.body
+            if not isinstance(s, ast.FunctionDef | ast.ClassDef) or s.name == "main"
+        )
+        assignments = (
+            node for driver in drivers for node in ast.walk(driver) if isinstance(node, ast.Assign)
+        )
+        return {
+            ast.unparse(node.targets[0]): ast.Constant(1)
+            if ast.unparse(node.value).startswith("len(")
+            else node.value
+            for node in assignments
+        }
+
+
+def _calls_by_name(tree: ast.AST) -> dict[str, list[ast.Call]]:
+    calls = defaultdict(list)
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call):
+            calls[getattr(node.func, "id", None) or getattr(node.func, "attr", "")].append(node)
+    return calls
+
+
+def _union(choices: list[Type]) -> Type:
+    real = [choice for choice in choices if choice != types.Void()]
+    if len(real) != 1:
+        return types.Float() if set(real) == {types.Int(), types.Float()} else types.Dynamic()
+    return real[0] if len(choices) == 1 else types.OptionalOf(real[0])
+
+
+def _guesses(annotated: Type, seen: list[Value], usage: Usage) -> tuple[Type, ...]:
+    if annotated == types.Str() and not usage.is_sequence:
+        return (types.Str(), types.Char())
+    if types.Dynamic() not in types.nested_types(annotated):
+        return ()
+    shown = [type_ for value in seen if (type_ := _type_of(value))]
+    # An example with a fraction in it outranks those without.
+    shown.sort(key=lambda type_: types.Float() not in types.nested_types(type_))
+    guesses = dict.fromkeys([*shown, *usage.guesses()])
+    return tuple(guess for guess in guesses if annotated == types.Dynamic() or type(guess) is type(annotated))
+
+
+def _value(literal: object) -> Value:
+    match literal:
+        case None | bool() | int() | float() | str():
+            return literal
+        case list():
+            return [_value(item) for item in literal]
+        case tuple():
+            return tuple(map(_value, literal))
+        case set():
+            return Members([_value(item) for item in sorted(literal, key=repr)])
+        case dict():
+            return Entries([(_value(key), _value(item)) for key, item in literal.items()])
+    raise ValueError(literal)
+
+
+def _type_of(value: Value) -> Type | None:
+    """None where the value does not tell, as with an empty list."""
+    match value:
+        case bool() | int() | float() | str():
+            return _SIMPLE[type(value).__name__]
+        case list() | Members() if item := _common_type(
+            value if isinstance(value, list) else list(value.items)
+        ):
+            return types.ListOf(item) if isinstance(value, list) else types.SetOf(item)
+        case tuple() if all(items := [_type_of(item) for item in value]):
+            return types.TupleOf(tuple(filter(None, items)))
+        case Entries(pairs):
+            key, item = (_common_type([pair[side] for pair in pairs]) for side in (0, 1))
+            return types.MapOf(key, item) if key and item else None
+    return None
+
+
+def _common_type(values: list[Value]) -> Type | None:
+    found = [type_ for type_ in map(_type_of, values) if type_]
+    return types.Float() if types.Float() in found else next(iter(found), None)
