@@ -38,7 +38,8 @@ def read_type(spelling: str, type_parameters: Collection[str] = ()) -> Type:
         return types.ListOf(read_type(array[1], type_parameters))
     name, spellings = split_generic(spelling)
     name = name.rpartition(".")[2].strip()
-    first, second = (read_type(each, type_parameters) for each in [*spellings, "?", "?"][:2])
+    arguments = [read_type(each, type_parameters) for each in spellings]
+    first, second = [*arguments, types.Dynamic(), types.Dynamic()][:2]
     if name in type_parameters:
         return types.Dynamic()
     if name in _LISTS:
