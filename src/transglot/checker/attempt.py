@@ -10,22 +10,32 @@ import msgspec
 
 from transglot.checker.binding import Binding
 from transglot.checker.comparing import Comparer
-from transglot.checker.exploring import ENOUGH_INPUTS, Case, Evidence, call_of, case_of
-from transglot.checker.findings import Finding, Judge, Weight
+from transglot.checker.exploring import (
+    ENOUGH_INPUTS,
+    STEPS,
+    Case,
+    Evidence,
+    call_of,
+    case_of,
+    is_contradiction,
+)
+from transglot.checker.findings import RAISES_ON_OVERFLOW, Finding, Judge, Weight
 from transglot.checker.inputs import Input
 from transglot.checker.scheduling import Task, run
-from transglot.checker.shrinking import simpler_inputs
+from transglot.checker.shrinking import is_tiny, simpler_inputs
 from transglot.checker.source import Source, first_line
 from transglot.checker.subject import Subject
 from transglot.checker.values import complexity, describe_range, show
 from transglot.checker.verdicts import Counterexample, Coverage, Verdict
+from transglot.ir.types import Int
 from transglot.languages.harness import Probing
 from transglot.languages.running import CompileError, Program
 from transglot.languages.wire import Call, End, Outcome
 
 _ENOUGH_COVERAGE = 0.9
 _FEWEST_OF_ALL_THAT_EXIST = 5
-_MOST_SHRINKS = 8
+_MOST_SHRINKS = 4
+_ERRATIC = "the source gives different results for the same input"
 
 
 class Standing(IntEnum):
@@ -86,9 +96,7 @@ def attempt(source: Source, target: Subject) -> Task[Attempt]:
         return broken(built.message)
     evidence = yield from source.evidence_for(binding)
     if evidence.is_erratic:
-        return Attempt(
-            Standing.AGREES, Verdict("unchecked", "the source gives different results for the same input")
-        )
+        return Attempt(Standing.AGREES, Verdict("unchecked", _ERRATIC))
     return (
         yield from _Comparison(
             source, Judge(source.subject, target, binding), built.program, evidence
@@ -131,33 +139,28 @@ class _Comparison:
 
     def mismatch(self) -> Task[Verdict]:
         smallest = min(self._of(Weight.DIFFERS), key=_simplicity)
-        for round_ in range(_MOST_SHRINKS):
-            # The first round also repeats the input, in case the source is erratic on just this one.
-            again = [smallest.case.input] * 2 * (round_ == 0)
-            variants = (
-                []
-                if smallest.outcome.end is End.TIME
-                else simpler_inputs(smallest.case.input, self._evidence.types)
-            )
-            steps = 2 * smallest.case.outcome.steps + 1000
-            outcomes = yield from self._run_source([*again, *variants], steps)
-            if any(repr(outcome) != repr(smallest.case.outcome) for outcome in outcomes[: len(again)]):
-                return Verdict("unchecked", "the source gives different results for the same input")
-            cases = [
-                case_of(self._source.subject, *pair)
-                for pair in zip(variants, outcomes[len(again) :], strict=True)
-            ]
+        # The input is repeated along with the first variants, in case the source is erratic on just this one.
+        again = [smallest.case.input] * 2
+        for _ in range(_MOST_SHRINKS):
+            case = smallest.case
+            is_done = smallest.outcome.end is End.TIME or is_tiny(case.input)
+            variants = [] if is_done else simpler_inputs(case.input, self._evidence.types)
+            outcomes = yield from self._source_outcomes([*again, *variants], case.outcome.steps)
+            if any(is_contradiction(outcome, case.outcome) for outcome in outcomes[: len(again)]):
+                return Verdict("unchecked", _ERRATIC)
+            subject = self._source.subject
+            cases = [case_of(subject, *pair) for pair in zip(variants, outcomes[len(again) :], strict=True)]
             findings = yield from self._compare(
-                [case for case in cases if case and case.counts >= smallest.case.counts]
+                [each for each in cases if each and each.counts >= case.counts]
             )
             alike = [f for f in findings if f.weight is Weight.DIFFERS and f.remark == smallest.remark]
             if not alike:
                 break
-            smallest = min(alike, key=_simplicity)
+            smallest, again = min(alike, key=_simplicity), []
         return self._verdict_on(smallest)
 
-    def _run_source(self, inputs: Sequence[Input], steps: int) -> Task[list[Outcome]]:
-        calls = [call_of(each, steps) for each in inputs]
+    def _source_outcomes(self, inputs: Sequence[Input], steps: int) -> Task[list[Outcome]]:
+        calls = [call_of(each, max(STEPS, 2 * steps)) for each in inputs]
         return (yield from run(self._source.subject.language, self._source.built.program, calls))
 
     def _compare(self, cases: Sequence[Case]) -> Task[list[Finding]]:
@@ -187,12 +190,8 @@ class _Comparison:
         """Why agreeing on these inputs proves too little, or "" if it proves enough."""
         evidence, branches = self._evidence, len(self._source.built.branches)
         is_finite = all(type(value) is bool for case in agreed for value in case.input.arguments)
-        is_all = evidence.is_exhaustive and all(
-            case in agreed for case in evidence.cases if case.counts and not case.input.is_wide
-        )
-        if len(agreed) < ENOUGH_INPUTS and not (
-            is_all and (is_finite or len(agreed) >= _FEWEST_OF_ALL_THAT_EXIST)
-        ):
+        is_all = self._is_all_that_exist(agreed) and (is_finite or len(agreed) >= _FEWEST_OF_ALL_THAT_EXIST)
+        if len(agreed) < ENOUGH_INPUTS and not is_all:
             cause = f"; on most others the source {evidence.commonest_failure}" * bool(
                 evidence.commonest_failure
             )
@@ -207,6 +206,21 @@ class _Comparison:
         if len(effects) == 1 and not is_finite:
             return f"the source gave the same result for every input: {show(agreed[0].outcome.result)}"
         return ""
+
+    def _is_all_that_exist(self, agreed: Sequence[Case]) -> bool:
+        """Whether one integer was tried up to where either side gives out, or every truth value."""
+        keys = {case.input.key for case in agreed}
+        left = [
+            c.input
+            for c in self._evidence.cases
+            if c.counts and not c.input.is_wide and c.input.key not in keys
+        ]
+        refused = [f.case.input for f in self._findings if f.remark == RAISES_ON_OVERFLOW]
+        if refused and self._evidence.types == (Int(),):
+            tried = {case.input.arguments[0] for case in agreed}
+            first = min(int(each.magnitude) for each in refused)
+            return all(each in refused for each in left) and tried >= set(range(2, first))
+        return self._evidence.is_exhaustive and not left
 
     def _notes(self, untaken: Sequence[int]) -> list[str]:
         remarked = [f for f in self._findings if f.remark and f.weight in (Weight.AGREES, Weight.NOTED)]

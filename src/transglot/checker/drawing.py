@@ -5,6 +5,7 @@ are indices. So values are drawn in a `Style`, and the search repeats the styles
 """
 
 import string
+from bisect import bisect
 from dataclasses import dataclass
 from random import Random
 
@@ -66,7 +67,13 @@ class Drawer:
     def __init__(self, random: Random, constants: Constants) -> None:
         self.random, self._constants = random, constants
         self._letters = sorted({letter for text in constants.texts for letter in text})
+        self._near_letters = sorted(
+            {chr(min(max(ord(letter) + step, 32), 126)) for letter in self._letters for step in (-1, 0, 1)}
+        )
         self._small = [number for number in constants.integers if 2 <= number <= 40]
+
+    def number_range(self) -> tuple[int, int]:
+        return self.random.choice(_NUMBER_RANGES)
 
     def style(self) -> Style:
         random = self.random
@@ -75,18 +82,13 @@ class Drawer:
         items = random.choice(
             (*_ITEM_RANGES, (0, max(size - 1, 0)), (0, max(size - 1, 0)), (1, max(size, 1)))
         )
-        return Style(
-            size, width, items, random.choice(_NUMBER_RANGES), random.choice(_ORDERS), self._alphabet()
-        )
+        return Style(size, width, items, self.number_range(), random.choice(_ORDERS), self._alphabet())
 
     def _alphabet(self) -> tuple[str, ...]:
         random, usual = self.random, tuple(self.random.choice(_ALPHABETS))
         if not self._letters or random.random() < 0.45:
             return usual
-        letters = self._letters
-        near = sorted(
-            {chr(min(max(ord(letter) + step, 32), 126)) for letter in letters for step in (-1, 0, 1)}
-        )
+        letters, near = self._letters, self._near_letters
         few = random.sample(letters, min(len(letters), 3))
         texts = self._constants.texts
         return tuple(
@@ -105,9 +107,7 @@ class Drawer:
                 (constant, constant, constant - 1, constant + 1, multiple if multiple <= ORDINARY else 0)
             )
             return -choice if bounds[0] < 0 and random.random() < 0.4 else choice
-        return random.choice(
-            [number for number in _NOTABLE if number <= min(10 * max(bounds[1], 10), ORDINARY)]
-        )
+        return _NOTABLE[random.randrange(bisect(_NOTABLE, min(10 * max(bounds[1], 10), ORDINARY)))]
 
     def value(self, type_: Type, style: Style, size: int | None = None, depth: int = 0) -> Value:
         random = self.random
@@ -120,7 +120,8 @@ class Drawer:
             case types.Float():
                 return self._real(bounds, type_)
             case types.Char():
-                return random.choice(random.choice(style.alphabet))
+                letter = random.choice(random.choice(style.alphabet))
+                return letter if letter.isascii() else "a"
             case types.Str():
                 return self._text(
                     style, size if depth == 0 or style.width == style.size else random.randint(0, 5)

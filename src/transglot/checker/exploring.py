@@ -9,7 +9,7 @@ from transglot.checker.inputs import Input, InputMaker, is_position_name
 from transglot.checker.scheduling import Task, run
 from transglot.checker.subject import Built, Subject
 from transglot.ir.types import Type
-from transglot.languages.wire import Call, End, Outcome
+from transglot.languages.wire import HUGE, Call, End, Outcome
 
 ENOUGH_INPUTS = 50
 # Slowness is counted in probes passed rather than in time, so that a verdict repeats on any machine.
@@ -48,11 +48,17 @@ def call_of(input_: Input, steps: int = STEPS) -> Call:
 
 def case_of(source: Subject, input_: Input, outcome: Outcome) -> Case | None:
     """None where the outcome says nothing of what a translation should do."""
-    if outcome.end not in (End.RETURNED, End.RAISED):
+    if outcome.end not in (End.RETURNED, End.RAISED) or HUGE in (outcome.result, *outcome.arguments):
         return None
     is_undefined = outcome.overflowed and source.harness.overflow_is_undefined
     is_meant = outcome.end is End.RETURNED or is_deliberate(source, outcome)
     return Case(input_, outcome, counts=is_meant and not is_undefined)
+
+
+def is_contradiction(first: Outcome, second: Outcome) -> bool:
+    """Whether two runs of one input differ, other than by a limit. As text, since NaN differs from itself."""
+    are_results = {first.end, second.end} <= {End.RETURNED, End.RAISED, End.UNDEFINED}
+    return are_results and repr(first) != repr(second)
 
 
 def is_deliberate(source: Subject, raised: Outcome) -> bool:
@@ -67,7 +73,7 @@ def maker_for(source: Subject, types_: Sequence[Type]) -> InputMaker:
 
 def describe_failure(outcome: Outcome) -> str:
     return {
-        End.RETURNED: "overflows",
+        End.RETURNED: "overflows" if outcome.overflowed else "makes a huge value",
         End.RAISED: f"raises {outcome.error_name}",
         End.UNDEFINED: f"is undefined ({outcome.error})",
         End.STEPS: "is too slow or never ends",
@@ -94,18 +100,17 @@ class Exploration:
             for example in self._source.signature.examples
             if all(map(fits, example, self._types))
         ]
-        yield from self._try(maker.blind(_FIRST_ROUND, examples) + maker.extremes())
-        again = [case.input for case in self._usable()[-_SAMPLES:] if not case.input.is_wide]
+        first = maker.blind(_FIRST_ROUND, examples)
+        # A few are run twice, to see whether the source repeats itself.
+        yield from self._try(first + maker.extremes() + first[-_SAMPLES:])
+        if len(self._usable()) < _SAMPLES:
+            yield from self._retry_slow(_MORE_STEPS)
+            yield from self._retry_slow(_MOST_STEPS)
+        is_always_slow = min((case.outcome.steps for case in self._usable()), default=0) > STEPS
         for round_ in range(1, _MOST_ROUNDS):
-            if round_ > 1 and (maker.is_finite or self._is_enough()):
+            if maker.is_finite or is_always_slow or self._is_enough(wants_variety=round_ == 1):
                 break
-            yield from self._try(again + self._next_inputs(round_))
-            again = []
-            if round_ == 1 and len(self._usable()) < _SAMPLES:
-                yield from self._retry_slow(_MORE_STEPS)
-                yield from self._retry_slow(_MOST_STEPS)
-                if any(case.outcome.steps > STEPS for case in self._usable()) or not self._cases:
-                    break
+            yield from self._try(self._next_inputs(round_))
         yield from self._retry_slow(_MORE_STEPS)
         failures = Counter(
             describe_failure(outcome)
@@ -118,23 +123,21 @@ class Exploration:
     def _try(self, inputs: Sequence[Input], steps: int = STEPS) -> Task[None]:
         ordered = sorted(inputs, key=lambda each: each.weight)
         calls = [call_of(each, steps) for each in ordered]
-        outcomes = yield from run(self._source.language, self._built.program, calls)
-        by_key = {each.key: outcome for each, outcome in zip(ordered, outcomes, strict=True)}
+        outcomes = yield from run(self._source.language, self._built.program, calls, frugal=steps == STEPS)
+        by_key: dict[str, Outcome] = {}
+        for each, outcome in zip(ordered, outcomes, strict=True):
+            earlier = by_key.setdefault(each.key, outcome)
+            self._is_erratic |= earlier is not outcome and is_contradiction(earlier, outcome)
+        # In the order of their making, which is varied, since the selection takes the first that will do.
         for each in inputs:
-            outcome, earlier = by_key[each.key], self._cases.get(each.key)
-            if earlier:
-                # As text, since NaN differs from itself.
-                self._is_erratic |= outcome.end is earlier.outcome.end and repr(outcome) != repr(
-                    earlier.outcome
-                )
-            elif outcome.end is not End.SKIPPED:
+            if (outcome := by_key[each.key]).end is not End.SKIPPED:
                 self._tried[each.key] = (each, outcome)
                 if case := case_of(self._source, each, outcome):
                     self._cases[each.key] = case
 
     def _retry_slow(self, steps: int) -> Task[None]:
-        """Give slow inputs more steps, the lightest first, for as long as that pays."""
-        slow = [each for each, outcome in self._tried.values() if outcome.end is End.STEPS]
+        """Give slow inputs more steps and memory, the lightest first, for as long as that pays."""
+        slow = [each for each, outcome in self._tried.values() if outcome.end in (End.STEPS, End.EXHAUSTED)]
         # Negative numbers are where loops never end.
         slow.sort(key=lambda each: (" i-" in each.key, each.weight))
         at_a_time = _SAMPLES
@@ -159,10 +162,14 @@ class Exploration:
             inputs += self._maker.unseen(self._maker.sweep(_WHOLE_RANGE))
         return inputs + self._maker.blind(count // 2 if round_ > 1 or not usable else 0)
 
-    def _is_enough(self) -> bool:
+    def _is_enough(self, wants_variety: bool) -> bool:
+        """With `wants_variety`, every comparison must also have gone both ways, several times."""
         usable = self._usable()
-        taken = {probe for case in usable for probe in case.outcome.probes}
-        return len(usable) >= _COMFORTABLE and taken >= self._built.branches.keys()
+        hits = Counter(probe for case in usable for probe in case.outcome.probes)
+        if wants_variety:
+            is_varied = all(hits[probe] >= _SAMPLES for probe in range(1, self._built.probes + 1))
+            return len(usable) >= _FIRST_ROUND - 10 and is_varied
+        return len(usable) >= _COMFORTABLE and hits.keys() >= self._built.branches.keys()
 
     def _is_exhaustive(self) -> bool:
         """With one integer, those for which the source is defined may be few: 13 for a 32-bit factorial."""

@@ -23,6 +23,7 @@ _NO_STEP_LIMIT = 10**15
 # No source that takes fewer steps can recurse as deep as Python allows.
 _SHALLOW = 900
 UNFIT = "cannot take this input"
+RAISES_ON_OVERFLOW = "raises on overflow where the source's integers keep growing"
 
 
 class Weight(Enum):
@@ -79,13 +80,9 @@ class Judge:
             return Weight.DIFFERS, "the translation " + (
                 UNFIT if UNFIT in outcome.error else describe_failure(outcome)
             )
-        for side in (expected, outcome):
-            if unreadable := [
-                leaf for leaf in leaves([side.result, *side.arguments]) if isinstance(leaf, Unreadable)
-            ]:
-                if unreadable[0].what == "a huge value" and side is expected:
-                    return Weight.NOTED, ""
-                return Weight.DOUBTFUL, f"the checker cannot compare {unreadable[0].what}"
+        for leaf in leaves([expected.result, outcome.result, *expected.arguments, *outcome.arguments]):
+            if isinstance(leaf, Unreadable):
+                return Weight.DOUBTFUL, f"the checker cannot compare {leaf.what}"
         if difference := self._difference(expected, outcome, self._comparer):
             return self._weigh(difference, expected, outcome)
         if global_difference := self._compare_globals(expected, outcome):
@@ -170,7 +167,11 @@ class Judge:
             and "overflow" in outcome.error.lower()
             and not self.source.harness.enforces_types
         ):
-            return "raises on overflow where the source's integers keep growing"
+            return RAISES_ON_OVERFLOW
+        if UNFIT in outcome.error and outcome.error.rpartition(" ")[2].startswith("uint"):
+            has_negative = any(number < 0 for number in numbers(input_.arguments))
+            if has_negative and any(parameter.type == types.Dynamic() for parameter in self.binding.source):
+                return "takes no negative numbers, which the source never says that it is given"
         if outcome.end is End.STACK and expected.steps > _SHALLOW:
             return "overflows the stack where the source recurses deeply"
         return self._excuse_width(case, outcome) if input_.is_wide else ""

@@ -10,7 +10,7 @@ from random import Random
 
 from transglot.checker.drawing import Drawer, Style, fit, limits_of
 from transglot.checker.subject import Constants
-from transglot.checker.values import ORDINARY, children, complexity, leaves, length_of, numbers
+from transglot.checker.values import ORDINARY, children, leaves, length_of, numbers
 from transglot.ir import types
 from transglot.ir.types import Type
 from transglot.languages.wire import Value, spell
@@ -69,8 +69,7 @@ class Input:
     @cached_property
     def weight(self) -> tuple[bool, bool, float]:
         """Light inputs run first, so that a time-out costs only heavier ones."""
-        count, _ = complexity(self.arguments)
-        return self.is_wide, not self.is_ascii, count + self.magnitude
+        return self.is_wide, not self.is_ascii, len(self.key) / 3 + self.magnitude
 
 
 def is_length_name(name: str) -> bool:
@@ -140,12 +139,12 @@ class InputMaker:
     def extremes(self) -> list[Input]:
         """Large numbers, the types' limits, and text beyond ASCII."""
         made = []
-        for alphabet in _NON_ASCII:
+        for alphabet in _NON_ASCII if types.Str() in self._all_types else ():
             plan = self._plan()
             made.append(
                 self._draw(replace(plan, style=replace(plan.style, alphabet=alphabet, size=3, width=2)))
             )
-        made = [each for each in made if not each.is_ascii and types.Char() not in self._all_types]
+        made = [each for each in made if not each.is_ascii]
         for size in (*_WIDE, 2**64, 2**64):
             base = self._draw(self._plan())
             pairs = enumerate(zip(base.arguments, self._types, strict=True))
@@ -195,7 +194,7 @@ class InputMaker:
                 and style.width == style.size
             ):
                 size = min(type_.item.length or size, size if (type_.item.length or 0) > 10 else 10)
-            own = style if random.random() < 0.75 else replace(style, numbers=self._drawer.style().numbers)
+            own = style if random.random() < 0.75 else replace(style, numbers=self._drawer.number_range())
             alike = [value for value, other in zip(arguments, self._types, strict=False) if other == type_]
             if alike and random.random() < 0.25 and not (isinstance(type_, types.ListOf) and type_.length):
                 arguments.append(self._relative(alike, type_, style, plan.same_sizes))
@@ -220,7 +219,7 @@ class InputMaker:
             "last": extent - 1,
             "zero": 0,
             "index": random.randint(0, max(extent - 1, 0)),
-            "count": random.randint(min(extent, random.choice((0, 1, 1, 1))), extent),
+            "count": random.randint(min(extent, index in self._lengths or random.random() < 0.75), extent),
             "outside": extent + random.randint(1, 3),
         }.get(role)
 

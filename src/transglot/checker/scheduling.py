@@ -5,7 +5,7 @@ a compiler or a JVM starts once for all of them.
 """
 
 from collections.abc import Generator, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from transglot.languages.harnesses import harness_of
@@ -15,6 +15,8 @@ from transglot.languages.wire import Call, End, Outcome, decode_outcomes
 from transglot.sandbox import MB, Ending, Limits, RunResult, Sandbox
 
 _LIMITS = Limits(cpu_seconds=30, wall_seconds=120, memory_bytes=512 * MB, output_bytes=16 * MB)
+# Many generated numbers become the size of a table. With little memory, those fail at once.
+_FRUGAL_LIMITS = replace(_LIMITS, memory_bytes=96 * MB)
 _MOST_RESTARTS = 4
 
 T = TypeVar("T")
@@ -65,14 +67,16 @@ def build(language: str, unit: Unit) -> Task[Program | CompileError]:
     return built
 
 
-def run(language: str, program: Program, calls: Sequence[Call]) -> Task[list[Outcome]]:
+def run(language: str, program: Program, calls: Sequence[Call], frugal: bool = False) -> Task[list[Outcome]]:
     """One outcome for each call. Those after a time-out are skipped, so put the largest last."""
     outcomes: list[Outcome] = []
     for _ in range(_MOST_RESTARTS):
         if len(outcomes) >= len(calls) or (outcomes and outcomes[-1].end is End.TIME):
             break
         stdin = "".join(call.encode() for call in calls[len(outcomes) :])
-        (result,) = yield [_Run(language, Job(program, stdin=stdin, limits=_LIMITS))]
+        (result,) = yield [
+            _Run(language, Job(program, stdin=stdin, limits=_FRUGAL_LIMITS if frugal else _LIMITS))
+        ]
         answered = list(decode_outcomes(result.stdout))
         outcomes += answered
         if len(outcomes) < len(calls) and not (answered and answered[-1].end is End.TIME):
@@ -118,7 +122,9 @@ class Workshop:
             own = [(index, request) for index, request in enumerate(requests) if request.language == language]
             if any(isinstance(request, _Run) for request in requests):
                 jobs = {index: request.job for index, request in own if isinstance(request, _Run)}
-                replies |= zip(jobs, self.toolchain(language).run_all(list(jobs.values())), strict=True)
+                # Only neighbours with equal limits can share a process.
+                order = sorted(jobs, key=lambda index: jobs[index].limits.memory_bytes)
+                replies |= zip(order, self.toolchain(language).run_all([jobs[i] for i in order]), strict=True)
             else:
                 units = {index: request.unit for index, request in own if isinstance(request, _Build)}
                 built = self.toolchain(language).compile(list(units.values()), harness_of(language).options)

@@ -9,13 +9,26 @@ from transglot.ir.types import Type
 from transglot.languages.wire import Entries, Members, Value
 
 _MOST_VARIANTS = 60
+_FEW_ITEMS, _SMALL_NUMBER = 3, 9
+
+
+def is_tiny(input_: Input) -> bool:
+    """Whether it is already so easy to follow that shrinking is not worth its runs."""
+    count, _ = complexity(input_.arguments)
+    return (
+        count <= len(input_.arguments) + _FEW_ITEMS
+        and input_.magnitude <= _SMALL_NUMBER
+        and input_.times == 1
+    )
 
 
 def simpler_inputs(input_: Input, types_: Sequence[Type]) -> list[Input]:
     """Simplest first."""
     arguments, variants = input_.arguments, [Input(input_.arguments)] * (input_.times > 1)
     for index, (value, type_) in enumerate(zip(arguments, types_, strict=True)):
-        for simpler in _simpler(value, type_):
+        # A length gets smaller with its sequence.
+        is_length = type(value) is int and value > 0 and value in map(length_of, arguments)
+        for simpler in () if is_length else _simpler(value, type_):
             changed = (*arguments[:index], simpler, *arguments[index + 1 :])
             variants.append(Input(_with_lengths(changed, length_of(value), length_of(simpler)), input_.times))
     # Sequences that go together must get shorter together.

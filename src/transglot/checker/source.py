@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from transglot.checker.binding import Binding, fits
 from transglot.checker.exploring import Evidence, Exploration, call_of, maker_for
+from transglot.checker.inputs import Input
 from transglot.checker.scheduling import Task, pause, run
 from transglot.checker.subject import Built, Subject
 from transglot.ir import types
@@ -28,11 +29,10 @@ class _Trial:
 
     def rivals(self, best: "_Trial") -> bool:
         """Few inputs are tried, so only a clear lead overrules the order of the guesses."""
-        return (
-            self.returned > 0
-            and self.type_errors <= best.type_errors + 2
-            and self.probes >= 0.7 * best.probes
-        )
+        return self.runs_like(best) and self.probes >= 0.7 * best.probes
+
+    def runs_like(self, best: "_Trial") -> bool:
+        return self.returned > 0 and self.type_errors <= best.type_errors + 2
 
 
 class Source:
@@ -42,6 +42,7 @@ class Source:
         """Why the source cannot be run, once `prepare` has finished."""
         self.built: Built
         self.types: Types = ()
+        self._guesses: list[Types] = []
         self._trials: dict[Types, _Trial] = {}
         self._evidence: dict[Types, Evidence | None] = {}
 
@@ -59,22 +60,19 @@ class Source:
             self.obstacle = f"the source does not compile on its own: {first_line(built.message)}"
             return
         self.built = built
-        guesses = _likeliest([parameter.guesses or (parameter.type,) for parameter in parameters])
-        self.types = guesses[0]
-        if len(guesses) > 1:
-            yield from self._try(guesses)
-            best = max(
-                self._trials.values(),
-                key=lambda trial: (trial.returned > 0, -trial.type_errors // 3, trial.probes),
-            )
-            self.types = next((each for each in guesses if self._trials[each].rivals(best)), self.types)
+        self._guesses = _likeliest([parameter.guesses or (parameter.type,) for parameter in parameters])
+        self.types = self._guesses[0]
 
     def evidence_for(self, binding: Binding) -> Task[Evidence]:
         """Types that the source leaves open are the translation's, if the source runs well with those."""
+        declared = {origin: _without_widths(binding.target[index].type) for origin, index in binding.pairs()}
+        # No trial is needed where reading the source and the translation's author came to the same types.
+        if len(self._guesses) > 1 and any(self.types[origin] != hint for origin, hint in declared.items()):
+            yield from self._settle_types()
         chosen, hinted = self.types, self._hinted(binding)
         if hinted != chosen:
             yield from self._try([each for each in (chosen, hinted) if each not in self._trials])
-            chosen = hinted if self._trials[hinted].rivals(self._trials[chosen]) else chosen
+            chosen = hinted if self._trials[hinted].runs_like(self._trials[chosen]) else chosen
         targets = {origin: binding.target[index].type for origin, index in binding.pairs()}
         chosen = tuple(_with_lengths(type_, targets.get(index)) for index, type_ in enumerate(chosen))
         if chosen not in self._evidence:
@@ -83,6 +81,12 @@ class Source:
         while (evidence := self._evidence[chosen]) is None:
             yield from pause()
         return evidence
+
+    def _settle_types(self) -> Task[None]:
+        yield from self._try([each for each in self._guesses if each not in self._trials])
+        trials = [self._trials[each] for each in self._guesses]
+        best = max(trials, key=lambda trial: (trial.returned > 0, -(trial.type_errors // 3), trial.probes))
+        self.types = next((each for each in self._guesses if self._trials[each].rivals(best)), self.types)
 
     def _hinted(self, binding: Binding) -> Types:
         hinted, signature = list(self.types), self.subject.signature
@@ -93,17 +97,25 @@ class Source:
                 fits(example[origin], hint) for example in signature.examples
             ):
                 continue
-            samples = maker_for(self.subject, self.types).blind(_TRIAL_INPUTS)
-            is_foreign = not all(fits(sample.arguments[origin], hint) for sample in samples)
             is_open = types.Dynamic() in types.nested_types(parameter.type)
-            if hint in parameter.guesses or (is_open and is_foreign):
+            if (
+                hint == self.types[origin]
+                or hint in parameter.guesses
+                or (
+                    is_open
+                    and not all(fits(each.arguments[origin], hint) for each in self._samples(self.types))
+                )
+            ):
                 hinted[origin] = hint
         return tuple(hinted)
 
+    def _samples(self, types_: Types) -> list[Input]:
+        return maker_for(self.subject, types_).blind(_TRIAL_INPUTS)
+
     def _try(self, guesses: Sequence[Types]) -> Task[None]:
-        inputs = [maker_for(self.subject, each).blind(_TRIAL_INPUTS) for each in guesses]
+        inputs = [self._samples(each) for each in guesses]
         calls = [call_of(input_) for group in inputs for input_ in group]
-        outcomes = iter((yield from run(self.subject.language, self.built.program, calls)))
+        outcomes = iter((yield from run(self.subject.language, self.built.program, calls, frugal=True)))
         for each, group in zip(guesses, inputs, strict=True):
             own = [next(outcomes) for _ in group]
             returned = [outcome for outcome in own if outcome.end is End.RETURNED]

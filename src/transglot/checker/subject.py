@@ -1,6 +1,7 @@
 """One side of a check: a function, with what can be told from reading it and all that it uses."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,7 +25,8 @@ class Constants:
 @dataclass(frozen=True)
 class Built:
     program: Program
-    branches: dict[int, int]
+    branches: Mapping[int, int]
+    probes: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +102,9 @@ class Subject:
         if isinstance(driven, CompileError):
             return driven
         program = yield from build(self.language, driven.unit)
-        return program if isinstance(program, CompileError) else Built(program, dict(driven.branches))
+        return (
+            program if isinstance(program, CompileError) else Built(program, driven.branches, driven.probes)
+        )
 
     @cached_property
     def _tokens(self) -> list[Token]:

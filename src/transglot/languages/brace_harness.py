@@ -69,7 +69,7 @@ class Prober:
         self.branches: dict[int, int] = {}
         self.in_own_function = False
         self._hit = hit
-        self._probes = 0
+        self.count = 0
 
     def surround(self, node: Node, before: str, after: str) -> None:
         # Nodes come outermost first, so later openings go inside earlier ones, and closings mirror them.
@@ -78,10 +78,10 @@ class Prober:
         self.edits.append(Edit(node.end_byte, node.end_byte, after, -order))
 
     def probe(self, node: Node, is_branch: bool = True) -> str:
-        self._probes += 1
+        self.count += 1
         if is_branch and self.in_own_function:
-            self.branches[self._probes] = node.start_point.row + 1
-        return f"{self._hit}({self._probes})"
+            self.branches[self.count] = node.start_point.row + 1
+        return f"{self._hit}({self.count})"
 
     def condition(self, node: Node, is_branch: bool) -> None:
         # Unlike a call around it, this form keeps what Java knows about assigned variables.

@@ -77,6 +77,8 @@ class Driven:
     unit: Unit
     branches: Mapping[int, int] = field(default_factory=dict)
     """The probes on the function's own branches, each with its line."""
+    probes: int = 0
+    """How many there are in all. They are numbered from 1."""
 
 
 class Harness(ABC):

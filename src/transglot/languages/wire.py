@@ -44,6 +44,8 @@ class Unreadable:
     what: str
 
 
+HUGE = Unreadable("a huge value")
+
 Value = bool | int | float | str | list["Value"] | tuple["Value", ...] | Members | Entries | Unreadable | None
 
 

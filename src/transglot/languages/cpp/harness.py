@@ -71,9 +71,11 @@ class CppHarness(BraceHarness):
     each_loop = "for_range_loop"
 
     def __init__(self, code: str, *, add_imports: bool = False) -> None:
-        self._opening = f"{USING_STD}\n#line 1\n" if add_imports or "#include" not in code else ""
         self.code = code.encode()
         root = SYNTAX.parse(code).root_node
+        # On a line that exists, and after any directive, which must have its line to itself.
+        first = next((node.start_byte for node in root.children if not node.type.startswith("preproc")), 0)
+        self._opening = [Edit(first, first, f"{USING_STD} ")] * (add_imports or "#include" not in code)
         owners = (node for node in walk(root) if node.type in SYNTAX.owner_types)
         self.owners = frozenset(text_of(node.child_by_field_name("name")) for node in owners)
         self._assigned = assigned_names(root)
@@ -117,7 +119,7 @@ class CppHarness(BraceHarness):
 
     def drive(self, routine: Routine, probing: Probing, arity: int | None) -> Driven:
         parts, prober = self.needs(routine), self.probes(routine, probing)
-        edits = list(prober.edits)
+        edits = [*self._opening, *prober.edits]
         for main in (other.function for other in self.routines if other.is_main):
             edits.append(Edit(main.name_node.start_byte, main.name_node.end_byte, _RENAMED_MAIN))
             edits.append(Edit(main.node.end_byte - 1, main.node.end_byte - 1, "return 0;", order=1))
@@ -134,8 +136,8 @@ class CppHarness(BraceHarness):
             serve = (
                 f"{aliases}return {_DRIVER}::serve(+{_caller(routine, arity)}, {state}, [] {{ {listed} }});"
             )
-        code = f"{self._opening}{self.text(parts, edits)}\nsigned main() {{ {serve} }}\n"
-        return Driven(Unit(code, "checked"), prober.branches)
+        code = f"{self.text(parts, edits)}\nsigned main() {{ {serve} }}\n"
+        return Driven(Unit(code, "checked"), prober.branches, prober.count)
 
     def can_wrap(self, condition: Node) -> bool:
         return condition.type != "declaration"
@@ -145,6 +147,23 @@ class CppHarness(BraceHarness):
             colon = next(child for child in node.children if child.type == ":")
             if colon != node.children[-1]:  # A label that shares the next one's statements is no branch.
                 prober.after(colon, prober.probe(node))
+        elif node.type == "declaration" and probing is Probing.FULL:
+            for name in self._uninitialised(node):
+                prober.after(node, f"{_DRIVER}::litter(&{name}, sizeof {name})")
+
+    def _uninitialised(self, declaration: Node) -> Iterator[str]:
+        """Local numbers and arrays of them that get no first value."""
+        is_statement = declaration.parent is not None and declaration.parent.type == "compound_statement"
+        if is_statement and self._is_scalar(declaration) and not _is_static(declaration):
+            words = re.findall(r"\w+", text_of(declaration))
+            for declarator in declaration.children_by_field_name("declarator"):
+                if declarator.type in ("identifier", "array_declarator"):
+                    names = map(text_of, declared_names(declarator))
+                    yield from (name for name in names if words.count(name) == 1)
+
+    def _is_scalar(self, declaration: Node) -> bool:
+        type_ = self._types.read(text_of(declaration.child_by_field_name("type")))
+        return isinstance(type_, types.Bool | types.Int | types.Float | types.Char)
 
     def names_used(self, nodes: Sequence[Node]) -> frozenset[str]:
         # The grammar takes `vector<int> v(A * B);` for a function with a parameter `B`.
@@ -191,7 +210,7 @@ class CppHarness(BraceHarness):
         if _is_constant(declaration):
             return {}
         spelling = text_of(declaration.child_by_field_name("type"))
-        is_scalar = isinstance(self._types.read(spelling), (types.Bool, types.Int, types.Float, types.Char))
+        is_scalar = self._is_scalar(declaration)
         scopes = [
             text_of(node.child_by_field_name("name"))
             for node in ancestors(declaration)

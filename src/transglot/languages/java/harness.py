@@ -97,7 +97,9 @@ class JavaHarness(BraceHarness):
             f"throws java.lang.Exception "
             f"{{ transglot.Driver.serve({_MAIN_CLASS}.class, {', '.join(settings)}); }} }}\n"
         )
-        return Driven(Unit(self.text(parts, [mark, *prober.edits]) + main, _MAIN_CLASS), prober.branches)
+        return Driven(
+            Unit(self.text(parts, [mark, *prober.edits]) + main, _MAIN_CLASS), prober.branches, prober.count
+        )
 
     def can_wrap(self, condition: Node) -> bool:
         return not any(

@@ -91,7 +91,11 @@ class PythonHarness(Harness):
         )
         callee = name if not owner else f"{owner}.{name}" if on_class else f"{owner}().{name}"
         arguments = (ast.unparse(ast.fix_missing_locations(module)), callee, list(variables_of(parts)))
-        return Driven(Unit(f"import {_DRIVER.stem}\n{_DRIVER.stem}.serve(*{arguments!r})\n"), prober.branches)
+        return Driven(
+            Unit(f"import {_DRIVER.stem}\n{_DRIVER.stem}.serve(*{arguments!r})\n"),
+            prober.branches,
+            prober.count,
+        )
 
     def text(self, parts: Sequence[Part]) -> str:
         return ast.unparse(self._module_of(parts))

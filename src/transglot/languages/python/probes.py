@@ -14,9 +14,14 @@ class Prober(ast.NodeTransformer):
         self.branches: dict[int, int] = {}
         self._own = set(ast.walk(own))
         self._probing = probing
-        self._probes = 0
+        self._conditions: set[ast.expr] = set()
+        self.count = 0
 
     def generic_visit(self, node: ast.AST) -> ast.AST:
+        if isinstance(node, ast.If | ast.While | ast.IfExp) and isinstance(node.test, ast.Compare):
+            self._conditions.add(node.test)
+        elif isinstance(node, ast.comprehension):
+            self._conditions.update(node.ifs)
         super().generic_visit(node)
         match node:
             case ast.While(test=ast.Constant()) | ast.FunctionDef():
@@ -34,20 +39,19 @@ class Prober(ast.NodeTransformer):
 
     def visit_Compare(self, node: ast.Compare) -> ast.AST:
         self.generic_visit(node)
-        return self._two_ways(node, None, 0) if self._probing is Probing.FULL else node
+        is_guide = self._probing is Probing.FULL and node not in self._conditions
+        return self._two_ways(node, None, 0) if is_guide else node
 
     def _two_ways(self, test: ast.expr, decision: ast.AST | None, line: int) -> ast.expr:
-        if decision and isinstance(test, ast.IfExp) and not hasattr(test, "lineno"):
-            test = test.test  # A probed comparison that is the whole condition.
         return ast.IfExp(
             test, self._probe(decision, line), ast.UnaryOp(ast.Not(), self._probe(decision, line))
         )
 
     def _probe(self, decision: ast.AST | None, line: int) -> ast.expr:
-        self._probes += 1
+        self.count += 1
         if decision in self._own:
-            self.branches[self._probes] = line
-        return _hit(self._probes)
+            self.branches[self.count] = line
+        return _hit(self.count)
 
 
 def _hit(probe: int) -> ast.expr:

@@ -145,6 +145,8 @@ class UsageReader:
             for _ in range(2):  # The second pass sees the aliases and signs that the first found late.
                 for node in ast.walk(function):
                     body.observe(node)
+            for name in body.copied & names.keys():
+                names[name].signs &= ~Sign.LIST
         return self._read[function][parameter]
 
     def of_arguments(self, name: str) -> list[Usage]:
@@ -156,9 +158,15 @@ class UsageReader:
 class _Body:
     def __init__(self, names: dict[str, Usage], reader: UsageReader) -> None:
         self._names, self._reader = names, reader
+        self.copied: set[str] = set()
+        """After `x = list(x)`, what is done to the list says nothing of the argument."""
 
     def observe(self, node: ast.AST) -> None:
         match node:
+            case ast.Assign([ast.Name(name)], ast.Call(ast.Name("list" | "sorted"), [ast.Name(other)])) if (
+                name == other
+            ):
+                self.copied.add(name)
             case ast.Assign([target], value):
                 self._bind(target, self._usage(value))
             case ast.For(target, iterable) | ast.comprehension(target, iterable):

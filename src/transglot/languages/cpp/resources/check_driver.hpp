@@ -63,10 +63,9 @@ struct CheckDriver {
         if (strcmp(first, writer.json + entry) == 0) writer.size = entry;
     }
 
-    // What uninitialised variables will hold. Two runs with different garbage show whether any is read.
-    __attribute__((noinline)) TRANSGLOT_PLAIN static void litter_stack() {
-        volatile uint64_t area[4096];
-        for (auto& word : area) word = 0x0101010101010101ULL * garbage;
+    // Fills an uninitialised variable. Two runs with different garbage show whether any is read.
+    TRANSGLOT_PLAIN static constexpr void litter(void* variable, size_t size) {
+        if (!__builtin_is_constant_evaluated()) memset(variable, garbage, size);
     }
 
     template <class Result, class... Parameters>
@@ -76,7 +75,6 @@ struct CheckDriver {
             (arguments.load(reader), ...);
             writer.put("\"result\":");
             const size_t result = writer.begin();
-            litter_stack();
             if constexpr (std::is_void_v<Result>) {
                 function(arguments.value...);
                 writer.put("null");

@@ -1,10 +1,14 @@
-"""Answers calls of one function. `transglot.languages.wire` has the protocol."""
+"""Answers calls of one function. `transglot.languages.wire` has the protocol.
 
+A check starts this several times for each function, and importing `json` and `signal` would double the time
+of a start. So it uses the C modules behind them.
+"""
+
+import _signal as signal  # type: ignore[import-not-found]
 import io
-import json
 import os
-import signal
 import sys
+from _json import encode_basestring_ascii as quote
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence, Set, ValuesView
 from types import CodeType
@@ -25,7 +29,7 @@ class Huge(Exception):
 class Output(io.StringIO):
     def write(self, text: str) -> int:
         if self.tell() + len(text) > LONGEST_TEXT:
-            raise Abandoned({"end": "exhausted", "error": "output"})
+            raise Abandoned(failure("exhausted", "output"))
         return super().write(text)
 
 
@@ -41,7 +45,7 @@ class Probes:
         self.taken.add(probe)
         self.left -= 1
         if self.left < 0:
-            raise Abandoned({"end": "steps"})
+            raise Abandoned(failure("steps"))
         return True
 
 
@@ -60,29 +64,42 @@ def read(words: Iterator[str]) -> object:
     return items if kind == "l" else tuple(items) if kind == "t" else set(items)
 
 
-def write(value: object) -> object:
+def write(value: object) -> str:
     room = MOST_ITEMS
 
-    def plain(value: object) -> object:
+    def text(value: object) -> str:
         nonlocal room
         room -= 1
-        too_long = isinstance(value, str) and len(value) > LONGEST_TEXT
-        if room < 0 or too_long or (isinstance(value, int) and value.bit_length() > MOST_BITS):
+        if room < 0:
             raise Huge
-        if value is None or isinstance(value, (int, str, float)):
-            return value
+        if value is None or isinstance(value, bool):
+            return "null" if value is None else "true" if value else "false"
+        if isinstance(value, int):
+            if value.bit_length() > MOST_BITS:
+                raise Huge
+            return int.__repr__(value)
+        if isinstance(value, str):
+            if len(value) > LONGEST_TEXT:
+                raise Huge
+            return quote(value)
+        if isinstance(value, float):
+            return float.__repr__(value).replace("inf", "Infinity").replace("nan", "NaN")
         if isinstance(value, (list, Sequence, deque, Iterator, ValuesView)):
-            return [plain(item) for item in value]
+            return f"[{','.join(map(text, value))}]"
         if isinstance(value, Mapping):
-            return {"map": [[plain(key), plain(item)] for key, item in value.items()]}
+            return f'{{"map":{text(list(value.items()))}}}'
         if isinstance(value, Set):
-            return {"set": [plain(item) for item in value]}
-        return {"opaque": type(value).__name__}
+            return f'{{"set":{text(list(value))}}}'
+        return f'{{"opaque":{quote(type(value).__name__)}}}'
 
     try:
-        return plain(value)
+        return text(value)
     except (Huge, RecursionError):
-        return {"opaque": "a huge value"}
+        return '{"opaque":"a huge value"}'
+
+
+def failure(end: str, error: str = "") -> str:
+    return f'"end":"{end}","error":{quote(error)}'
 
 
 def allow(seconds: float) -> None:
@@ -90,9 +107,7 @@ def allow(seconds: float) -> None:
     signal.setitimer(signal.ITIMER_REAL, BLOCKED_SECONDS + 10 * seconds)
 
 
-def call(
-    line: str, code: CodeType, callee: CodeType, variables: Sequence[str], probes: Probes
-) -> dict[str, object]:
+def call(line: str, code: CodeType, callee: CodeType, variables: Sequence[str], probes: Probes) -> str:
     steps, milliseconds, times, count, *words = line.split()
     allow(SETUP_SECONDS)
     sys.setrecursionlimit(RECURSION_LIMIT)
@@ -112,22 +127,23 @@ def call(
         arguments = [read(unread) for _ in range(int(count))]
         result = write(function(*arguments))
     after = {name: write(scope.get(name)) for name in variables}
-    changed = {name: value for name, value in after.items() if value != before[name]}
-    return {"end": "returned", "result": result, "arguments": list(map(write, arguments)), "changed": changed}
+    changed = ",".join(f"{quote(name)}:{value}" for name, value in after.items() if value != before[name])
+    written = ",".join(map(write, arguments))
+    return f'"end":"returned","result":{result},"arguments":[{written}],"changed":{{{changed}}}'
 
 
 def serve(source: str, callee: str, variables: Sequence[str]) -> None:
     answers, process, probes = os.fdopen(os.dup(1), "w"), os.getpid(), Probes()
 
-    def answer(fields: dict[str, object]) -> None:
+    def answer(fields: str) -> None:
         if os.getpid() != process:  # The function forked.
             os._exit(0)
-        answers.write(f"\x1e{json.dumps(fields)}\n")
+        answers.write(f"\x1e{{{fields}}}\n")
         answers.flush()
 
     def time_out(*_: object) -> None:
         sys.setrecursionlimit(sys.getrecursionlimit() + RECURSION_LIMIT)
-        answer({"end": "time"})
+        answer(failure("time"))
         os._exit(0)
 
     signal.signal(signal.SIGPROF, time_out)
@@ -140,20 +156,16 @@ def serve(source: str, callee: str, variables: Sequence[str]) -> None:
         except Abandoned as reason:
             fields = reason.args[0]
         except RecursionError:
-            fields = {"end": "stack"}
+            fields = failure("stack")
         except MemoryError:
-            fields = {"end": "exhausted", "error": "memory"}
+            fields = failure("exhausted", "memory")
         except SystemExit:
-            fields = {"end": "crashed", "error": "it called exit"}
+            fields = failure("crashed", "it called exit")
         except BaseException as error:
-            fields = {"end": "raised", "error": f"{type(error).__name__}: {error}"[:200].removesuffix(": ")}
+            fields = failure("raised", f"{type(error).__name__}: {error}"[:200].removesuffix(": "))
         allow(SETUP_SECONDS)
         if probes.left < 0:
-            fields = {"end": "steps"}
-        seen = {
-            "probes": sorted(probes.taken),
-            "steps": probes.limit - probes.left,
-            "stdout": output.getvalue(),
-        }
-        answer({**fields, **seen})
+            fields = failure("steps")
+        steps, printed = probes.limit - probes.left, quote(output.getvalue())
+        answer(f'{fields},"probes":{sorted(probes.taken)},"steps":{steps},"stdout":{printed}')
     os._exit(0)
