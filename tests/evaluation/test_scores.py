@@ -77,7 +77,7 @@ def test_the_command_scores_another_tools_outputs(scripts_folder, tmp_path):
     folder.mkdir()
     for name, code in {"SUM.py": RIGHT, "SUM.2.py": WRONG, "SUM.10.py": RIGHT, "NEGATE.py": "\0"}.items():
         (folder / name).write_text(code)
-    result = run_eval(scripts_folder, "--outputs", tmp_path, "--report", tmp_path / "r.json")
+    result = run_eval(scripts_folder, "--outputs", tmp_path, "--no-check", "--report", tmp_path / "r.json")
     assert "java-python" in result.stdout
     assert "counted as missing" in result.stderr
     report = json.loads((tmp_path / "r.json").read_text())

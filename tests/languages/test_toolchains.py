@@ -156,6 +156,7 @@ def test_cpp_units_mean_what_they_mean_alone(sandbox):
         cpp("cout << count;", "int count;"): None,
         cpp("", "int f() {"): None,
         cpp("", "/* never closed"): None,
+        cpp("if (n) OPEN cout << ')'; }", "#define OPEN {"): ")",
         cpp("cout << 1;"): "1",
     }
     assert [getattr(result, "stdout", None) for result in outcomes(sandbox, "cpp", cases)] == [

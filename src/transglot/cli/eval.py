@@ -43,6 +43,9 @@ def command(
             min=0.1, max=3600, help="CPU seconds for a candidate; more where the gold function is slow."
         ),
     ] = 1.0,
+    check: Annotated[
+        bool, typer.Option(help="Also score the checker's choices and verdicts. Takes several times as long.")
+    ] = True,
     report: ReportPath = None,
     no_sandbox: NoSandbox = False,
 ) -> None:
@@ -77,7 +80,7 @@ def command(
                     translations = read_outputs(outputs / name, pairs, unreadable)
                 else:
                     translations = translate_pairs(translator, pairs, beam)
-                results.append(score(pairs, translations, judge))
+                results.append(score(pairs, translations, judge, check))
     for error in unreadable:
         progress.print(f"counted as missing: {error}")
     for table in tables(results):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from transglot.evaluation.benchmark import FILLED, GOLD
 from transglot.languages import syntax_of
 from transglot.syntax import Function
+from transglot.syntax.trees import text_of
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,16 @@ class Candidate:
     def callee(self) -> str:
         """The entry's name with its classes and namespaces, joined by dots."""
         return self.entry.qualified_name if self.entry else FILLED
+
+
+def bare_function(code: str, language: str) -> str:
+    """A translation as the checker takes it: out of its class, and with its entry named `f_filled`."""
+    candidate = Candidate.read(code, language)
+    if not candidate.entry:
+        return candidate.code
+    holder = candidate.entry.outer.parent
+    bare = text_of(holder)[1:-1] if holder and holder.type == "class_body" else candidate.code
+    return re.sub(rf"(?<![\w.])(?<!::){re.escape(candidate.entry.name)}(?=\s*\()", FILLED, bare)
 
 
 def splice(code: str, start_byte: int, end_byte: int, text: str) -> str:

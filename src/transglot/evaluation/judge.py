@@ -1,5 +1,6 @@
 """Running candidates in their scripts."""
 
+import inspect
 import json
 import math
 import re
@@ -52,8 +53,9 @@ class Judge:
         return [self._gold_seconds[script] is not None for script in scripts]
 
     def judge(self, attempts: Sequence[tuple[Script, str]]) -> list[Verdict]:
-        """A verdict for each script with a candidate's code. The scripts are of one language."""
+        """A verdict for each script with a candidate's code, if any. The scripts are of one language."""
         self.usable([script for script, _ in attempts])
+        self._verdicts |= {attempt: Verdict(Outcome.NO_CANDIDATE) for attempt in attempts if not attempt[1]}
         # In the order of their limits, so that equal ones can share a JVM.
         new = sorted(
             dict.fromkeys(a for a in attempts if a not in self._verdicts), key=lambda a: self._limit(a[0])
@@ -71,6 +73,7 @@ class Judge:
     def _time_gold(self, scripts: Sequence[Script]) -> list[float | None]:
         """CPU seconds, or None for a script that fails. Cached, since a set is scored again and again."""
         language = scripts[0].language
+        toolchain = toolchain_of(language, self.sandbox)
         units = [fill(script, script.gold.code) for script in scripts]
 
         def build(folder: Path) -> list[Path]:
@@ -82,9 +85,9 @@ class Judge:
                 for result in results
             ]
             (folder / "seconds.json").write_text(json.dumps(seconds))
-            return []
+            return [Path(__file__), Path(inspect.getfile(type(toolchain)))]
 
-        inputs = [toolchain_of(language, self.sandbox).describe(), build_options(language), units]
+        inputs = [toolchain.describe(), build_options(language), units]
         folder = cached_build(self.sandbox, f"gold-{language}", inputs, build)
         return list(json.loads((folder / "seconds.json").read_bytes()))
 

@@ -1,11 +1,12 @@
 """The scores of all directions, as tables and as JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 
 import msgspec
 from rich.table import Table
 
+from transglot.evaluation.checking import CheckScores
 from transglot.evaluation.judge import Outcome
 from transglot.evaluation.scoring import DirectionScores
 
@@ -16,6 +17,12 @@ _HEADINGS = {
     "top_of_beam": "Top of N",
     "best_of_beam": "Best of N",
 }
+_CHECK_HEADINGS = {
+    "accuracy": "Accuracy, chosen",
+    "greedy_as_source": "As source, greedy",
+    "chosen_as_source": "As source, chosen",
+    "verified": "Verified",
+}
 
 
 def averages(directions: Sequence[DirectionScores]) -> dict[str, float]:
@@ -24,10 +31,18 @@ def averages(directions: Sequence[DirectionScores]) -> dict[str, float]:
     return {name: fmean(values) for name, values in columns.items() if None not in values}
 
 
+def check_averages(checks: Sequence[CheckScores]) -> dict[str, float]:
+    """The wrong among the verified are few, so they are pooled rather than averaged."""
+    means = {name: fmean(getattr(check, name) for check in checks) for name in _CHECK_HEADINGS}
+    counts = ("verified_wrong", "verified_replayed")
+    return means | {name: sum(getattr(check, name) for check in checks) for name in counts}
+
+
 def as_json(directions: Sequence[DirectionScores]) -> bytes:
-    return msgspec.json.format(
-        msgspec.json.encode({"average": averages(directions), "directions": directions})
-    )
+    average: dict[str, object] = {**averages(directions)}
+    if checks := [scores.check for scores in directions if scores.check]:
+        average["check"] = check_averages(checks)
+    return msgspec.json.format(msgspec.json.encode({"average": average, "directions": directions}))
 
 
 def tables(directions: Sequence[DirectionScores]) -> list[Table]:
@@ -46,7 +61,22 @@ def tables(directions: Sequence[DirectionScores]) -> list[Table]:
         scores_table.add_row(
             "average", "", "", *(_percent(average.get(name)) for name in shown), style="bold"
         )
-    return [scores_table, outcomes_table]
+    checks = {f"{scores.source}-{scores.target}": scores.check for scores in directions if scores.check}
+    return [scores_table, outcomes_table, *([_check_table(checks)] if checks else [])]
+
+
+def _check_table(checks: Mapping[str, CheckScores]) -> Table:
+    table = _table("With the checker (%)", [*_CHECK_HEADINGS.values(), "Verified, but wrong"])
+    rows = {label: [check] for label, check in checks.items()}
+    if len(checks) > 1:
+        rows["average"] = list(checks.values())
+    for label, group in rows.items():
+        values = check_averages(group)
+        wrong, verified = values["verified_wrong"], values["verified_replayed"]
+        share = f"{100 * wrong / verified:.1f} ({wrong}/{verified})" if verified else ""
+        cells = [_percent(values[name]) for name in _CHECK_HEADINGS]
+        table.add_row(label, *cells, share, style="bold" if len(group) > 1 else None)
+    return table
 
 
 def _table(title: str, headings: Sequence[str]) -> Table:

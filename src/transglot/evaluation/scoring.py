@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from transglot.evaluation.benchmark import Pair
+from transglot.evaluation.checking import CheckScores, score_checker
 from transglot.evaluation.judge import Judge, Outcome
 from transglot.evaluation.metrics import percentage, text_scores
 from transglot.evaluation.translations import Translations
@@ -53,21 +54,24 @@ class DirectionScores:
     left_out: Sequence[str]
     """Problems whose target script fails with its own gold function."""
     problems: Sequence[ProblemResult]
+    check: CheckScores | None
 
 
-def score(pairs: Sequence[Pair], translations: Sequence[Translations], judge: Judge) -> DirectionScores:
-    """Score one direction's pairs, of which there is at least one, given the translations of each."""
+def score(
+    pairs: Sequence[Pair], translations: Sequence[Translations], judge: Judge, check: bool = False
+) -> DirectionScores:
+    """Score one direction's pairs, of which there is at least one, given the translations of each.
+
+    With `check`, also score the checker on them, which takes several times as long.
+    """
     source, target = pairs[0].source.language, pairs[0].target.language
     usable = judge.usable([pair.target for pair in pairs])
     kept = [(pair, made) for pair, made, ok in zip(pairs, translations, usable, strict=True) if ok]
-    attempts = [(pair.target, code) for pair, made in kept for code in (made.greedy, *made.beam) if code]
-    verdicts = dict(zip(attempts, judge.judge(attempts), strict=True))
+    judge.judge([(pair.target, code) for pair, made in kept for code in (made.greedy or "", *made.beam)])
 
     def attempt(pair: Pair, code: str | None) -> Attempt:
-        if not code:
-            return Attempt("", Outcome.NO_CANDIDATE)
-        verdict = verdicts[pair.target, code]
-        return Attempt(code, verdict.outcome, verdict.detail)
+        [verdict] = judge.judge([(pair.target, code or "")])  # Remembered from the batch.
+        return Attempt(code or "", verdict.outcome, verdict.detail)
 
     problems = [
         ProblemResult(
@@ -97,4 +101,5 @@ def score(pairs: Sequence[Pair], translations: Sequence[Translations], judge: Ju
         outcomes={outcome: outcomes[outcome] for outcome in Outcome},
         left_out=sorted(pair.target.problem for pair, ok in zip(pairs, usable, strict=True) if not ok),
         problems=problems,
+        check=score_checker([pair for pair, _ in kept], [made for _, made in kept], judge) if check else None,
     )

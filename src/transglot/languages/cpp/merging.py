@@ -25,6 +25,7 @@ _UNMERGEABLE = {"/*", '"', "'", "\\", "#", "<%", "%>", "extern", "asm", "__asm__
 _AFTER_DECLARED_NAME = {"(", "[", "{", "=", ";", ",", ":"}
 _NOT_DECLARED = {"operator", "const", "noexcept", "decltype", "static_assert", "namespace", "struct", "enum"}
 _BEFORE_GLOBAL_SCOPE = {"return", "else", "using", "const", "case", "throw", "new", "do"}
+_HIDES_BRACKETS = re.compile(r"<%|%>|<:|:>|\\\n")
 _INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]\s*(//.*)?')
 _DEFINE = re.compile(r"\s*#\s*(?:define|undef)\s+(\w+)")
 
@@ -72,6 +73,18 @@ def mergeable_form(code: str, header: Header) -> str | None:
     for start, end, text in sorted(edits, reverse=True):
         code = code[:start] + text + code[end:]
     return code
+
+
+def unmatched_bracket(code: str) -> int | None:
+    """The line by which the brackets surely fail to match. Models often err so, and it needs no compiler."""
+    directives = (match[0] for match in _TOKEN.finditer(code) if match["directive"])
+    tokens = list(_scan(code))
+    if not tokens or tokens[-1].depth == 0 or _HIDES_BRACKETS.search(code):
+        return None
+    if not all(_INCLUDE.fullmatch(line) and "<" in line for line in directives):
+        return None
+    culprit = next((token for token in tokens if token.depth < 0), tokens[-1])
+    return code.count("\n", 0, culprit.start) + 1
 
 
 def merge(programs: Sequence[tuple[str, str]]) -> str:

@@ -122,6 +122,8 @@ class CppToolchain(Toolchain):
         return result.ok and (result.stdout, result.stderr) == ("echo", "")
 
     def _compile_alone(self, unit: Unit, build: _Build) -> Program | CompileError:
+        if line := merging.unmatched_bracket(unit.code):
+            return CompileError(f"{unit.name}.cpp:{line}: error: the brackets do not match")
         folder, files = self.sandbox.new_folder(), unit.sources(".cpp")
         write_files(folder, files)
         result = self._link(
