@@ -78,7 +78,7 @@ def main() -> None:
         counts = Counter(verdict.status for verdict in verdicts)
         print(
             f"{language}: caught {share(counts['mismatch'], len(pairs))}; {counts['unchecked']} unchecked, "
-            f"{counts['untranslated']} rejected unrun, {counts['verified']} wrongly verified",
+            f"{counts['untranslated']} refused as not compiling, {counts['verified']} wrongly verified",
             flush=True,
         )
 

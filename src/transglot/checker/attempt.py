@@ -1,15 +1,13 @@
 """One translation of one function, run against its source, and the verdict that this supports."""
 
+import itertools
 import json
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
-import msgspec
-
 from transglot.checker.binding import Binding
-from transglot.checker.comparing import Comparer
 from transglot.checker.exploring import (
     ENOUGH_INPUTS,
     STEPS,
@@ -35,6 +33,7 @@ from transglot.languages.wire import Call, End, Outcome
 _ENOUGH_COVERAGE = 0.9
 _FEWEST_OF_ALL_THAT_EXIST = 5
 _MOST_SHRINKS = 4
+_CHAIN_LENGTH = 30
 _ERRATIC = "the source gives different results for the same input"
 
 
@@ -68,40 +67,29 @@ def broken(message: str) -> Attempt:
 
 def compile_only(target: Subject, reason: str) -> Task[Attempt]:
     built = yield from target.build(Probing.NONE, None)
-    return (
-        broken(built.message)
-        if isinstance(built, CompileError)
-        else Attempt(Standing.NOT_RUN, Verdict("unchecked", reason))
-    )
+    error = built.message if isinstance(built, CompileError) else built.flaw
+    return broken(error) if error else Attempt(Standing.NOT_RUN, Verdict("unchecked", reason))
 
 
 def attempt(source: Source, target: Subject) -> Task[Attempt]:
     """The source must be prepared."""
     if source.obstacle or target.obstacle:
-        return (
-            yield from compile_only(
-                target, source.obstacle or f"the translation was not run: {target.obstacle}"
-            )
-        )
+        reason = source.obstacle or f"the translation was not run: {target.obstacle}"
+        return (yield from compile_only(target, reason))
     ours, theirs = source.subject.signature.parameters, target.signature.parameters
     binding = Binding.between(ours, theirs, target.harness.enforces_types)
     if binding is None:
-        return (
-            yield from compile_only(
-                target, f"the translation takes {len(theirs)} parameters, the source {len(ours)}"
-            )
-        )
+        reason = f"the translation takes {len(theirs)} parameters, the source {len(ours)}"
+        return (yield from compile_only(target, reason))
     built = yield from target.build(Probing.NONE, len(binding.target))
     if isinstance(built, CompileError):
         return broken(built.message)
     evidence = yield from source.evidence_for(binding)
-    if evidence.is_erratic:
-        return Attempt(Standing.AGREES, Verdict("unchecked", _ERRATIC))
-    return (
-        yield from _Comparison(
-            source, Judge(source.subject, target, binding), built.program, evidence
-        ).attempt()
-    )
+    tried = Attempt(Standing.AGREES, Verdict("unchecked", _ERRATIC))
+    if not evidence.is_erratic:
+        judge = Judge(source.subject, target, binding)
+        tried = yield from _Comparison(source, judge, built.program, evidence).attempt()
+    return broken(built.flaw) if built.flaw and tried.standing is not Standing.DIFFERS else tried
 
 
 class _Comparison:
@@ -111,6 +99,11 @@ class _Comparison:
 
     def attempt(self) -> Task[Attempt]:
         self._findings = yield from self._compare(self._evidence.cases)
+        novel = self._judge.target.constants.without(self._source.subject.constants)
+        if not self._of(Weight.DIFFERS) and (novel.integers or novel.texts):
+            known = {case.input.key for case in self._evidence.cases}
+            more = yield from self._evidence.exploration.around(novel)
+            self._findings += yield from self._compare([case for case in more if case.input.key not in known])
         agreed = [f.case for f in self._findings if f.weight is Weight.AGREES and f.case.counts]
         share = len(agreed) / max(len(self._evidence.cases), 1)
         if differences := self._of(Weight.DIFFERS):
@@ -119,6 +112,8 @@ class _Comparison:
             return Attempt(
                 Standing.DIFFERS, Verdict("mismatch", "a default differs", counterexample=default), share
             )
+        if leak := (yield from self._state_leak(agreed)):
+            return Attempt(Standing.DIFFERS, leak, share)
         taken = {probe for case in agreed for probe in case.outcome.probes}
         untaken = [line for probe, line in self._source.built.branches.items() if probe not in taken]
         doubts = [self._with_example(finding) for finding in self._of(Weight.DOUBTFUL)[:1]]
@@ -173,6 +168,25 @@ class _Comparison:
             self._judge.finding(case, outcome) for case, outcome in pairs if outcome.end is not End.SKIPPED
         ]
 
+    def _state_leak(self, agreed: Sequence[Case]) -> Task[Verdict | None]:
+        """A source without state promises that calls do not affect each other, so chain some and see."""
+        if not self._judge.target.has_state or self._source.subject.has_state:
+            return None
+        cases = [case for case in agreed if not case.input.is_extreme and case.outcome.end is End.RETURNED]
+        chain = cases[:: max(1, len(cases) // _CHAIN_LENGTH)]
+        findings = yield from self._compare(
+            [replace(case, input=replace(case.input, times=0)) for case in chain]
+        )
+        for earlier, finding in itertools.pairwise(findings):
+            if finding.weight is Weight.DIFFERS:
+                example = self._judge.counterexample(finding)
+                history = f"after other calls, the last with {self._judge.show_input(earlier.case.input)}"
+                example = Counterexample(f"{example.input} ({history})", example.source, example.translation)
+                return Verdict(
+                    "mismatch", "the translation keeps state between calls", counterexample=example
+                )
+        return None
+
     def _of(self, weight: Weight) -> list[Finding]:
         return [finding for finding in self._findings if finding.weight is weight]
 
@@ -183,8 +197,8 @@ class _Comparison:
             *["the source uses a hash table, whose order may decide this"]
             * self._source.subject.may_show_hash_order,
         ]
-        verdict = Verdict("mismatch", finding.remark, inputs=len(self._findings), notes=notes)
-        return msgspec.structs.replace(verdict, counterexample=self._judge.counterexample(finding))
+        example = self._judge.counterexample(finding)
+        return Verdict("mismatch", finding.remark, len(self._findings), counterexample=example, notes=notes)
 
     def _weakness(self, agreed: Sequence[Case], untaken: Sequence[int]) -> str:
         """Why agreeing on these inputs proves too little, or "" if it proves enough."""
@@ -198,10 +212,10 @@ class _Comparison:
             return f"only {len(agreed)} usable inputs{cause}"
         if len(untaken) > max(1, branches - _ENOUGH_COVERAGE * branches + 1e-9):
             return f"no input took {len(untaken)} of its {branches} branches, at {_lines(untaken)}"
-        effects = {_effect(case) for case in agreed}
+        effects = {case.effect for case in agreed}
         if is_finite and self._source.subject.has_state:
             return "it depends on globals, and was seen only with their first values"
-        if effects == {_effect(None)}:
+        if effects == {""}:
             return "the source had no effect that can be compared"
         if len(effects) == 1 and not is_finite:
             return f"the source gave the same result for every input: {show(agreed[0].outcome.result)}"
@@ -266,16 +280,6 @@ def _literal(code: str) -> object:
 def _simplicity(finding: Finding) -> tuple[object, ...]:
     input_ = finding.case.input
     return not finding.case.counts, input_.is_wide, complexity(input_.arguments), input_.times
-
-
-def _effect(case: Case | None) -> str:
-    """All that a call did, as text. For None, that of a call which did nothing."""
-    if case is None:
-        return repr((None, "", "", {}, []))
-    outcome = case.outcome
-    pairs = zip(case.input.arguments, outcome.arguments, strict=False)
-    changed = [after for before, after in pairs if not Comparer(tolerance=0).same(before, after)]
-    return repr((outcome.result, outcome.stdout, outcome.error_name, outcome.changed, changed))
 
 
 def _lines(lines: Sequence[int]) -> str:

@@ -17,22 +17,12 @@ from transglot.languages.wire import Entries, Members, Value, spell
 
 _SIZES = (0, 1, 1, 2, 2, 3, 3, 3, 4, 4, 4, 5, 5, 6, 6, 7, 8, 9, 10, 12, 16, 25)
 _ITEM_RANGES = (
-    (0, 1),
-    (0, 3),
-    (1, 5),
-    (0, 9),
-    (1, 9),
-    (1, 20),
-    (1, 99),
-    (0, 99),
-    (-3, 3),
-    (-9, 9),
-    (-99, 99),
-    (-20, -1),
-)
+    (0, 1), (0, 3), (1, 5), (0, 9), (1, 9), (1, 20), (1, 99), (0, 99), (-3, 3), (-9, 9), (-99, 99), (-20, -1),
+    (-1000, 1000), (998, 1002),
+)  # fmt: skip
 _NUMBER_RANGES = (
-    (0, 4), (1, 6), (0, 10), (1, 12), (0, 20), (1, 30), (1, 100), (0, 100), (-5, 5), (-20, 20), (-100, 100),
-    (0, 1000), (0, ORDINARY),
+    (0, 2), (0, 4), (1, 6), (0, 10), (1, 12), (0, 20), (1, 30), (1, 100), (0, 100), (-2, 2), (-5, 5),
+    (-20, 20), (-100, 100), (0, 1000), (0, ORDINARY),
 )  # fmt: skip
 _ORDERS = (
     ("any",) * 8 + ("sorted",) * 3 + ("rising", "falling", "distinct", "permutation", "mirrored", "rotated")
@@ -113,7 +103,7 @@ class Drawer:
         random = self.random
         if size is None:
             size = style.width or random.randint(0, 4)
-        bounds, special = (style.items, 0.04) if depth else (style.numbers, 0.2)
+        bounds, special = (style.items, 0.04) if depth else (style.numbers, min(0.2, style.numbers[1] / 50))
         match type_:
             case types.Bool():
                 return random.random() < 0.5

@@ -1,13 +1,15 @@
 """Running the source alone, to find inputs on which it is defined and which reach its branches."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 from transglot.checker.binding import adapt, fits
+from transglot.checker.comparing import Comparer
 from transglot.checker.inputs import Input, InputMaker, is_position_name
 from transglot.checker.scheduling import Task, run
-from transglot.checker.subject import Built, Subject
+from transglot.checker.subject import Built, Constants, Subject
 from transglot.ir.types import Type
 from transglot.languages.wire import HUGE, Call, End, Outcome
 
@@ -17,6 +19,8 @@ STEPS, _MORE_STEPS, _MOST_STEPS = 20_000, 300_000, 6_000_000
 _FIRST_ROUND, _LATER_ROUND, _MOST_ROUNDS = 100, 60, 6
 _WANTED, _COMFORTABLE = 110, 65
 _INPUTS_PER_PROBE = 8
+# A function that mostly says "no" is tested only by the inputs for which it says something else.
+_UNUSUAL_EFFECTS = 20
 _STEPS_IN_ALL = 250_000
 _SLOW_AT_A_TIME = 12
 _SAMPLES = 4
@@ -31,15 +35,29 @@ class Case:
     counts: bool
     """False where the source failed by accident or is undefined: no evidence, but worth a look."""
 
+    @property
+    def path(self) -> tuple[int, ...]:
+        return tuple(self.outcome.probes)
 
-@dataclass
+    @cached_property
+    def effect(self) -> str:
+        """All that the call did, as text; empty if it did nothing."""
+        outcome = self.outcome
+        pairs = zip(self.input.arguments, outcome.arguments, strict=False)
+        changed = [new for old, new in pairs if old != new and not Comparer(tolerance=0).same(old, new)]
+        others = (outcome.stdout, outcome.error_name, outcome.changed, changed)
+        return repr((outcome.result, others)) if outcome.result is not None or any(others) else ""
+
+
+@dataclass(frozen=True)
 class Evidence:
     types: Sequence[Type]
-    cases: list[Case] = field(default_factory=list)
-    is_exhaustive: bool = False
+    cases: Sequence[Case]
+    is_exhaustive: bool
     """The cases are all the inputs that there are."""
-    commonest_failure: str = ""
-    is_erratic: bool = False
+    commonest_failure: str
+    is_erratic: bool
+    exploration: "Exploration"
 
 
 def call_of(input_: Input, steps: int = STEPS) -> Call:
@@ -118,7 +136,17 @@ class Exploration:
             if not (key in self._cases and self._cases[key].counts)
         )
         commonest = failures.most_common(1)[0][0] if failures else ""
-        return Evidence(self._types, self._selection(), self._is_exhaustive(), commonest, self._is_erratic)
+        return Evidence(
+            self._types, self._selection(), self._is_exhaustive(), commonest, self._is_erratic, self
+        )
+
+    def around(self, constants: Constants) -> Task[list[Case]]:
+        """More cases, with these constants in them: those at which only a translation makes a decision."""
+        parents = [case.input for case in self._usable() if not case.input.is_extreme]
+        inputs = self._maker.planted(constants, parents)
+        yield from self._try([each for each in inputs if each.key not in self._tried])
+        keys = {each.key for each in inputs}
+        return sorted((case for case in self._usable() if case.input.key in keys), key=_running_order)
 
     def _try(self, inputs: Sequence[Input], steps: int = STEPS) -> Task[None]:
         ordered = sorted(inputs, key=lambda each: each.weight)
@@ -150,12 +178,11 @@ class Exploration:
 
     def _next_inputs(self, round_: int) -> list[Input]:
         usable = [case for case in self._usable() if not case.input.is_wide and case.input.is_ascii]
-        hits = Counter(probe for case in usable for probe in case.outcome.probes)
-        # An input counts for as much as its rarest probe, and for more if it got anywhere.
-        weights = [
-            len(case.outcome.probes) / min((hits[probe] for probe in case.outcome.probes), default=1) + 1e-9
-            for case in usable
-        ]
+        usual, _ = _commonest_effect(usable)
+        features = [[*case.outcome.probes, case.path, str(case.effect == usual)] for case in usable]
+        seen = Counter(feature for own in features for feature in own)
+        # An input counts for as much as its rarest feature, and for more if it got anywhere.
+        weights = [len(own) / min(seen[feature] for feature in own) for own in features]
         count = _LATER_ROUND * min(round_, 3)
         inputs = self._maker.guided(count, [case.input for case in usable], weights)
         if len(usable) < _COMFORTABLE:
@@ -166,9 +193,11 @@ class Exploration:
         """With `wants_variety`, every comparison must also have gone both ways, several times."""
         usable = self._usable()
         hits = Counter(probe for case in usable for probe in case.outcome.probes)
+        if len(usable) - _commonest_effect(usable)[1] < _UNUSUAL_EFFECTS:
+            return False
         if wants_variety:
             is_varied = all(hits[probe] >= _SAMPLES for probe in range(1, self._built.probes + 1))
-            return len(usable) >= _FIRST_ROUND - 10 and is_varied
+            return len(usable) >= _FIRST_ROUND - 15 and is_varied
         return len(usable) >= _COMFORTABLE and hits.keys() >= self._built.branches.keys()
 
     def _is_exhaustive(self) -> bool:
@@ -216,13 +245,16 @@ class Exploration:
         return sum(failed[1]) / len(failed[1]) > sum(failed[0]) / len(failed[0]) + margin
 
     def _selection(self) -> list[Case]:
-        """Every extreme, several inputs for each probe, and then others while they are cheap."""
-        usable, hits, chosen = self._usable(), Counter[int](), {}
+        """Every extreme, then inputs that do something rare, then others while they are cheap."""
+        usable, seen, chosen = self._usable(), Counter[Hashable](), dict[str, Case]()
+        usual, _ = _commonest_effect(usable)
         for case in usable:
-            is_rare = any(hits[probe] < _INPUTS_PER_PROBE for probe in case.outcome.probes)
-            if is_rare or case.input.is_wide or not case.input.is_ascii:
+            is_rare = any(seen[probe] < _INPUTS_PER_PROBE for probe in case.outcome.probes)
+            is_unusual = case.effect != usual and seen["unusual"] < 2 * _UNUSUAL_EFFECTS
+            is_new_path = not seen[case.path] and len(chosen) < _WANTED
+            if is_rare or is_unusual or is_new_path or case.input.is_extreme:
                 chosen[case.input.key] = case
-                hits.update(case.outcome.probes)
+                seen.update([*case.outcome.probes, case.path, *["unusual"] * is_unusual])
         steps = sum(case.outcome.steps for case in chosen.values())
         for case in usable:
             is_cheap = steps + case.outcome.steps < _STEPS_IN_ALL
@@ -234,6 +266,13 @@ class Exploration:
             failures[case.outcome.error_name] += not case.counts
             if not case.counts and failures[case.outcome.error_name] <= _SAMPLES:
                 chosen[case.input.key] = case
-        return sorted(
-            chosen.values(), key=lambda case: (not case.counts and case.outcome.overflowed, case.input.weight)
-        )
+        return sorted(chosen.values(), key=_running_order)
+
+
+def _running_order(case: Case) -> tuple[object, ...]:
+    """A time-out ends a run, so the inputs on which one would be excused come last."""
+    return case.outcome.overflowed and not case.counts, case.input.is_wide, not case.counts, case.input.weight
+
+
+def _commonest_effect(cases: Sequence[Case]) -> tuple[str, int]:
+    return next(iter(Counter(case.effect for case in cases).most_common(1)), ("", 0))

@@ -27,7 +27,10 @@ _LAST_ROLES = ("last",) * 8 + ("index",) * 5 + ("length",) * 4 + ("outside", "it
 _OTHER_ROLES = ("item",) * 4 + ("sum",) * 2 + ("count",) * 5 + ("length",) * 2 + ("outside",) + ("free",) * 6
 _NON_ASCII = (("a", "é"), ("ñ", "Ü", "b"), ("日", "本", "a"), ("😀", "a"))
 _WIDE = (10**5, 10**5, 10**6, 10**9, 10**9, 10**12, 10**18)
+# Past the usual size of a fixed buffer, a cache of small numbers, and a byte.
+_LONG = (45, 130, 270)
 _NEAR_LIMIT = 2
+_MOST_PLANTED = 8
 
 
 @dataclass(frozen=True)
@@ -62,6 +65,12 @@ class Input:
             abs(abs(n) - 2**bits) <= _NEAR_LIMIT for n in numbers(self.arguments) for bits in (31, 32, 63, 64)
         )
 
+    @property
+    def is_extreme(self) -> bool:
+        return (
+            self.is_wide or not self.is_ascii or (self.plan is not None and self.plan.style.size >= _LONG[0])
+        )
+
     @cached_property
     def is_ascii(self) -> bool:
         return all(leaf.isascii() for leaf in leaves(self.arguments) if isinstance(leaf, str))
@@ -87,7 +96,7 @@ class InputMaker:
         self, names: Sequence[str], types_: Sequence[Type], constants: Constants, repeats: bool
     ) -> None:
         self._names, self._types, self._repeats = names, types_, repeats
-        self._random = Random(0)
+        self._constants, self._random = constants, Random(0)
         self._drawer = Drawer(self._random, constants)
         self._given: set[str] = set()
         self._sequences = [i for i, type_ in enumerate(types_) if isinstance(type_, types.ListOf | types.Str)]
@@ -137,7 +146,7 @@ class InputMaker:
         return self._new(inputs, len(inputs))
 
     def extremes(self) -> list[Input]:
-        """Large numbers, the types' limits, and text beyond ASCII."""
+        """Large numbers, the types' limits, long sequences, and text beyond ASCII."""
         made = []
         for alphabet in _NON_ASCII if types.Str() in self._all_types else ():
             plan = self._plan()
@@ -145,6 +154,14 @@ class InputMaker:
                 self._draw(replace(plan, style=replace(plan.style, alphabet=alphabet, size=3, width=2)))
             )
         made = [each for each in made if not each.is_ascii]
+        limits = [number + 1 for number in self._constants.integers if _LONG[0] <= number <= 1000]
+        for size in (*_LONG, *limits[:2]) if self._sequences else ():
+            plan = self._plan()
+            roles = tuple(
+                "length" if index in self._lengths else role for index, role in enumerate(plan.roles)
+            )
+            style = replace(plan.style, size=size, width=min(plan.style.width, 3))
+            made.append(self._draw(Plan(style, roles, same_sizes=True)))
         for size in (*_WIDE, 2**64, 2**64):
             base = self._draw(self._plan())
             pairs = enumerate(zip(base.arguments, self._types, strict=True))
@@ -154,6 +171,21 @@ class InputMaker:
             )
             made += [wide] * wide.is_wide
         return self.unseen(made)
+
+    def planted(self, constants: Constants, parents: Sequence[Input]) -> list[Input]:
+        """The parents, each with one of the constants, or a neighbour of it, in place of some value."""
+        random, made = Random(0), dict[str, Input]()
+        values: list[int | str] = [
+            n + step for n in constants.integers[:_MOST_PLANTED] for step in (-1, 0, 0, 1)
+        ]
+        for constant in [*values, *constants.texts[:_MOST_PLANTED] * 3] if parents else ():
+            parent = random.choice(parents)
+            for index, type_ in enumerate(self._types):
+                arguments = list(parent.arguments)
+                arguments[index] = _plant(constant, arguments[index], type_, random)
+                each = Input(tuple(arguments), parent.times)
+                made |= {each.key: each} if each.key != parent.key else {}
+        return list(made.values())
 
     @cached_property
     def _all_types(self) -> list[Type]:
@@ -290,3 +322,18 @@ class InputMaker:
             number = high if size == 2**64 else random.randint(min(size, high) // 2, min(size, high))
             return fit(-number if value < 0 else number, type_)
         return value
+
+
+def _plant(constant: int | str, value: Value, type_: Type, random: Random) -> Value:
+    match type_, constant:
+        case types.ListOf(item), _ if isinstance(value, list) and value:
+            at = random.randrange(len(value))
+            return [*value[:at], _plant(constant, value[at], item, random), *value[at + 1 :]]
+        case types.Int() | types.Float(), int():
+            return fit(constant, type_) if isinstance(type_, types.Int) else float(constant)
+        case types.Char(), str():
+            return constant[0]
+        case types.Str(), str() if isinstance(value, str):
+            at = random.randint(0, len(value))
+            return random.choice((constant, value[:at] + constant + value[at + len(constant) :]))
+    return value

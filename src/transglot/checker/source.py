@@ -29,7 +29,7 @@ class _Trial:
 
     def rivals(self, best: "_Trial") -> bool:
         """Few inputs are tried, so only a clear lead overrules the order of the guesses."""
-        return self.runs_like(best) and self.probes >= 0.7 * best.probes
+        return self.runs_like(best) and self.probes + 1 >= 0.7 * best.probes
 
     def runs_like(self, best: "_Trial") -> bool:
         return self.returned > 0 and self.type_errors <= best.type_errors + 2
@@ -56,8 +56,9 @@ class Source:
         if isinstance(built, CompileError):
             # Probes inside expressions can upset code that the grammar misreads.
             built = yield from subject.build(Probing.BRANCHES, len(parameters))
-        if isinstance(built, CompileError):
-            self.obstacle = f"the source does not compile on its own: {first_line(built.message)}"
+        if isinstance(built, CompileError) or built.flaw:
+            message = built.message if isinstance(built, CompileError) else built.flaw
+            self.obstacle = f"the source does not compile on its own: {first_line(message)}"
             return
         self.built = built
         self._guesses = _likeliest([parameter.guesses or (parameter.type,) for parameter in parameters])

@@ -12,7 +12,8 @@ from transglot.languages.running import CompileError, Program
 from transglot.syntax import Kind, Token
 from transglot.syntax.literals import read_number
 
-_LONGEST_CONSTANT = 24
+_LONGEST_CONSTANT = 60
+_ALWAYS_TRIED = 3
 
 
 @dataclass(frozen=True)
@@ -21,12 +22,24 @@ class Constants:
     reals: tuple[float, ...] = ()
     texts: tuple[str, ...] = ()
 
+    def without(self, known: "Constants") -> "Constants":
+        """Those that inputs made for the known ones are unlikely to hold."""
+        return Constants(
+            tuple(
+                number for number in self.integers if number > _ALWAYS_TRIED and number not in known.integers
+            ),
+            texts=tuple(
+                text for text in self.texts if text.strip() and "%" not in text and text not in known.texts
+            ),
+        )
+
 
 @dataclass(frozen=True)
 class Built:
     program: Program
     branches: Mapping[int, int]
     probes: int
+    flaw: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +116,9 @@ class Subject:
             return driven
         program = yield from build(self.language, driven.unit)
         return (
-            program if isinstance(program, CompileError) else Built(program, driven.branches, driven.probes)
+            program
+            if isinstance(program, CompileError)
+            else Built(program, driven.branches, driven.probes, driven.flaw)
         )
 
     @cached_property

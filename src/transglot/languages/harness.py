@@ -79,6 +79,8 @@ class Driven:
     """The probes on the function's own branches, each with its line."""
     probes: int = 0
     """How many there are in all. They are numbered from 1."""
+    flaw: str = ""
+    """An error that a compiler would have found. In a run it shows only on the paths that are taken."""
 
 
 class Harness(ABC):

@@ -5,8 +5,9 @@ A driver reads one call from each line of its input:
     STEPS MILLISECONDS TIMES COUNT ARGUMENT...
 
 An argument is one word, or a word and its items: `n` (null), `b1`, `i-5`, `f0.5`, `sHEX` (UTF-8), and with
-a count `l` (list), `t` (tuple), `e` (set) and `m` (map: key, value, key...). Every call starts from fresh
-globals, and invokes the function TIMES times, to show what it remembers.
+a count `l` (list), `t` (tuple), `e` (set) and `m` (map: key, value, key...). A call starts from fresh
+globals and invokes the function TIMES times, to show what it remembers. With TIMES 0 it invokes it once, on
+the globals as the call before left them.
 
 For each call the driver writes `MARK` and a JSON object with the fields of `Outcome` on one line. Sets are
 `{"set": [...]}`, maps `{"map": [[key, value], ...]}` and all else `{"opaque": "its type"}`. A byte of

@@ -77,10 +77,11 @@ class PythonHarness(Harness):
 
     def drive(self, routine: Routine, probing: Probing, arity: int | None) -> Driven | CompileError:
         parts = self.needs(routine)
-        if error := self.error or self._undefined_name(parts):
-            return CompileError(error)
+        if self.error:
+            return CompileError(self.error)
         copies: dict[int, ast.AST] = {}
-        module = copy.deepcopy(self._module_of(parts), copies)
+        module = self._module_of(parts)
+        module = module if probing is Probing.NONE else copy.deepcopy(module, copies)
         prober = Prober(copies.get(id(self._statements.get(routine.part)), module), probing)
         if probing is not Probing.NONE:
             prober.visit(module)
@@ -95,6 +96,7 @@ class PythonHarness(Harness):
             Unit(f"import {_DRIVER.stem}\n{_DRIVER.stem}.serve(*{arguments!r})\n"),
             prober.branches,
             prober.count,
+            self._undefined_name(parts),
         )
 
     def text(self, parts: Sequence[Part]) -> str:
@@ -204,7 +206,6 @@ class PythonHarness(Harness):
         return ast.Module(body, [])
 
     def _undefined_name(self, parts: Sequence[Part]) -> str:
-        """What a compiler would say. Left to the run, it would show only on the paths that are taken."""
         module = self._module_of(parts)
         if any(isinstance(node, ast.alias) and node.name == "*" for node in ast.walk(module)):
             return ""

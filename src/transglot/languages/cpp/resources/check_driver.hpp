@@ -114,7 +114,7 @@ struct CheckDriver {
                 atexit([] { answer_and_quit("\"end\":\"crashed\",\"error\":\"it called exit\""); });
                 do {
                     answer_call(invoke, function, globals, has_state ? round % 2 : -1);
-                } while (**next && !has_state);
+                } while (**next && (!has_state || keeps_state(*next)));
                 _exit(0);
             }
             int status = 1;
@@ -122,6 +122,12 @@ struct CheckDriver {
             if (status != 0) answer("\"end\":\"undefined\",\"error\":\"a bad memory access\"");
         }
         _exit(0);
+    }
+
+    TRANSGLOT_PLAIN static bool keeps_state(const char* call) {
+        long times = 1;
+        sscanf(strndupa(call, 64), "%*d %*d %ld", &times);
+        return times == 0;
     }
 
     // A function with state can run only once in a process, so `parity` picks its one kind of garbage.
@@ -147,7 +153,7 @@ struct CheckDriver {
         if (sigsetjmp(escape, 0) == 0) {
             in_call = true;
             try {
-                for (long time = 0; time < times; time++) {
+                for (long time = 0; time == 0 || time < times; time++) {
                     WireReader reader{words + 1};
                     writer.size = 0;
                     invoke(function, reader);

@@ -145,7 +145,7 @@ public final class Driver extends Thread {
         Probe.reset(Long.MAX_VALUE);
         output.reset();
         System.setOut(new PrintStream(output, true, UTF_8));
-        if (method == null || hasState) {
+        if (method == null || (hasState && times > 0)) {
             load();
         }
         String[] before = readGlobals();
@@ -155,7 +155,7 @@ public final class Driver extends Thread {
         allow(milliseconds);
         Object[] arguments = {};
         Object result = null;
-        for (int time = 0; time < times; time++) {
+        for (int time = 0; time < Math.max(times, 1); time++) {
             arguments = readArguments(count, new StringTokenizer(words));
             result = method.invoke(receiver, arguments);
         }

@@ -112,17 +112,18 @@ def call(line: str, code: CodeType, callee: CodeType, variables: Sequence[str], 
     allow(SETUP_SECONDS)
     sys.setrecursionlimit(RECURSION_LIMIT)
     probes.reset(sys.maxsize)
-    module = sys.modules["checked"] = type(sys)("checked")
-    scope = vars(module)
-    scope["_checker_hit"] = probes.hit
-    exec(code, scope)
+    if times != "0" or "checked" not in sys.modules:
+        sys.modules["checked"] = type(sys)("checked")
+        vars(sys.modules["checked"])["_checker_hit"] = probes.hit
+        exec(code, vars(sys.modules["checked"]))
+    scope = vars(sys.modules["checked"])
     function = eval(callee, scope)
     before = {name: write(scope.get(name)) for name in variables}
     sys.stdout.seek(0)
     sys.stdout.truncate()
     probes.reset(int(steps))
     allow(int(milliseconds) / 1000)
-    for _ in range(int(times)):
+    for _ in range(int(times) or 1):
         unread = iter(words)
         arguments = [read(unread) for _ in range(int(count))]
         result = write(function(*arguments))
