@@ -87,7 +87,7 @@ def attempt(source: Source, target: Subject) -> Task[Attempt]:
     evidence = yield from source.evidence_for(binding)
     tried = Attempt(Standing.AGREES, Verdict("unchecked", _ERRATIC))
     if not evidence.is_erratic:
-        judge = Judge(source.subject, target, binding)
+        judge = Judge(source.subject, target, binding, evidence.cases)
         tried = yield from _Comparison(source, judge, built.program, evidence).attempt()
     return broken(built.flaw) if built.flaw and tried.standing is not Standing.DIFFERS else tried
 

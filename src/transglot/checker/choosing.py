@@ -99,15 +99,14 @@ class CandidateCheck:
         )
 
     def _choose(self, place: int, indices: Mapping[int, int | None], blame: Verdict | None) -> Task[Choice]:
-        parsing = self._parsing(place)
         if place not in self._sources:
             return self._unrun(place, Verdict("unchecked", "the checker runs only functions"))
-        if not parsing or any(indices[callee] is None for callee in self._callees[place]):
-            partners = [(callee, indices[callee]) for callee in self._callees[place]]
-            missing = self._blame(
-                {callee: Choice(None, Verdict("untranslated")) for callee, index in partners if index is None}
-            )
+        absent = [callee for callee in self._callees[place] if indices[callee] is None]
+        if absent or not self._job.functions[place].candidates:
+            missing = self._blame({callee: Choice(None, Verdict("untranslated")) for callee in absent})
             return self._unrun(place, blame or missing or Verdict("unchecked"))
+        # The grammars reject some valid code, so the compiler has the last word if nothing else is left.
+        parsing = self._parsing(place) or [0]
         attempts: dict[int, Attempt] = {}
         # Most first candidates are right. After a wrong one, the rest share one compile.
         for group in (parsing[:1], parsing[1:]):
@@ -145,6 +144,8 @@ class CandidateCheck:
             if routine.function.name == function.target_name
         ]
         if not count or not named:
+            if error := self._syntax_error(own):
+                return broken(error)
             return broken(f"it does not define `{function.target_name}`")
         parameters = source.subject.signature.parameters
         target = min(
@@ -181,10 +182,11 @@ class CandidateCheck:
             return Choice(parsing[0], verdict)
         if not candidates:
             return Choice(None, Verdict("untranslated", "there is no candidate"))
-        error = first_error(self._syntax.parse(candidates[0]).root_node)
-        return Choice(
-            None, broken(f"syntax error at line {error.start_point.row + 1 if error else 1}").verdict
-        )
+        return Choice(None, broken(self._syntax_error(candidates[0])).verdict)
+
+    def _syntax_error(self, code: str) -> str:
+        error = first_error(self._syntax.parse(code).root_node)
+        return f"syntax error at line {error.start_point.row + 1}" if error else ""
 
 
 def _merit(tried: Attempt) -> tuple[object, ...]:

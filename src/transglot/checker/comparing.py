@@ -14,6 +14,8 @@ _NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)")
 @dataclass(frozen=True)
 class Comparer:
     tolerance: float
+    noise: float = 0.0
+    """Differences below this are rounding, which is all that a subtraction may leave near zero."""
     ignores_order: bool = False
 
     def same(self, source: Value, target: Value) -> bool:
@@ -56,8 +58,7 @@ class Comparer:
         if isinstance(source, int) and (isinstance(target, int) or target.is_integer()):
             return False
         try:
-            # Near zero, what is left of a subtraction is all rounding.
-            return math.isclose(source, target, rel_tol=self.tolerance, abs_tol=self.tolerance / 1000)
+            return math.isclose(source, target, rel_tol=self.tolerance, abs_tol=self.noise)
         except OverflowError:
             return False
 

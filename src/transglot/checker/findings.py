@@ -4,6 +4,8 @@ Every difference is reported. The rules here decide which ones make a translatio
 """
 
 import math
+import statistics
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
@@ -19,6 +21,7 @@ from transglot.ir import types
 from transglot.languages.wire import Call, End, Outcome, Unreadable, Value
 
 _DOUBLE, _SINGLE = 1e-9, 1e-5
+_LARGEST_SCALE = 100
 _NO_STEP_LIMIT = 10**15
 # No source that takes fewer steps can recurse as deep as Python allows.
 _SHALLOW = 900
@@ -49,6 +52,7 @@ class Judge:
     source: Subject
     target: Subject
     binding: Binding
+    cases: Sequence[Case]
 
     def call(self, case: Case) -> Call | Outcome:
         """The translation's call, or what stands for its outcome if it cannot be made."""
@@ -198,7 +202,15 @@ class Judge:
 
     @cached_property
     def _comparer(self) -> Comparer:
-        return Comparer(_SINGLE if self.source.is_single_precision else _DOUBLE)
+        tolerance = _SINGLE if self.source.is_single_precision else _DOUBLE
+        # What counts as near zero depends on how large the function's results usually are.
+        results = numbers(case.outcome.result for case in self.cases)
+        sizes = [
+            abs(number) for number in results if isinstance(number, float) and 0 < abs(number) < math.inf
+        ]
+        return Comparer(
+            tolerance, noise=tolerance * min(statistics.median(sizes or [0]), _LARGEST_SCALE) / 10
+        )
 
     def _argument(self, outcome: Outcome, origin: int, index: int) -> Value:
         value = outcome.arguments[index]

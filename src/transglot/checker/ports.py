@@ -14,6 +14,7 @@ from transglot.checker.subject import Subject
 from transglot.checker.verdicts import Verdict
 from transglot.languages import syntax_of
 from transglot.languages.harnesses import harness_of
+from transglot.syntax.trees import first_error
 
 TOP_LEVEL = "<module>"
 
@@ -35,7 +36,7 @@ class PortCheck:
 
         def settle(subject: Subject, tried: Attempt | None) -> Task[Verdict]:
             if tried is None:
-                return Verdict("untranslated", "the translation has no function of this name")
+                return Verdict("untranslated", self._why_absent)
             below = [each for each in callees[subject.routine] if subject.routine not in callees[each]]
             faulty = [each for each in below if each in first and is_at_fault(first[each])]
             faulty.sort(key=lambda each: len(callees[each]))
@@ -66,6 +67,12 @@ class PortCheck:
     def _targets(self) -> list[Subject]:
         harness = harness_of(self._job.target_language)(self._job.target_code)
         return [Subject(harness, routine) for routine in harness.routines]
+
+    @cached_property
+    def _why_absent(self) -> str:
+        error = first_error(syntax_of(self._job.target_language).parse(self._job.target_code).root_node)
+        cause = f"; it has a syntax error at line {error.start_point.row + 1}" if error else ""
+        return f"the translation has no function of this name{cause}"
 
     def _attempt(self, subject: Subject) -> Task[Attempt | None]:
         name = subject.routine.function.name

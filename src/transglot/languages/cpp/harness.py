@@ -91,20 +91,15 @@ class CppHarness(BraceHarness):
     @classmethod
     def assemble(cls, pieces: Sequence[str]) -> Self:
         """Functions that call each other need a declaration before the first call."""
-        text, declared = "", []
+        undeclared = [(index, each) for index, piece in enumerate(pieces) for each in SYNTAX.functions(piece)]
+        text = ""
         for index, piece in enumerate(pieces):
-            for function in (
-                function for later in pieces[index + 1 :] for function in SYNTAX.functions(later)
-            ):
-                if (
-                    re.search(rf"\b{re.escape(function.name)}\s*\(", piece)
-                    and function.signature not in declared
-                ):
-                    declared.append(function.signature)
-                    text += f"{function.signature};\n" * (
-                        function.outer == function.node and "=" not in function.signature
-                    )
-            text += piece + "\n"
+            called = set(re.findall(r"(\w+)\s*\(", piece))
+            ahead = [each for at, each in undeclared if at > index and each.name in called]
+            undeclared = [(at, each) for at, each in undeclared if each not in ahead]
+            # A default may be stated only once, and a template needs its header.
+            plain = [each for each in ahead if each.outer == each.node and "=" not in each.signature]
+            text += "".join(f"{each.signature};\n" for each in plain) + piece + "\n"
         return cls(text, add_imports=True)
 
     def signature(self, routine: Routine) -> Signature:

@@ -61,7 +61,11 @@ class PythonHarness(Harness):
             self.error = f"{type(error).__name__}: {getattr(error, 'msg', error)}{line}"
         self.parts = list(self._statements)
         self.routines = [
-            Routine(function, self._part_at(function.line), function.qualified_name == "main")
+            Routine(
+                function,
+                self._part_at(function.line),
+                function.qualified_name == "main" and "()" in function.signature,
+            )
             for function in SYNTAX.functions(code)
         ]
 
@@ -225,11 +229,13 @@ def _global_names(tree: ast.stmt | ast.Module) -> set[str]:
     while tables:
         table = tables.pop()
         tables += table.get_children()
-        names |= {
-            symbol.get_name()
-            for symbol in table.get_symbols()
-            if symbol.is_global() and (symbol.is_referenced() or symbol.is_declared_global())
-        }
+        if isinstance(table, symtable.Function):
+            # Asked one by one, the locals of a function that is named `top` pass for the module's.
+            names.update(table.get_globals())
+        else:
+            names |= {
+                each.get_name() for each in table.get_symbols() if each.is_global() and each.is_referenced()
+            }
     return names
 
 
