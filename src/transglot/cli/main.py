@@ -1,10 +1,11 @@
 """The `transglot` command. Each subcommand imports what it needs only when it runs."""
 
 import sys
+from typing import Annotated
 
 import typer
 
-from transglot.cli import corpus, doctor, eval, train, translate
+from transglot.cli import check, corpus, doctor, eval, train, translate
 from transglot.cli.console import say
 from transglot.diagnostics import TransglotError
 
@@ -13,8 +14,23 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for module in (translate, corpus, train, eval, doctor):
+for module in (translate, check, corpus, train, eval, doctor):
     app.command(module.__name__.rpartition(".")[2])(module.command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"transglot {version('transglot')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, is_eager=True)] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

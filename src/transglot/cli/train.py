@@ -25,10 +25,12 @@ def command(
         list[str] | None, Option("--set", help="Change a setting: stages.0.steps=500")
     ] = None,
     init: Annotated[Path | None, Option(help="Start from this model folder, or from 'shipped'.")] = None,
+    benchmark: Annotated[Path | None, Option(help="Also validate by BLEU on these test scripts.")] = None,
     precision: Annotated[Precision | None, Option(help="Mixed precision. Default: Accelerate's.")] = None,
 ) -> None:
     """Train a model. For several processes or machines, start it with `accelerate launch -m transglot`."""
     with needing_train_extra("train"):
+        from transglot.evaluation.benchmark import Benchmark
         from transglot.training.trainer import MODEL_FOLDER, Trainer, make_accelerator
     from transglot.neural.config import model_folder
     from transglot.training.corpus.store import Corpus
@@ -42,6 +44,6 @@ def command(
     size = sum(weight.numel() for weight in trainer.model.parameters())
     tell(f"{size:,} parameters, {devices}, from step {trainer.step}")
     with progress_bars(accelerator.is_main_process) as bars:
-        trainer.train(bars, say)
+        trainer.train(bars, say, benchmark and Benchmark.load(benchmark))
     tell(f"wrote {output / MODEL_FOLDER}")
     accelerator.end_training()

@@ -45,6 +45,7 @@ class ModelConfig(Settings, frozen=True):
     positions: Literal["learned", "rotary"] = "learned"
     encoder_language: bool = True  # tell the encoder its input's language, as the decoder always is told
     first_use: bool = False  # mark each token's first occurrence in the source
+    nesting: bool = False  # give each token its depth in blocks and, in the decoder, in brackets
     alignment_slopes: tuple[float, ...] = ()  # by head: how strongly cross-attention follows alignment.py
     graph: GraphConfig | None = None
 

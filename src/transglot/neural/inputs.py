@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from transglot.languages import syntax_of
+from transglot.neural.brackets import brackets_of
 from transglot.neural.vocabulary import END, PAD, Ids, Vocabulary
 from transglot.neural.words import SELF, Word, write_words
 from transglot.syntax.distances import Integers, Leaves
@@ -19,6 +20,7 @@ from transglot.syntax.distances import Integers, Leaves
 class Sources:
     ids: Ids  # [batch, source], each row closed by END
     languages: Ids  # [batch]
+    blocks: Ids  # [batch, source] how many are open at each token
     distances: Integers | None  # [batch, source, source]
     depths: Integers | None  # [batch, source]
 
@@ -48,11 +50,12 @@ def tree_measures(vocabulary: Vocabulary, row: Ids, language: int) -> tuple[Inte
 
 def make_sources(vocabulary: Vocabulary, rows: Sequence[Ids], languages: Ids, with_graph: bool) -> Sources:
     ids = padded(rows)
+    blocks = np.ascontiguousarray(brackets_of(vocabulary).nesting(ids)[..., 0])
     if not with_graph:
-        return Sources(ids, languages, None, None)
+        return Sources(ids, languages, blocks, None, None)
     distances = np.zeros((*ids.shape, ids.shape[1]), np.int16)
     depths = np.zeros(ids.shape, np.int16)
     for at, row in enumerate(rows):
         n = len(row) + 1
         distances[at, :n, :n], depths[at, :n] = tree_measures(vocabulary, row, languages[at])
-    return Sources(ids, languages, distances, depths)
+    return Sources(ids, languages, blocks, distances, depths)

@@ -46,7 +46,14 @@ class OnnxNetwork:
 
     def start(self, sources: Sources, targets: Ids, beam: int) -> "_OnnxDecoding":
         distances = None if sources.distances is None else sources.distances.astype(np.int64)
-        memories = self._encoder({"ids": sources.ids, "languages": sources.languages, "distances": distances})
+        memories = self._encoder(
+            {
+                "ids": sources.ids,
+                "languages": sources.languages,
+                "blocks": sources.blocks,
+                "distances": distances,
+            }
+        )
         by_sentence = dict(zip(layer_names("memory", self.config), memories, strict=True))
         return _OnnxDecoding(
             self._decoder,
@@ -68,8 +75,13 @@ class _OnnxDecoding:
             **dict.fromkeys(self._past_names, nothing),
         }
 
-    def step(self, tokens: Ids, alignment: Floats) -> Floats:
-        given = {"ids": tokens.reshape(-1, 1), "position": np.array([self._position]), "alignment": alignment}
+    def step(self, tokens: Ids, nesting: Ids, alignment: Floats) -> Floats:
+        given = {
+            "ids": tokens.reshape(-1, 1),
+            "nesting": nesting.reshape(-1, 1, 2),
+            "position": np.array([self._position]),
+            "alignment": alignment,
+        }
         log_probabilities, *known = self._decoder(given | self._by_sentence | self._by_row)
         self._by_row.update(zip(self._past_names, known, strict=True))
         self._position += 1

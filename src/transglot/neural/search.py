@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from transglot.neural.alignment import Alignment, Floats
+from transglot.neural.brackets import brackets_of
 from transglot.neural.config import ModelConfig
 from transglot.neural.inputs import Sources, make_sources
 from transglot.neural.vocabulary import END, PAD, Ids, Vocabulary
@@ -19,7 +21,7 @@ _DROP_SHARE = 0.15  # finished sentences leave the batch in groups, since that c
 class Decoding(Protocol):
     """A batch being decoded, with its key/value caches."""
 
-    def step(self, tokens: Ids, alignment: Floats) -> Floats:
+    def step(self, tokens: Ids, nesting: Ids, alignment: Floats) -> Floats:
         """Log-probabilities [batch, beam, vocabulary] of what follows `tokens` [batch, beam]."""
 
     def select(self, sentences: Ids | None, rows: Ids) -> None:
@@ -38,6 +40,7 @@ class Request(NamedTuple):
     ids: Ids
     source: int
     target: int
+    seed: tuple[int, ...] = ()  # for sampling; its own, so that its batch does not matter
 
 
 class Hypothesis(NamedTuple):
@@ -54,6 +57,7 @@ class Search:
     length_penalty: float = 1.0
     batch_tokens: int = 8000
     with_graph: bool = True
+    temperature: float = 0.0  # above 0, each token is drawn rather than chosen
 
     def __call__(self, requests: Sequence[Request]) -> list[list[Hypothesis]]:
         """The hypotheses for each request, best first."""
@@ -84,8 +88,15 @@ class Search:
         limits = np.minimum([_LONGEST_RATIO * len(row) + _LONGEST_MARGIN for row in rows], config.max_length)
         beams = _Beams(len(requests), beam, int(limits.max()), self.length_penalty)
         tokens = np.repeat(vocabulary.start(targets)[:, None], beam, axis=1)
-        while True:
-            origins, tokens = beams.extend(decoding.step(tokens, alignment.bias()) + bans, limits)
+        draws = np.stack([np.random.default_rng(r.seed).random(limits.max()) for r in requests])
+        brackets = brackets_of(vocabulary)
+        unclosed = brackets.start(tokens.shape)
+        for position in count():
+            log_probabilities = decoding.step(tokens, brackets.depths(unclosed), alignment.bias())
+            log_probabilities += bans + brackets.bans(unclosed)
+            if self.temperature:
+                log_probabilities = _only_drawn(log_probabilities, self.temperature, draws[:, position])
+            origins, tokens = beams.extend(log_probabilities, limits)
             is_open = np.asarray(~beams.closed.all(axis=1))
             drops = is_open.mean() <= 1 - _DROP_SHARE
             kept = np.flatnonzero(is_open) if drops else np.arange(len(is_open))
@@ -93,11 +104,19 @@ class Search:
                 yield from beams.take(is_open)
                 if not len(kept):
                     return
-                bans, limits, tokens = bans[kept], limits[kept], tokens[kept]
+                bans, limits, tokens, draws = bans[kept], limits[kept], tokens[kept], draws[kept]
             if drops or beam > 1:
                 decoding.select(kept if drops else None, (kept[:, None] * beam + origins[kept]).ravel())
                 alignment.select(kept, origins[kept])
             alignment.advance(tokens)
+            unclosed = brackets.advance(unclosed[kept[:, None], origins[kept]], tokens)
+
+
+def _only_drawn(log_probabilities: Floats, temperature: float, draws: NDArray[np.float64]) -> Floats:
+    """Rule out all tokens but the one at each sentence's quantile `draws` [batch]."""
+    weights = np.exp((log_probabilities - log_probabilities.max(-1, keepdims=True)) / temperature).cumsum(-1)
+    drawn = (weights <= draws[:, None, None] * weights[..., -1:]).sum(-1, keepdims=True)
+    return np.where(np.arange(weights.shape[-1]) == drawn, log_probabilities, np.float32(-np.inf))
 
 
 class _Beams:

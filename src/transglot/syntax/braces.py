@@ -14,8 +14,23 @@ _BODY_FIELDS = ("body", "consequence", "alternative")
 _VALUE_FIELDS = {"assignment_expression": "right", "variable_declarator": "value", "init_declarator": "value"}
 
 
+def _step(node: Node) -> Parts | None:
+    """`++i` and `i += 1` as `i++`, where the value is not used."""
+    parent = node.parent
+    is_statement = parent and (
+        parent.type == "expression_statement" or node in parent.children_by_field_name("update")
+    )
+    texts = [text_of(child) for child in node.children]
+    if is_statement and texts[0] in ("++", "--") and node.children[1].type == "identifier":
+        return node.children[::-1]
+    if is_statement and texts[1:] in (["+=", "1"], ["-=", "1"]) and node.children[0].type == "identifier":
+        return [node.children[0], Token(texts[1][0] * 2)]
+    return None
+
+
 class BraceSyntax(Syntax):
     block_type: ClassVar[str]
+    declaration_type: ClassVar[str]  # of local variables
     control_types: ClassVar[frozenset[str]]  # statements whose body may lack braces
 
     def parts(self, node: Node) -> Parts | None:
@@ -28,7 +43,14 @@ class BraceSyntax(Syntax):
         return [*[Token(NEWLINE)] * starts_line, comment, *[Token(NEWLINE)] * bool(ends_line)]
 
     def normal_parts(self, node: Node) -> Parts | None:
-        """Every body gets braces, and a whole returned or assigned value loses its parentheses."""
+        """Every body gets braces, every variable its own declaration, and every step by one the same form.
+
+        A whole returned or assigned value loses its parentheses.
+        """
+        if node.type == self.declaration_type:
+            return self._separate_declarations(node)
+        if node.type in ("update_expression", "assignment_expression") and (step := _step(node)):
+            return step
         if node.type in self.control_types:
             bodies = [node.child_by_field_name(field) for field in _BODY_FIELDS]
             if node.type == "else_clause":
@@ -43,6 +65,17 @@ class BraceSyntax(Syntax):
             if bare != value and bare.type != "comma_expression":
                 return [bare if child == value else child for child in node.children]
         return None
+
+    def _separate_declarations(self, node: Node) -> Parts | None:
+        declarators, children = node.children_by_field_name("declarator"), node.children
+        shared = children[: children.index(declarators[0])] if declarators else []
+        defines_type = any(part.child_by_field_name("body") for part in shared)
+        if not declarators or defines_type or not node.parent or node.parent.type != self.block_type:
+            return None
+        return [part for one in declarators for part in (*shared, *self.declarator_parts(one), Token(";"))]
+
+    def declarator_parts(self, declarator: Node) -> Parts:
+        return [declarator]
 
     def _braced(self, body: Node) -> Parts:
         is_chained = body.type == "if_statement" and text_of(body.prev_sibling) == "else"

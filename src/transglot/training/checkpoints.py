@@ -52,11 +52,11 @@ def save_checkpoint(
 def restore(folder: Path, optimiser: torch.optim.Optimizer, recipe: Recipe, corpus_digest: str) -> Progress:
     progress = read_versioned(folder / _STATE_FILE, Progress, FORMAT_VERSION)
     if progress.corpus_digest != corpus_digest:
-        raise UsageError(f"{folder}: was trained on another corpus; start a new run with --init")
+        raise UsageError(f"{folder}: was trained on another corpus; use a new run and --init")
     if changed := _changes_to_the_past(progress, recipe):
         raise UsageError(
-            f"{folder}: was trained with other settings of {', '.join(changed)}; restore them, or start a new "
-            "run from it with --init"
+            f"{folder}: was trained with other settings of {', '.join(changed)}; restore them, or "
+            "start a new run from it with --init"
         )
     require_digest(folder / _OPTIMISER_FILE, progress.optimiser_digest)
     states: defaultdict[int, dict[str, torch.Tensor]] = defaultdict(dict)

@@ -38,7 +38,11 @@ class ExampleMaker:
     def __call__(self, tasks: Sequence[Task]) -> list[Examples]:
         made = [self._share(task) for task in tasks]
         translated = [examples for examples in made if examples.task.objective == "back_translation"]
-        requests = [Request(row, e.task.language, e.task.pivot) for e in translated for row in e.targets]
+        requests = [
+            Request(row, e.task.language, e.task.pivot, (*e.task.seed, self.process + n * self.processes, 1))
+            for e in translated
+            for n, row in enumerate(e.targets)
+        ]
         results = iter(self.search(requests))
         for examples in translated:
             examples.inputs = [next(results)[0].ids for _ in examples.targets]

@@ -27,8 +27,8 @@ class _Encoder(nn.Module):
         super().__init__()
         self.model = model
 
-    def forward(self, ids: Tensor, languages: Tensor, distances: Tensor) -> list[Tensor]:
-        states = self.model.encode(ids, languages, distances).states
+    def forward(self, ids: Tensor, languages: Tensor, blocks: Tensor, distances: Tensor) -> list[Tensor]:
+        states = self.model.encode(ids, languages, blocks, distances).states
         return [part for memory in self.model.memorise(states) for part in memory]
 
 
@@ -50,6 +50,7 @@ class _DecoderStep(nn.Module):
         self,
         ids: Tensor,
         position: Tensor,
+        nesting: Tensor,
         languages: Tensor,
         present: Tensor,
         alignment: Tensor,
@@ -58,7 +59,9 @@ class _DecoderStep(nn.Module):
         pairs = [KeysValues(*pair) for pair in zip(stored[::2], stored[1::2], strict=True)]
         layers = len(pairs) // 2
         caches = [_JoiningCache(past) for past in pairs[layers:]]
-        states = self.model.decode(ids, position, languages, pairs[:layers], present, alignment, caches)
+        states = self.model.decode(
+            ids, position, nesting, languages, pairs[:layers], present, alignment, caches
+        )
         return [
             self.model.logits(states).log_softmax(-1),
             *(part for cache in caches for part in cache.known),
@@ -74,11 +77,13 @@ def _trace(model: Transformer) -> dict[str, bytes]:
     encoder: Inputs = {
         "ids": (whole, ("batch", "source")),
         "languages": (whole, ("batch",)),
+        "blocks": (whole, ("batch", "source")),
         "distances": (whole, ("batch", "source", "source")),
     }
     decoder: Inputs = {
         "ids": (whole, ("rows", 1)),
         "position": (whole, (1,)),
+        "nesting": (whole, ("rows", 1, 2)),
         "languages": (whole, ("rows",)),
         "present": (torch.bool, ("batch", "source")),
         "alignment": (real, ("batch", "beam", "source")),

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from transglot.neural.alignment import align
+from transglot.neural.brackets import brackets_of
 from transglot.neural.inputs import Sources, make_sources, padded
 from transglot.neural.vocabulary import END, PAD, Ids, Vocabulary
 from transglot.training.examples import Examples
@@ -31,8 +32,9 @@ def teacher_forced_logits(
     previous = np.concatenate([vocabulary.start(languages)[:, None], targets[:, :-1]], axis=1)
     alignment = to_model(model, align(sources.ids, targets)) if model.config.alignment_slopes else None
     ids, positions, tongues = (to_model(model, a) for a in (previous, np.arange(targets.shape[1]), languages))
+    nesting = to_model(model, brackets_of(vocabulary).nesting(previous))
     states = model.decode(
-        ids, positions, tongues, model.memorise(encoding.states), encoding.present, alignment
+        ids, positions, nesting, tongues, model.memorise(encoding.states), encoding.present, alignment
     )
     return model.logits(states)
 

@@ -59,6 +59,7 @@ class Stage(Settings, frozen=True, kw_only=True):
     batch_tokens: Positive = 6000  # over all processes
     batches_per_step: Positive = 1
     max_tokens: Positive = 511  # longer functions are left out; longer files give a random window
+    temperature: Amount = 0.0  # of back-translation, which is greedy at 0
     syntax: bool = False
     domain: bool = False
     copy_encoder: bool = False  # start the decoder from the encoder

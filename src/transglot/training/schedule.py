@@ -37,8 +37,8 @@ def tasks(corpus: Corpus, stage: Stage, seed: tuple[int, ...]) -> Iterator[Task]
         lengths = np.minimum(lengths, stage.max_tokens) if stage.part == "files" else lengths
         if not (lengths <= stage.max_tokens).any():
             raise UsageError(
-                f"{corpus.folder}: stage {stage.name} needs {name} {stage.part} of at most {stage.max_tokens} "
-                "tokens, and there are none"
+                f"{corpus.folder}: stage {stage.name} needs {name} {stage.part} of at most "
+                f"{stage.max_tokens} tokens, and there are none"
             )
         streams[language] = _batches(lengths, stage, np.random.default_rng([*seed, language]))
         pivots[language] = cycle([other for other in turns if other != language])
@@ -50,7 +50,7 @@ def tasks(corpus: Corpus, stage: Stage, seed: tuple[int, ...]) -> Iterator[Task]
 
 
 def _batches(lengths: Ids, stage: Stage, rng: np.random.Generator) -> Iterator[Ids]:
-    """Endless epochs of batches of similar length, each within the stage's tokens, padding included."""
+    """Endless epochs of batches of similar length, each within `batch_tokens` with its padding."""
     usable = np.flatnonzero(lengths <= stage.max_tokens)
     blocks = max(1, int(lengths[usable].sum()) // (stage.batch_tokens * _BATCHES_SORTED_TOGETHER))
     while True:

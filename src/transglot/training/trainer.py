@@ -15,6 +15,7 @@ from accelerate import Accelerator, DistributedDataParallelKwargs
 from rich.progress import Progress as Bars
 
 from transglot.diagnostics import TransglotError, UsageError
+from transglot.evaluation.benchmark import Benchmark
 from transglot.files import staged_folder
 from transglot.neural.config import CONFIG_FILE, VOCABULARY_FILE, digest_of
 from transglot.neural.search import Search
@@ -29,7 +30,7 @@ from transglot.training.objectives import Objectives
 from transglot.training.optimiser import make_optimiser
 from transglot.training.recipe import Recipe, Stage
 from transglot.training.schedule import tasks
-from transglot.training.validation import validate
+from transglot.training.validation import benchmark_bleu, validate
 
 MODEL_FOLDER = "model"
 
@@ -70,7 +71,7 @@ class Trainer:
         self.writer: ModelWriter | None = None
         self.monitor: Monitor | None = None
 
-    def train(self, bars: Bars, say: Callable[[str], None]) -> None:
+    def train(self, bars: Bars, say: Callable[[str], None], benchmark: Benchmark | None = None) -> None:
         start.tune_process()
         with ExitStack() as stack:
             if self.accelerator.is_main_process:
@@ -81,20 +82,24 @@ class Trainer:
             first_step = 0
             for number, stage in enumerate(self.recipe.stages):
                 if self.step < first_step + stage.steps:
-                    self._train_stage(number, stage, first_step)
+                    self._train_stage(number, stage, first_step, benchmark)
                 first_step += stage.steps
             if self.writer:
                 with staged_folder(self.run / MODEL_FOLDER) as folder:
                     self.writer.write(folder)
         self.accelerator.wait_for_everyone()
 
-    def _train_stage(self, number: int, stage: Stage, first_step: int) -> None:
+    def _train_stage(self, number: int, stage: Stage, first_step: int, benchmark: Benchmark | None) -> None:
         recipe, accelerator, vocabulary = self.recipe, self.accelerator, self.corpus.vocabulary
         if stage.copy_encoder and self.step == first_step:
             self.model.copy_encoder_to_decoder()
         with_graph = stage.syntax and recipe.syntax.enabled
         search = Search(
-            TorchNetwork(self.model), vocabulary, batch_tokens=recipe.generation_tokens, with_graph=with_graph
+            TorchNetwork(self.model),
+            vocabulary,
+            batch_tokens=recipe.generation_tokens,
+            with_graph=with_graph,
+            temperature=stage.temperature,
         )
         alone = ExampleMaker(Corrupter(vocabulary, recipe.noise), search, stage.max_tokens)
         maker = replace(alone, process=accelerator.process_index, processes=accelerator.num_processes)
@@ -115,9 +120,9 @@ class Trainer:
 
             if self.monitor and is_due(recipe.validate_every):
                 with self._evaluating():
-                    self.monitor.validated(
-                        self.step, stage.name, validate(self.objectives, alone, self.corpus, stage)
-                    )
+                    scores = validate(self.objectives, alone, self.corpus, stage)
+                    scores |= benchmark_bleu(search, benchmark) if benchmark else {}
+                self.monitor.validated(self.step, stage.name, scores)
             if self.writer and is_due(recipe.checkpoint_every):
                 scaler = accelerator.scaler.state_dict() if accelerator.scaler else {}
                 progress = checkpoints.Progress(

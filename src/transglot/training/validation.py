@@ -1,15 +1,19 @@
-"""Periodic scores on held-out functions. They need no parallel code."""
+"""Periodic scores: losses on held-out functions, which need no parallel code, and BLEU on a benchmark."""
 
 import numpy as np
 import torch
 
+from transglot.evaluation.benchmark import Benchmark
+from transglot.evaluation.metrics import text_scores
+from transglot.neural.search import Search
+from transglot.neural.translator import Translator
 from transglot.training.corpus.store import Corpus
 from transglot.training.examples import ExampleMaker
 from transglot.training.objectives import Objectives
 from transglot.training.recipe import Stage
 from transglot.training.schedule import Task
 
-_FUNCTIONS = 32  # of each language
+_FUNCTIONS = 32  # of each language, or each direction
 
 
 @torch.no_grad()
@@ -30,4 +34,13 @@ def validate(objectives: Objectives, maker: ExampleMaker, corpus: Corpus, stage:
         via = f"_via_{names[task.pivot]}" if task.pivot != task.language else ""
         loss = objectives(examples, maker.search.with_graph, False)[task.objective]
         scores[f"{task.objective}/{names[task.language]}{via}"] = float(loss)
+    return scores
+
+
+def benchmark_bleu(search: Search, benchmark: Benchmark) -> dict[str, float]:
+    translator, scores = Translator(search.network, search.vocabulary), {}
+    for source, target in benchmark.directions():
+        functions, references = benchmark.parallel_functions(source, target, _FUNCTIONS)
+        answers = [next(iter(found), "") for found in translator.translate(functions, source, target)]
+        scores[f"bleu/{source}_to_{target}"] = text_scores(answers, references, target).bleu
     return scores

@@ -64,6 +64,7 @@ class CppSyntax(BraceSyntax):
     function_wrappers = frozenset({"template_declaration"})
     owner_types = _CLASSES | {"namespace_definition"}
     block_type = "compound_statement"
+    declaration_type = "declaration"
     control_types = _LOOPS | {"if_statement", "else_clause"}
 
     def parts(self, node: Node) -> Parts | None:

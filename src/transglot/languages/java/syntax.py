@@ -43,6 +43,7 @@ class JavaSyntax(BraceSyntax):
     function_types = _METHODS
     owner_types = _CLASSES
     block_type = "block"
+    declaration_type = "local_variable_declaration"
     control_types = _LOOPS | {"if_statement"}
 
     def normal_parts(self, node: Node) -> Parts | None:
@@ -51,13 +52,11 @@ class JavaSyntax(BraceSyntax):
             return []
         if node.type == "formal_parameter" and (brackets := node.child_by_field_name("dimensions")):
             return [*node.children[:-2], brackets, node.children[-2]]
-        if node.type == "local_variable_declaration":
-            declarators = node.children_by_field_name("declarator")
-            if len(declarators) == 1 and (brackets := declarators[0].child_by_field_name("dimensions")):
-                at = node.children.index(declarators[0])
-                rest = [child for child in declarators[0].children if child != brackets]
-                return [*node.children[:at], brackets, *rest, *node.children[at + 1 :]]
         return super().normal_parts(node)
+
+    def declarator_parts(self, declarator: Node) -> Parts:
+        brackets = declarator.child_by_field_name("dimensions")
+        return [brackets, *(c for c in declarator.children if c != brackets)] if brackets else [declarator]
 
     def declarations(self, node: Node) -> Iterable[Declaration]:
         kind = node.type

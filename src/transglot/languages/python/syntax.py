@@ -39,6 +39,7 @@ _IMPORTS = {"import_statement", "import_from_statement"}
 # Statements that hold one whole value, which needs no parentheses around it.
 _VALUE_HOLDERS = {"if_statement", "elif_clause", "while_statement", "return_statement"}
 _ASSIGNMENTS = {"assignment", "augmented_assignment"}
+_PRIMARIES = {"identifier", "integer", "float", "call", "subscript", "attribute"}
 _CONVERSIONS = {"!r": "repr", "!a": "ascii", "!s": "str"}
 
 
@@ -101,8 +102,15 @@ class PythonSyntax(Syntax):
                 yield Token(NEWLINE)
 
     def normal_parts(self, node: Node) -> Parts | None:
+        """Needless parentheses and default arguments of `range` go, and f-strings become sums."""
         if node.type in _VALUE_HOLDERS or node.type in _ASSIGNMENTS:
             return [part for child in node.children for part in _bare(child)]
+        if node.type == "parenthesized_expression" and without_parentheses(node).type in _PRIMARIES:
+            inner = without_parentheses(node)
+            needs_them = inner.type == "integer" and node.parent and node.parent.type == "attribute"
+            return None if needs_them else [inner]
+        if node.type == "argument_list" and text_of(node.prev_sibling) == "range":
+            return _range_arguments(node)
         if node.type == "string" and any(child.type == "interpolation" for child in node.children):
             return self._concatenation(node)
         if node.type == "concatenated_string":
@@ -269,6 +277,16 @@ def _bare(node: Node) -> Parts:
     ):
         return inner.children[1:-1]
     return [inner]
+
+
+def _range_arguments(node: Node) -> Parts | None:
+    """Without a step of 1 or a start of 0, which go without saying."""
+    given = node.named_children
+    if any(argument.is_extra or argument.type == "list_splat" for argument in given):
+        return None
+    given = given[:2] if len(given) == 3 and text_of(given[2]) == "1" else given
+    given = given[1:] if len(given) == 2 and text_of(given[0]) == "0" else given
+    return [Token("("), *[part for argument in given for part in (Token(","), argument)][1:], Token(")")]
 
 
 def _pattern_names(target: Node) -> list[Node]:

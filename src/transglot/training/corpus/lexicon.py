@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from tokenizers import models, pre_tokenizers, trainers
 
 from transglot.languages import NAMES
+from transglot.neural.brackets import PAIRS
 from transglot.neural.config import FORMAT_VERSION
 from transglot.neural.vocabulary import VocabularyFile, new_tokenizer, spelled
 from transglot.neural.words import SELF, SUFFIXES, Category, Reading, Word
@@ -59,5 +60,8 @@ class Lexicon:
 
     def _repeated(self, words: Sequence[Word]) -> Iterator[str]:
         for word in words:
-            yield spelled(word.text)
-            yield from [spelled(word.text)] * (min(self._holding[word], _MOST_REPEATS) - 1)
+            yield from [spelled(word.text)] * min(self._holding[word], _MOST_REPEATS)
+        # Brackets must be whole pieces, also those that a small corpus lacks.
+        yield from (
+            spelled(text) for pair in PAIRS * 2 for text in pair if self._holding[Word("code", text)] < 2
+        )

@@ -1,9 +1,10 @@
 """What to leave out: repeats, the neighbours of evaluation functions, and the data kept aside."""
 
 import hashlib
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
+import numpy as np
 from datasketch import MinHash, MinHashLSH
 
 from transglot.neural.words import Word
@@ -26,7 +27,7 @@ def problem_is_aside(problem: str) -> bool:
 
 
 def _grams(texts: Sequence[str], size: int) -> set[str]:
-    return {ascii(" ".join(texts[at : at + size])) for at in range(max(len(texts) - size + 1, 1))}
+    return {" ".join(texts[at : at + size]) for at in range(max(len(texts) - size + 1, 1))}
 
 
 def _named_grams(words: Sequence[Word]) -> set[str]:
@@ -52,7 +53,7 @@ class Duplicates:
         self._digests.add(digest)
         if self._index is not None:
             sketch = self._blank.copy()
-            sketch.update_batch([gram.encode() for gram in _named_grams(words)])
+            sketch.update_batch([gram.encode(errors="surrogatepass") for gram in _named_grams(words)])
             if self._index.query(sketch):
                 return "near duplicate"
             self._index.insert(digest, sketch)
@@ -61,19 +62,21 @@ class Duplicates:
 
 class _JaccardIndex:
     def __init__(self, sets: Iterable[set[str]], threshold: float) -> None:
-        self._threshold = threshold
-        self._sizes: list[int] = []
-        self._holders: defaultdict[str, list[int]] = defaultdict(list)
+        holders: defaultdict[str, list[int]] = defaultdict(list)
+        sizes: list[int] = []
         for grams in sets:
             for gram in grams:
-                self._holders[gram].append(len(self._sizes))
-            self._sizes.append(len(grams))
+                holders[gram].append(len(sizes))
+            sizes.append(len(grams))
+        self._holders = {gram: np.array(found) for gram, found in holders.items()}
+        self._sizes, self._threshold = np.array(sizes), threshold
 
     def has_near(self, grams: set[str]) -> bool:
-        shared: Counter[int] = Counter()
-        for gram in grams:
-            shared.update(self._holders.get(gram, ()))
-        return any(n >= self._threshold * (len(grams) + self._sizes[at] - n) for at, n in shared.items())
+        found = [self._holders[gram] for gram in grams if gram in self._holders]
+        if not found:
+            return False
+        shared = np.bincount(np.concatenate(found), minlength=len(self._sizes))
+        return bool((shared >= self._threshold * (len(grams) + self._sizes - shared)).any())
 
 
 class EvaluationSet:

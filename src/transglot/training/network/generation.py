@@ -22,7 +22,8 @@ def to_model(model: Transformer, array: NDArray[Any]) -> Tensor:
 
 def encode(model: Transformer, sources: Sources) -> Encoding:
     distances = None if sources.distances is None else to_model(model, sources.distances)
-    return model.encode(to_model(model, sources.ids), to_model(model, sources.languages), distances)
+    ids, languages, blocks = (to_model(model, a) for a in (sources.ids, sources.languages, sources.blocks))
+    return model.encode(ids, languages, blocks, distances)
 
 
 class _GrowingCache:
@@ -61,12 +62,13 @@ class _TorchDecoding:
         self._caches = [_GrowingCache() for _ in self._memories]
 
     @torch.inference_mode()
-    def step(self, tokens: Ids, alignment: Floats) -> Floats:
+    def step(self, tokens: Ids, nesting: Ids, alignment: Floats) -> Floats:
         model = self._model
         ids, positions = to_model(model, tokens.reshape(-1, 1)), to_model(model, np.array([self._position]))
         states = model.decode(
             ids,
             positions,
+            to_model(model, nesting.reshape(-1, 1, 2)),
             self._languages,
             self._memories,
             self._present,

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from transglot.neural.brackets import DEEPEST
 from transglot.neural.config import ModelConfig
 from transglot.neural.vocabulary import PAD
 from transglot.training.network.domain import Discriminator
@@ -40,6 +41,9 @@ class Transformer(nn.Module):
         self.languages = _embedding(languages, width, 0.5)
         self.positions = _embedding(config.max_length, width, 0.5) if config.positions == "learned" else None
         self.first_use = _embedding(2, width, 0.3) if config.first_use else None
+        self.block_depth, self.bracket_depth = (
+            _embedding(DEEPEST + 1, width, 0.4) if config.nesting else None for _ in range(2)
+        )
         self.dropout = nn.Dropout(config.dropout)
         self.encoder = nn.ModuleList(EncoderLayer(config) for _ in range(config.encoder_layers))
         self.decoder = nn.ModuleList(DecoderLayer(config) for _ in range(config.decoder_layers))
@@ -58,14 +62,16 @@ class Transformer(nn.Module):
             return self.tokens(ids), Rotation.at(positions, self.config.head_size)
         return self.tokens(ids) + self.positions(positions), None
 
-    def encode(self, ids: Tensor, languages: Tensor, distances: Tensor | None) -> Encoding:
-        """`ids` [batch, source], `languages` [batch], and `distances` [batch, source, source] or no graph."""
+    def encode(self, ids: Tensor, languages: Tensor, blocks: Tensor, distances: Tensor | None) -> Encoding:
+        """The fields of `Sources`, as tensors. Without `distances` the graph is left out."""
         present, positions = ids != PAD, torch.arange(ids.shape[1], device=ids.device)
         x, rotation = self._embed(ids, positions)
         graph = self.graph if distances is not None else None
         features = graph(x * self.config.width**0.5, distances, present) if graph else None
         if self.config.encoder_language:
             x = x + self.languages(languages)[:, None]
+        if self.block_depth is not None:
+            x = x + self.block_depth(blocks)
         if self.first_use is not None:
             seen = ((ids[:, :, None] == ids[:, None]) & (positions[:, None] > positions)).any(-1)
             x = x + self.first_use(seen.long())
@@ -82,6 +88,7 @@ class Transformer(nn.Module):
         self,
         ids: Tensor,
         positions: Tensor,
+        nesting: Tensor,
         languages: Tensor,
         memories: Sequence[KeysValues],
         present: Tensor,
@@ -90,9 +97,12 @@ class Transformer(nn.Module):
     ) -> Tensor:
         """States [batch * beam, length, width] for `ids` [batch * beam, length] at `positions` [length].
 
-        `alignment` is [batch, beam * length, source]. With `caches`, length is 1.
+        `nesting` is [batch * beam, length, 2] and `alignment` [batch, beam * length, source]. With `caches`,
+        length is 1.
         """
         x, rotation = self._embed(ids, positions)
+        if self.block_depth is not None and self.bracket_depth is not None:
+            x = x + self.block_depth(nesting[..., 0]) + self.bracket_depth(nesting[..., 1])
         x = self.dropout((x + self.languages(languages)[:, None]) * self.config.width**0.5)
         bias = _padding_bias(present)
         if alignment is not None and self.config.alignment_slopes:

@@ -1,0 +1,66 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from transglot.diagnostics import SourceError
+from transglot.neural.config import SHIPPED_MODEL
+from transglot.neural.runtime import OnnxNetwork
+from transglot.neural.search import Request, Search
+from transglot.neural.translator import Translator
+from transglot.training.export import ModelWriter, load_model
+from transglot.training.network.generation import TorchNetwork
+
+FUNCTIONS = [
+    "def double(value):\n    return value * 2",
+    "def largest(arr, n):\n    best = arr[0]\n    for i in range(1, n):\n"
+    "        best = max(best, arr[i])\n    return best",
+    "def zeros(s):\n    count = 0\n    for c in s:\n"
+    "        if c == '0':\n            count += 1\n    return count",
+]
+
+
+@pytest.mark.parametrize("beam", [1, 3])
+def test_onnx_gives_pytorchs_tokens_and_scores(random_model, corpus, tmp_path, beam):
+    ModelWriter(random_model, corpus.vocabulary).write(tmp_path)
+    sequences = corpus.sequences("java", "functions")
+    requests = [Request(sequences[at], 1, at % 2 * 2) for at in (0, 81, 170)]
+    by_torch, by_onnx = (
+        [h for found in Search(network, corpus.vocabulary, beam)(requests) for h in found]
+        for network in (TorchNetwork(random_model), OnnxNetwork(tmp_path))
+    )
+    assert [h.ids.tolist() for h in by_onnx] == [h.ids.tolist() for h in by_torch]
+    np.testing.assert_allclose([h.score for h in by_onnx], [h.score for h in by_torch], atol=1e-3)
+
+
+@pytest.mark.parametrize("beam", [1, 4])
+def test_the_shipped_model_translates_alike_on_both(beam):
+    model, vocabulary = load_model(SHIPPED_MODEL)
+    by_torch = Translator(TorchNetwork(model), vocabulary).translate(FUNCTIONS, "python", "cpp", beam)
+    assert Translator.load().translate(FUNCTIONS, "python", "cpp", beam) == by_torch
+    assert all(by_torch)
+
+
+def test_a_batch_gives_what_its_functions_give_alone():
+    translator = Translator.load()
+    alone = [translator.translate([code], "python", "java", 2)[0] for code in FUNCTIONS]
+    assert translator.translate(FUNCTIONS, "python", "java", 2) == alone
+
+
+@pytest.mark.parametrize("name", ["weights.safetensors", "decoder.onnx", "vocabulary.json", "config.json"])
+def test_a_damaged_file_is_named(tmp_path, name):
+    folder = shutil.copytree(SHIPPED_MODEL, tmp_path / "model")
+    (folder / name).write_bytes((folder / name).read_bytes()[:-9])
+    with pytest.raises(SourceError, match=f"{name}: is damaged"):
+        Translator.load(folder)
+
+
+def test_a_newer_format_is_named(tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps({"format_version": 99}))
+    with pytest.raises(SourceError, match="has format 99"):
+        Translator.load(tmp_path)
+
+
+def test_the_shipped_model_is_within_its_size():
+    assert sum(path.stat().st_size for path in SHIPPED_MODEL.iterdir()) < 20_000_000
