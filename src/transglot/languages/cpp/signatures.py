@@ -73,7 +73,7 @@ class TypeReader:
                 None if "array" in declarator.type else next(iter(declarator.named_children), None)
             )
         if isinstance(type_, types.ListOf) and not isinstance(self.read(spelling), types.ListOf):
-            if is_pointer and isinstance(type_.item, _SCALARS) and _is_only_dereferenced(name, function):
+            if is_pointer and isinstance(type_.item, _SCALARS) and is_only_dereferenced(name, function):
                 type_, is_reference = type_.item, True
             elif is_const and type_ == types.ListOf(types.Char()):
                 type_ = types.Str()
@@ -161,7 +161,7 @@ def aliases_in(root: Node) -> Iterator[tuple[str, str]]:
             yield text_of(field("declarator")), text_of(field("value"))
 
 
-def _is_only_dereferenced(name: str, function: Node) -> bool:
+def is_only_dereferenced(name: str, function: Node) -> bool:
     """Whether a pointer stands for one value: the body says `*name`, and else at most passes it on."""
     body = function.child_by_field_name("body") or function
     users = [node.parent for node in walk(body) if node.type == "identifier" and text_of(node) == name]

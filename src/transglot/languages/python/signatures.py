@@ -57,29 +57,29 @@ class SignatureReader:
             seen = [example[index] for example in examples if index < len(example)]
             with suppress(ValueError, TypeError):
                 seen += [_value(ast.literal_eval(default))] if default else []
-            type_ = self._annotation(argument.annotation)
+            type_ = self.annotation(argument.annotation)
             guesses = _guesses(type_, seen, self._usage.of(function, argument.arg))
             parameters.append(
                 Parameter(argument.arg, type_, guesses, default=ast.unparse(default) if default else "")
             )
         complete = [example for example in examples if len(example) == len(parameters)]
         return Signature(
-            tuple(parameters), self._annotation(function.returns), tuple(complete[:_MOST_EXAMPLES])
+            tuple(parameters), self.annotation(function.returns), tuple(complete[:_MOST_EXAMPLES])
         )
 
-    def _annotation(self, node: ast.expr | None, depth: int = 0) -> Type:
+    def annotation(self, node: ast.expr | None, depth: int = 0) -> Type:
         if node is None or depth > 8:
             return types.Dynamic()
         if isinstance(node, ast.Constant) and isinstance(node.value, str):
             with suppress(SyntaxError, ValueError):
-                return self._annotation(ast.parse(node.value, mode="eval").body, depth + 1)
+                return self.annotation(ast.parse(node.value, mode="eval").body, depth + 1)
         if isinstance(node, ast.Name) and node.id in self._aliases:
-            return self._annotation(self._aliases[node.id], depth + 1)
+            return self.annotation(self._aliases[node.id], depth + 1)
         if isinstance(node, ast.BinOp):
-            return _union([self._annotation(side, depth + 1) for side in (node.left, node.right)])
+            return _union([self.annotation(side, depth + 1) for side in (node.left, node.right)])
         head, inner = (node.value, node.slice) if isinstance(node, ast.Subscript) else (node, ast.Tuple([]))
         nodes = inner.elts if isinstance(inner, ast.Tuple) else [inner]
-        items = [self._annotation(item, depth + 1) for item in nodes]
+        items = [self.annotation(item, depth + 1) for item in nodes]
         first, second, *_ = [*items, types.Dynamic(), types.Dynamic()]
         spelling = ast.unparse(head.func if isinstance(head, ast.Call) else head).rpartition(".")[2]
         name = spelling if spelling == "None" else spelling.lower()
