@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from transglot.checker.inputs import is_length_name
-from transglot.checker.values import children, length_of
+from transglot.checker.values import children, length_of, numbers
 from transglot.ir import types
 from transglot.ir.types import Type
 from transglot.languages.harness import Parameter
@@ -23,6 +23,11 @@ def plain_name(name: str) -> str:
 def adapt(value: Value, type_: Type) -> Value:
     """The same value as the type holds it."""
     match type_, value:
+        case types.ListOf(types.Int() as item, None), list() if all(type(each) is int for each in value):
+            # The commonest argument by far, so only its extremes are looked at.
+            found = numbers(value) or [0]
+            if item.holds(int(min(found))) and item.holds(int(max(found))):
+                return value
         case (types.Dynamic(), _) | (types.OptionalOf(), None):
             return value
         case types.OptionalOf(item), _:

@@ -20,15 +20,17 @@ class Comparer:
 
     def same(self, source: Value, target: Value) -> bool:
         """By value: a set may be a list, a string its characters, and a truth value 0 or 1."""
+        if source == target:
+            return True
         if isinstance(source, int | float) and isinstance(target, int | float):
             return self._same_number(source, target)
         if isinstance(source, str) and isinstance(target, str):
-            return source == target or (self.ignores_order and sorted(source) == sorted(target))
+            return self.ignores_order and sorted(source) == sorted(target)
         if isinstance(source, Entries) or isinstance(target, Entries):
             if not (isinstance(source, Entries) and isinstance(target, Entries)):
                 return False
         elif not all(isinstance(value, str | list | tuple | Members) for value in (source, target)):
-            return source is None and target is None
+            return False
         ours, theirs = (
             list(value if isinstance(value, str) else children(value)) for value in (source, target)
         )

@@ -44,7 +44,7 @@ class Case:
         """All that the call did, as text; empty if it did nothing."""
         outcome = self.outcome
         pairs = zip(self.input.arguments, outcome.arguments, strict=False)
-        changed = [new for old, new in pairs if old != new and not Comparer(tolerance=0).same(old, new)]
+        changed = [new for old, new in pairs if not Comparer(tolerance=0).same(old, new)]
         others = (outcome.stdout, outcome.error_name, outcome.changed, changed)
         return repr((outcome.result, others)) if outcome.result is not None or any(others) else ""
 
@@ -61,7 +61,7 @@ class Evidence:
 
 
 def call_of(input_: Input, steps: int = STEPS) -> Call:
-    return Call(input_.arguments, steps, 250 + steps // 500, input_.times)
+    return Call(input_.arguments, steps, (40 if input_.is_wide else 200) + steps // 500, input_.times)
 
 
 def case_of(source: Subject, input_: Input, outcome: Outcome) -> Case | None:

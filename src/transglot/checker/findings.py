@@ -22,7 +22,7 @@ from transglot.languages.wire import Call, End, Outcome, Unreadable, Value
 
 _DOUBLE, _SINGLE = 1e-9, 1e-5
 _LARGEST_SCALE = 100
-_NO_STEP_LIMIT = 10**15
+_NO_STEP_LIMIT, _MILLISECONDS = 10**15, 600
 # No source that takes fewer steps can recurse as deep as Python allows.
 _SHALLOW = 900
 UNFIT = "cannot take this input"
@@ -62,7 +62,9 @@ class Judge:
             arguments = self.binding.arguments(case.input.arguments)
         except Unfit as unfit:
             return Outcome(End.CRASHED, f"{UNFIT}: it takes {unfit}")
-        return Call(arguments, _NO_STEP_LIMIT, 600 + case.outcome.steps // 100, case.input.times)
+        # Where a time-out would be excused anyway, it is not worth a long wait.
+        patience = _MILLISECONDS if case.counts and not case.input.is_wide else _MILLISECONDS // 5
+        return Call(arguments, _NO_STEP_LIMIT, patience + case.outcome.steps // 100, case.input.times)
 
     def finding(self, case: Case, outcome: Outcome) -> Finding:
         weight, remark = self._compare(case, outcome)

@@ -8,6 +8,7 @@ from transglot.syntax.literals import quote
 ORDINARY = 10_000
 """Up to this size, every number is an input that a translation must get right."""
 _LONGEST_SHOWN = 300
+_CONTAINERS = (list, tuple, Members, Entries)
 
 
 def children(value: Value) -> Sequence[Value]:
@@ -23,14 +24,14 @@ def children(value: Value) -> Sequence[Value]:
 
 def leaves(values: Iterable[Value]) -> Iterator[Value]:
     for value in values:
-        if isinstance(value, list | tuple | Members | Entries):
+        if isinstance(value, _CONTAINERS):
             yield from leaves(children(value))
         else:
             yield value
 
 
 def numbers(values: Iterable[Value]) -> list[float]:
-    return [leaf for leaf in leaves(values) if isinstance(leaf, int | float) and not isinstance(leaf, bool)]
+    return [leaf for leaf in leaves(values) if type(leaf) is int or type(leaf) is float]
 
 
 def length_of(value: Value) -> int | None:

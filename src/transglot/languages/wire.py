@@ -18,9 +18,11 @@ after a time-out.
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
+
+import msgspec
 
 MARK = "\x1e"
 _ESCAPED_BYTES = re.compile(r"(?<!\\ud[89ab]..)(?:\\udc[89a-f].)+")
@@ -65,8 +67,7 @@ class End(StrEnum):
     SKIPPED = "skipped"
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(msgspec.Struct, frozen=True):
     arguments: Sequence[Value]
     steps: int
     milliseconds: int
@@ -81,8 +82,7 @@ def spell(arguments: Sequence[Value]) -> str:
     return " ".join(map(_words, arguments))
 
 
-@dataclass(frozen=True)
-class Outcome:
+class Outcome(msgspec.Struct, frozen=True):
     end: End
     error: str = ""
     """The exception as `Name: message`, or what else went wrong."""
@@ -90,7 +90,7 @@ class Outcome:
     arguments: Sequence[Value] = ()
     """As they were after the call."""
     stdout: str = ""
-    changed: Mapping[str, Value] = field(default_factory=dict)
+    changed: Mapping[str, Value] = {}
     """The globals that the call changed."""
     probes: Sequence[int] = ()
     steps: int = 0
@@ -126,7 +126,7 @@ def _as_text(escapes: re.Match[str]) -> str:
 
 def _value(data: Any) -> Value:
     if isinstance(data, list):
-        return [_value(item) if isinstance(item, list | dict) else item for item in data]
+        return [_value(item) if type(item) in (list, dict) else item for item in data]
     if not isinstance(data, dict):
         scalar: Value = data
         return scalar
@@ -148,11 +148,12 @@ def _words(value: Value) -> str:
         case str():
             return "s" + value.encode().hex()
         case list():
-            return " ".join([f"l{len(value)}", *map(_words, value)])
+            items = [f"i{item}" if type(item) is int else _words(item) for item in value]
+            return " ".join([f"l{len(value)}", *items])
         case tuple():
             return " ".join([f"t{len(value)}", *map(_words, value)])
-        case Members(items):
-            return " ".join([f"e{len(items)}", *map(_words, items)])
+        case Members(members):
+            return " ".join([f"e{len(members)}", *map(_words, members)])
         case Entries(pairs):
             return " ".join([f"m{len(pairs)}", *(_words(part) for pair in pairs for part in pair)])
     return "n"

@@ -225,7 +225,7 @@ class PythonHarness(Harness):
 def _global_names(tree: ast.stmt | ast.Module) -> set[str]:
     """The names that code looks up in its module."""
     with warnings.catch_warnings(action="ignore"):
-        tables, names = [symtable.symtable(ast.unparse(tree), "checked.py", "exec")], set()
+        tables, names = [symtable.symtable(ast.unparse(tree), "checked.py", "exec")], set[str]()
     while tables:
         table = tables.pop()
         tables += table.get_children()

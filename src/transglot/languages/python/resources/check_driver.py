@@ -1,19 +1,19 @@
 """Answers calls of one function. `transglot.languages.wire` has the protocol.
 
-A check starts this several times for each function, and importing `json` and `signal` would double the time
-of a start. So it uses the C modules behind them.
+A check starts this several times for each function, and importing `json`, `signal` and `collections` would
+double the time of a start. So it uses the modules behind them.
 """
 
 import _signal as signal  # type: ignore[import-not-found]
 import io
 import os
 import sys
+from _collections_abc import Iterator, Mapping, Sequence, Set, ValuesView
 from _json import encode_basestring_ascii as quote
-from collections import deque
-from collections.abc import Iterator, Mapping, Sequence, Set, ValuesView
 from types import CodeType
 
 MOST_ITEMS, LONGEST_TEXT, MOST_BITS = 5000, 20_000, 10_000
+SMALL = 1 << 64
 SETUP_SECONDS, BLOCKED_SECONDS = 2.0, 3.0
 RECURSION_LIMIT = sys.getrecursionlimit()
 
@@ -72,6 +72,13 @@ def write(value: object) -> str:
         room -= 1
         if room < 0:
             raise Huge
+        if (
+            type(value) is list
+            and len(value) < room
+            and all(type(each) is int and -SMALL < each < SMALL for each in value)
+        ):
+            room -= len(value)
+            return str(value)
         if value is None or isinstance(value, bool):
             return "null" if value is None else "true" if value else "false"
         if isinstance(value, int):
@@ -84,7 +91,7 @@ def write(value: object) -> str:
             return quote(value)
         if isinstance(value, float):
             return float.__repr__(value).replace("inf", "Infinity").replace("nan", "NaN")
-        if isinstance(value, (list, Sequence, deque, Iterator, ValuesView)):
+        if isinstance(value, (list, Sequence, Iterator, ValuesView)):
             return f"[{','.join(map(text, value))}]"
         if isinstance(value, Mapping):
             return f'{{"map":{text(list(value.items()))}}}'
