@@ -52,7 +52,8 @@ class Judge:
     source: Subject
     target: Subject
     binding: Binding
-    cases: Sequence[Case]
+    cases: Sequence[Case] = ()
+    """Those that will be judged. Without them, no difference near zero passes for rounding."""
 
     def call(self, case: Case) -> Call | Outcome:
         """The translation's call, or what stands for its outcome if it cannot be made."""
