@@ -33,8 +33,8 @@ _SUPPORT = ("check_values.hpp", "check_driver.hpp")
 _FLAGS = (
     "-fsanitize=float-cast-overflow",
     "-fno-sanitize-recover=float-cast-overflow",
-    # The checker wants to know what an overflow led to.
-    "-fsanitize-recover=signed-integer-overflow",
+    # The driver decides about these itself.
+    "-fsanitize-recover=signed-integer-overflow,vla-bound",
     # These double the time of compiling, and what matters among them crashes anyway.
     "-fno-sanitize=null,alignment,vptr,pointer-overflow,nonnull-attribute,returns-nonnull-attribute,enum",
     "-fno-sanitize-address-use-after-scope",

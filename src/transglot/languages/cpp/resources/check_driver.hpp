@@ -71,7 +71,8 @@ struct CheckDriver {
     template <class Result, class... Parameters>
     struct Caller {
         template <class... Arguments>
-        TRANSGLOT_PLAIN static void call(Result (*function)(Parameters...), WireReader& reader, Arguments... arguments) {
+        TRANSGLOT_PLAIN static void call(Result (*function)(Parameters...), WireReader& reader,
+                                         Arguments... arguments) {
             (arguments.load(reader), ...);
             writer.put("\"result\":");
             const size_t result = writer.begin();
@@ -96,11 +97,14 @@ struct CheckDriver {
 
     template <class Result, class... Parameters>
     TRANSGLOT_PLAIN static int serve(Result (*function)(Parameters...), bool has_state, ListGlobals globals) {
-        return serve_calls(Caller<Result, Parameters...>::invoke, reinterpret_cast<void (*)()>(function), has_state, globals);
+        return serve_calls(Caller<Result, Parameters...>::invoke, reinterpret_cast<void (*)()>(function),
+                           has_state, globals);
     }
 
-    TRANSGLOT_PLAIN static int serve_calls(Invoke invoke, void (*function)(), bool has_state, ListGlobals globals) {
-        next = static_cast<const char**>(mmap(0, sizeof *next, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+    TRANSGLOT_PLAIN static int serve_calls(Invoke invoke, void (*function)(), bool has_state,
+                                           ListGlobals globals) {
+        next = static_cast<const char**>(
+            mmap(0, sizeof *next, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
         char* calls = nullptr;
         size_t room = 0;
         *next = getdelim(&calls, &room, 0, stdin) > 0 ? calls : "";
@@ -131,16 +135,20 @@ struct CheckDriver {
     }
 
     // A function with state can run only once in a process, so `parity` picks its one kind of garbage.
-    TRANSGLOT_PLAIN static void answer_call(Invoke invoke, void (*function)(), ListGlobals globals, int parity) {
+    TRANSGLOT_PLAIN static void answer_call(Invoke invoke, void (*function)(), ListGlobals globals,
+                                            int parity) {
         run(invoke, function, globals, parity == 1);
         if (parity >= 0 || strcmp(end, "returned") != 0) return answer(writer.json);
         char* first = strdup(writer.json);
         run(invoke, function, globals, true);
-        answer(strcmp(first, writer.json) == 0 ? first : "\"end\":\"undefined\",\"error\":\"an uninitialised value\"");
+        answer(strcmp(first, writer.json) == 0
+                   ? first
+                   : "\"end\":\"undefined\",\"error\":\"an uninitialised value\"");
         free(first);
     }
 
-    TRANSGLOT_PLAIN static void run(Invoke invoke, void (*function)(), ListGlobals globals, bool with_garbage) {
+    TRANSGLOT_PLAIN static void run(Invoke invoke, void (*function)(), ListGlobals globals,
+                                    bool with_garbage) {
         char* words;
         step_limit = strtoll(*next, &words, 10);
         const long milliseconds = strtol(words, &words, 10), times = strtol(words, &words, 10);
@@ -186,7 +194,8 @@ struct CheckDriver {
         const ssize_t length = std::max<ssize_t>(0, ::read(printed, output, sizeof output));
         if (size_t(length) > WireWriter::longest_text) end = "exhausted", error = "output";
         if (strcmp(end, "returned") != 0) writer.size = 0;
-        writer.put("\"end\":\"%s\",\"steps\":%lld,\"overflowed\":%s,\"probes\":[", end, steps, overflowed ? "true" : "false");
+        writer.put("\"end\":\"%s\",\"steps\":%lld,\"overflowed\":%s,\"probes\":[", end, steps,
+                   overflowed ? "true" : "false");
         for (int probe = 0; probe <= last_probe; probe++) {
             if (taken[probe]) writer.put("%d,", probe);
         }
@@ -224,26 +233,31 @@ struct CheckDriver {
             _exit(0);
         }
         if (signal != SIGSEGV && signal != SIGBUS) {
-            abandon("undefined", signal == SIGABRT ? "a broken precondition of the library" : "an illegal operation");
+            abandon("undefined",
+                    signal == SIGABRT ? "a broken precondition of the library" : "an illegal operation");
         }
         if (reinterpret_cast<uintptr_t>(details->si_addr) < 1 << 16) abandon("undefined", "a null pointer");
-        const bool in_stack = stack_top - static_cast<char*>(details->si_addr) < 1LL << 27 && details->si_addr < stack_top;
-        answer_and_quit(in_stack ? "\"end\":\"stack\"" : "\"end\":\"undefined\",\"error\":\"a bad memory access\"");
+        const bool in_stack =
+            stack_top - static_cast<char*>(details->si_addr) < 1LL << 27 && details->si_addr < stack_top;
+        answer_and_quit(in_stack ? "\"end\":\"stack\""
+                                 : "\"end\":\"undefined\",\"error\":\"a bad memory access\"");
     }
 
     TRANSGLOT_PLAIN static void catch_signals() {
         stack_top = static_cast<char*>(__builtin_frame_address(0));
-        struct sigaction action {};
+        struct sigaction action{};
         action.sa_sigaction = on_signal;
-        action.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER;  // AddressSanitizer has set up the other stack.
-        for (int signal : {SIGPROF, SIGALRM, SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL}) sigaction(signal, &action, nullptr);
+        action.sa_flags =
+            SA_SIGINFO | SA_ONSTACK | SA_NODEFER;  // AddressSanitizer has set up the other stack.
+        for (int signal : {SIGPROF, SIGALRM, SIGSEGV, SIGBUS, SIGABRT, SIGFPE, SIGILL})
+            sigaction(signal, &action, nullptr);
     }
 };
 
 }  // namespace transglot
 
-#define TRANSGLOT_HOOK(symbol, action)                 \
-    void transglot_hook##symbol() __asm__(#symbol);    \
+#define TRANSGLOT_HOOK(symbol, action)              \
+    void transglot_hook##symbol() __asm__(#symbol); \
     TRANSGLOT_PLAIN void transglot_hook##symbol() { transglot::CheckDriver::action; }
 #define TRANSGLOT_UNDEFINED(symbol, why) TRANSGLOT_HOOK(symbol, abandon("undefined", why))
 #define TRANSGLOT_BAD_ACCESS(size)                                        \
@@ -261,7 +275,6 @@ TRANSGLOT_UNDEFINED(__ubsan_handle_divrem_overflow, "a division by zero")
 TRANSGLOT_UNDEFINED(__ubsan_handle_divrem_overflow_abort, "a division by zero")
 TRANSGLOT_UNDEFINED(__ubsan_handle_shift_out_of_bounds_abort, "a shift out of range")
 TRANSGLOT_UNDEFINED(__ubsan_handle_float_cast_overflow_abort, "a float too large for its integer")
-TRANSGLOT_UNDEFINED(__ubsan_handle_vla_bound_not_positive_abort, "an array whose size is not positive")
 TRANSGLOT_UNDEFINED(__ubsan_handle_load_invalid_value_abort, "an uninitialised value")
 TRANSGLOT_UNDEFINED(__ubsan_handle_invalid_builtin_abort, "zero passed to a builtin")
 TRANSGLOT_UNDEFINED(__ubsan_handle_missing_return, "no return statement")
@@ -271,9 +284,16 @@ TRANSGLOT_HOOK(__ubsan_handle_mul_overflow, overflowed = true)
 TRANSGLOT_HOOK(__ubsan_handle_negate_overflow, overflowed = true)
 TRANSGLOT_HOOK(__assert_fail, abandon("raised", "assert"))
 
+// A size of zero is as far from the standard as such an array itself, and works as well.
+void transglot_hook_array_size(void*, uintptr_t) __asm__("__ubsan_handle_vla_bound_not_positive");
+TRANSGLOT_PLAIN void transglot_hook_array_size(void*, uintptr_t size) {
+    if (size != 0) transglot::CheckDriver::abandon("undefined", "an array of negative size");
+}
+
 TRANSGLOT_PLAIN void* operator new(size_t size) {
     using transglot::CheckDriver;
-    if (size > CheckDriver::largest_block && CheckDriver::in_call) CheckDriver::abandon("exhausted", "memory");
+    if (size > CheckDriver::largest_block && CheckDriver::in_call)
+        CheckDriver::abandon("exhausted", "memory");
     return memset(malloc(size), CheckDriver::garbage, size);
 }
 TRANSGLOT_PLAIN void* operator new(size_t size, const std::nothrow_t&) noexcept { return operator new(size); }

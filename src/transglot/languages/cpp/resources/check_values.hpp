@@ -105,7 +105,10 @@ struct WireWriter {
         put("\"");
         for (size_t i = 0; i < length && i <= longest_text; i++) {
             const unsigned char byte = bytes[i];
-            put(byte > 127 ? "\\udc%02x" : byte < ' ' || byte == '"' || byte == '\\' ? "\\u%04x" : "%c", byte);
+            put(byte > 127                                  ? "\\udc%02x"
+                : byte < ' ' || byte == '"' || byte == '\\' ? "\\u%04x"
+                                                            : "%c",
+                byte);
         }
         put("\"");
         items += length > longest_text ? most_items : 0;

@@ -64,7 +64,8 @@ public final class Driver extends Thread {
     private volatile long allowedMilliseconds = SETUP_MILLISECONDS;
     private boolean abandoned;
 
-    private Driver(Class<?> program, String className, boolean hasState, String[] globals) throws IOException {
+    private Driver(Class<?> program, String className, boolean hasState, String[] globals)
+        throws IOException {
         super(null, null, "checked", STACK_BYTES);
         this.program = program;
         this.className = className;
@@ -74,7 +75,7 @@ public final class Driver extends Thread {
 
     /** Each of the globals is `Class#field`. */
     public static void serve(Class<?> program, String className, boolean hasState, String... globals)
-            throws IOException, InterruptedException {
+        throws IOException, InterruptedException {
         Driver driver = new Driver(program, className, hasState, globals);
         System.setErr(new PrintStream(OutputStream.nullOutputStream()));
         driver.setDaemon(true);
@@ -95,7 +96,8 @@ public final class Driver extends Thread {
                 lastCpu = cpu;
                 lastProgress = now;
             }
-            if (cpu - cpuAtStart > allowedMilliseconds * 1_000_000 || now - lastProgress > BLOCKED_NANOSECONDS) {
+            if (cpu - cpuAtStart > allowedMilliseconds * 1_000_000
+                || now - lastProgress > BLOCKED_NANOSECONDS) {
                 answer("\"end\":\"time\"", true);
                 return;
             }
@@ -129,7 +131,8 @@ public final class Driver extends Thread {
             }
             String probes = Probe.taken.toString().replace('{', '[').replace('}', ']');
             answer(fields + ",\"probes\":" + probes + ",\"steps\":" + Probe.steps + ",\"overflowed\":"
-                    + Probe.overflowed + ",\"stdout\":" + Values.write(output.toString(UTF_8)), false);
+                    + Probe.overflowed + ",\"stdout\":" + Values.write(output.toString(UTF_8)),
+                false);
         }
     }
 
@@ -172,7 +175,7 @@ public final class Driver extends Thread {
             }
         }
         return "\"end\":\"returned\",\"result\":" + Values.write(result) + ",\"arguments\":" + written
-                + ",\"changed\":" + changed;
+            + ",\"changed\":" + changed;
     }
 
     private static String failure(Throwable error) {
@@ -184,7 +187,8 @@ public final class Driver extends Thread {
             return "\"end\":\"exhausted\",\"error\":\"" + what + "\"";
         }
         String message = String.valueOf(error.getMessage());
-        String text = error.getMessage() == null ? "" : ": " + message.substring(0, Math.min(200, message.length()));
+        String text =
+            error.getMessage() == null ? "" : ": " + message.substring(0, Math.min(200, message.length()));
         return "\"end\":\"raised\",\"error\":" + Values.write(error.getClass().getSimpleName() + text);
     }
 

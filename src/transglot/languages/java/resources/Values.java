@@ -15,7 +15,8 @@ final class Values {
     private static final int MOST_ITEMS = 5000;
     private static final int LONGEST_TEXT = 20000;
     /** For a declared interface, the first of these that implements it is made. */
-    private static final Class<?>[] COLLECTIONS = {ArrayList.class, LinkedList.class, HashSet.class, TreeSet.class};
+    private static final Class<?>[] COLLECTIONS = {
+        ArrayList.class, LinkedList.class, HashSet.class, TreeSet.class};
     private static final Class<?>[] MAPS = {HashMap.class, TreeMap.class};
 
     private final StringBuilder json = new StringBuilder();
@@ -26,7 +27,8 @@ final class Values {
     }
 
     @SuppressWarnings("unchecked")
-    private static Object read(Type type, String word, StringTokenizer words) throws ReflectiveOperationException {
+    private static Object read(Type type, String word, StringTokenizer words)
+        throws ReflectiveOperationException {
         Class<?> raw = rawClass(type);
         String text = word.substring(1);
         if (raw == Optional.class) {
@@ -48,7 +50,8 @@ final class Values {
         }
         int count = Integer.parseInt(text);
         if (raw.isArray()) {
-            Type item = type instanceof GenericArrayType array ? array.getGenericComponentType() : raw.getComponentType();
+            Type item = type instanceof GenericArrayType array ? array.getGenericComponentType()
+                                                               : raw.getComponentType();
             Object array = Array.newInstance(raw.getComponentType(), count);
             for (int i = 0; i < count; i++) {
                 Array.set(array, i, read(item, words));
@@ -56,7 +59,8 @@ final class Values {
             return array;
         }
         if (Map.Entry.class.isAssignableFrom(raw)) {
-            return new AbstractMap.SimpleEntry<>(read(argument(type, 0), words), read(argument(type, 1), words));
+            return new AbstractMap.SimpleEntry<>(
+                read(argument(type, 0), words), read(argument(type, 1), words));
         }
         if (word.charAt(0) == 'm') {
             Map<Object, Object> map = (Map<Object, Object>) make(raw, MAPS);
@@ -73,17 +77,24 @@ final class Values {
     }
 
     private static Object integer(Class<?> raw, BigInteger value) {
-        if (raw == BigInteger.class) return value;
-        if (raw == byte.class || raw == Byte.class) return value.byteValue();
-        if (raw == short.class || raw == Short.class) return value.shortValue();
-        if (raw == long.class || raw == Long.class || value.bitLength() > 31) return value.longValue();
+        if (raw == BigInteger.class)
+            return value;
+        if (raw == byte.class || raw == Byte.class)
+            return value.byteValue();
+        if (raw == short.class || raw == Short.class)
+            return value.shortValue();
+        if (raw == long.class || raw == Long.class || value.bitLength() > 31)
+            return value.longValue();
         return value.intValue();
     }
 
     private static Object string(Class<?> raw, String value) {
-        if (raw == char.class || raw == Character.class) return value.charAt(0);
-        if (raw == StringBuilder.class) return new StringBuilder(value);
-        if (raw == StringBuffer.class) return new StringBuffer(value);
+        if (raw == char.class || raw == Character.class)
+            return value.charAt(0);
+        if (raw == StringBuilder.class)
+            return new StringBuilder(value);
+        if (raw == StringBuffer.class)
+            return new StringBuffer(value);
         // Not interned, so that comparing with == fails as it would on computed text.
         return value;
     }
@@ -98,15 +109,20 @@ final class Values {
     }
 
     private static Class<?> rawClass(Type type) {
-        if (type instanceof Class<?> plain) return plain;
-        if (type instanceof ParameterizedType generic) return rawClass(generic.getRawType());
-        if (type instanceof GenericArrayType array) return rawClass(array.getGenericComponentType()).arrayType();
-        if (type instanceof java.lang.reflect.TypeVariable<?> variable) return rawClass(variable.getBounds()[0]);
+        if (type instanceof Class<?> plain)
+            return plain;
+        if (type instanceof ParameterizedType generic)
+            return rawClass(generic.getRawType());
+        if (type instanceof GenericArrayType array)
+            return rawClass(array.getGenericComponentType()).arrayType();
+        if (type instanceof java.lang.reflect.TypeVariable<?> variable)
+            return rawClass(variable.getBounds()[0]);
         return Object.class;
     }
 
     private static Type argument(Type type, int index) {
-        Type argument = type instanceof ParameterizedType generic ? generic.getActualTypeArguments()[index] : Object.class;
+        Type argument = type instanceof ParameterizedType generic ? generic.getActualTypeArguments()[index]
+                                                                  : Object.class;
         return argument instanceof WildcardType wildcard ? wildcard.getUpperBounds()[0] : argument;
     }
 
