@@ -14,7 +14,19 @@ _WORST_FIRST = ("untranslated", "mismatch", "unchecked", "verified")
 def assemble(draft: Draft) -> str:
     """The unformatted file."""
     stubs: set[str] = set()
-    return draft.target.file(draft.stem, ["\n".join(_block(draft, unit, stubs)) for unit in draft.units])
+    blocks: list[str] = []
+    for before, unit in zip([None, *draft.units], draft.units, strict=False):
+        if block := "\n".join(_block(draft, unit, stubs)):
+            blocks.append(f"{blocks.pop()}\n{block}" if before and blocks and _are_neighbours(before, unit) else block)
+    has_heading = bool(draft.units) and draft.units[0].item.role is Role.COMMENT and bool(draft.units[0].lead)
+    at = has_heading if draft.support_comes_first else len(blocks)
+    return draft.target.file(draft.stem, [*blocks[:at], *draft.support, *blocks[at:]])
+
+
+def _are_neighbours(first: Unit, second: Unit) -> bool:
+    """Globals on successive lines stay so."""
+    are_globals = all(unit.item.role is Role.GLOBAL and unit.candidates for unit in (first, second))
+    return are_globals and second.item.line - first.item.node.end_point.row in (1, 2)
 
 
 def _block(draft: Draft, unit: Unit, stubs: set[str]) -> Iterator[str]:
@@ -49,6 +61,8 @@ def _guess(draft: Draft, unit: Unit) -> str:
 
 def _stub(draft: Draft, unit: Unit) -> str:
     target = draft.target
+    if unit.stub:
+        return unit.stub
     if unit.item.role is Role.ENTRY:
         return target.entry(target.throw("the entry point was not translated"))
     if not unit.name:
@@ -94,6 +108,7 @@ def _report(unit: Unit, verdict: Verdict, name: str, signature: str, line: int) 
     report = FunctionReport.from_verdict(
         verdict, name=name, signature=signature, line=line, engine=unit.engine
     )
+    report.notes = [*report.notes, *unit.notes]
     if verdict.status == "untranslated":
         report.line, report.column = unit.place or (line, unit.item.column)
     return report

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from transglot.api.assembly import assemble
-from transglot.api.drafts import Draft, Unit
+from transglot.api.drafts import GLOBAL_NOT_RUN, Draft, Unit
 from transglot.checker import Choice, FileJob, FunctionJob, Verdict, choose_candidates
 from transglot.languages import running
 from transglot.languages.layout import Role
@@ -11,7 +11,7 @@ from transglot.languages.toolchains import toolchain_of
 from transglot.sandbox import Sandbox, Unavailable
 
 _NOT_RUN = {
-    Role.GLOBAL: "a global is checked only through the functions that use it",
+    Role.GLOBAL: GLOBAL_NOT_RUN,
     Role.ENTRY: "the entry point is not run",
 }
 
@@ -23,6 +23,8 @@ def leave_unchecked(drafts: Sequence[Draft], reason: str) -> None:
 
 def choose(drafts: Sequence[Draft], sandbox: bool) -> None:
     """All drafts have one target language."""
+    if not drafts:
+        return
     _choose_top_level(drafts, Role.GLOBAL, sandbox)
     functions = [[u for u in draft.units if u.item.role is Role.FUNCTION and u.name] for draft in drafts]
     jobs = [_file_job(draft, units) for draft, units in zip(drafts, functions, strict=True)]
@@ -45,7 +47,7 @@ def _file_job(draft: Draft, units: Sequence[Unit]) -> FileJob:
         u.candidates[u.chosen] for u in draft.units if u.item.role is Role.GLOBAL and u.chosen is not None
     )
     return FileJob(
-        draft.source.syntax.name, draft.code, draft.target.syntax.name, functions, "\n".join(preamble)
+        draft.source.syntax.name, draft.code, draft.target.syntax.name, functions, "\n".join([*draft.support, *preamble])
     )
 
 

@@ -9,9 +9,10 @@ from transglot.syntax import Function, Kind
 from transglot.syntax.trees import first_error, place_of, text_of
 
 MODULE = "<module>"
+GLOBAL_NOT_RUN = "a global is checked only through the functions that use it"
 
 
-@dataclass
+@dataclass(eq=False)
 class Unit:
     """What is translated, and stands or falls, as one."""
 
@@ -22,6 +23,8 @@ class Unit:
     engine: str | None = None
     candidates: list[str] = field(default_factory=list)  # best first; all parse
     guess: str = ""  # an answer that is not fit to be live code
+    stub: str = ""  # a body that throws, under the signature that its callers were written for
+    notes: list[str] = field(default_factory=list)  # the engine's own, for the report
     chosen: int | None = None
     verdict: Verdict | None = None
     place: tuple[int, int] | None = None  # of the construct that stopped it, where that is not its start
@@ -40,6 +43,8 @@ class Draft:
     target: Layout
     units: list[Unit]
     names: dict[str, str]  # all that the file declares, with its name in the target
+    support: list[str] = field(default_factory=list)  # helpers that belong to no one unit
+    support_comes_first: bool = True
 
     @classmethod
     def of(cls, code: str, stem: str, source: str, target: str) -> "Draft":
@@ -106,7 +111,11 @@ def _units(items: list[Item]) -> Iterator[Unit]:
     lead: list[Item] = []
     steps: list[Item] = []
     has_entry = False
-    for item in items:
+    last: Unit | None = None
+    for before, item in zip([None, *items], items, strict=False):
+        if item.role is Role.COMMENT and last and before is last.item and before.node.end_point.row + 1 == item.line:
+            last.lead.append(item.statements)  # It ends the line of what it is about.
+            continue
         if item.role is Role.COMMENT:
             if lead and lead[-1].node.end_point.row + 2 < item.line:  # a blank line parts them
                 yield Unit(lead[0], lead=[comment.statements for comment in lead])
@@ -119,7 +128,7 @@ def _units(items: list[Item]) -> Iterator[Unit]:
             if item.role is Role.ENTRY and has_entry:
                 item = replace(item, role=Role.OTHER, construct="second entry point")
             has_entry |= item.role is Role.ENTRY
-            yield Unit(item, lead=[comment.statements for comment in lead])
+            yield (last := Unit(item, lead=[comment.statements for comment in lead]))
         lead = []
     if steps:
         first = next(step for step in steps if step.role is Role.ENTRY)

@@ -19,6 +19,11 @@ def _translator(folder: Path, _config_written_at: int) -> Translator:
     return Translator.load(folder)
 
 
+def has_model() -> bool:
+    """Whether one came with this installation."""
+    return (model_folder(None) / CONFIG_FILE).exists()
+
+
 def propose(drafts: Sequence[Draft], beam: int, model: Path | None) -> None:
     asked = [(d, u, u.function) for d in drafts for u in d.units if u.function and not u.verdict]
     if not asked:

@@ -11,7 +11,10 @@ from transglot.checker.batches import check_all
 from transglot.checker.choosing import CandidateCheck
 from transglot.checker.jobs import Choice, FileJob, FunctionJob, FunctionVerdict, PortJob
 from transglot.checker.ports import PortCheck
+from transglot.checker.source import Types
+from transglot.checker.trials import TypeTrials
 from transglot.checker.verdicts import Counterexample, Coverage, Status, Verdict
+from transglot.languages.harnesses import harness_of
 
 __all__ = [
     "Choice",
@@ -25,6 +28,7 @@ __all__ = [
     "Verdict",
     "check_ports",
     "choose_candidates",
+    "try_types",
 ]
 
 
@@ -40,3 +44,13 @@ def check_ports(
 ) -> list[list[FunctionVerdict]]:
     """Return, for each port, a verdict on each function of its source."""
     return check_all([PortCheck(port) for port in ports], sandbox, progress)
+
+
+def try_types(files: Sequence[tuple[str, str]], *, sandbox: bool = True) -> list[dict[int, Types]]:
+    """Given languages and code, return for each file the parameter types that its functions run best with.
+
+    Functions are known by their line. Only those whose types the source leaves open are tried.
+    """
+    trials = [None if harness_of(language).enforces_types else TypeTrials(language, code) for language, code in files]
+    found = iter(check_all([each for each in trials if each and each.size], sandbox, None))
+    return [next(found) if each and each.size else {} for each in trials]

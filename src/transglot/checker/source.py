@@ -69,7 +69,7 @@ class Source:
         declared = {origin: _without_widths(binding.target[index].type) for origin, index in binding.pairs()}
         # No trial is needed where reading the source and the translation's author came to the same types.
         if len(self._guesses) > 1 and any(self.types[origin] != hint for origin, hint in declared.items()):
-            yield from self._settle_types()
+            yield from self.settle_types()
         chosen, hinted = self.types, self._hinted(binding)
         if hinted != chosen:
             yield from self._try([each for each in (chosen, hinted) if each not in self._trials])
@@ -83,7 +83,7 @@ class Source:
             yield from pause()
         return evidence
 
-    def _settle_types(self) -> Task[None]:
+    def settle_types(self) -> Task[None]:
         yield from self._try([each for each in self._guesses if each not in self._trials])
         trials = [self._trials[each] for each in self._guesses]
         best = max(trials, key=lambda trial: (trial.returned > 0, -(trial.type_errors // 3), trial.probes))

@@ -28,7 +28,13 @@ def command(
         Path | None, Option("--output", "-o", help="A file or folder. Default: stdout.")
     ] = None,
     force: Annotated[bool, Option("--force", help="Replace existing files.")] = False,
-    engine: Annotated[Literal["neural"], Option()] = "neural",
+    engine: Annotated[
+        Literal["auto", "rules", "neural"],
+        Option(help="auto: the rules, then the model for what they refuse or get wrong."),
+    ] = "auto",
+    exact: Annotated[
+        bool, Option("--exact", help="Guard every corner: overflow, division by zero, negative indices.")
+    ] = False,
     beam: Annotated[
         int | None, Option(help="Candidates a function. Default: 5, or 1 with --no-check.")
     ] = None,
@@ -46,7 +52,7 @@ def command(
     from transglot.api.translation import Options
     from transglot.languages import require_language
 
-    options = Options(target, engine, beam, model, check=not no_check, sandbox=not no_sandbox)
+    options = Options(target, engine, beam, model, check=not no_check, sandbox=not no_sandbox, exact=exact)
     source = source and require_language(source)
     if path.is_dir():
         result = Report(_translate_folder(path, source, output, only, force, options))

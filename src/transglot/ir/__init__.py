@@ -1,0 +1,1 @@
+"""The typed tree that every reader makes and every writer prints, and the operations that it can name."""

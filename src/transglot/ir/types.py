@@ -1,7 +1,30 @@
 """The types of values, free of any language. `str()` of a type is its name in messages."""
 
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class Kind(Enum):
+    """How a sequence is held. Heaps mean something of their own; the rest can stand for each other."""
+
+    LIST = auto()
+    ARRAY = auto()
+    DEQUE = auto()
+    STACK = auto()
+    QUEUE = auto()
+    FROZEN = auto()
+    MIN_HEAP = auto()
+    MAX_HEAP = auto()
+    SORTED = auto()
+
+
+class Order(Enum):
+    """In which order a set or map gives its items."""
+
+    UNSPECIFIED = auto()
+    INSERTION = auto()
+    SORTED = auto()
 
 
 @dataclass(frozen=True)
@@ -52,6 +75,9 @@ class Char:
 
 @dataclass(frozen=True)
 class Str:
+    is_builder: bool = False
+    """It is changed in place."""
+
     def __str__(self) -> str:
         return "str"
 
@@ -63,6 +89,7 @@ class ListOf:
     item: "Type"
     length: int | None = None
     """Set where the declaration fixes it."""
+    kind: Kind = Kind.LIST
 
     def __str__(self) -> str:
         return f"list[{self.item}]"
@@ -71,6 +98,7 @@ class ListOf:
 @dataclass(frozen=True)
 class SetOf:
     item: "Type"
+    order: Order = Order.UNSPECIFIED
 
     def __str__(self) -> str:
         return f"set[{self.item}]"
@@ -80,6 +108,9 @@ class SetOf:
 class MapOf:
     key: "Type"
     value: "Type"
+    order: Order = Order.UNSPECIFIED
+    missing: Hashable = None
+    """What looking up an absent key does, in a reader's own terms. No pass or writer sees it."""
 
     def __str__(self) -> str:
         return f"map[{self.key}, {self.value}]"
@@ -119,20 +150,70 @@ class Opaque:
         return self.spelling
 
 
+@dataclass(frozen=True)
+class Unknown:
+    """Not inferred yet, like the items of an empty list. No writer sees it."""
+
+    def __str__(self) -> str:
+        return "unknown"
+
+
+@dataclass(frozen=True)
+class TypeParameter:
+    name: str
+    is_ordered: bool = False
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True)
+class FunctionOf:
+    parameters: tuple["Type", ...]
+    result: "Type"
+
+    def __str__(self) -> str:
+        return f"function[{', '.join(map(str, (*self.parameters, self.result)))}]"
+
+
+@dataclass(frozen=True)
+class UnionOf:
+    """The result of a function that returns unrelated types."""
+
+    items: tuple["Type", ...]
+
+    def __str__(self) -> str:
+        return " | ".join(map(str, self.items))
+
+
+Scalar = Bool | Int | Float | Char
+Container = ListOf | SetOf | MapOf
 Type = (
-    Void | Bool | Int | Float | Char | Str | ListOf | SetOf | MapOf | TupleOf | OptionalOf | Dynamic | Opaque
-)
+    Void | Scalar | Str | Container | TupleOf | OptionalOf | FunctionOf | UnionOf
+    | TypeParameter | Dynamic | Opaque | Unknown
+)  # fmt: skip
+
+VOID, BOOL, CHAR, STR, UNKNOWN = Void(), Bool(), Char(), Str(), Unknown()
+I32, I64, U32, U64, BIG = Int(32), Int(64), Int(32, signed=False), Int(64, signed=False), Int()
+F32, F64 = Float(32), Float(64)
+ERROR = Opaque("exception")
+
+
+def inner_types(type_: Type) -> tuple[Type, ...]:
+    match type_:
+        case ListOf(item) | SetOf(item) | OptionalOf(item):
+            return (item,)
+        case MapOf(key, value):
+            return key, value
+        case TupleOf(items) | UnionOf(items):
+            return items
+        case FunctionOf(parameters, result):
+            return (*parameters, result)
+    return ()
 
 
 def nested_types(type_: Type) -> Iterator[Type]:
     """A type and all those inside it."""
     yield type_
-    match type_:
-        case ListOf(item) | SetOf(item) | OptionalOf(item):
-            yield from nested_types(item)
-        case MapOf(key, value):
-            yield from nested_types(key)
-            yield from nested_types(value)
-        case TupleOf(items):
-            for item in items:
-                yield from nested_types(item)
+    for inner in inner_types(type_):
+        yield from nested_types(inner)

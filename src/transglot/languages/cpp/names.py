@@ -12,6 +12,15 @@ _RESERVED = (
     "EOF NULL errno std CHAR_BIT INT_MAX INT_MIN LLONG_MAX LLONG_MIN LONG_MAX LONG_MIN UINT_MAX"
 )
 RESERVED = frozenset(_RESERVED.split())
+_C_LIBRARY = (
+    "abort abs access acos asin atan atof atoi atol bcopy cbrt ceil clock close cos div drand48 erf exit exp fabs "
+    "ffs floor fmod free gamma getchar hypot index isalnum isalpha isdigit islower isspace isupper j0 j1 jn kill "
+    "labs link log log10 log2 malloc modf nan pause pipe pow printf puts qsort raise rand random read remainder "
+    "remove rename rewind rindex round select signal sin sleep sqrt stdin stdout strcat strcmp strcpy strlen "
+    "strstr sync system tan time times tolower toupper trunc wait write y0 y1 yn"
+)
+C_LIBRARY = frozenset(_C_LIBRARY.split())
+"""The standard headers declare these outside any namespace, so no function or global can take them."""
 
 _HEADERS = {
     "": "__builtin_clz __builtin_clzll __builtin_ctz __builtin_ctzll __builtin_popcount "
@@ -21,7 +30,9 @@ _HEADERS = {
     "nth_element prev_permutation remove remove_if replace reverse rotate set_difference set_intersection "
     "set_union sort stable_sort transform unique upper_bound",
     "array": "array",
+    "bit": "bit_width countl_zero countr_zero popcount",
     "bitset": "bitset",
+    "charconv": "chars_format to_chars",
     "cassert": "assert",
     "cctype": "isalnum isalpha isdigit islower ispunct isspace isupper tolower toupper",
     "cfloat": "DBL_MAX DBL_MIN FLT_MAX FLT_MIN",
@@ -32,31 +43,36 @@ _HEADERS = {
     "cstddef": "NULL size_t",
     "cstdint": "int8_t int16_t int32_t int64_t uint8_t uint16_t uint32_t uint64_t",
     "cstdio": "EOF getchar printf putchar puts scanf snprintf sprintf",
-    "cstdlib": "atoi calloc exit free labs llabs malloc qsort rand srand",
+    "cstdlib": "atoi calloc exit free labs llabs malloc qsort rand srand strtod",
     "cstring": "memcpy memset strcat strcmp strcpy strlen",
     "deque": "deque",
     "functional": "function greater less",
+    "initializer_list": "initializer_list",
     "iomanip": "setfill setprecision setw",
     "iostream": "cerr cin cout endl fixed",
-    "iterator": "advance back_inserter begin distance end next prev",
+    "iterator": "advance back_inserter begin distance end istream_iterator next prev ssize",
     "limits": "numeric_limits",
     "list": "list",
     "map": "map multimap",
     "memory": "make_shared make_unique shared_ptr unique_ptr",
+    "numbers": "numbers",
     "numeric": "accumulate gcd iota lcm partial_sum",
     "optional": "nullopt optional",
     "queue": "priority_queue queue",
-    "regex": "regex regex_match regex_replace regex_search smatch",
+    "ranges": "subrange views",
+    "regex": "regex regex_match regex_replace regex_search smatch sregex_iterator sregex_token_iterator",
     "set": "multiset set",
     "sstream": "istringstream ostringstream stringstream",
     "stack": "stack",
-    "stdexcept": "exception invalid_argument logic_error out_of_range runtime_error",
+    "stdexcept": "domain_error exception invalid_argument logic_error out_of_range overflow_error runtime_error",
     "string": "getline stod stoi stol stoll string to_string",
     "string_view": "string_view",
     "tuple": "get make_tuple tie tuple",
+    "type_traits": "common_type_t type_identity_t",
     "unordered_map": "unordered_map",
     "unordered_set": "unordered_set",
-    "utility": "make_pair move pair swap",
+    "utility": "forward make_pair move pair swap",
+    "variant": "variant",
     "vector": "vector",
 }
 

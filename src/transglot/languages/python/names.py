@@ -6,7 +6,7 @@ import keyword
 RESERVED = frozenset(keyword.kwlist)
 
 _MODULES = (
-    "bisect cmath collections copy datetime decimal fractions functools heapq itertools json math operator "
+    "bisect builtins cmath collections copy ctypes datetime decimal fractions functools heapq itertools json math operator "
     "os random re statistics string sys time typing"
 )
 _MEMBERS = {

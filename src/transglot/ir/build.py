@@ -1,0 +1,409 @@
+"""Making well-typed expressions: operands are matched to a signature, converted, and the result simplified.
+
+`Builder` holds the neutral rules, which passes use through `call` and `convert`. Each reader is a `Builder`
+with its language's own promotions and conversions.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import ClassVar
+
+from transglot.ir import types as t
+from transglot.ir.constants import integer, zero_of
+from transglot.ir.lattice import arithmetic_type, essence, is_known, item_of, join, required, with_inner
+from transglot.ir.nodes import (
+    NOTHING, Assign, Block, Body, Call, Clause, Comprehension, Evaluate, Expr, If, Lambda, Literal, Update,
+)  # fmt: skip
+from transglot.ir.operations import Operation, operation
+from transglot.ir.places import after, is_pure, kept, pinned, temporary
+from transglot.ir.refusal import Mismatch
+from transglot.ir.terms import NAMED_TYPES, Bindings, Notation, Term, TypePattern, head_of, table_lines
+from transglot.ir.types import Type
+
+_MADE: Mapping[str, Callable[..., Type]] = {
+    "list": t.ListOf, "set": t.SetOf, "map": t.MapOf, "opt": t.OptionalOf, "tuple": lambda *items: t.TupleOf(items),
+}  # fmt: skip
+# These make a new container of their first operand's items, so converting the result converts the operand.
+_RESHAPING = frozenset({"copy", "deep_copy", "slice", "slice.clamped", "list.sorted", "list.reversed", "list.repeat"})
+
+
+class Deferred:
+    """Source code that becomes a value or, once its parameters' types are known, a function."""
+
+    def __init__(self, value: Callable[[], Expr], function: Callable[[Sequence[Type]], Expr]) -> None:
+        self._read, self.function = value, function
+        self.known: Expr | None = None
+
+    def value(self) -> Expr:
+        self.known = self.known or self._read()
+        return self.known
+
+
+Operand = Expr | Deferred
+Holes = Mapping[str, Operand | tuple[Operand, ...]]
+
+
+def forced(operand: Operand) -> Expr:
+    return operand.value() if isinstance(operand, Deferred) else operand
+
+
+_REWRITES: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+for _line in table_lines("transglot.ir", "rewrites.txt"):
+    _REWRITES[head_of(_line), " => " if " => " in _line else " := "].append(_line)
+
+
+@cache
+def rewrites_of(op: str, mark: str) -> list[tuple[Term, Term]]:
+    sides = (line.split(mark) for line in _REWRITES.get((op, mark), ()))
+    return [(Notation(pattern).term(), Notation(meaning).term()) for pattern, meaning in sides]
+
+
+class Builder:
+    smallest_integer: ClassVar[t.Int] = t.I32
+    """What smaller integers, characters and truths are promoted to."""
+
+    def call(self, op: str, *operands: Operand, result: Type | None = None) -> Expr:
+        """Raises `Mismatch` if the operation does not take these operands."""
+        signature = operation(op)
+        if not signature.takes(len(operands)):
+            raise Mismatch(f"`{op}` with {len(operands)} operands")
+        bound: dict[str, Type] = {}
+        args = [self._bound(signature.parameter(at), each, bound) for at, each in enumerate(operands)]
+        args = [self._fitted(signature.parameter(at), each, bound) for at, each in enumerate(args)]
+        return self.simplified(Call(op, tuple(args), result or _result_type(signature, args, bound)))
+
+    def _bound(self, pattern: TypePattern, operand: Operand, bound: dict[str, Type]) -> Expr:
+        if pattern.name == "fn" and pattern.inner and isinstance(operand, Deferred):
+            expr = operand.function([_expected(each, t.UNKNOWN, bound) for each in pattern.inner[:-1]])
+        else:
+            expr = forced(operand)
+        if pattern.name not in ("opt", "any", "T", "K", "V", "E"):
+            expr = self.present(expr)
+        if pattern.name == "iter" and pattern.inner:
+            expr = self.listed(expr)
+        elif pattern.name in ("list", "seq") and isinstance(expr.type, t.TupleOf):
+            expr = self.listed(expr)
+        self._bind(pattern, expr.type, bound)
+        return expr
+
+    def _bind(self, pattern: TypePattern, type_: Type, bound: dict[str, Type]) -> None:
+        name = pattern.name
+        if name.isupper():
+            bound[name] = self._unified(name, bound.get(name), type_)
+        elif name not in NAMED_TYPES and not isinstance(type_, t.Unknown) and name != "opt":
+            if not TypePattern(name).admits(type_):
+                raise Mismatch(f"{type_} where {name} is needed")
+            for inner, actual in zip(pattern.inner, t.inner_types(type_), strict=False):
+                self._bind(inner, actual, bound)
+        elif name == "opt" and pattern.inner:
+            self._bind(pattern.inner[0], required(type_), bound)
+
+    def _unified(self, variable: str, old: Type | None, new: Type) -> Type:
+        found: Type | None
+        if variable in "TKV":
+            found = new if old is None else self.merged(old, new)
+        elif variable in "CE":
+            found = new if old is None else self.common(old, new)
+        elif variable == "B" and new == t.BOOL and old in (None, t.BOOL):
+            found = t.BOOL
+        elif isinstance(new, t.TypeParameter | t.Unknown) and variable == "N":
+            found = new
+        else:
+            found = old if isinstance(old, t.TypeParameter) else self.arithmetic(old or new, new)
+            if variable in "ZB" and isinstance(found, t.Float):
+                found = self.integer_for(found)
+            elif variable == "F" and isinstance(found, t.Int):
+                found = t.F64
+        if found is None:
+            raise Mismatch(f"a mix of {old} and {new}" if old else f"{new} as a number")
+        return found
+
+    def _fitted(self, pattern: TypePattern, expr: Expr, bound: dict[str, Type]) -> Expr:
+        if pattern.name == "fn" and pattern.inner and isinstance(expr, Lambda):
+            wanted = _expected(pattern.inner[-1], expr.value.type, bound)
+            return Lambda(expr.parameters, self.coerce(expr.value, wanted))
+        wanted = _expected(pattern, expr.type, bound)
+        if pattern.name in NAMED_TYPES and isinstance(wanted, t.Int) and isinstance(expr.type, t.Int):
+            return converted(expr, wanted)  # An index or size that did not fit would fail anyway.
+        return self.coerce(expr, wanted)
+
+    # What a language may decide otherwise
+
+    def arithmetic(self, left: Type, right: Type) -> Type | None:
+        return arithmetic_type(left, right, self.smallest_integer)
+
+    def integer_for(self, real: t.Float) -> Type | None:
+        """The type to which a float is converted where only integers will do."""
+        return None
+
+    def common(self, left: Type, right: Type) -> Type | None:
+        """The type in which two values are compared."""
+        return left if left == right else self.arithmetic(left, right) or join(left, right)
+
+    def merged(self, declared: Type, given: Type) -> Type | None:
+        """The type of a container's items, once this value is among them."""
+        return declared if is_known(declared) else join(declared, given)
+
+    def scalar(self, expr: Expr, wanted: Type) -> Expr:
+        return converted(expr, wanted)
+
+    def container(self, expr: Expr, wanted: Type) -> Expr:
+        """A container with other items: a copy."""
+        match expr.type, wanted:
+            case t.ListOf(item), t.ListOf(wanted_item):
+                each = temporary("item", item)
+                return Comprehension(self.coerce(each, wanted_item), (Clause(each, expr),))
+            case t.SetOf(), t.SetOf(item):
+                return self.call("set.from", self.coerce(self.listed(expr), t.ListOf(item)), result=wanted)
+        raise Mismatch(f"{expr.type} where {wanted} is needed")
+
+    def macro(self, name: str) -> Callable[..., Expr] | None:
+        """What a table may name besides operations."""
+        return None
+
+    # Conversions
+
+    def present(self, expr: Expr) -> Expr:
+        return self.simplified(Call("unwrap", (expr,), expr.type.item)) if isinstance(expr.type, t.OptionalOf) else expr
+
+    def listed(self, expr: Expr) -> Expr:
+        expr = self.present(expr)
+        if isinstance(expr.type, t.ListOf):
+            return expr
+        if (item := item_of(expr.type)) is None:
+            raise Mismatch(f"iterating over {expr.type}")
+        if isinstance(expr.type, t.TupleOf):
+            return self.coerce(expr, t.ListOf(item, kind=t.Kind.FROZEN))
+        return Call("list.from", (expr,), t.ListOf(item))
+
+    def coerce(self, expr: Expr, wanted: Type) -> Expr:
+        """The value as an assignment to that type would leave it."""
+        source = expr.type
+        if source == wanted or isinstance(wanted, t.Unknown):
+            return expr
+        match expr:
+            case Block(body, value):
+                return Block(body, self.coerce(value, wanted))
+            case Call("choose", (condition, *choices)) if not isinstance(source, t.Scalar):
+                return Call("choose", (condition, *(self.coerce(each, wanted) for each in choices)), wanted)
+            case Literal(None) if isinstance(wanted, t.OptionalOf):
+                return Literal(None, wanted)
+        if isinstance(wanted, t.OptionalOf):
+            if not isinstance(source, t.OptionalOf):
+                return Call("convert", (self.coerce(expr, wanted.item),), wanted)
+        elif isinstance(source, t.OptionalOf):
+            return self.coerce(self.present(expr), wanted)
+        elif isinstance(wanted, t.UnionOf) and (choice := next((c for c in wanted.items if join(c, source) == c), None)):
+            return Call("convert", (self.coerce(expr, choice),), wanted)
+        elif isinstance(source, t.Scalar | t.Str) and isinstance(wanted, t.Scalar | t.Str | t.TypeParameter):
+            return self.scalar(expr, wanted)
+        if made := self._made_as(expr, wanted):
+            return made
+        if essence(source) == essence(wanted):
+            return expr
+        before: Body = []
+        if isinstance(source, t.TupleOf):
+            whole = pinned(expr, before, "pair")
+            parts = tuple(field(whole, at) for at in range(len(source.items)))
+            if made := self._made_as(Call("tuple.of", parts, source), wanted):
+                return after(before, made)
+        if isinstance(source, t.OptionalOf) and isinstance(source.item, t.Scalar):
+            value = pinned(expr, before)
+            choices = Literal(None, wanted), self.coerce(self.present(value), wanted)
+            return after(before, self.call("choose", self.call("is_null", value), *choices))
+        return self.container(expr, wanted)
+
+    def _made_as(self, expr: Expr, wanted: Type) -> Expr | None:
+        """An expression that makes a new container can simply make the one that is wanted."""
+        match expr, wanted:
+            case Call("list.of" | "tuple.of", args), t.ListOf(item):
+                return Call("list.of", tuple(self.coerce(each, item) for each in args), wanted)
+            case Call("set.of", args), t.SetOf(item):
+                return Call("set.of", tuple(self.coerce(each, item) for each in args), wanted)
+            case Call("map.of", args), t.MapOf(key, value):
+                return Call("map.of", tuple(self.coerce(each, t.TupleOf((key, value))) for each in args), wanted)
+            case Call("tuple.of", args), t.TupleOf(items) if len(args) == len(items):
+                return Call("tuple.of", tuple(map(self.coerce, args, items)), wanted)
+            case Call("list.filled", (count, value)), t.ListOf(item):
+                return Call("list.filled", (count, self.coerce(value, item)), wanted)
+            case Call("list.concat", args), t.ListOf():
+                return Call("list.concat", tuple(self.coerce(each, wanted) for each in args), wanted)
+            case Call("set.from", (items,)), t.SetOf(item):
+                return Call("set.from", (self.coerce(items, t.ListOf(item)),), wanted)
+            case Call("map.from", (items,)), t.MapOf(key, value):
+                return Call("map.from", (self.coerce(items, t.ListOf(t.TupleOf((key, value)))),), wanted)
+            case Call("map.counts", (items,)), t.MapOf(key, t.Int()):
+                return Call("map.counts", (self.coerce(items, t.ListOf(key)),), wanted)
+            case Call(op, (whole, *rest)), _ if op in _RESHAPING and type(whole.type) is type(wanted):
+                return self.simplified(Call(op, (self.coerce(whole, wanted), *rest), wanted))
+            case Comprehension(element, clauses), t.ListOf(item):
+                return Comprehension(self.coerce(element, item), clauses)
+            case Lambda(parameters, value), t.FunctionOf(_, result):
+                return Lambda(parameters, self.coerce(value, result))
+        return None
+
+    # Terms
+
+    def simplified(self, call: Call) -> Expr:
+        for pattern, simpler in rewrites_of(call.op, " => "):
+            found: Bindings = {}
+            if pattern.match(call, found):
+                return NEUTRAL.coerce(NEUTRAL.instantiate(simpler, found), call.type)
+        match call:
+            case Call("tuple.get", (Call("tuple.of", parts), Literal(int(at)))) if all(map(is_pure, parts)):
+                return parts[at]
+            case Call("concat", parts):
+                return _joined(parts)
+            case Call("neg", (Literal(int() | float() as value, t.Int(signed=True) | t.Float(), 10),)) if value:
+                return Literal(-value, call.type)
+        return call
+
+    def instantiate(self, term: Term, holes: Holes) -> Expr:
+        """Build a term. What fills a hole is evaluated once, however often the term names it."""
+        before: Body = []
+        values = dict(holes)
+        for name, count in Counter(term.holes()).items():
+            if count > 1 and (value := values.get(name)) and not isinstance(value, tuple):
+                values[name] = pinned(forced(value), before)
+        return after(before, forced(self._built(term, values)))
+
+    def _built(self, term: Term, holes: Holes) -> Operand:
+        if term.constant:
+            return self.constant(term.constant)
+        if term.operands is None:
+            value = holes[term.name]
+            assert not isinstance(value, tuple)
+            return value
+        if term.name in ("updating", "updated"):
+            subject, change = term.operands
+            form = self.updating if term.name == "updating" else self.updated
+            value = forced(self._built(subject, holes))
+            return form(value, lambda it: forced(self._built(change, {**holes, "it": it})))
+        operands: list[Operand] = []
+        for each in term.operands:
+            spread = holes[each.name] if each.is_spread else (self._built(each, holes),)
+            operands += spread if isinstance(spread, tuple) else [spread]
+        stated = next((NAMED_TYPES.get(guard.choices[0].name) for guard in term.guards), None)
+        if macro := self.macro(term.name):
+            return macro(*operands, *[stated] * bool(stated))
+        if term.name == "convert" and stated:
+            return converted(self.present(forced(operands[0])), stated)
+        return self.call(term.name, *operands, result=stated if operation(term.name).result.name == "given" else None)
+
+    def constant(self, literal: Literal) -> Expr:
+        return literal
+
+    def updating(self, value: Expr, effect: Callable[[Expr], Expr]) -> Expr:
+        before: Body = []
+        it = kept(value, before, "items" if isinstance(value.type, t.Container) else "value")
+        return Block([*before, *as_statements(effect(it))], it)
+
+    def updated(self, place: Expr, change: Callable[[Expr], Expr]) -> Expr:
+        """Only readers assign in their tables."""
+        raise NotImplementedError
+
+
+def _expected(pattern: TypePattern, actual: Type, bound: Mapping[str, Type]) -> Type:
+    """The type that a pattern stands for. What it leaves open is as in `actual`."""
+    if pattern.name.isupper():
+        return bound.get(pattern.name, t.UNKNOWN)
+    if pattern.name in NAMED_TYPES:
+        return actual if isinstance(actual, t.Str) and pattern.name == "str" else NAMED_TYPES[pattern.name]
+    if not pattern.inner:
+        return actual
+    actuals = t.inner_types(actual)
+    if not actuals or (pattern.name == "opt" and not isinstance(actual, t.OptionalOf)):
+        return _MADE[pattern.name](*(_expected(each, t.UNKNOWN, bound) for each in pattern.inner))
+    inner = [_expected(each, given, bound) for each, given in zip(pattern.inner, actuals, strict=False)]
+    return with_inner(actual, [*inner, *actuals[len(inner) :]])
+
+
+def _result_type(signature: Operation, args: Sequence[Expr], bound: Mapping[str, Type]) -> Type:
+    match signature.name, args:
+        case "tuple.of", _:
+            return t.TupleOf(tuple(arg.type for arg in args))
+        case "tuple.get", [whole, Literal(int(at))] if 0 <= at < len(t.inner_types(whole.type)):
+            return t.inner_types(whole.type)[at]
+        case "zip", _:
+            return t.ListOf(t.TupleOf(tuple(t.inner_types(arg.type)[0] for arg in args)))
+    if signature.result.name == "given":
+        raise Mismatch(f"`{signature.name}` of {', '.join(str(arg.type) for arg in args)}")
+    if signature.result.name == "same":
+        first = args[0].type
+        return replace(first, length=None) if isinstance(first, t.ListOf) and signature.name != "deep_copy" else first
+    found = _expected(signature.result, t.UNKNOWN, bound)
+    return found.item if isinstance(found, t.OptionalOf) and isinstance(found.item, t.OptionalOf) else found
+
+
+def _joined(parts: Sequence[Expr]) -> Expr:
+    """One flat concatenation, with neighbouring literals as one."""
+    flat: list[Expr] = []
+    for part in parts:
+        for each in part.args if isinstance(part, Call) and part.op == "concat" else [part]:
+            if isinstance(each, Literal) and flat and isinstance(last := flat[-1], Literal):
+                flat[-1] = Literal(f"{last.value}{each.value}", t.STR)
+            elif not isinstance(each, Literal) or each.value:
+                flat.append(each)
+    if len(flat) == 1 and flat[0].type == t.STR:
+        return flat[0]
+    return Call("concat", tuple(flat), t.STR) if flat else Literal("", t.STR)
+
+
+def converted(expr: Expr, wanted: Type) -> Expr:
+    """A scalar as another that has the same value."""
+    source = expr.type
+    if source == wanted or (isinstance(source, t.Str) and isinstance(wanted, t.Str)):
+        return expr
+    if wanted == t.BOOL and isinstance(source, t.Scalar):
+        return Literal(expr != zero_of(source), t.BOOL) if isinstance(expr, Literal) else call("ne", expr, zero_of(source))
+    if isinstance(source, t.Str) or (isinstance(wanted, t.Str) and source != t.CHAR):
+        raise Mismatch(f"{source} where {wanted} is needed")
+    match expr, wanted:
+        case Literal(int(value), _, base), t.Int() if wanted.holds(value):
+            return Literal(int(value), wanted, base)
+        case Literal(int() | float() as value), t.Float() if abs(value) < 1e300:
+            return Literal(float(value), wanted)
+        case Literal(int(value)), t.Char() if 0 <= value < 128:
+            return Literal(chr(value), wanted)
+        case Literal(str(value)), t.Str():
+            return Literal(value, t.STR)
+        case Call("convert", (inner,), t.Int()), _ if isinstance(inner.type, t.Int) or isinstance(wanted, t.Int):
+            return converted(inner, wanted)
+        case Call("convert", (inner,), t.Int()), t.Char() if inner.type == t.CHAR:
+            return inner
+    if (source in (t.CHAR, t.BOOL) and isinstance(wanted, t.Float)) or (wanted == t.CHAR and not isinstance(source, t.Int)):
+        expr = Call("convert", (expr,), t.I32)
+    return Call("convert", (expr,), t.STR if isinstance(wanted, t.Str) else wanted)
+
+
+def field(whole: Expr, at: int) -> Expr:
+    return call("tuple.get", whole, integer(at))
+
+
+def as_statements(expr: Expr) -> Body:
+    """The effects of an expression whose value is not used."""
+    match expr:
+        case Update(target, value):
+            return [Assign(target, value)]
+        case Block(body, value):
+            return [*body, *([] if is_pure(value) else as_statements(value))]
+        case Call("choose", (condition, chosen, other)):
+            if not (body := as_statements(chosen)):
+                return [If(call("not", condition), as_statements(other))]
+            return [If(condition, body, as_statements(other))]
+        case Call("and" | "or" as op, (left, right)):
+            return [If(left if op == "and" else call("not", left), as_statements(right))]
+        case Call("convert" | "wrap" | "unwrap" | "is_empty" | "position" | "position.keyed" | "position.backward", (*_, inner)):
+            return as_statements(inner)
+    # A pure expression is kept if it may be there to fail, as in `int(text)`.
+    return [Evaluate(expr)] if expr is not NOTHING and not (is_pure(expr) and not _may_fail(expr)) else []
+
+
+def _may_fail(expr: Expr) -> bool:
+    return isinstance(expr, Call) and expr.op in ("strict", "int.parse", "int.parse_prefix", "float.parse", "map.at")
+
+
+NEUTRAL = Builder()
+call, convert = NEUTRAL.call, NEUTRAL.coerce

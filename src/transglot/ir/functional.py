@@ -1,0 +1,74 @@
+"""Operations that take a function, in their plainest form: comprehensions, loops and sort keys."""
+
+from collections.abc import Sequence
+
+from transglot.ir import types as t
+from transglot.ir.build import call
+from transglot.ir.constants import integer
+from transglot.ir.nodes import Assign, Block, Body, Call, Clause, Comprehension, Expr, ForEach, Lambda, Variable
+from transglot.ir.places import is_cheap, kept, temporary
+from transglot.ir.traversal import substituted, variables
+
+_DESCENDS = {"lt": False, "le": False, "gt": True, "ge": True, "sub": False, "compare": False, "str.difference": False}
+
+
+def applied(function: Expr, args: Sequence[Expr]) -> Expr:
+    """The arguments are cheap."""
+    if isinstance(function, Lambda):
+        return substituted(function.value, dict(zip(function.parameters, args, strict=True)))
+    return Call("apply", (function, *args), t.inner_types(function.type)[-1])
+
+
+def as_comprehension(items: Expr, name: str = "item") -> Comprehension:
+    if isinstance(items, Comprehension):
+        return items
+    each = temporary(name, t.inner_types(items.type)[0])
+    return Comprehension(each, (Clause(each, items),))
+
+
+def plainest(expr: Expr) -> Expr:
+    match expr:
+        case Call("list.map", (items, function)):
+            source = _source(items, function)
+            return Comprehension(applied(function, [source.element]), source.clauses)
+        case Call("list.filter", (items, function)):
+            source = _source(items, function)
+            *outer, last = source.clauses
+            conditions = (*last.conditions, applied(function, [source.element]))
+            return Comprehension(source.element, (*outer, Clause(last.target, last.iterable, conditions)))
+        case Call("list.fold", (items, start, function)):
+            before: Body = []
+            result, each = kept(start, before, "result"), temporary("item", t.inner_types(items.type)[0])
+            return Block([*before, ForEach(each, items, [Assign(result, applied(function, [result, each]))])], result)
+        case Call("list.sort_less" | "list.sort_with", (items, Lambda((a, b), value))):
+            return _sort_by_key(items, a, b, value) or _sort_by_comparison(expr, items, a, b, value)
+    return expr
+
+
+def _source(items: Expr, function: Expr) -> Comprehension:
+    """A comprehension that gives the items, and whose element can be written more than once."""
+    if isinstance(items, Comprehension) and is_cheap(items.element):
+        return items
+    each = function.parameters[0] if isinstance(function, Lambda) else temporary("item", t.inner_types(items.type)[0])
+    return Comprehension(each, (Clause(each, items),))
+
+
+def _sort_by_key(items: Expr, a: Variable, b: Variable, comparison: Expr) -> Expr | None:
+    """A comparison of one thing about each side is a sort by that thing."""
+    if not isinstance(comparison, Call) or comparison.op not in _DESCENDS:
+        return None
+    key, other = comparison.args
+    descends = _DESCENDS[comparison.op]
+    if a not in variables(key):
+        key, other, descends = other, key, not descends
+    if b in variables(key) or substituted(other, {b: a}) != key:
+        return None
+    suffix = "_descending" * descends
+    return call(f"list.sort{suffix}", items) if key is a else call(f"list.sort_by{suffix}", items, Lambda((a,), key))
+
+
+def _sort_by_comparison(sort: Call, items: Expr, a: Variable, b: Variable, value: Expr) -> Expr:
+    if sort.op == "list.sort_with":
+        return sort
+    after = call("choose", substituted(value, {a: b, b: a}), integer(1), integer(0))
+    return call("list.sort_with", items, Lambda((a, b), call("choose", value, integer(-1), after)))

@@ -1,0 +1,143 @@
+"""Relations among types: what two have in common, and one type made from another."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache, reduce
+
+from transglot.ir.types import (
+    I32, STR, UNKNOWN, Bool, Char, Container, Float, FunctionOf, Int, Kind, ListOf, MapOf, OptionalOf, Order,
+    Scalar, SetOf, Str, TupleOf, Type, UnionOf, Unknown, inner_types, nested_types,
+)  # fmt: skip
+
+HEAPS = frozenset({Kind.MIN_HEAP, Kind.MAX_HEAP})
+
+
+def with_inner(type_: Type, inner: Sequence[Type]) -> Type:
+    """The reverse of `inner_types`."""
+    match type_:
+        case ListOf() | SetOf() | OptionalOf():
+            return replace(type_, item=inner[0])
+        case MapOf():
+            return replace(type_, key=inner[0], value=inner[1])
+        case TupleOf() | UnionOf():
+            return replace(type_, items=tuple(inner))
+        case FunctionOf():
+            return FunctionOf(tuple(inner[:-1]), inner[-1])
+    return type_
+
+
+def map_type(type_: Type, change: Callable[[Type], Type]) -> Type:
+    """Apply `change` to every level of a type, innermost first."""
+    inner = inner_types(type_)
+    return change(with_inner(type_, [map_type(each, change) for each in inner]) if inner else type_)
+
+
+def plain_level(type_: Type) -> Type:
+    """One level of a type, without what only told a reader how to understand the source."""
+    match type_:
+        case ListOf(item, _, kind):
+            return ListOf(item, None, kind if kind in HEAPS else Kind.LIST)
+        case MapOf(key, value, order):
+            return MapOf(key, value, order)
+        case Str():
+            return STR
+    return type_
+
+
+@lru_cache(maxsize=4096)
+def essence(type_: Type) -> Type:
+    """Values whose types have one essence can stand for each other with no conversion."""
+
+    def unordered(level: Type) -> Type:
+        level = plain_level(level)
+        return replace(level, order=Order.UNSPECIFIED) if isinstance(level, SetOf | MapOf) else level
+
+    return map_type(type_, unordered)
+
+
+def is_known(type_: Type) -> bool:
+    return not isinstance(type_, Unknown) and all(map(is_known, inner_types(type_)))
+
+
+def is_mutable(type_: Type) -> bool:
+    """Whether sharing a value differs from copying it."""
+    return any(isinstance(level, Container) for level in nested_types(type_))
+
+
+def required(type_: Type) -> Type:
+    return type_.item if isinstance(type_, OptionalOf) else type_
+
+
+def optional(type_: Type) -> OptionalOf:
+    return OptionalOf(required(type_))
+
+
+def item_of(type_: Type) -> Type | None:
+    """What iterating gives."""
+    match type_:
+        case ListOf(item) | SetOf(item) | MapOf(item):
+            return item
+        case Str():
+            return Char()
+        case TupleOf(items):
+            return join_all(items)
+    return None
+
+
+def widens(source: Int, target: Int) -> bool:
+    """Whether the target holds every value of the source."""
+    if source.bounds is None:
+        return target.bits is None
+    return target.holds(source.bounds[0]) and target.holds(source.bounds[1])
+
+
+def arithmetic_type(left: Type, right: Type, smallest: Int = I32) -> Type | None:
+    """The type in which two numbers are combined. Smaller integers, characters and truths are promoted."""
+    if not isinstance(left, Scalar) or not isinstance(right, Scalar):
+        return None
+    if floats := [each for each in (left, right) if isinstance(each, Float)]:
+        return max(floats, key=lambda each: each.bits)
+    integers = [smallest, *(each for each in (left, right) if isinstance(each, Int))]
+    return max(integers, key=lambda each: (each.bits or 1 << 16, not each.signed))
+
+
+def join(left: Type, right: Type) -> Type | None:
+    """The least type that holds the values of both, if there is one."""
+    if left == right or isinstance(right, Unknown):
+        return left
+    if isinstance(left, Unknown):
+        return right
+    match left, right:
+        case (OptionalOf(), _) | (_, OptionalOf()):
+            item = join(required(left), required(right))
+            return item and OptionalOf(item)
+        case Char() | Str(), Char() | Str():
+            return STR
+        case Bool() | Int() | Float(), Bool() | Int() | Float():
+            return arithmetic_type(left, right)
+        case TupleOf(these), TupleOf(those) if len(these) != len(those):
+            item = join_all([*these, *those])
+            return item and ListOf(item, kind=Kind.FROZEN)
+        case (TupleOf(items), ListOf() as whole) | (ListOf() as whole, TupleOf(items)):
+            item = join_all([whole.item, *items])
+            return item and replace(whole, item=item)
+    if type(left) is not type(right) or not inner_types(left) or isinstance(left, UnionOf):
+        return None
+    inner = [join(*pair) for pair in zip(inner_types(left), inner_types(right), strict=False)]
+    if None in inner or len(inner_types(left)) != len(inner_types(right)):
+        return None
+    return with_inner(right if _says_more(right, left) else left, [each for each in inner if each])
+
+
+def join_all(types: Sequence[Type]) -> Type | None:
+    start: Type | None = UNKNOWN
+    return reduce(lambda joined, each: joined and join(joined, each), types, start)
+
+
+def _says_more(one: Type, other: Type) -> bool:
+    match one, other:
+        case ListOf(), ListOf():
+            return other.kind is Kind.FROZEN or (other.kind is Kind.LIST and one.kind is not Kind.FROZEN)
+        case MapOf(), MapOf():
+            return other.missing is None and one.missing is not None
+    return False

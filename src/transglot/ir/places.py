@@ -1,0 +1,118 @@
+"""Places, which are variables and the parts of them, and what it is safe to evaluate twice."""
+
+from collections.abc import Iterable, Iterator
+
+from transglot.ir.nodes import (
+    Assign, Block, Body, Call, Comprehension, Declare, Expr, ForEach, Invoke, Lambda, Literal, Node, Passing,
+    Update, Variable,
+)  # fmt: skip
+from transglot.ir.operations import ACTING, ITEM_ACCESS, MUTATING, SAME_OBJECT
+from transglot.ir.traversal import operands, walk
+from transglot.ir.types import Container, Str, Type
+
+_MOST_CHEAP_LEAVES = 9
+
+
+def root_of(expr: Expr) -> tuple[Variable, int] | None:
+    """The variable that an expression is a part of, and how many levels down."""
+    depth = 0
+    while isinstance(expr, Call) and (expr.op in ITEM_ACCESS or expr.op in SAME_OBJECT):
+        depth += expr.op in ITEM_ACCESS and expr.op != "tuple.get"
+        expr = expr.args[0]
+    return (expr, depth) if isinstance(expr, Variable) else None
+
+
+def is_place(expr: Expr) -> bool:
+    """Whether it names an object that exists, rather than making one."""
+    while isinstance(expr, Call) and (expr.op in ITEM_ACCESS or expr.op in ("unwrap", "nonempty")):
+        expr = expr.args[0]
+    return isinstance(expr, Variable)
+
+
+def targets_of(target: Expr) -> Iterator[Expr]:
+    if isinstance(target, Call) and target.op == "tuple.of":
+        for part in target.args:
+            yield from targets_of(part)
+    else:
+        yield target
+
+
+def assigned_by(node: Node) -> Iterable[Expr]:
+    """The places that one node assigns to."""
+    match node:
+        case Assign() | Update() | ForEach():
+            return targets_of(node.target)
+        case Declare():
+            return (node.variable,)
+        case Invoke():
+            pairs = zip(node.function.parameters, node.args, strict=False)
+            return [arg for p, arg in pairs if p.passing is Passing.REFERENCE]
+        case Comprehension():
+            return [target for clause in node.clauses for target in targets_of(clause.target)]
+    return ()
+
+
+def rebound(root: Node | Iterable[Node]) -> list[Variable]:
+    """The variable of each assignment at or below the root."""
+    return [place for node in walk(root) for place in assigned_by(node) if isinstance(place, Variable)]
+
+
+def has_own_effect(node: Node) -> bool:
+    """Calls of the file's functions count, whatever they do. `passes.effects` knows better."""
+    if isinstance(node, Call):
+        return node.op in MUTATING or node.op in ACTING
+    return isinstance(node, Invoke | Update | Block)
+
+
+def is_pure(expr: Expr) -> bool:
+    return not any(map(has_own_effect, walk(expr)))
+
+
+def is_cheap(expr: Expr) -> bool:
+    """Whether writing it twice changes neither the meaning nor, by much, the time or the look."""
+    if isinstance(expr, Variable | Literal | Lambda):
+        return True
+    nodes = walk(expr)
+    return len([node for node in nodes if not isinstance(node, Call)]) <= _MOST_CHEAP_LEAVES and all(map(_is_cheap_step, nodes))
+
+
+def _is_cheap_step(node: Node) -> bool:
+    if not isinstance(node, Call):
+        return isinstance(node, Variable | Literal)
+    if node.op == "map.ensure" or (node.op in ("list.of", "set.of", "map.of") and not node.args):
+        return True  # The second time, the key is there.
+    if node.op in MUTATING or node.op in ACTING:
+        return False
+    if node.op in ITEM_ACCESS or node.op in SAME_OBJECT or node.op in ("len", "is_empty", "str.at"):
+        return True
+    scans = node.op.startswith(("list.", "str.", "regex.")) and node.op != "str.at_or_end"
+    return not scans and not isinstance(node.type, Container | Str)
+
+
+def temporary(name: str, type_: Type) -> Variable:
+    return Variable(name, type_, is_temporary=True)
+
+
+def kept(expr: Expr, before: Body, name: str = "value") -> Variable:
+    """A new variable that holds the value, declared at the end of `before`."""
+    variable = temporary(name, expr.type)
+    before.append(Declare(variable, expr))
+    return variable
+
+
+def pinned(expr: Expr, before: Body, name: str = "") -> Expr:
+    """The same value or place, now cheap. What was not is evaluated at the end of `before`."""
+    if is_cheap(expr):
+        return expr
+    if isinstance(expr, Block):
+        before += expr.body
+        return pinned(expr.value, before, name)
+    if isinstance(expr, Call) and (expr.op in ITEM_ACCESS or expr.op in SAME_OBJECT or expr.op == "str.at"):
+        whole, *keys = operands(expr)
+        return Call(expr.op, (pinned(whole, before), *(pinned(key, before, "index") for key in keys)), expr.type)
+    default = "items" if isinstance(expr.type, Container) else "text" if isinstance(expr.type, Str) else "value"
+    return kept(expr, before, name or default)
+
+
+def after(before: Body, value: Expr) -> Expr:
+    return Block(before, value) if before else value

@@ -1,0 +1,25 @@
+"""How the rules say no: with the construct, and its place as soon as someone up the stack knows it."""
+
+from typing import NamedTuple
+
+
+class Place(NamedTuple):
+    """Lines and columns count from 1."""
+
+    line: int
+    column: int
+
+
+class Refusal(Exception):
+    def __init__(self, construct: str, place: Place | None = None) -> None:
+        super().__init__(construct)
+        self.construct, self.place = construct, place
+
+    def at(self, place: Place | None) -> "Refusal":
+        """The innermost place wins."""
+        self.place = self.place or place
+        return self
+
+
+class Mismatch(Refusal):
+    """The types do not fit this reading. Another may."""

@@ -1,0 +1,666 @@
+// Functions that a translation into C++ carries when it needs them. Two blank lines part them.
+
+
+// A map that keeps its entries in the order in which they came.
+template <typename K, typename V>
+class InsertionMap {
+public:
+    using key_type = K;
+    using mapped_type = V;
+
+    InsertionMap() = default;
+    InsertionMap(std::initializer_list<std::pair<K, V>> given) {
+        for (const auto& [key, value] : given) (*this)[key] = value;
+    }
+    auto try_emplace(const K& key, V value = V()) {
+        auto [place, is_new] = places.try_emplace(key, entries.size());
+        if (is_new) entries.emplace_back(key, std::move(value));
+        return std::pair(entries.begin() + place->second, is_new);
+    }
+    bool erase(const K& key) {
+        if (!contains(key)) return false;
+        const std::size_t gone = places.extract(key).mapped();
+        entries.erase(entries.begin() + gone);
+        for (auto& [other, place] : places) place -= place > gone;
+        return true;
+    }
+    V& operator[](const K& key) { return try_emplace(key).first->second; }
+    V& at(const K& key) { return entries[places.at(key)].second; }
+    const V& at(const K& key) const { return entries[places.at(key)].second; }
+    bool contains(const K& key) const { return places.contains(key); }
+    bool empty() const { return entries.empty(); }
+    std::size_t size() const { return entries.size(); }
+    void clear() { *this = {}; }
+    auto begin() { return entries.begin(); }
+    auto end() { return entries.end(); }
+    auto begin() const { return entries.begin(); }
+    auto end() const { return entries.end(); }
+    bool operator==(const InsertionMap& other) const {
+        return std::map<K, V>(begin(), end()) == std::map<K, V>(other.begin(), other.end());
+    }
+
+private:
+    std::deque<std::pair<K, V>> entries;
+    std::map<K, std::size_t> places;
+};
+
+
+template <typename T>
+T non_zero(T divisor) {
+    if (divisor == 0) throw std::domain_error("division by zero");
+    return divisor;
+}
+
+
+template <typename Items>
+Items&& non_empty(Items&& items) {
+    if (items.empty()) throw std::out_of_range("there are no items");
+    return std::forward<Items>(items);
+}
+
+
+double require_finite(double value) {
+    if (!std::isfinite(value)) throw std::invalid_argument("math domain error");
+    return value;
+}
+
+
+int require_found(long long index) {
+    if (index < 0) throw std::invalid_argument("not found");
+    return index;
+}
+
+
+// A negative index counts from the end.
+int from_start(int index, int length) {
+    return index < 0 ? index + length : index;
+}
+
+
+// Cuts off the fraction. Values out of range give the nearest limit, and NaN gives zero.
+template <typename T>
+T saturate(double value) {
+    using Limits = std::numeric_limits<T>;
+    if (std::isnan(value)) return 0;
+    return value >= Limits::max() ? Limits::max() : value <= Limits::min() ? Limits::min() : static_cast<T>(value);
+}
+
+
+// Rounds towards minus infinity.
+template <typename A, typename B>
+std::common_type_t<A, B> floor_div(A a, B b) {
+    return a / b - (a % b != 0 && (a < 0) != (b < 0));
+}
+
+
+// The remainder with the sign of the divisor.
+template <typename A, typename B>
+std::common_type_t<A, B> floor_mod(A a, B b) {
+    return a % b != 0 && (a < 0) != (b < 0) ? a % b + b : a % b;
+}
+
+
+// The remainder with the sign of the divisor.
+double floor_fmod(double a, double b) {
+    const double remainder = std::fmod(a, b);
+    return remainder != 0 && (remainder < 0) != (b < 0) ? remainder + b : remainder;
+}
+
+
+long long checked_add(long long a, long long b) {
+    if (__builtin_add_overflow(a, b, &a)) throw std::overflow_error("integer overflow");
+    return a;
+}
+
+
+long long checked_sub(long long a, long long b) {
+    if (__builtin_sub_overflow(a, b, &a)) throw std::overflow_error("integer overflow");
+    return a;
+}
+
+
+long long checked_mul(long long a, long long b) {
+    if (__builtin_mul_overflow(a, b, &a)) throw std::overflow_error("integer overflow");
+    return a;
+}
+
+
+long long checked_abs(long long value) {
+    return value < 0 ? checked_sub(0, value) : value;
+}
+
+
+long long checked_shift(long long value, long long distance) {
+    if (distance < 0) throw std::invalid_argument("negative shift count");
+    if (value != 0 && distance > 62) throw std::overflow_error("integer overflow");
+    return value == 0 ? 0 : checked_mul(value, 1LL << distance);
+}
+
+
+long long checked_lcm(long long a, long long b) {
+    return a == 0 ? 0 : checked_abs(checked_mul(a / std::gcd(a, b), b));
+}
+
+
+long long power(long long base, long long exponent) {
+    if (exponent < 0) throw std::domain_error("negative exponent");
+    const long long half = exponent < 2 ? 1 : power(base, exponent / 2);
+    return checked_mul(checked_mul(half, half), exponent % 2 == 0 ? 1 : base);
+}
+
+
+long long power_mod(long long base, long long exponent, long long modulus) {
+    if (exponent < 0 || modulus == 0) throw std::invalid_argument("no such power");
+    __int128 result = 1;
+    for (__int128 square = base % modulus; exponent > 0; exponent /= 2) {
+        if (exponent % 2 == 1) result = result * square % modulus;
+        square = square * square % modulus;
+    }
+    return floor_mod(static_cast<long long>(result), modulus);
+}
+
+
+long long integer_sqrt(long long n) {
+    if (n < 0) throw std::invalid_argument("root of a negative number");
+    long long root = std::sqrt(n);
+    while (root > 0 && root > n / root) root--;
+    while (root + 1 <= n / (root + 1)) root++;
+    return root;
+}
+
+
+long long factorial(long long n) {
+    if (n < 0) throw std::invalid_argument("factorial of a negative number");
+    long long product = 1;
+    for (long long i = 2; i <= n; i++) product = checked_mul(product, i);
+    return product;
+}
+
+
+long long combination_count(long long n, long long k) {
+    if (n < 0 || k < 0) throw std::invalid_argument("a negative count");
+    long long count = k <= n;
+    for (long long i = 1; i <= std::min(k, n - k); i++) {
+        const long long common = std::gcd(count, i);
+        count = checked_mul(count / common, (n - i + 1) / (i / common));
+    }
+    return count;
+}
+
+
+// One number in a format of printf that takes a precision.
+std::string formatted(const char* format, int digits, double value) {
+    if (std::isnan(value)) return "nan";
+    std::string text(std::snprintf(nullptr, 0, format, digits, value), ' ');
+    std::snprintf(text.data(), text.size() + 1, format, digits, value);
+    return text;
+}
+
+
+double round_digits(double value, int digits) {
+    if (digits < 0) return std::nearbyint(value / std::pow(10, -digits)) * std::pow(10, -digits);
+    return std::strtod(formatted("%.*f", digits, value).c_str(), nullptr);
+}
+
+
+// With the fewest digits that identify it.
+template <typename T>
+std::string fewest_digits(T value, std::chars_format format) {
+    char text[400];
+    return std::string(text, std::to_chars(text, text + sizeof text, value, format).ptr);
+}
+
+
+// As in 0.1, 5.0 and 1e+16.
+std::string shortest(double value) {
+    if (std::isnan(value)) return "nan";
+    if (value != 0 && (std::abs(value) < 1e-4 || std::abs(value) >= 1e16)) {
+        return fewest_digits(value, std::chars_format::scientific);
+    }
+    return fewest_digits(value, std::chars_format::fixed) + (value == std::floor(value) ? ".0" : "");
+}
+
+
+// As in 0.1, 5.0 and 1.0E7.
+template <typename T>
+std::string shortest_capital(T value) {
+    if (!std::isfinite(value)) return std::isnan(value) ? "NaN" : value > 0 ? "Infinity" : "-Infinity";
+    if (value == 0 || (std::abs(value) >= 1e-3 && std::abs(value) < 1e7)) {
+        return fewest_digits(value, std::chars_format::fixed) + (value == std::floor(value) ? ".0" : "");
+    }
+    const std::string text = fewest_digits(value, std::chars_format::scientific);
+    const std::string digits = text.substr(0, text.find('e'));
+    const std::string exponent = std::to_string(std::stoi(text.substr(digits.size() + 1)));
+    return digits + (digits.find('.') == std::string::npos ? ".0E" : "E") + exponent;
+}
+
+
+// With so many decimals. A value that reads as a tie, such as 0.125 or 1.005, rounds away from zero.
+std::string fixed_half_up(double value, int digits) {
+    if (!std::isfinite(value)) return shortest_capital(value);
+    const std::string text = fewest_digits(value, std::chars_format::fixed);
+    const bool is_tie = text.back() == '5' && text.find('.') == text.size() - digits - 2;
+    return formatted("%.*f", digits, is_tie ? std::nextafter(value, 2 * value) : value);
+}
+
+
+template <typename T>
+std::string digits_in_base(T value, int base) {
+    char text[70];
+    return std::string(text, std::to_chars(text, text + sizeof text, value, base).ptr);
+}
+
+
+// With commas between thousands.
+std::string grouped(long long value) {
+    std::string text = std::to_string(value);
+    for (int at = std::ssize(text) - 3; at > (value < 0); at -= 3) text.insert(at, ",");
+    return text;
+}
+
+
+// All of the text must be the number.
+long long parse_integer(const std::string& text, int base) {
+    std::size_t end;
+    const long long value = std::stoll(text, &end, base);
+    if (text.find_first_not_of(" \t\n\r", end) != std::string::npos) throw std::invalid_argument("not a number: " + text);
+    return value;
+}
+
+
+// All of the text must be a number that fits an int, with no space around it.
+int parse_int32(const std::string& text, int base) {
+    const bool has_space = text.find_first_of(" \t\n\r") != std::string::npos;
+    const long long value = has_space || text.size() > 18 ? LLONG_MAX : parse_integer(text, base);
+    if (value < INT_MIN || value > INT_MAX) throw std::invalid_argument("not a number: " + text);
+    return value;
+}
+
+
+// All of the text must be the number.
+double parse_double(const std::string& text) {
+    std::size_t end;
+    const double value = std::stod(text, &end);
+    if (text.find_first_not_of(" \t\n\r", end) != std::string::npos) throw std::invalid_argument("not a number: " + text);
+    return value;
+}
+
+
+int digit_value(char digit) {
+    if (!std::isdigit(digit)) throw std::invalid_argument("not a digit");
+    return digit - '0';
+}
+
+
+template <typename Items>
+std::string list_text(const Items& items) {
+    std::string text;
+    for (auto item : items) text += (text.empty() ? "" : ", ") + std::to_string(item);
+    return "[" + text + "]";
+}
+
+
+std::string with_char(std::string text, int index, char replacement) {
+    text.at(index) = replacement;
+    return text;
+}
+
+
+std::string repeated(const std::string& text, int times) {
+    std::string all;
+    for (int i = 0; i < times; i++) all += text;
+    return all;
+}
+
+
+// Of occurrences that do not overlap.
+int count_occurrences(const std::string& text, const std::string& part) {
+    int count = 0;
+    for (auto at = text.find(part); at != std::string::npos; at = text.find(part, at + part.size() + part.empty())) count++;
+    return count;
+}
+
+
+std::string replaced(std::string text, const std::string& old_part, const std::string& new_part) {
+    for (auto at = text.find(old_part); at != std::string::npos; at = text.find(old_part, at)) {
+        text.replace(at, old_part.size(), new_part);
+        at += new_part.size() + old_part.empty();
+    }
+    return text;
+}
+
+
+std::string to_upper(std::string text) {
+    for (char& ch : text) ch = std::toupper(static_cast<unsigned char>(ch));
+    return text;
+}
+
+
+std::string to_lower(std::string text) {
+    for (char& ch : text) ch = std::tolower(static_cast<unsigned char>(ch));
+    return text;
+}
+
+
+std::string swap_case(std::string text) {
+    for (char& ch : text) ch = std::isupper(ch) ? std::tolower(ch) : std::toupper(ch);
+    return text;
+}
+
+
+std::string title_case(std::string text) {
+    bool in_word = false;
+    for (char& ch : text) {
+        ch = in_word ? std::tolower(ch) : std::toupper(ch);
+        in_word = std::isalpha(ch);
+    }
+    return text;
+}
+
+
+std::string in_quotes(const std::string& text) {
+    const std::string mark = text.find('\'') != std::string::npos && text.find('"') == std::string::npos ? "\"" : "'";
+    return mark + replaced(replaced(replaced(replaced(text, "\\", "\\\\"), "\n", "\\n"), "\t", "\\t"), mark, "\\" + mark) + mark;
+}
+
+
+std::string strip_left(std::string text, const std::string& characters) {
+    return text.erase(0, text.find_first_not_of(characters));
+}
+
+
+std::string strip_right(std::string text, const std::string& characters) {
+    return text.erase(text.find_last_not_of(characters) + 1);
+}
+
+
+std::string strip(const std::string& text) {
+    return strip_left(strip_right(text, " \t\n\r\v\f"), " \t\n\r\v\f");
+}
+
+
+std::string pad_left(const std::string& text, int width, char fill) {
+    return std::string(std::max<int>(width - std::ssize(text), 0), fill) + text;
+}
+
+
+std::string pad_right(const std::string& text, int width, char fill) {
+    return text + std::string(std::max<int>(width - std::ssize(text), 0), fill);
+}
+
+
+// The zeros go after a sign.
+std::string pad_zeros(std::string text, int width) {
+    return text.insert(text.starts_with('-') || text.starts_with('+'), std::max<int>(width - std::ssize(text), 0), '0');
+}
+
+
+std::vector<std::string> split(const std::string& text, const std::string& separator) {
+    if (separator.empty()) throw std::invalid_argument("empty separator");
+    std::vector<std::string> parts;
+    std::size_t start = 0;
+    for (auto end = text.find(separator); end != std::string::npos; end = text.find(separator, start)) {
+        parts.push_back(text.substr(start, end - start));
+        start = end + separator.size();
+    }
+    parts.push_back(text.substr(start));
+    return parts;
+}
+
+
+// Drops the empty parts at the end, unless the text was not split at all.
+std::vector<std::string> without_empty_end(std::vector<std::string> parts) {
+    if (parts.size() == 1) return parts;
+    while (!parts.empty() && parts.back().empty()) parts.pop_back();
+    return parts;
+}
+
+
+std::vector<std::string> words(const std::string& text) {
+    std::istringstream stream(text);
+    return {std::istream_iterator<std::string>(stream), {}};
+}
+
+
+template <typename Items>
+std::string join(const std::string& separator, const Items& parts) {
+    std::string text;
+    bool is_first = true;
+    for (const std::string& part : parts) {
+        text += is_first ? part : separator + part;
+        is_first = false;
+    }
+    return text;
+}
+
+
+// The difference of the first characters that differ, or else of the lengths.
+int compare_text(const std::string& a, const std::string& b) {
+    const auto [left, right] = std::ranges::mismatch(a, b);
+    return left != a.end() && right != b.end() ? *left - *right : std::ssize(a) - std::ssize(b);
+}
+
+
+std::vector<std::string> find_all(const std::string& text, const std::string& pattern) {
+    const std::regex compiled(pattern);
+    return {std::sregex_token_iterator(text.begin(), text.end(), compiled), {}};
+}
+
+
+std::vector<std::string> split_pattern(const std::string& text, const std::string& pattern) {
+    const std::regex compiled(pattern);
+    std::vector<std::string> parts;
+    std::string rest = text;
+    for (std::sregex_iterator match(text.begin(), text.end(), compiled), end; match != end; ++match) {
+        parts.push_back(match->prefix());
+        rest = match->suffix();
+    }
+    parts.push_back(rest);
+    return parts;
+}
+
+
+// A bound of a slice: a negative one counts from the end, and all are brought within the length.
+long long clamp_bound(long long bound, long long length) {
+    return std::clamp(bound < 0 ? bound + length : bound, 0LL, length);
+}
+
+
+template <typename Items>
+Items slice(const Items& items, long long from, long long to) {
+    const long long start = clamp_bound(from, items.size());
+    return Items(items.begin() + start, items.begin() + std::max(start, clamp_bound(to, items.size())));
+}
+
+
+// A missing bound is the end at which the slice starts or stops.
+template <typename Items>
+Items slice_stepped(const Items& items, std::optional<long long> from, std::optional<long long> to, long long step) {
+    if (step == 0) throw std::invalid_argument("a step of zero");
+    const long long length = items.size(), low = step > 0 ? 0 : -1, high = length + low;
+    const auto bound = [&](long long index) { return std::clamp(index < 0 ? index + length : index, low, high); };
+    const long long stop = to ? bound(*to) : step > 0 ? high : low;
+    Items picked;
+    for (long long i = from ? bound(*from) : step > 0 ? low : high; step > 0 ? i < stop : i > stop; i += step) {
+        picked.push_back(items[i]);
+    }
+    return picked;
+}
+
+
+// Replaces a stretch of the items.
+template <typename Items, typename Others>
+void splice(Items& items, long long from, long long to, Others replacement) {
+    const long long start = clamp_bound(from, items.size());
+    items.erase(items.begin() + start, items.begin() + std::max(start, clamp_bound(to, items.size())));
+    items.insert(items.begin() + start, replacement.begin(), replacement.end());
+}
+
+
+template <typename Items, typename Others>
+void extend(Items& items, Others more) {
+    items.insert(items.end(), more.begin(), more.end());
+}
+
+
+template <typename Items>
+Items repeated_items(const Items& items, int times) {
+    Items all;
+    for (int i = 0; i < times; i++) all.insert(all.end(), items.begin(), items.end());
+    return all;
+}
+
+
+// -1 if it is absent.
+template <typename Items>
+int index_of(const Items& items, const typename Items::value_type& value) {
+    const auto found = std::ranges::find(items, value);
+    return found == items.end() ? -1 : found - items.begin();
+}
+
+
+// -1 if it is absent.
+template <typename Items>
+int last_index_of(const Items& items, const typename Items::value_type& value) {
+    return items.rend() - std::find(items.rbegin(), items.rend(), value) - 1;
+}
+
+
+template <typename Items>
+void remove_first(Items& items, typename Items::value_type value) {
+    if (const auto found = std::ranges::find(items, value); found != items.end()) items.erase(found);
+}
+
+
+// An index of the value, or else -1 minus the index at which it belongs.
+template <typename Items>
+int search_sorted(const Items& items, const typename Items::value_type& value) {
+    int low = 0;
+    for (int high = std::ssize(items) - 1; low <= high;) {
+        const int middle = low + (high - low) / 2;
+        if (items[middle] == value) return middle;
+        items[middle] < value ? low = middle + 1 : high = middle - 1;
+    }
+    return -low - 1;
+}
+
+
+template <typename Items, typename T = typename Items::value_type>
+std::vector<std::vector<T>> combinations(const Items& items, int size) {
+    if (size == 0) return {{}};
+    std::vector<std::vector<T>> all;
+    for (auto first = items.begin(); first != items.end(); ++first) {
+        for (auto& rest : combinations(std::vector<T>(std::next(first), items.end()), size - 1)) {
+            rest.insert(rest.begin(), *first);
+            all.push_back(rest);
+        }
+    }
+    return all;
+}
+
+
+template <typename Items, typename T = typename Items::value_type>
+std::vector<std::vector<T>> permutations(const Items& items, int size) {
+    if (size == 0) return {{}};
+    std::vector<std::vector<T>> all;
+    for (int i = 0; i < std::ssize(items); i++) {
+        std::vector<T> others(items.begin(), items.end());
+        const T first = others[i];
+        others.erase(others.begin() + i);
+        for (auto& rest : permutations(others, size - 1)) {
+            rest.insert(rest.begin(), first);
+            all.push_back(rest);
+        }
+    }
+    return all;
+}
+
+
+template <typename T>
+void heapify(std::vector<T>& items) {
+    std::ranges::make_heap(items, std::greater());
+}
+
+
+template <typename T>
+void heap_push(std::vector<T>& heap, std::type_identity_t<T> item) {
+    heap.push_back(std::move(item));
+    std::ranges::push_heap(heap, std::greater());
+}
+
+
+template <typename T>
+T heap_pop(std::vector<T>& heap) {
+    std::ranges::pop_heap(heap, std::greater());
+    T least = std::move(heap.back());
+    heap.pop_back();
+    return least;
+}
+
+
+template <typename Keyed>
+void remove_present(Keyed& keyed, const typename Keyed::key_type& key) {
+    if (!keyed.erase(key)) throw std::out_of_range("no such key");
+}
+
+
+template <typename Set, typename Items>
+void erase_all(Set& members, Items unwanted) {
+    for (const auto& item : unwanted) members.erase(item);
+}
+
+
+template <typename Set, typename Other>
+void retain_all(Set& members, const Other& wanted) {
+    std::erase_if(members, [&](const auto& item) { return !wanted.contains(item); });
+}
+
+
+template <typename Set, typename Other>
+bool contains_all(const Set& members, const Other& wanted) {
+    return std::ranges::all_of(wanted, [&](const auto& item) { return members.contains(item); });
+}
+
+
+// The key at an iterator of a sorted set or map, unless that is the end.
+template <typename Keyed, typename Iterator>
+std::optional<typename Keyed::key_type> key_at(const Keyed& keyed, Iterator place) {
+    if (place == keyed.end()) return std::nullopt;
+    if constexpr (requires { typename Keyed::mapped_type; }) {
+        return place->first;
+    } else {
+        return *place;
+    }
+}
+
+
+template <typename Keyed, typename Iterator>
+std::optional<typename Keyed::key_type> key_before(const Keyed& keyed, Iterator place) {
+    return place == keyed.begin() ? std::nullopt : key_at(keyed, std::prev(place));
+}
+
+
+template <typename Map>
+typename Map::mapped_type get_or(const Map& map, const typename Map::key_type& key, const typename Map::mapped_type& otherwise) {
+    return map.contains(key) ? map.at(key) : otherwise;
+}
+
+
+template <typename Map, typename Other>
+void put_all(Map& map, const Other& more) {
+    for (const auto& [key, value] : more) map[key] = value;
+}
+
+
+template <typename Map>
+std::vector<typename Map::key_type> keys_of(const Map& map) {
+    const auto keys = std::views::keys(map);
+    return {keys.begin(), keys.end()};
+}
+
+
+template <typename Map>
+std::vector<typename Map::mapped_type> values_of(const Map& map) {
+    const auto values = std::views::values(map);
+    return {values.begin(), values.end()};
+}

@@ -1,0 +1,80 @@
+"""What C++'s table names besides operations, iterators and memory."""
+
+from functools import reduce
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.build import NEUTRAL, field
+from transglot.ir.constants import integer, offset, text, zero_of
+from transglot.ir.lattice import is_mutable
+from transglot.ir.nodes import NOTHING, Expr
+from transglot.ir.places import after, pinned, temporary
+from transglot.ir.refusal import Mismatch, Refusal
+from transglot.languages.cpp.reader.memory import Memory
+
+
+class Algorithms(Memory):
+    def macro_ignored(self) -> Expr:
+        return NOTHING
+
+    def macro_made_item(self, whole: Expr, *values: Expr) -> Expr:
+        item = t.inner_types(whole.type)[0] if not isinstance(whole.type, t.MapOf) else t.TupleOf(t.inner_types(whole.type))
+        return self.copied(self.coerce(values[0] if len(values) == 1 else self.call("tuple.of", *values), item))
+
+    def macro_total(self, items: Expr, start: Expr) -> Expr:
+        """`accumulate` adds in the type of its start."""
+        if start.type == t.STR:
+            return self.call("concat", start, self.call("str.join", text(""), self.coerce(items, t.ListOf(t.STR))))
+        if self.arithmetic(t.inner_types(items.type)[0], start.type) != start.type:
+            raise Refusal("`accumulate` into a type narrower than its items")
+        if t.inner_types(items.type)[0] != start.type:
+            items = NEUTRAL.container(items, t.ListOf(start.type))
+        total = self.call("list.sum", items)
+        return total if start == zero_of(start.type) else self.call("add", start, total)
+
+    def macro_same_key(self, whole: Expr, key: Expr) -> Expr:
+        return self.coerce(key, t.inner_types(whole.type)[0])
+
+    def macro_steps(self, first: Expr, last: Expr) -> Expr:
+        return self.operator("-", self.position(last), self.position(first))
+
+    def _fold(self, op: str, braces: Expr) -> Expr:
+        if not isinstance(braces, n.Call) or braces.op != "tuple.of":
+            raise Mismatch("a tuple where braces are needed")
+        return reduce(lambda left, right: self.call(op, left, right), braces.args)
+
+    def macro_least(self, braces: Expr) -> Expr:
+        return self._fold("min", braces)
+
+    def macro_greatest(self, braces: Expr) -> Expr:
+        return self._fold("max", braces)
+
+    def macro_inserted(self, whole: Expr, entry: Expr) -> Expr:
+        before: n.Body = []
+        if not (isinstance(entry, n.Call) and entry.op == "tuple.of"):
+            entry = pinned(entry, before, "entry")
+        key, value = entry.args if isinstance(entry, n.Call) and entry.op == "tuple.of" else (field(entry, 0), field(entry, 1))
+        return after(before, self.call("map.ensure", whole, key, value))
+
+    def macro_resized(self, items: Expr, size: Expr, item: Expr) -> Expr:
+        """Each new place gets a copy of its own."""
+        if not is_mutable(item.type):
+            return self.call("list.resize", items, size, item)
+        before: n.Body = []
+        size = pinned(size, before, "size")
+        added = self.call("list.filled", self.call("at_least_zero", self.call("sub", size, self.call("len", items))), item)
+        return after(before, self.call("list.splice", items, size, self.call("len", items), added))
+
+    def macro_without(self, items: Expr, value: Expr) -> Expr:
+        before, each = n.Body(), temporary("item", t.inner_types(items.type)[0])
+        differs = self.call("ne", each, pinned(value, before))
+        return after(before, n.Comprehension(each, (n.Clause(each, items, (differs,)),)))
+
+    def macro_without_repeats(self, items: Expr) -> Expr:
+        at = temporary("i", t.I32)
+        item, earlier = (self.call("list.at", items, index) for index in (at, offset(at, -1)))
+        is_new = self.call("or", self.call("eq", at, integer(0)), self.call("ne", item, earlier))
+        return n.Comprehension(item, (n.Clause(at, self.call("range", integer(0), self.call("len", items), integer(1)), (is_new,)),))
+
+    def macro_asserted(self, condition: Expr) -> Expr:
+        return n.Block([n.If(self.call("not", condition), [n.Throw(n.Failure.ASSERTION)])], NOTHING)

@@ -1,0 +1,5 @@
+"""Writing C++."""
+
+from transglot.languages.cpp.writer.printer import CppWriter as WRITER
+
+__all__ = ["WRITER"]

@@ -1,0 +1,82 @@
+"""What only C++ needs done before it can be written."""
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.build import NEUTRAL, call
+from transglot.ir.constants import FALSE, TRUE, integer
+from transglot.ir.places import kept, temporary
+from transglot.ir.traversal import calls, cloned, rewrite, rewrite_statements, walk
+from transglot.passes.overflow import wrapped
+
+_WRAPPING = frozenset({"add", "sub", "mul", "neg"})
+
+
+def _is_unsigned_inside(expr: n.Expr) -> bool:
+    return isinstance(expr, n.Call) and expr.op == "wrap" and isinstance(inner := expr.args[0].type, t.Int) and not inner.signed and inner.bits == getattr(expr.type, "bits", 0)
+
+
+def wrap_signed(expr: n.Call, is_meant: bool) -> n.Expr:
+    """Signed overflow is undefined, so where it is meant the arithmetic is done without a sign."""
+    type_ = expr.type
+    if not isinstance(type_, t.Int) or not type_.signed or expr.op not in _WRAPPING:
+        return expr
+    if not is_meant and not any(map(_is_unsigned_inside, expr.args)):
+        return expr
+    unsigned = t.Int(type_.bits, signed=False)
+    args = (a.args[0] if isinstance(a, n.Call) and _is_unsigned_inside(a) else _without_sign(a, unsigned) for a in expr.args)
+    return wrapped(n.Call(expr.op, tuple(args), unsigned), type_)
+
+
+def _without_sign(expr: n.Expr, unsigned: t.Int) -> n.Expr:
+    is_natural = isinstance(expr, n.Literal) and isinstance(expr.value, int) and expr.value >= 0
+    return n.Literal(expr.value, unsigned, expr.base) if isinstance(expr, n.Literal) and is_natural else wrapped(expr, unsigned)
+
+
+def drop_null_tests(function: n.Function) -> None:
+    """A string or container that is held by value is never null."""
+
+    def folded(expr: n.Expr) -> n.Expr:
+        if not isinstance(expr, n.Call):
+            return expr
+        if expr.op == "is_null" and not isinstance(expr.args[0].type, t.OptionalOf):
+            return FALSE
+        return NEUTRAL.simplified(expr) if expr.op in ("not", "and", "or", "choose") else expr
+
+    if any(each.op == "is_null" for each in calls(function.body)):
+        rewrite(function.body, folded)
+        rewrite_statements(function.body, lambda s: (s.body if s.condition == TRUE else s.otherwise) if isinstance(s, n.If) and s.condition in (TRUE, FALSE) else None)
+
+
+def meaning(expr: n.Call) -> n.Expr | None:
+    """Of what has no row."""
+    match expr:
+        case n.Call("list.sort_with", (items, n.Lambda(parameters, order))):
+            return n.Call("list.sort_less", (items, n.Lambda(parameters, call("lt", order, integer(0)))), t.VOID)
+        case n.Call("list.of", items, t.ListOf(item, kind=t.Kind.MIN_HEAP | t.Kind.MAX_HEAP)) if items:
+            return n.Call("heap.from", (n.Call("list.of", items, t.ListOf(item)),), expr.type)
+    return None
+
+
+def spell_out_cleanups(function: n.Function) -> None:
+    """`finally` runs before each way out."""
+
+    def spelled_out(statement: n.Statement) -> n.Body | None:
+        if not isinstance(statement, n.Try) or not statement.cleanup:
+            return None
+        cleanup, statement.cleanup = statement.cleanup, []
+        inner: n.Body = [statement] if statement.handlers else statement.body
+        own = {node.label for node in walk(inner) if isinstance(node, n.Loop | n.ForEach)}
+
+        def before_leaving(exit_: n.Statement) -> n.Body | None:
+            if isinstance(exit_, n.Return) and exit_.value and not isinstance(exit_.value, n.Literal):
+                before: n.Body = []
+                exit_.value = kept(exit_.value, before, "result")
+                return [*before, *cloned(cleanup), exit_]
+            leaves = isinstance(exit_, n.Return) or (isinstance(exit_, n.Jump) and exit_.label not in own)
+            return [*cloned(cleanup), exit_] if leaves else None
+
+        rewrite_statements(inner, before_leaving)
+        error = temporary("error", t.ERROR)
+        return [n.Try(inner, [n.Handler((n.Failure.ANY,), error, [*cloned(cleanup), n.Throw(n.Failure.ANY, error)])]), *cleanup]
+
+    rewrite_statements(function.body, spelled_out)

@@ -1,0 +1,324 @@
+"""Printing C++."""
+
+import math
+from collections.abc import Sequence
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.constants import zero_of
+from transglot.ir.flow import completes
+from transglot.ir.lattice import HEAPS
+from transglot.ir.refusal import Refusal
+from transglot.ir.traversal import calls, variables
+from transglot.ir.types import Kind, Order, Type
+from transglot.languages.cpp.layout import LAYOUT
+from transglot.languages.cpp.library import EXCEPTIONS, HELPERS, TABLE, is_inexact
+from transglot.languages.cpp.names import C_LIBRARY, RESERVED
+from transglot.languages.cpp.writer import lowering
+from transglot.languages.writing.base import INDENT, number_text
+from transglot.languages.writing.braces import BraceWriter
+from transglot.languages.writing.code import POSTFIX, PREFIX, Code, Slot
+from transglot.passes import for_each_function
+from transglot.passes.effects import Effects
+from transglot.passes.guards import guard_operands
+from transglot.passes.jumps import use_flags_for_far_jumps
+from transglot.passes.library import Fitter
+from transglot.passes.naming import Namer
+from transglot.passes.order import forget_unseen_order
+from transglot.passes.representation import DEQUE, HEAP, choose_holdings
+from transglot.passes.sharing import Sharing, name_changed_temporaries
+from transglot.syntax.literals import quote
+
+_SIMPLE: dict[Type, str] = {
+    t.VOID: "void", t.BOOL: "bool", t.CHAR: "char", t.F32: "float", t.F64: "double", t.STR: "std::string",
+    t.Int(8): "std::int8_t", t.Int(16): "short", t.I32: "int", t.I64: "long long", t.Int(8, False): "std::uint8_t",
+    t.Int(16, False): "unsigned short", t.U32: "unsigned", t.U64: "unsigned long long",
+}  # fmt: skip
+_SUFFIXES: dict[Type, str] = {t.I64: "LL", t.U32: "U", t.U64: "ULL"}
+_DISPLAYS = ("list.of", "set.of", "map.of", "tuple.of")
+_STREAM_DIGITS = n.Literal(6, t.I32)
+
+
+def _is_pointer_to_text(expr: n.Expr) -> bool:
+    if isinstance(expr, n.Call) and expr.op == "choose":
+        return all(map(_is_pointer_to_text, expr.args[1:]))
+    return isinstance(expr, n.Literal) and expr.type == t.STR and "\0" not in str(expr.value)
+
+
+class CppWriter(BraceWriter):
+    layout, table, helpers, exceptions = LAYOUT, TABLE, HELPERS, EXCEPTIONS
+    namer = Namer(RESERVED, "_".join)
+    reserved_at_top = C_LIBRARY | {"main"}
+    has_unbounded_integers, unpacks_in_loops, evaluates_in_order = False, True, False
+
+    def lower(self) -> None:
+        module = self.module
+        forget_unseen_order(module)
+        for_each_function(module, lowering.drop_null_tests)
+        self.lower_structure(lowering.wrap_signed)
+        self.flatten()
+        choose_holdings(module, TABLE, [HEAP, DEQUE])
+        effects = Effects(module)
+        for_each_function(module, lambda f: name_changed_temporaries(f, effects), guard_operands, Fitter(TABLE, lowering.meaning))
+        self.flatten()
+        for_each_function(module, lowering.spell_out_cleanups, use_flags_for_far_jumps)
+        self.lower_statements()
+        effects = Effects(module)
+        passing: dict[n.Variable, n.Passing] = {}
+        for_each_function(module, lambda function: passing.update(Sharing(function, effects).passing))
+        for variable, how in passing.items():
+            variable.passing = how
+
+    def can_switch_on(self, type_: Type) -> bool:
+        return isinstance(type_, t.Int | t.Char)
+
+    # Types
+
+    def type_name(self, type_: Type) -> str:
+        if name := _SIMPLE.get(type_):
+            return name
+        inner = ", ".join(map(self.type_name, t.inner_types(type_)))
+        match type_:
+            case t.ListOf(kind=Kind.MIN_HEAP):
+                return f"std::priority_queue<{inner}, std::vector<{inner}>, std::greater<>>"
+            case t.ListOf(kind=kind):
+                return f"std::{'priority_queue' if kind in HEAPS else 'deque' if kind is Kind.DEQUE else 'vector'}<{inner}>"
+            case t.MapOf(order=Order.INSERTION):
+                return f"{self.name('InsertionMap')}<{inner}>"
+            case t.SetOf(key, order) | t.MapOf(key, _, order) if order is not Order.INSERTION:
+                is_hashed = order is Order.UNSPECIFIED and isinstance(key, t.Scalar | t.Str)
+                return f"std::{'unordered_' * is_hashed}{'set' if isinstance(type_, t.SetOf) else 'map'}<{inner}>"
+            case t.TupleOf(items):
+                return f"std::{'pair' if len(items) == 2 else 'tuple'}<{inner}>"
+            case t.OptionalOf() | t.UnionOf():
+                return f"std::{'optional' if isinstance(type_, t.OptionalOf) else 'variant'}<{inner}>"
+            case t.TypeParameter(name):
+                return name
+            case t.FunctionOf(parameters, result):
+                return f"std::function<{self.type_name(result)}({', '.join(map(self.type_name, parameters))})>"
+        raise Refusal("a set that keeps its order" if isinstance(type_, t.SetOf) else f"the type {type_}")
+
+    def _typed(self, variable: n.Variable) -> str:
+        name = self.type_name(variable.type)
+        if variable.passing is not n.Passing.VALUE:
+            return f"{'const ' * (variable.passing is n.Passing.VIEW)}{name}& {variable.name}"
+        return f"{'const ' * variable.is_constant}{name} {variable.name}"
+
+    # Functions
+
+    def header(self, function: n.Function) -> str:
+        if function.role is n.Role.ENTRY:
+            return "int main()"
+        levels = (level for type_ in (function.result, *(p.type for p in function.parameters)) for level in t.nested_types(type_))
+        generics = ", ".join(dict.fromkeys(f"typename {each}" for each in levels if isinstance(each, t.TypeParameter)))
+        defaults = [""] * (len(function.parameters) - len(function.defaults)) + [f" = {self.initial(each)}" for each in function.defaults]
+        listed = ", ".join(self._typed(each) + default for each, default in zip(function.parameters, defaults, strict=True))
+        return f"template <{generics}>\n" * bool(generics) + f"{self.type_name(function.result)} {function.name}({listed})"
+
+    # Statements
+
+    def declaration(self, variable: n.Variable, value: n.Expr | None) -> str:
+        head = self._typed(variable)
+        if value is None or (isinstance(variable.type, t.Container | t.Str) and value == zero_of(variable.type) and not variable.is_constant):
+            return head
+        written, own = self.initial(value), f"{self.type_name(variable.type)}("
+        if isinstance(value, n.Call) and value.op in ("list.filled", "slice", "list.from", "set.from", "heap.from", "copy", "list.reversed", "map.items") and written.startswith(own):
+            is_copy = value.op == "copy" and "," not in written[len(own) :]
+            return f"{head} = {written[len(own) : -1]}" if is_copy else f"{head}{written[len(own) - 1 :]}"
+        return f"{head} = {written}"
+
+    def initial(self, value: n.Expr) -> str:
+        if isinstance(value, n.Call) and value.op in _DISPLAYS:
+            return self._braces(value)
+        return super().initial(value)
+
+    def _braces(self, display: n.Call) -> str:
+        """Braces allow no narrowing, and two of them around text would be taken for a range."""
+        items = [self._in_braces(each) for each in display.args]
+        if display.op != "tuple.of" and len(items) == 1 and items[0].startswith("{"):
+            items = [self.text(display.args[0])]
+        return f"{{{', '.join(items)}}}"
+
+    def _in_braces(self, item: n.Expr) -> str:
+        if isinstance(item.type, t.Int) and item.type != t.I64 and is_inexact(item) and not isinstance(item, n.Literal):
+            return f"static_cast<{self.type_name(item.type)}>({self.text(item)})"
+        if isinstance(item.type, t.Float) or (isinstance(item.type, t.ListOf) and item.type.item == t.STR):
+            return self.text(item)
+        return self.initial(item)
+
+    def assignment(self, target: n.Expr, value: n.Expr) -> str:
+        if isinstance(value, n.Call) and value.op in _DISPLAYS and value.args and isinstance(target, n.Variable):
+            return f"{target.name} = {self._braces(value)}"
+        return super().assignment(target, value)
+
+    def loop_variable(self, target: n.Expr) -> str:
+        if isinstance(target, n.Variable):
+            return self._typed(target)
+        is_changed = any(each.passing is n.Passing.REFERENCE for each in variables(target))
+        return f"{'auto' if is_changed else 'const auto'}& [{self.listing(variables(target))}]"
+
+    def write_Return(self, statement: n.Return) -> None:
+        super().write_Return(n.Return(zero_of(t.I32)) if self.current.role is n.Role.ENTRY and not statement.value else statement)
+
+    def write_Switch(self, switch: n.Switch) -> None:
+        self.line(f"switch ({self.text(switch.subject)}) {{")
+        self.depth += 1
+        for case in switch.cases:
+            *others, last = [f"case {self.initial(value)}:" for value in case.values] or ["default:"]
+            for label in others:
+                self.line(label)
+            has_variables = any(isinstance(each, n.Declare) for each in case.body)
+            self.line(f"{last} {{" if has_variables else last)
+            self.indented(case.body)
+            if completes(case.body):
+                self.line(f"{INDENT}break;")
+            if has_variables:
+                self.line("}")
+        self.depth -= 1
+        self.line("}")
+
+    def write_Throw(self, throw: n.Throw) -> None:
+        if throw.detail and throw.detail.type == t.ERROR:
+            self.line("throw;")
+        else:
+            message = self.text(throw.detail) if throw.detail else quote("assertion failed" * (throw.failure is n.Failure.ASSERTION))
+            self.line(f"throw std::{EXCEPTIONS[throw.failure]}({message});")
+
+    def write_Try(self, statement: n.Try) -> None:
+        self.block("try", statement.body, closes=False)
+        written: set[str] = set()
+        for handler, failures in self.reachable(statement.handlers):
+            name = f" {handler.variable.name}" * any(
+                isinstance(each, n.Call) and each.args[:1] == (handler.variable,) for each in calls(handler.body)
+            )
+            for exception in sorted({EXCEPTIONS[each] for each in failures} - written):
+                written.add(exception)
+                self.block(f"}} catch (const std::{exception}&{name})", handler.body, closes=False)
+        self.line("}")
+
+    # Expressions
+
+    def literal(self, literal: n.Literal) -> Code:
+        value, type_ = literal.value, literal.type
+        if value is None or isinstance(value, bool):
+            return Code("std::nullopt" if value is None else str(value).lower())
+        if isinstance(value, str):
+            if type_ == t.CHAR and not value.isascii():
+                raise Refusal("a character that takes several bytes")
+            text = quote(value, "'" if type_ == t.CHAR else '"').replace("'\\000'", "'\\0'")
+            return Code(f"std::string({text}, {len(value.encode())})" if type_ == t.STR and "\0" in value else text)
+        if isinstance(value, float):
+            limit = f"std::numeric_limits<{_SIMPLE[type_]}>::{'quiet_NaN' if value != value else 'infinity'}()"
+            text = repr(value).replace("e+", "e") + "f" * (type_ == t.F32) if math.isfinite(value) else "-" * (value < 0) + limit
+        elif value in (-(2**31), -(2**63)) and isinstance(type_, t.Int) and not type_.holds(-value):
+            return Code("INT_MIN" if type_ == t.I32 else "LLONG_MIN")
+        else:
+            text = number_text(value, literal.base, "'") + _SUFFIXES.get(type_, "")
+        return Code(text, PREFIX if text.startswith("-") else POSTFIX)
+
+    def special(self, expr: n.Expr) -> Code:
+        match expr:
+            case n.Call("convert" | "wrap", (value,), type_) if isinstance(type_, t.Scalar):
+                return Code(f"static_cast<{self.type_name(type_)}>({self.text(value)})")
+            case n.Call("convert", (value,), type_):
+                return Code(f"{self.type_name(type_)}({self.text(value)})")
+            case n.Call(op) if op in _DISPLAYS:
+                return Code(self.type_name(expr.type) + self._braces(expr))
+            case n.Call("tuple.get", (whole, n.Literal(int(at)))):
+                if len(t.inner_types(whole.type)) == 2:
+                    return Code(f"{Slot(POSTFIX).fill(self.code(whole))}.{('first', 'second')[at]}")
+                return Code(f"std::get<{at}>({self.text(whole)})")
+            case n.Call("apply", (function, *args)):
+                return Code(f"{self.text(function)}({self.listing(args)})")
+            case n.Lambda(parameters, value):
+                listed = ", ".join(f"{self.type_name(p.type)} {p.name}" if isinstance(p.type, t.Scalar) else f"const auto& {p.name}" for p in parameters)
+                captures = "&" * any(v not in parameters and not v.is_global for v in variables(value))
+                stated = f" -> {self.type_name(value.type)}" * (is_inexact(value) or isinstance(value.type, t.TupleOf | t.Container | t.OptionalOf) or isinstance(value, n.Block))
+                return Code(f"[{captures}]({listed}){stated} {self.lambda_body(value)}")
+        return super().special(expr)
+
+    def loose(self, expr: n.Expr) -> n.Expr:
+        match expr:
+            case n.Call("convert", (value,), t.OptionalOf()):
+                return self.loose(value)
+            case n.Call("convert", (value,), t.UnionOf()):
+                return value
+            case n.Call("convert", (value,), t.Int()) if value.type == t.BOOL:
+                return value
+            case n.Call("wrap", (value,), t.Int(int(bits), False)) if bits >= 32 and isinstance(value.type, t.Int) and value.type.bits == bits:
+                return value
+            case n.Literal(int(value), t.Int(signed=False), base) if t.I32.holds(value):
+                return n.Literal(value, t.I32, base)
+        return super().loose(expr)
+
+    def relaxed(self, call: n.Call, kinds: Sequence[str]) -> list[n.Expr]:
+        args = super().relaxed(call, kinds)
+        for at, (arg, kind) in enumerate(zip(call.args, kinds, strict=True)):
+            match arg:
+                case n.Call("convert", (index,), t.Int(32)) if kind == "i32" and index.type == t.I64:
+                    args[at] = index
+                case n.Call("convert", (single,)) if kind == "f64" and single.type == t.F32:
+                    args[at] = arg  # The function has an overload for single precision.
+                case _ if (kind in ("T", "K", "V") or call.op == "store") and isinstance(arg.type, t.Scalar) and call.op not in ("checked", "nonzero"):
+                    args[at] = self.loose(arg)
+        return args
+
+    def relaxed_pair(self, call: n.Call, left: n.Expr, right: n.Expr) -> tuple[n.Expr, n.Expr]:
+        if call.op in ("min", "max") and not any(self.table.classes["inexact"](each) for each in (left, right)):
+            return left, right
+        if call.op in ("min", "max", "int.gcd"):
+            return self.loose(left), self.loose(right)
+        if isinstance(left.type, t.Int) and not left.type.signed and call.type == t.BOOL:
+            return left, self.loose(right) if isinstance(right, n.Literal) else right
+        if call.op == "choose" and isinstance(left.type, t.OptionalOf) and all(isinstance(each, n.Literal) for each in (left, right)):
+            return n.Call("convert", (left,), left.type), right
+        if call.type == t.BOOL and _is_pointer_to_text(left) and _is_pointer_to_text(right):
+            return n.Call("convert", (left,), t.STR), right
+        return super().relaxed_pair(call, left, right)
+
+    def operand(self, expr: n.Expr, kind: str, slot: Slot) -> Code:
+        """A literal is no `std::string`, and has neither its members nor its end."""
+        inner = expr.args[0] if kind == "iter" and isinstance(expr, n.Call) and expr.op == "list.from" else expr
+        if _is_pointer_to_text(inner) and (slot.least == POSTFIX or kind in ("seq", "iter")):
+            return Code(f"std::string({self.text(inner)})")
+        return super().operand(expr, kind, slot)
+
+    def items(self, iterable: n.Expr, is_looped: bool = False) -> Code:
+        match iterable:
+            case n.Call("list.from", (text,)) if _is_pointer_to_text(text):
+                return Code(f"std::string({self.text(text)})")
+            case n.Call("list.of", args, t.ListOf(t.Int() | t.Char())) if is_looped and args and all(isinstance(a, n.Literal) for a in args):
+                return Code(self._braces(iterable))
+        return super().items(iterable, is_looped)
+
+    def concatenation(self, parts: Sequence[n.Expr]) -> Code:
+        values = [_letter(part) for part in parts]
+        if all(value.type == t.CHAR or _is_pointer_to_text(value) for value in values[:2]):
+            values[0] = n.Call("convert", (values[0],), t.STR)
+        whole = self.code(values[0])
+        for value in values[1:]:
+            whole = self.operators.binary(whole, "+", self.code(value))
+        return whole
+
+    def appended(self, parts: Sequence[n.Expr]) -> str:
+        return self.text(_letter(parts[0])) if len(parts) == 1 else super().appended(parts)
+
+    def printing(self, parts: Sequence[n.Expr], is_error: bool) -> str:
+        slot = self.operators.slot("<<", is_left=False)
+        return " << ".join([f"std::{'cerr' if is_error else 'cout'}", *(slot.fill(self.code(_streamed(each))) for each in parts)])
+
+
+def _letter(part: n.Expr) -> n.Expr:
+    return part.args[0] if isinstance(part, n.Call) and part.op == "convert" else part
+
+
+def _streamed(part: n.Expr) -> n.Expr:
+    """What a stream turns into this very text."""
+    match part:
+        case n.Call("int.text", (value,)) if isinstance(value.type, t.Int) and value.type.bits != 8:
+            return value
+        case n.Call("float.general", (value, digits)) if digits == _STREAM_DIGITS:
+            return value
+        case n.Literal("\n"):
+            return n.Literal("\n", t.CHAR)
+    return _letter(part)

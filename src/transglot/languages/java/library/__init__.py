@@ -1,0 +1,55 @@
+"""Java's standard library: the table, the exceptions, and the helpers that stand in for what it lacks."""
+
+from transglot.ir import types as t
+from transglot.ir.lattice import required
+from transglot.ir.nodes import Call, Expr, Failure
+from transglot.ir.operations import NAMES, operation
+from transglot.ir.table import Table
+from transglot.languages.reading.base import by_name
+from transglot.languages.writing.helpers import Helpers
+
+
+def is_boxed(expr: Expr) -> bool:
+    """Whether a number is an object as Java sees it, because it comes out of a collection."""
+    if not isinstance(expr, Call) or expr.op not in NAMES or not isinstance(required(expr.type), t.Scalar):
+        return isinstance(expr.type, t.OptionalOf)
+    if expr.op in ("unwrap", "tuple.get", "apply", "instance") or isinstance(expr.type, t.OptionalOf):
+        return True
+    if expr.op == "choose":
+        return all(map(is_boxed, expr.args[1:]))
+    is_array = bool(expr.args) and isinstance(whole := expr.args[0].type, t.ListOf) and whole.kind is t.Kind.ARRAY
+    return operation(expr.op).result.name in ("T", "V") and not is_array and expr.op != "checked"
+
+
+def _is_comparable(type_: t.Type) -> bool:
+    return not isinstance(type_, t.Container)
+
+
+TABLE = Table(
+    __name__,
+    built_in="convert wrap concat print print.error list.filled tuple.of tuple.get map.of apply".split(),
+    classes={
+        "boxed": is_boxed,
+        "long": lambda expr: expr.type in (t.I64, t.U32, t.U64),
+        "comparable": lambda expr: _is_comparable(expr.type),
+        "of_comparable": lambda expr: _is_comparable(t.inner_types(expr.type)[-1 if isinstance(expr.type, t.FunctionOf) else 0]),
+    },
+)
+HELPERS = Helpers(__name__, "Helpers.java.txt")
+
+EXCEPTIONS = {
+    Failure.ANY: "RuntimeException",
+    Failure.STATE: "IllegalStateException",
+    Failure.VALUE: "IllegalArgumentException",
+    Failure.INDEX: "IndexOutOfBoundsException",
+    Failure.KEY: "NoSuchElementException",
+    Failure.ARITHMETIC: "ArithmeticException",
+    Failure.UNSUPPORTED: "UnsupportedOperationException",
+    Failure.ASSERTION: "AssertionError",
+}
+FAILURES = {name: (failure,) for failure, name in EXCEPTIONS.items()} | by_name({
+    "Exception Throwable Error": (Failure.ANY,),
+    "NumberFormatException": (Failure.VALUE,),
+    "ArrayIndexOutOfBoundsException StringIndexOutOfBoundsException EmptyStackException": (Failure.INDEX,),
+    "NullPointerException": (Failure.KEY,),
+})  # fmt: skip

@@ -1,0 +1,133 @@
+"""What Java's table names besides operations: text, and calls whose meaning depends on more than types."""
+
+import re
+from dataclasses import replace
+
+from transglot.ir import types as t
+from transglot.ir.build import Deferred, Operand, as_statements, field, forced
+from transglot.ir.constants import NULL, integer, offset, text
+from transglot.ir.functional import applied
+from transglot.ir.lattice import required
+from transglot.ir.nodes import NOTHING, Block, Body, Call, Clause, Comprehension, Expr, ForEach, Lambda, Literal, Variable
+from transglot.ir.operations import ITEM_ACCESS
+from transglot.ir.places import after, is_pure, pinned, temporary
+from transglot.ir.refusal import Refusal
+from transglot.ir.types import Kind, Type
+from transglot.languages.reading.brace_statements import BraceReader
+from transglot.languages.reading.formats import Style, bracketed, percent_format, styled
+
+_PLAIN_PATTERN = re.compile(r"(?:[^\\.^$|?*+()\[\]{}]|\\\W)+")
+
+
+class JavaMacros(BraceReader):
+    def __init__(self, code: str) -> None:
+        super().__init__(code)
+        self.boxed: set[Variable] = set()
+
+    def macro_text(self, value: Expr) -> Expr:
+        before: Body = []
+        match value.type:
+            case t.Str() | t.Char():
+                return self.coerce(value, t.STR)
+            case t.Int():
+                return self.call("int.text", value)
+            case t.Float():
+                return self.call("float.shortest_capital", value)
+            case t.Bool():
+                return self.call("choose", value, text("true"), text("false"))
+            case t.OptionalOf():
+                value = pinned(value, before)
+                shown = self.macro_text(self.present(value)) if value != NULL else text("")
+                return after(before, self.call("choose", self.call("is_null", value), text("null"), shown))
+            case t.TupleOf([_, _]):
+                value = pinned(value, before)
+                return after(before, self.call("concat", self.macro_text(field(value, 0)), text("="), self.macro_text(field(value, 1))))
+            case t.MapOf():
+                return bracketed(self, self.call("map.items", value), self.macro_text, "{", "}")
+            case t.SetOf() | t.ListOf(kind=Kind.LIST | Kind.DEQUE | Kind.STACK):
+                return bracketed(self, self.listed(value), self.macro_text)
+        raise Refusal(f"{value.type} as text")
+
+    def macro_array_text(self, items: Expr) -> Expr:
+        is_nested = isinstance(t.inner_types(items.type)[0], t.ListOf)
+        return bracketed(self, items, self.macro_array_text if is_nested else self.macro_text)
+
+    def macro_format(self, template: Expr, *values: Expr) -> Expr:
+        def write(value: Expr, style: Style) -> Expr:
+            if style.kind == "g":
+                raise Refusal("the format `%g`")
+            return styled(self, value, style._replace(kind="s") if style.kind == "b" else style, "float.fixed_half_up")
+
+        return percent_format(self, template, values, write)
+
+    def macro_split(self, whole: Expr, pattern: Expr) -> Expr:
+        if isinstance(pattern, Literal) and _PLAIN_PATTERN.fullmatch(str(pattern.value)):
+            return self.call("str.split_trimmed", whole, text(re.sub(r"\\(.)", r"\1", str(pattern.value))))
+        if pattern == text(""):
+            return self.coerce(self.listed(whole), t.ListOf(t.STR))
+        return self.call("regex.split_trimmed", whole, self.macro_pattern(pattern))
+
+    def macro_remove(self, items: Expr, which: Expr) -> Expr:
+        """Given an `int` it takes an index, and given an `Integer` a value."""
+        from_collection = isinstance(which, Call) and (which.op in ITEM_ACCESS or which.op.endswith(("pop", "pop_front", "unwrap")))
+        is_array_item = isinstance(which, Call) and which.op == "list.at" and which.args[0].type == t.ListOf(t.I32, kind=Kind.ARRAY)
+        is_boxed = (from_collection and not is_array_item) or (isinstance(which, Variable) and which in self.boxed)
+        if required(which.type) != t.I32 or (is_boxed and t.inner_types(items.type)[0] == t.I32):
+            return self.call("list.remove", items, which)
+        return self.call("list.pop_at", items, which)
+
+    def macro_array(self, items: Expr) -> Expr:
+        """A new list, as the array that Java makes of it."""
+        if isinstance(items, Call) and isinstance(items.type, t.ListOf):
+            return Call(items.op, items.args, replace(items.type, kind=Kind.ARRAY))
+        return items
+
+    def macro_numbers(self, items: Expr, item: Type) -> Expr:
+        return self.coerce(items, t.ListOf(item))
+
+    def macro_as_list(self, items: Expr) -> Expr:
+        if isinstance(items, Call) and isinstance(items.type, t.ListOf):
+            return Call(items.op, items.args, replace(items.type, kind=Kind.LIST))
+        return Call("list.view", (items,), replace(items.type, kind=Kind.LIST)) if isinstance(items, Variable) and isinstance(items.type, t.ListOf) else items
+
+    def macro_without_char(self, whole: Expr, index: Expr) -> Expr:
+        if index == offset(self.call("len", whole), -1):
+            return self.call("slice", whole, integer(0), index)
+        before: Body = []
+        index = pinned(index, before, "index")
+        return after(before, self.call("str.splice", whole, index, offset(index, 1), text("")))
+
+    def macro_map_of(self, *values: Expr) -> Expr:
+        return self.call("map.of", *(self.call("tuple.of", *pair) for pair in zip(values[::2], values[1::2], strict=False)))
+
+    def macro_distinct(self, items: Expr) -> Expr:
+        item = t.inner_types(items.type)[0]
+        return self.call("copy", self.listed(self.call("set.from", items, result=t.SetOf(item, t.Order.INSERTION))))
+
+    def lazy_ordered(self, items: Operand, comparator: Operand) -> Expr:
+        return self.call("list.sort_with", items, comparator)
+
+    def lazy_ensured(self, whole: Operand, key: Operand, make: Deferred) -> Expr:
+        before, table = Body(), forced(whole)
+        fixed = pinned(self.coerce(forced(key), t.inner_types(table.type)[0]), before, "key")
+        value = applied(make.function([fixed.type]), [fixed])
+        if not is_pure(value):
+            raise Refusal("`computeIfAbsent` with a function that has effects")
+        return after(before, self.call("map.ensure", table, fixed, value))
+
+    def lazy_for_each(self, whole: Operand, action: Deferred) -> Expr:
+        source = self.present(forced(whole))
+        is_map = isinstance(source.type, t.MapOf)
+        items = self.call("map.items", source) if is_map else self.listed(source)
+        function = action.function(t.inner_types(source.type if is_map else items.type))
+        if not isinstance(function, Lambda):
+            raise Refusal("`forEach` with a function that is passed in")
+        target = self.call("tuple.of", *function.parameters) if is_map else function.parameters[0]
+        return Block([ForEach(target, items, as_statements(function.value))], NOTHING)
+
+    def lazy_remove_if(self, whole: Operand, test: Deferred) -> Expr:
+        before: Body = []
+        items = pinned(forced(whole), before)
+        each = temporary("item", t.inner_types(items.type)[0])
+        stays = self.call("not", applied(test.function([each.type]), [each]))
+        return after(before, self.call("replace_all", items, Comprehension(each, (Clause(each, items, (stays,)),))))

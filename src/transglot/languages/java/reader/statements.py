@@ -1,0 +1,216 @@
+"""Java's statements and methods."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from tree_sitter import Node
+
+from transglot.ir import nodes as n
+from transglot.ir import traversal
+from transglot.ir import types as t
+from transglot.ir.flow import completes
+from transglot.ir.lattice import HEAPS, is_known, join, optional, required
+from transglot.ir.places import is_cheap, temporary
+from transglot.ir.refusal import Refusal
+from transglot.ir.types import Kind, Order, Type
+from transglot.languages.java.reader.expressions import JavaExpressions
+from transglot.languages.java.reader.types import BOXES, type_name, with_dimensions
+from transglot.languages.reading.brace_expressions import child, parts
+from transglot.languages.reading.brace_statements import Arm
+from transglot.syntax.trees import text_of, walk, without_parentheses
+
+
+def _is_null(node: Node | None) -> bool:
+    """Whether an expression is, or may choose, the literal `null`."""
+    node = node and without_parentheses(node)
+    if node and node.type == "ternary_expression":
+        return any(_is_null(node.child_by_field_name(side)) for side in ("consequence", "alternative"))
+    return node is not None and node.type == "null_literal"
+
+
+def _nullable_names(scope: Node) -> tuple[set[str], set[str]]:
+    """The names that are assigned `null`, and those that are compared with it."""
+    assigned, compared = set(), set()
+    for node in walk(scope) if "null" in text_of(scope) else ():
+        if node.type in ("variable_declarator", "assignment_expression") and _is_null(node.children[-1]):
+            assigned.add(text_of(node.children[0]))
+        elif node.type == "binary_expression" and any(map(_is_null, parts(node))):
+            compared.update(map(text_of, parts(node)))
+    return assigned, compared
+
+
+class JavaReader(JavaExpressions):
+    def __init__(self, code: str) -> None:
+        super().__init__(code)
+        self._nullable: set[str] = set()
+        self._yields: list[Callable[[n.Expr], n.Body]] = []
+
+    # Methods
+
+    def _read_generics(self, method: Node) -> None:
+        declared = parts(method.child_by_field_name("type_parameters"))
+        names = {text_of(parts(each)[0]): text_of(each) for each in declared}
+        self.generics = {name: t.TypeParameter(name, "Comparable" in whole) for name, whole in names.items()}
+
+    def declare_function(self, node: Node, function: n.Function) -> None:
+        self._read_generics(node)
+        assigned, compared = _nullable_names(node)
+        for parameter in parts(child(node, "parameters")):
+            if parameter.type == "spread_parameter":
+                *_, written, name = parts(parameter)
+                type_: Type = t.ListOf(self.type_of(written), kind=Kind.ARRAY)
+                self.variadic.add(function)
+            else:
+                written, name = child(parameter, "type"), child(parameter, "name")
+                type_ = with_dimensions(self.type_of(written), parameter.child_by_field_name("dimensions"))
+            is_box = type_name(written) in BOXES
+            is_nullable = text_of(name) in assigned or (text_of(name) in compared and is_box)
+            variable = n.Variable(text_of(name), optional(type_) if is_nullable else type_)
+            variable.passing = n.Passing.REFERENCE if type_ == t.Str(is_builder=True) else n.Passing.VALUE
+            self.boxed.update([variable] * is_box)
+            function.parameters.append(variable)
+        result = with_dimensions(self.type_of(child(node, "type")), node.child_by_field_name("dimensions"))
+        returned = [parts(each)[0] for each in walk(node) if each.type == "return_statement" and parts(each)] if assigned or "null" in text_of(node) else []
+        may_be_null = any(_is_null(each) or text_of(each) in assigned for each in returned)
+        is_primitive = child(node, "type").type.endswith(("integral_type", "point_type", "boolean_type", "void_type"))
+        function.result = optional(result) if may_be_null and not is_primitive else result
+        if not all(is_known(each) for each in (result, *(parameter.type for parameter in function.parameters))):
+            raise Refusal("a raw type in a signature")
+
+    def enter_function(self, node: Node, function: n.Function) -> n.Body:
+        self._read_generics(node)
+        self._nullable = set.union(*_nullable_names(node))
+        self.scopes[-1].update({parameter.name: parameter for parameter in function.parameters})
+        return []
+
+    # Variables
+
+    def run_local_variable_declaration(self, node: Node) -> n.Body:
+        written = child(node, "type")
+        base, body = self.type_of(written), n.Body()
+        for declarator in node.children_by_field_name("declarator"):
+            name, given = text_of(child(declarator, "name")), declarator.child_by_field_name("value")
+            type_ = with_dimensions(base, declarator.child_by_field_name("dimensions"))
+            value = given and (self.function_value(given, type_.parameters) if isinstance(type_, t.FunctionOf) else self.expression(given))
+            type_ = _refined(type_, value.type) if value else type_
+            if not is_known(type_):
+                raise Refusal(f"`{name}`, whose type is raw or unknown")
+            is_global = len(self.scopes) == 1
+            is_nullable = re.search(rf"\b{re.escape(name)}\s*[=!]?=\s*null\b", self.code) if is_global else name in self._nullable
+            is_primitive = written.type.endswith("_type") and isinstance(type_, t.Scalar)
+            variable = self.declare(name, optional(type_) if is_nullable and not is_primitive else type_)
+            variable.is_constant = is_global and "final" in text_of(node.children[0]).split()
+            self.boxed.update([variable] * (type_name(written) in BOXES))
+            body.append(n.Declare(variable, value and self.stored(value, variable)))
+        return body
+
+    run_field_declaration = run_local_variable_declaration
+
+    # Control
+
+    def run_block(self, node: Node) -> n.Body:
+        return self.block(node)
+
+    def run_enhanced_for_statement(self, node: Node) -> n.Body:
+        items, name = self.listed(self.expression(child(node, "value"))), text_of(child(node, "name"))
+        item, written = t.inner_types(items.type)[0], child(node, "type")
+        with self.scope():
+            target: n.Expr
+            if isinstance(items, n.Call) and items.op == "map.items" and isinstance(item, t.TupleOf) and is_cheap(items.args[0]):
+                key, value = temporary("key", item.items[0]), temporary("value", item.items[1])
+                target = self.call("tuple.of", key, value)
+                is_set = f"{name}.setValue" in text_of(node)
+                self.scopes[-1][name] = self.call("tuple.of", key, self.call("map.at", items.args[0], key)) if is_set else target
+                target, items = (key, self.listed(items.args[0])) if is_set else (target, items)
+            else:
+                declared = with_dimensions(self.type_of(written), node.child_by_field_name("dimensions"))
+                target = self.declare(name, declared if isinstance(declared, t.Scalar) else item)
+                self.boxed.update([target] * (type_name(written) in BOXES))
+            body, label = self.loop_body(child(node, "body"))
+        if isinstance(target, n.Variable) and target.type != t.inner_types(items.type)[0]:
+            each = temporary("ch" if item == t.CHAR else "item", item)
+            target, body = each, [n.Declare(target, self.coerce(each, target.type)), *body]
+        return [n.ForEach(target, items, body, label)]
+
+    def _switch(self, node: Node, produce: Callable[[n.Expr], n.Body] | None = None) -> n.Statement:
+        subject, arms = self.present(self.expression(child(node, "condition"))), []
+        with self.leavable() as label, self.scope():
+
+            def yielding(value: n.Expr) -> n.Body:
+                made = produce(value) if produce else []
+                return [*made, n.Jump(label)] if completes(made) else made
+
+            self._yields += [yielding] * bool(produce)
+            for group in parts(child(node, "body")):
+                labels = [each for each in parts(group) if each.type == "switch_label"]
+                rest = parts(group)[len(labels) :]
+                if group.type == "switch_rule" and produce and rest[0].type == "expression_statement":
+                    body = yielding(self.expression(parts(rest[0])[0]))
+                else:
+                    body = self.statements(rest)
+                    body += [n.Jump(label)] * (group.type == "switch_rule" and completes(body))
+                values = [self.expression(value) for each in labels for value in parts(each)]
+                arms.append(Arm(values, any(not parts(each) for each in labels), body))
+            del self._yields[len(self._yields) - bool(produce) :]
+        return self.switch(subject, arms, label)
+
+    def run_switch_expression(self, node: Node) -> n.Body:
+        return [self._switch(node)]
+
+    def read_switch_expression(self, node: Node) -> n.Expr:
+        result = temporary("value", t.UNKNOWN)
+
+        def store(value: n.Expr) -> n.Body:
+            result.type = self.common(result.type, value.type) or result.type
+            return [n.Assign(result, value)]
+
+        made = self._switch(node, store)
+        for each in traversal.walk(made):
+            if isinstance(each, n.Assign) and each.target is result:
+                each.value = self.coerce(each.value, result.type)
+        return n.Block([n.Declare(result), made], result)
+
+    def run_yield_statement(self, node: Node) -> n.Body:
+        return self._yields[-1](self.expression(parts(node)[0]))
+
+    def run_return_statement(self, node: Node) -> n.Body:
+        if parts(node) and parts(node)[0].type == "switch_expression":
+            return [self._switch(parts(node)[0], self.returning)]
+        return super().run_return_statement(node)
+
+    def run_assert_statement(self, node: Node) -> n.Body:
+        # Java skips assertions unless it is told otherwise.
+        return [n.Comment(text_of(node))]
+
+    def run_throw_statement(self, node: Node) -> n.Body:
+        thrown = parts(node)[0]
+        if thrown.type == "object_creation_expression":
+            return self.throwing(type_name(child(thrown, "type")), parts(child(thrown, "arguments")))
+        return [n.Throw(n.Failure.ANY, self.coerce(self.expression(thrown), t.ERROR))]
+
+    def run_try_statement(self, node: Node) -> n.Body:
+        made = n.Try(self.block(child(node, "body")), [])
+        for clause in parts(node)[1:]:
+            if clause.type == "finally_clause":
+                made.cleanup = self.block(parts(clause)[0])
+                continue
+            parameter = parts(clause)[0]
+            names = [type_name(each) for kinds in parts(parameter) if kinds.type == "catch_type" for each in parts(kinds)]
+            made.handlers.append(self.handler(names, text_of(child(parameter, "name")), child(clause, "body")))
+        return [made]
+
+
+def _refined(declared: Type, given: Type) -> Type:
+    """A variable declared by an interface behaves as the object that it is given."""
+    given = required(given) if is_known(given) and not isinstance(declared, t.OptionalOf) else given
+    if not is_known(declared):
+        declared = join(declared, given) or declared
+    match declared, given:
+        case t.ListOf(), t.ListOf(kind=kind) if kind in HEAPS:
+            return replace(declared, kind=kind)
+        case (t.SetOf(order=Order.UNSPECIFIED), t.SetOf(order=order)) | (t.MapOf(order=Order.UNSPECIFIED), t.MapOf(order=order)):
+            return replace(declared, order=order)
+        case t.SetOf(), t.ListOf():  # the keys of a map
+            return given
+    return declared

@@ -1,0 +1,74 @@
+"""Java's types, as the IR's."""
+
+from collections.abc import Mapping
+
+from tree_sitter import Node
+
+from transglot.ir import types as t
+from transglot.ir.refusal import Refusal
+from transglot.ir.types import Kind, Order, Type
+from transglot.languages.reading.base import by_name
+from transglot.languages.reading.brace_expressions import child, parts
+from transglot.syntax.trees import text_of
+
+BOXES = frozenset({"Boolean", "Byte", "Short", "Integer", "Long", "Float", "Double", "Character"})
+_SIMPLE: dict[str, Type] = by_name({
+    "void": t.VOID, "boolean Boolean": t.BOOL, "byte Byte": t.Int(8), "short Short": t.Int(16),
+    "int Integer": t.I32, "long Long": t.I64, "BigInteger": t.BIG, "float Float": t.F32, "double Double": t.F64,
+    "char Character": t.CHAR, "String CharSequence": t.STR, "StringBuilder StringBuffer": t.Str(is_builder=True),
+    "var": t.UNKNOWN,
+})  # fmt: skip
+_LISTS = by_name({
+    "List ArrayList Vector Collection Iterable": Kind.LIST, "Stack": Kind.STACK,
+    "Queue Deque ArrayDeque LinkedList": Kind.DEQUE, "PriorityQueue": Kind.MIN_HEAP,
+})  # fmt: skip
+_SETS = by_name({
+    "Set HashSet": Order.UNSPECIFIED, "LinkedHashSet": Order.INSERTION, "TreeSet SortedSet NavigableSet": Order.SORTED,
+})  # fmt: skip
+_MAPS = {"Hashtable": Order.UNSPECIFIED, **{name.replace("Set", "Map"): order for name, order in _SETS.items()}}
+_PAIRS = frozenset({"Entry", "SimpleEntry", "SimpleImmutableEntry", "Pair"})
+_FUNCTIONS: Mapping[str, tuple[int | Type, ...]] = {
+    # The parameters and then the result: a type, or the index of a type argument.
+    "Function": (0, 1), "BiFunction": (0, 1, 2), "UnaryOperator": (0, 0), "BinaryOperator": (0, 0, 0),
+    "Predicate": (0, t.BOOL), "BiPredicate": (0, 1, t.BOOL), "Supplier": (0,), "Consumer": (0, t.VOID),
+    "Comparator": (0, 0, t.I32), "Runnable": (t.VOID,), "IntPredicate": (t.I32, t.BOOL),
+    "IntUnaryOperator": (t.I32, t.I32), "IntBinaryOperator": (t.I32, t.I32, t.I32),
+    "LongUnaryOperator": (t.I64, t.I64), "DoubleUnaryOperator": (t.F64, t.F64), "ToIntFunction": (0, t.I32),
+}  # fmt: skip
+
+
+def type_name(node: Node) -> str:
+    return text_of(parts(node)[0] if node.type == "generic_type" else node).rpartition(".")[2].strip()
+
+
+def with_dimensions(type_: Type, dimensions: Node | None) -> Type:
+    for _ in range(text_of(dimensions).count("[")):
+        type_ = t.ListOf(type_, kind=Kind.ARRAY)
+    return type_
+
+
+def read_type(node: Node, generics: Mapping[str, Type]) -> Type:
+    """Type arguments that are left out are unknown."""
+    if node.type == "array_type":
+        return with_dimensions(read_type(child(node, "element"), generics), child(node, "dimensions"))
+    if node.type == "wildcard" and parts(node):
+        return read_type(parts(node)[-1], generics)
+    name = type_name(node)
+    if found := generics.get(name) or _SIMPLE.get(name):
+        return found
+    given = [read_type(each, generics) for each in parts(parts(node)[1])] if node.type == "generic_type" else []
+    first, second, _ = given = [*given, *[t.UNKNOWN] * 3][:3]
+    if name in _LISTS:
+        return t.ListOf(first, kind=_LISTS[name])
+    if name in _SETS:
+        return t.SetOf(first, _SETS[name])
+    if name in _MAPS:
+        return t.MapOf(first, second, _MAPS[name])
+    if name in _PAIRS:
+        return t.TupleOf((first, second))
+    if name == "Optional":
+        return t.OptionalOf(first)
+    if name in _FUNCTIONS:
+        *parameters, result = (given[each] if isinstance(each, int) else each for each in _FUNCTIONS[name])
+        return t.FunctionOf(tuple(parameters), result)
+    raise Refusal(f"the type `{name}`")

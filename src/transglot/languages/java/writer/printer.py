@@ -1,0 +1,300 @@
+"""Printing Java."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import count
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.constants import wrapped_value
+from transglot.ir.lattice import HEAPS, required
+from transglot.ir.refusal import Refusal
+from transglot.ir.traversal import code_of, rewrite
+from transglot.ir.types import Kind, Order, Type
+from transglot.languages.java.layout import LAYOUT
+from transglot.languages.java.library import EXCEPTIONS, HELPERS, TABLE, is_boxed
+from transglot.languages.java.names import RESERVED, STANDARD_NAMES
+from transglot.languages.java.writer import lowering
+from transglot.languages.writing.base import number_text
+from transglot.languages.writing.braces import BraceWriter
+from transglot.languages.writing.code import LOOSEST, POSTFIX, PREFIX, Code, Slot
+from transglot.passes import for_each_function
+from transglot.passes.functions import box_references
+from transglot.passes.guards import guard_operands
+from transglot.passes.library import Fitter
+from transglot.passes.naming import Namer
+from transglot.passes.overflow import merge_wraps
+from transglot.passes.representation import ARRAY, DEQUE, HEAP, choose_holdings
+from transglot.syntax.literals import quote
+
+_PRIMITIVES: dict[Type, str] = {
+    t.VOID: "void", t.BOOL: "boolean", t.CHAR: "char", t.F32: "float", t.F64: "double", t.Int(8): "byte",
+    t.Int(16): "short", t.I32: "int", t.I64: "long", t.Int(8, False): "int", t.Int(16, False): "int", t.U32: "long",
+    t.U64: "long",
+}  # fmt: skip
+_WIDENING = ("byte", "short", "int", "long", "float", "double")
+_RECORDS, _FIELDS = {2: "Pair", 3: "Triple", 4: "Quadruple"}, ("first", "second", "third", "fourth")
+_FUNCTIONS = {
+    # By the number of parameters, and whether there is a result.
+    (0, True): ("Supplier", "get"), (1, True): ("Function", "apply"), (2, True): ("BiFunction", "apply"),
+    (0, False): ("Runnable", "run"), (1, False): ("Consumer", "accept"), (2, False): ("BiConsumer", "accept"),
+}  # fmt: skip
+_BIG_CONSTANTS = {0: "ZERO", 1: "ONE", 2: "TWO", 10: "TEN"}
+_OBJECT_METHODS = frozenset("clone equals finalize getClass hashCode main notify notifyAll toString wait yield".split())
+
+
+def _camel_case(words: list[str]) -> str:
+    return words[0] + "".join(word[0].upper() + word[1:] for word in words[1:])
+
+
+class JavaWriter(BraceWriter):
+    layout, table, helpers, exceptions = LAYOUT, TABLE, HELPERS, EXCEPTIONS
+    namer = Namer(RESERVED | STANDARD_NAMES.keys() - {"var"}, _camel_case)
+    reserved_at_top, support_comes_first = _OBJECT_METHODS, False
+    hides_functions, has_unbounded_integers, unpacks_in_loops, evaluates_in_order = False, True, False, True
+
+    def lower(self) -> None:
+        module = self.module
+        self.lower_structure(lowering.wrap_unsigned)
+        box_references(module)
+        for_each_function(module, lambda function: rewrite(function.body, merge_wraps))
+        self.flatten()
+        choose_holdings(module, TABLE, [HEAP, DEQUE, ARRAY])
+        for_each_function(module, lowering.use_builders, guard_operands, Fitter(TABLE, lowering.meaning), lowering.freeze_captures)
+        self.flatten()
+        self.lower_statements()
+        for_each_function(module, lowering.name_labels)
+
+    def can_switch_on(self, type_: Type) -> bool:
+        return type_ in (t.CHAR, t.STR) or _PRIMITIVES.get(type_) in ("byte", "short", "int")
+
+    def hidden(self, names: set[str]) -> set[str]:
+        return names & {"absent", "args"}  # The parameter of a lambda in a row, and that of `main`.
+
+    # Types
+
+    def type_name(self, type_: Type, is_boxed: bool = False) -> str:
+        if name := _PRIMITIVES.get(type_):
+            return {"int": "Integer", "char": "Character"}.get(name, name.capitalize()) if is_boxed else name
+        inner = ", ".join(self.type_name(each, is_boxed=True) for each in t.inner_types(type_) if each != t.VOID)
+        match type_:
+            case t.Int():
+                return "BigInteger"
+            case t.Str(is_builder):
+                return "StringBuilder" if is_builder else "String"
+            case t.ListOf(item, kind=Kind.ARRAY):
+                return f"{self.type_name(item)}[]"
+            case t.ListOf(kind=kind):
+                return f"{'PriorityQueue' if kind in HEAPS else 'Deque' if kind is Kind.DEQUE else 'List'}<{inner}>"
+            case t.SetOf(order=order) | t.MapOf(order=order):
+                return f"{'Tree' * (order is Order.SORTED)}{'Set' if isinstance(type_, t.SetOf) else 'Map'}<{inner}>"
+            case t.TupleOf(items) if len(items) in _RECORDS:
+                return f"{self.name(_RECORDS[len(items)])}<{inner}>"
+            case t.OptionalOf():
+                return inner
+            case t.UnionOf():
+                return "Object"
+            case t.TypeParameter(name):
+                return name
+            case t.FunctionOf():
+                return self._interface(type_)[0] + (f"<{inner}>" if inner else "")
+        raise Refusal(f"the type {type_}")
+
+    def _interface(self, function: Type) -> tuple[str, str]:
+        *parameters, result = t.inner_types(function)
+        if (found := _FUNCTIONS.get((len(parameters), result != t.VOID))) is None:
+            raise Refusal(f"a function of {len(parameters)} parameters as a value")
+        return found
+
+    def spelling(self, name: str, call: n.Expr) -> str:
+        if name != "New":
+            return super().spelling(name, call)
+        if isinstance(call.type, t.SetOf | t.MapOf):
+            prefix = {Order.UNSPECIFIED: "Hash", Order.INSERTION: "LinkedHash", Order.SORTED: "Tree"}[call.type.order]
+            return prefix + ("Set" if isinstance(call.type, t.SetOf) else "Map")
+        return {"List": "ArrayList", "Deque": "ArrayDeque"}.get(kind := self.type_name(call.type).partition("<")[0], kind)
+
+    # Functions
+
+    def header(self, function: n.Function, count: int | None = None) -> str:
+        if function.role is n.Role.ENTRY:
+            return f"public static void main(String[] {self.name('args')})"
+        parameters = function.parameters[:count]
+        types = (level for each in (*parameters, function) for level in t.nested_types(getattr(each, "type", function.result)))
+        generics = dict.fromkeys(each for each in types if isinstance(each, t.TypeParameter))
+        bounds = ", ".join(f"{each} extends Comparable<{each}>" if each.is_ordered else each.name for each in generics)
+        listed = ", ".join(f"{self.type_name(each.type)} {each.name}" for each in parameters)
+        access = "private" if function.owner else "public"
+        return f"{access} static {f'<{bounds}> ' * bool(bounds)}{self.type_name(function.result)} {function.name}({listed})"
+
+    def definition(self, function: n.Function) -> None:
+        """Each default argument is an overload."""
+        super().definition(function)
+        for missing in range(1, len(function.defaults) + 1):
+            passed = (*function.parameters[:-missing], *function.defaults[-missing:])
+            whole = n.Invoke(function, passed)
+            self.line("")
+            self.block(self.header(function, -missing), [n.Evaluate(whole) if function.result == t.VOID else n.Return(whole)])
+
+    # Statements
+
+    def declaration(self, variable: n.Variable, value: n.Expr | None) -> str:
+        modifiers = "static " * variable.is_global + "final " * variable.is_constant
+        head = f"{modifiers}{self.type_name(variable.type)} {variable.name}"
+        if isinstance(value, n.Call) and value.op == "list.of" and value.type == variable.type and head.count("[]"):
+            return f"{head} = {self._braced(value)}"
+        return f"{head} = {self.initial(value)}" if value else head
+
+    def _braced(self, value: n.Expr) -> str:
+        if isinstance(value, n.Call) and value.op == "list.of":
+            return f"{{{', '.join(map(self._braced, value.args))}}}"
+        return self.initial(value)
+
+    def loop_variable(self, target: n.Expr) -> str:
+        return f"{self.type_name(target.type)} {self.text(target)}"
+
+    def loop(self, head: str, label: n.Label, body: n.Body, ending: str = "}") -> None:
+        if label.name:
+            self.line(f"{label.name}:")
+        super().loop(head, label, body, ending)
+
+    def assignment(self, target: n.Expr, value: n.Expr) -> str:
+        if target.type == lowering.BUILDER and isinstance(value, n.Call) and value.op == "concat":
+            return self.text(target) + "".join(f".append({self.text(_unwritten(part, True))})" for part in value.args[1:])
+        return super().assignment(target, value)
+
+    def write_Switch(self, switch: n.Switch) -> None:
+        self.line(f"switch ({self.text(switch.subject)}) {{")
+        self.depth += 1
+        for case in switch.cases:
+            head = f"case {self.listing(case.values)} ->" if case.values else "default ->"
+            if len(case.body) == 1 and isinstance(case.body[0], n.Assign | n.Evaluate | n.Throw):
+                self.statements(case.body)
+                self.lines[-1] = self.lines[-1].replace(self.lines[-1].lstrip(), f"{head} {self.lines[-1].lstrip()}")
+            else:
+                self.block(head, case.body)
+        self.depth -= 1
+        self.line("}")
+
+    def write_Throw(self, throw: n.Throw) -> None:
+        if throw.detail and throw.detail.type == t.ERROR:
+            self.line(f"throw {self.text(throw.detail)};")
+        else:
+            self.line(f"throw new {EXCEPTIONS[throw.failure]}({self.text(throw.detail) if throw.detail else ''});")
+
+    def write_Try(self, statement: n.Try) -> None:
+        self.block("try", statement.body, closes=False)
+        for handler, failures in self.reachable(statement.handlers):
+            self.block(f"}} catch ({' | '.join(EXCEPTIONS[each] for each in failures)} {handler.variable.name})", handler.body, closes=False)
+        if statement.cleanup or not statement.handlers:
+            self.block("} finally", statement.cleanup, closes=False)
+        self.line("}")
+
+    # Expressions
+
+    def literal(self, literal: n.Literal) -> Code:
+        value, type_ = literal.value, literal.type
+        if value is None or isinstance(value, bool):
+            return Code("null" if value is None else str(value).lower())
+        if isinstance(value, str):
+            return Code(quote(value, "'" if type_ == t.CHAR else '"'))
+        if isinstance(value, float):
+            owner = self.type_name(type_, is_boxed=True)
+            if not math.isfinite(value):
+                return Code(f"{owner}.{'NaN' if value != value else 'POSITIVE_INFINITY' if value > 0 else 'NEGATIVE_INFINITY'}")
+            text = repr(value).replace("e+", "e") + "f" * (type_ == t.F32)
+        elif type_ == t.BIG:
+            small = f"valueOf({self.text(self.loose(n.Literal(value, t.I64)))})"
+            return Code(f"BigInteger.{_BIG_CONSTANTS.get(value, small)}" if t.I64.holds(value) else f'new BigInteger("{value}")')
+        else:
+            name = _PRIMITIVES[type_]
+            text = number_text(value, 16 if value >= 2**63 else literal.base, "_") + "L" * (name == "long")
+            if name in ("byte", "short"):
+                return Code(f"({name}) {text}", PREFIX)
+        return Code(text, PREFIX if text.startswith("-") else POSTFIX)
+
+    def special(self, expr: n.Expr) -> Code:
+        match expr:
+            case n.Call("convert", (value,), t.Str(True)):
+                return Code(f"new StringBuilder({'' if value == n.Literal('', t.STR) else self.text(value)})")
+            case n.Call("wrap", (value,), t.Int(8 | 16 | 32 as bits, False) as type_):
+                whole = self._cast(value, type_) if type_ != t.U32 else self.code(value)
+                return self.operators.binary(whole, "&", Code(f"0x{'F' * (bits // 4)}{'L' * (bits == 32)}"))
+            case n.Call("convert" | "wrap", (value,), type_):
+                return self._cast(value, type_)
+            case n.Call("tuple.of", items):
+                return Code(f"new {self.type_name(expr.type).partition('<')[0]}<>({self.listing(items)})")
+            case n.Call("tuple.get", (whole, n.Literal(int(at)))):
+                return Code(f"{Slot(POSTFIX).fill(self.code(whole))}.{_FIELDS[at]}()")
+            case n.Call("list.filled", (size, item), t.ListOf(kind=kind)) if kind is not Kind.ARRAY:
+                return Code(f"new {self.spelling('New', expr)}<>(Collections.nCopies({self.initial(size)}, {self.text(item)}))")
+            case n.Call("list.filled"):
+                return Code(self._new_array(expr), PREFIX)
+            case n.Call("apply", (function, *args)):
+                return Code(f"{self.text(function)}.{self._interface(function.type)[1]}({self.listing(args)})")
+            case n.Lambda(parameters, value):
+                listed = parameters[0].name if len(parameters) == 1 else f"({self.listing(parameters)})"
+                return Code(f"{listed} -> {self.lambda_body(value) if isinstance(value, n.Block) else self.text(value)}", LOOSEST)
+        return super().special(expr)
+
+    def _new_array(self, filled: n.Expr) -> str:
+        sizes = ""
+        while isinstance(filled, n.Call) and filled.op == "list.filled":
+            sizes, filled = f"{sizes}[{self.initial(filled.args[0])}]", filled.args[1]
+        base, bracket, rest = self.type_name(filled.type).partition("[")
+        return f"new {base}{sizes}{bracket}{rest}"
+
+    def _cast(self, value: n.Expr, type_: Type) -> Code:
+        source, target, code = _PRIMITIVES.get(required(value.type)), _PRIMITIVES.get(type_), self.code(value)
+        if target is None or source == target:
+            return code
+        is_widening = source in _WIDENING and target in _WIDENING[_WIDENING.index(source) :]
+        if source is None or (is_boxed(value) and not is_widening and source != "char"):
+            code = Code(f"{Slot(POSTFIX).fill(code)}.{'int' if target == 'char' else target}Value()")
+            if target != "char":
+                return code
+        return Code(f"({target}) {Slot(PREFIX).fill(code)}", PREFIX)
+
+    def loose(self, expr: n.Expr) -> n.Expr:
+        if isinstance(expr, n.Literal) and isinstance(expr.value, int) and _PRIMITIVES.get(expr.type) == "long":
+            expr = n.Literal(expr.value, t.I64, expr.base) if expr.value < 2**31 and expr.type != t.I64 else expr
+        return super().loose(expr)
+
+    def relaxed_pair(self, call: n.Call, left: n.Expr, right: n.Expr) -> tuple[n.Expr, n.Expr]:
+        one, other = super().relaxed_pair(call, left, right)
+        if not (isinstance(left.type, t.Int) and left.type.signed) and call.type != t.BOOL and not isinstance(left.type, t.Float):
+            return (left, self.loose(right)) if isinstance(right, n.Literal) and left.type != t.BIG else (left, right)
+        # Two objects would be compared as objects.
+        return (left, right) if is_boxed(one) and is_boxed(other) and call.op in ("eq", "ne", "choose") else (one, other)
+
+    def concatenation(self, parts: Sequence[n.Expr]) -> Code:
+        values = [_unwritten(part) for part in parts]
+        if len(values) == 1:
+            return self.code(parts[0])
+        codes = [Code('""')] * all(value.type != t.STR for value in values[:2]) + list(map(self.code, values))
+        whole = codes[0]
+        for code in codes[1:]:
+            whole = self.operators.binary(whole, "+", code)
+        return whole
+
+    def appended(self, parts: Sequence[n.Expr]) -> str:
+        return self.text(_unwritten(parts[0])) if len(parts) == 1 else super().appended(parts)
+
+    def printing(self, parts: Sequence[n.Expr], is_error: bool) -> str:
+        *rest, last = parts
+        ends_line = isinstance(last, n.Literal) and str(last.value).endswith("\n")
+        if isinstance(last, n.Literal) and ends_line:
+            parts = [*rest, n.Literal(str(last.value)[:-1], t.STR)] if len(str(last.value)) > 1 else rest
+        return f"System.{'err' if is_error else 'out'}.print{'ln' * ends_line}({self.appended(parts) if parts else ''})"
+
+
+def _unwritten(part: n.Expr, as_letter: bool = False) -> n.Expr:
+    """What Java turns into this very text when it is added to a string."""
+    match part:
+        case n.Call("int.text" | "float.shortest_capital" | "convert", (value,)) if value.type != t.U64:
+            return value
+        case n.Call("choose", (truth, n.Literal("true"), n.Literal("false"))):
+            return truth
+        case n.Literal(str(letter)) if as_letter and len(letter) == 1 and letter.isascii():
+            return n.Literal(letter, t.CHAR)
+    return part

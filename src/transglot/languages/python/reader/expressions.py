@@ -1,0 +1,388 @@
+"""Python's expressions, but for calls. A node of type `X` is read by the method `read_X`."""
+
+import ast
+import math
+import re
+from collections.abc import Sequence
+from functools import reduce
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.build import field
+from transglot.ir.constants import FALSE, NULL, TRUE, constant_value, integer, text, zero_of
+from transglot.ir.lattice import is_mutable, join, required
+from transglot.ir.places import after, is_cheap, is_pure, pinned, targets_of
+from transglot.ir.refusal import Place, Refusal
+from transglot.ir.traversal import variables
+from transglot.ir.types import Kind, Order
+from transglot.languages.python.library import TABLE
+from transglot.languages.python.names import STANDARD_NAMES
+from transglot.languages.python.reader.inference import UNREAD, Inference, Pending
+from transglot.languages.python.reader.webs import Webs
+from transglot.languages.reading.base import HOLE_PREFIX, Shape
+
+SYMBOLS: dict[type[ast.AST], str] = {
+    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**",
+    ast.LShift: "<<", ast.RShift: ">>", ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^", ast.MatMult: "@",
+    ast.Eq: "==", ast.NotEq: "!=", ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.USub: "-",
+    ast.Invert: "~",
+}  # fmt: skip
+COUNTS = "counts"
+"""As a map's `missing`: an absent key counts as zero. Any other is the code of the value to insert."""
+_MOST_SPELLED_OUT = 4
+
+
+def described(node: ast.AST) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", " ", type(node).__name__).lower()
+
+
+class PythonExpressions(Inference):
+    table = TABLE
+
+    def __init__(self, code: str, module: ast.Module) -> None:
+        super().__init__()
+        self.lines = code.split("\n")
+        self.webs = Webs(module)
+        self.functions: dict[n.Variable, n.Function] = {}
+        self.refusals: list[Refusal] = []
+        self._imported: dict[str, str] = {}
+        for node in ast.walk(module) if "import" in code else ():
+            for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
+                home = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+                names = dir(math) if f"{home}{alias.name}" == "math.*" else [alias.name]
+                self._imported |= {alias.asname or name: home + name for name in names}
+
+    def place_of(self, node: ast.expr | ast.stmt | ast.excepthandler) -> Place:
+        line = self.lines[node.lineno - 1] if node.lineno <= len(self.lines) else ""
+        return Place(node.lineno, 1 + len(line.encode()[: node.col_offset].decode(errors="ignore")))
+
+    def parse_expression(self, code: str) -> ast.expr:
+        return ast.parse(code, mode="eval").body
+
+    def source_of(self, node: ast.expr) -> str:
+        return ast.dump(node)
+
+    def is_keyword(self, node: ast.expr) -> bool:
+        return isinstance(node, ast.keyword | ast.Starred)
+
+    def path(self, node: ast.AST) -> str | None:
+        """The full name of something in the library, such as `math.sqrt`."""
+        if isinstance(node, ast.Attribute):
+            return (owner := self.path(node.value)) and f"{owner}.{node.attr}"
+        if not isinstance(node, ast.Name) or node in self.webs.variables or node.id.startswith(HOLE_PREFIX):
+            return None
+        home = re.match(r"from (\w+) import", STANDARD_NAMES.get(node.id, ""))
+        return self._imported.get(node.id) or (f"{home[1]}.{node.id}" if home else node.id)
+
+    def shape(self, node: ast.expr) -> Shape:
+        match node:
+            case ast.Call(callee, arguments, keywords):
+                operands = [*arguments, *sorted(keywords, key=lambda keyword: keyword.arg or "")]
+                if path := self.path(callee):
+                    return Shape(f"{path}()", operands)
+                if isinstance(callee, ast.Attribute):
+                    return Shape(f".{callee.attr}()", [callee.value, *operands])
+            case ast.keyword(name, value):
+                return Shape(f"{name}=", [value])
+            case ast.Starred(value):
+                return Shape("*", [value])
+            case ast.Constant(value):
+                return Shape(repr(value))
+            case ast.UnaryOp(ast.USub(), ast.Constant(value)):
+                return Shape(f"-{value!r}")
+            case ast.Name(name) if name.startswith(HOLE_PREFIX):
+                return Shape(name)
+        return Shape(self.path(node) or described(node))
+
+    def expression(self, node: ast.expr) -> n.Expr:
+        try:
+            if (read := getattr(self, f"read_{type(node).__name__}", None)) is None:
+                raise Refusal(described(node))
+            made: n.Expr = read(node)
+        except Refusal as refusal:
+            self.refusals.append(refusal.at(self.place_of(node)))
+            return UNREAD
+        if isinstance(made.type, t.Unknown):
+            self.refusals.append(Pending(f"`{ast.unparse(node)[:40]}`, whose type cannot be inferred", self.place_of(node)))
+        return made
+
+    def value(self, node: ast.expr) -> n.Expr:
+        """An expression that must be there, and whose type must be known, to go on."""
+        return self.present(self.operand(self.expression(node)))
+
+    def library(self, node: ast.expr, is_statement: bool = False) -> n.Expr:
+        if (made := self.by_table(node, is_statement)) is None:
+            raise Refusal(f"`{self.shape(node).label}`, which is unknown")
+        return made
+
+    # Atoms
+
+    def read_Constant(self, node: ast.Constant) -> n.Expr:
+        match node.value:
+            case None:
+                return NULL
+            case bool(value):
+                return TRUE if value else FALSE
+            case int(value):
+                prefix = self.lines[node.lineno - 1][node.col_offset :][:2].lower() if node.lineno <= len(self.lines) else ""
+                return n.Literal(value, t.BIG, {"0x": 16, "0b": 2}.get(prefix, 10))
+            case float(value):
+                return n.Literal(value, t.F64)
+            case str(value):
+                return n.Literal(value, t.CHAR if len(value) == 1 and value.isascii() else t.STR)
+        raise Refusal(f"a literal of the type {type(node.value).__name__}")
+
+    def read_Name(self, node: ast.Name) -> n.Expr:
+        variable = self.webs.variables.get(node)
+        if variable is None:
+            return self.library(node)
+        if variable in self.functions:
+            raise Refusal(f"the function or class `{node.id}` as a value")
+        if variable in self.webs.unassigned:
+            raise Refusal(f"`{node.id}`, which is read before it is assigned")
+        return variable
+
+    def read_Attribute(self, node: ast.Attribute) -> n.Expr:
+        if not self.path(node):
+            raise Refusal(f"the attribute `{node.attr}`")
+        return self.library(node)
+
+    def _display(self, op: str, items: Sequence[ast.expr]) -> n.Expr:
+        if not any(isinstance(item, ast.Starred) for item in items):
+            return self.call(op, *map(self.expression, items))
+        pieces = (self.listed(self.value(e.value)) if isinstance(e, ast.Starred) else self._display("list.of", [e]) for e in items)
+        whole = reduce(lambda left, right: self.call("list.concat", left, right), pieces)
+        return self.call("set.from" if op == "set.of" else "copy", whole)
+
+    def read_List(self, node: ast.List) -> n.Expr:
+        return self._display("list.of", node.elts)
+
+    def read_Set(self, node: ast.Set) -> n.Expr:
+        return self._display("set.of", node.elts)
+
+    def read_Tuple(self, node: ast.Tuple) -> n.Expr:
+        if len(node.elts) < 2:
+            return self.macro_frozen(self._display("list.of", node.elts))
+        return self._display("tuple.of", node.elts)
+
+    def read_Dict(self, node: ast.Dict) -> n.Expr:
+        if None in node.keys:
+            raise Refusal("`**` in a dictionary")
+        pairs = (self.call("tuple.of", self.expression(k), self.expression(v)) for k, v in zip(node.keys, node.values, strict=True) if k)
+        return self.macro_dict(self.call("map.of", *pairs))
+
+    def macro_frozen(self, items: n.Expr) -> n.Expr:
+        frozen = t.ListOf(t.inner_types(items.type)[0], kind=Kind.FROZEN)
+        return n.Call(items.op, items.args, frozen) if isinstance(items, n.Call) else n.Call("copy", (items,), frozen)
+
+    def macro_dict(self, made: n.Expr, missing: object = None) -> n.Expr:
+        assert isinstance(made, n.Call)
+        key, value = t.inner_types(made.type)
+        return n.Call(made.op, made.args, t.MapOf(key, value, Order.INSERTION, missing))
+
+    # Operators
+
+    def condition(self, node: ast.expr) -> n.Expr:
+        if isinstance(node, ast.BoolOp):
+            op = "and" if isinstance(node.op, ast.And) else "or"
+            return reduce(lambda left, right: self.call(op, left, right), map(self.condition, node.values))
+        return self.macro_truth(self.expression(node))
+
+    def macro_truth(self, value: n.Expr) -> n.Expr:
+        match value.type:
+            case t.Unknown():
+                return self.coerce(value, t.BOOL)
+            case t.OptionalOf() if isinstance(value, n.Call) and value.op == "choose" and value.args[1] == self.coerce(TRUE, value.type):
+                return value.args[0] if isinstance(value.args[2], n.Literal) else self.call("eq", value, TRUE)
+            case t.OptionalOf():
+                before: n.Body = []
+                value = pinned(value, before)
+                return after(before, self.call("and", self.call("not", self.call("is_null", value)), self.macro_truth(self.present(value))))
+            case t.Char() | t.TupleOf() if is_pure(value):
+                return TRUE
+            case t.Str() | t.ListOf() | t.SetOf() | t.MapOf():
+                return self.call("not", self.call("is_empty", value))
+        return self.coerce(value, t.BOOL)
+
+    def read_BoolOp(self, node: ast.BoolOp) -> n.Expr:
+        def combined(left: n.Expr, right: n.Expr) -> n.Expr:
+            if {left.type, right.type} <= {t.BOOL, t.UNKNOWN}:
+                return self.call("and" if isinstance(node.op, ast.And) else "or", *map(self.macro_truth, (left, right)))
+            before: n.Body = []
+            left = pinned(left, before)
+            choices = (right, left) if isinstance(node.op, ast.And) else (self.present(left), right)
+            if isinstance(node.op, ast.And) and right.type == t.BOOL and isinstance(left.type, t.Str | t.Container):
+                choices = right, FALSE  # An empty container stands for false here.
+            return after(before, self.call("choose", self.macro_truth(left), *choices))
+
+        return reduce(combined, map(self.expression, node.values))
+
+    def read_IfExp(self, node: ast.IfExp) -> n.Expr:
+        return self.call("choose", self.condition(node.test), self.expression(node.body), self.expression(node.orelse))
+
+    def read_UnaryOp(self, node: ast.UnaryOp) -> n.Expr:
+        if isinstance(node.op, ast.Not):
+            return self.call("not", self.condition(node.operand))
+        value = self.value(node.operand)
+        return value if isinstance(node.op, ast.UAdd) else self.operator(SYMBOLS[type(node.op)], value)
+
+    def read_BinOp(self, node: ast.BinOp) -> n.Expr:
+        return self.operator(SYMBOLS[type(node.op)], self.value(node.left), self.value(node.right))
+
+    def macro_repeated(self, items: n.Expr, count: n.Expr) -> n.Expr:
+        count, before = self.call("at_least_zero", self.coerce(count, t.BIG)), n.Body()
+        match items:
+            case n.Call("list.of", (item,)) if not is_mutable(item.type):
+                return after(before, self.call("list.filled", count, pinned(item, before)))
+        return self.call("list.repeat", items, count)
+
+    def macro_power(self, base: n.Expr, exponent: n.Expr) -> n.Expr:
+        known = constant_value(exponent)
+        if known == 2 and isinstance(base, n.Variable):
+            return self.call("mul", base, base)
+        if isinstance(exponent, n.Literal) and exponent.value == 0.5:
+            return self.call("sqrt", base)
+        if isinstance(base.type, t.Float) or isinstance(exponent.type, t.Float) or (known or 0) < 0:
+            return self.call("pow", base, exponent)
+        if (value := constant_value(base)) is not None and known is not None and known < 128:
+            return n.Literal(value**known, t.BIG)
+        return self.call("int.pow", base, self.coerce(exponent, t.BIG))
+
+    def read_Compare(self, node: ast.Compare) -> n.Expr:
+        def rest(left: n.Expr, steps: list[tuple[ast.cmpop, ast.expr]]) -> n.Expr:
+            (op, operand), *later = steps
+            before, right = n.Body(), self.expression(operand)
+            if later:
+                left, right = (left, right) if is_cheap(right) else (pinned(left, before), pinned(right, before))
+            test = self._comparison(op, self.operand(left), self.operand(right))
+            return after(before, self.call("and", test, rest(right, later)) if later else test)
+
+        return rest(self.expression(node.left), list(zip(node.ops, node.comparators, strict=True)))
+
+    def _comparison(self, op: ast.cmpop, left: n.Expr, right: n.Expr) -> n.Expr:
+        if isinstance(op, ast.NotIn | ast.IsNot | ast.NotEq):
+            opposite = {ast.NotIn: ast.In, ast.IsNot: ast.Is, ast.NotEq: ast.Eq}[type(op)]
+            return self.call("not", self._comparison(opposite(), left, right))
+        if isinstance(op, ast.In):
+            return self._membership(left, self.present(right))
+        if isinstance(op, ast.Is | ast.Eq):
+            if right == NULL:
+                return self.call("is_null", left)
+            if isinstance(op, ast.Is) and not isinstance(right.type, t.Scalar):
+                raise Refusal("`is` between objects")
+            is_unrelated = join(left.type, right.type) is None and not any(isinstance(each.type, t.UnionOf) for each in (left, right))
+            return FALSE if is_unrelated and is_pure(left) and is_pure(right) else self.call("eq", left, right)
+        return self.operator(SYMBOLS[type(op)], self.present(left), self.present(right))
+
+    def _membership(self, item: n.Expr, whole: n.Expr) -> n.Expr:
+        match whole:
+            case n.Call("list.of" | "tuple.of" | "set.of", choices) if 0 < len(choices) <= _MOST_SPELLED_OUT and is_cheap(item):
+                return reduce(lambda a, b: self.call("or", a, b), (self._comparison(ast.Eq(), item, each) for each in choices))
+            case n.Call("range", (start, stop, n.Literal(1))) if is_cheap(item):
+                return self.call("and", self.call("le", start, item), self.call("lt", item, stop))
+        return self.operator("in", item, whole)
+
+    def read_NamedExpr(self, node: ast.NamedExpr) -> n.Expr:
+        return self.assign(self.webs.variables[node.target], self.operand(self.expression(node.value)))
+
+    # Items
+
+    def read_Subscript(self, node: ast.Subscript) -> n.Expr:
+        whole = self.value(node.value)
+        whole = self.coerce(whole, t.STR) if whole.type == t.CHAR else whole
+        if isinstance(node.slice, ast.Slice):
+            return self._slice(whole, node.slice)
+        index = self.expression(node.slice)
+        known = constant_value(index)
+        match whole.type:
+            case t.MapOf(missing=None):
+                return self.call("map.at", whole, index)
+            case t.MapOf(missing=ast.expr() as default):
+                return self.call("map.ensure", whole, index, self.expression(default))
+            case t.MapOf():
+                return self.call("map.get_or", whole, index, integer(0, t.BIG))
+            case t.TupleOf(items) if known is not None and -len(items) <= known < len(items):
+                return field(whole, known % len(items))
+            case t.TupleOf() | t.ListOf() if known == -1:
+                return self.call("list.last", whole)
+        before: n.Body = []
+        if known is not None and known < 0:
+            whole = pinned(whole, before)
+            index = self.call("sub", self.call("len", whole), integer(-known))
+        elif known is None:
+            index = self.macro_index(index)
+        return after(before, self.call("str.at" if isinstance(whole.type, t.Str) else "list.at", whole, index))
+
+    def macro_index(self, index: n.Expr) -> n.Expr:
+        if not isinstance(required(self.operand(index).type), t.Int | t.Float | t.Bool):
+            raise Refusal(f"{index.type} as an index")
+        return self.call("from_either_end", self.coerce(index, t.BIG))
+
+    def _slice(self, whole: n.Expr, bounds: ast.Slice) -> n.Expr:
+        whole = self.listed(whole) if isinstance(whole.type, t.TupleOf) else whole
+        start, stop, step = (each and self.value(each) for each in (bounds.lower, bounds.upper, bounds.step))
+        if step and constant_value(step) == -1 and not start and not stop:
+            return self.call("str.reversed" if isinstance(whole.type, t.Str) else "list.reversed", whole)
+        if step and constant_value(step) != 1:
+            return self.call("slice.stepped", whole, start or NULL, stop or NULL, step)
+        if not start and not stop:
+            return whole if isinstance(whole.type, t.Str) else self.call("copy", whole)
+        before: n.Body = []
+        whole = whole if stop else pinned(whole, before)
+        return after(before, self.call("slice.clamped", whole, start or integer(0), stop or self.call("len", whole)))
+
+    # Loops in expressions
+
+    def pattern(self, target: ast.expr, item: t.Type) -> n.Expr:
+        """The variables of a loop, widened to hold their parts of each item."""
+        if isinstance(target, ast.Name):
+            self.widen(variable := self.webs.variables[target], item)
+            return variable
+        if not isinstance(target, ast.Tuple | ast.List):
+            raise Refusal(f"{described(target)} as the target of a loop")
+        return self.call("tuple.of", *map(self.pattern, target.elts, self.unpacked(item, len(target.elts))))
+
+    def unpacked(self, whole: t.Type, count: int) -> Sequence[t.Type]:
+        match required(whole):
+            case t.TupleOf(items) if len(items) == count:
+                return items
+            case t.ListOf(item):
+                return [item] * count
+            case t.Str():
+                return [t.CHAR] * count
+            case t.Unknown():
+                return [t.UNKNOWN] * count
+        raise Refusal(f"unpacking {whole} into {count} values")
+
+    def looping(self, target: ast.expr, iterable: ast.expr) -> tuple[n.Expr, n.Expr]:
+        items = self.listed(self.expression(iterable))
+        pattern = self.pattern(target, t.inner_types(items.type)[0])
+        match pattern, items:
+            case n.Call("tuple.of", (_, row)), n.Call("enumerate", (rows, _)) if is_mutable(row.type) and isinstance(row, n.Variable):
+                self.widen(rows, t.ListOf(row.type, kind=Kind.FROZEN))
+            case n.Variable(), _ if is_mutable(pattern.type):
+                self.widen(items, t.ListOf(pattern.type, kind=Kind.FROZEN))
+        return pattern, items
+
+    def _clauses(self, generators: Sequence[ast.comprehension]) -> tuple[n.Clause, ...]:
+        return tuple(n.Clause(*self.looping(each.target, each.iter), tuple(map(self.condition, each.ifs))) for each in generators)
+
+    def read_GeneratorExp(self, node: ast.GeneratorExp | ast.ListComp | ast.SetComp) -> n.Expr:
+        clauses = self._clauses(node.generators)
+        return n.Comprehension(self.expression(node.elt), clauses)
+
+    def read_ListComp(self, node: ast.ListComp) -> n.Expr:
+        made = self.read_GeneratorExp(node)
+        match made:
+            case n.Comprehension(element, (n.Clause(counter, n.Call("range", (n.Literal(0), count, n.Literal(1))), ()),)):
+                if is_pure(element) and not set(targets_of(counter)).intersection(variables(element)):
+                    return self.call("list.filled", self.call("at_least_zero", count), element)
+        return made
+
+    def read_SetComp(self, node: ast.SetComp) -> n.Expr:
+        return self.call("set.from", self.read_GeneratorExp(node))
+
+    def read_DictComp(self, node: ast.DictComp) -> n.Expr:
+        clauses = self._clauses(node.generators)
+        entry = self.call("tuple.of", self.expression(node.key), self.expression(node.value))
+        return self.macro_dict(self.call("map.from", n.Comprehension(entry, clauses)))

@@ -1,0 +1,140 @@
+"""Types for a language that declares none.
+
+The file is read again and again. Each variable and result starts unknown, and widens to hold whatever is put
+in it. What cannot be read yet stands as an unknown value, and only the last round's refusals count.
+"""
+
+import ast
+from dataclasses import replace
+
+from transglot.ir import types as t
+from transglot.ir.build import Operand, converted
+from transglot.ir.constants import integer
+from transglot.ir.lattice import is_known, join, required
+from transglot.ir.nodes import Call, Expr, Function, Invoke, Literal, Variable
+from transglot.ir.operations import ITEM_ACCESS
+from transglot.ir.refusal import Mismatch, Refusal
+from transglot.ir.terms import TypePattern
+from transglot.ir.types import Type
+from transglot.languages.reading.base import Reader
+
+UNREAD = Literal(None, t.UNKNOWN)
+
+
+class Pending(Refusal):
+    """A type is not known. A later round may know it."""
+
+
+class Inference(Reader[ast.expr]):
+    smallest_integer = t.BIG
+    outside_domain = "strict"
+
+    def __init__(self) -> None:
+        self.has_grown = False
+        self._only_reads = False
+
+    def widen(self, place: Expr, type_: Type) -> bool:
+        """Make what an expression comes from hold this type too. Tell whether that changed anything."""
+        match place:
+            case Variable():
+                old, place.type = place.type, self._joined(place.type, type_, f"`{place.name}`")
+                return self._note(place.type != old)
+            case Invoke(function):
+                return self.widen_result(function, type_)
+            case Call("unwrap" | "convert", (whole,)):
+                return self.widen(whole, type_)
+            case Call("tuple.get", (whole, Literal(int(at)))):
+                count = len(t.inner_types(whole.type))
+                return self.widen(whole, t.TupleOf(tuple(type_ if each == at else t.UNKNOWN for each in range(count))))
+            case Call(op, (whole, *_)) if op in ITEM_ACCESS or op in ("list.pop", "list.pop_front", "heap.pop"):
+                is_map = op.startswith("map.")
+                item = required(type_) if op == "map.get" else type_
+                return self.widen(whole, t.MapOf(t.UNKNOWN, item) if is_map else t.ListOf(item, kind=t.Kind.FROZEN))
+        return False
+
+    def widen_result(self, function: Function, type_: Type) -> bool:
+        old = function.result
+        if (joined := join(old, type_)) is None:
+            choices = list(t.inner_types(old) if isinstance(old, t.UnionOf) else [old])
+            at = next((at for at, choice in enumerate(choices) if join(choice, type_)), len(choices))
+            choices[at : at + 1] = [join(choices[at], type_) or type_ if at < len(choices) else type_]
+            if any(isinstance(choice, t.OptionalOf | t.UnionOf | t.Void) for choice in choices):
+                raise Refusal(f"a function that returns {' and '.join(map(str, choices))}")
+            joined = t.UnionOf(tuple(choices))
+        function.result = joined
+        return self._note(joined != old)
+
+    def _joined(self, old: Type, new: Type, what: str) -> Type:
+        if (joined := join(old, new)) is None or isinstance(new, t.Void):
+            raise Refusal(f"{what} holds both {old} and {new}")
+        return joined
+
+    def _note(self, has_changed: bool) -> bool:
+        self.has_grown |= has_changed
+        return has_changed
+
+    # The builder's rules
+
+    def operand(self, value: Expr) -> Expr:
+        if isinstance(required(value.type), t.Unknown) and not (isinstance(value, Literal) and value is not UNREAD):
+            raise Pending("a value whose type cannot be inferred")
+        return value
+
+    def call(self, op: str, *operands: Operand, result: Type | None = None) -> Expr:
+        made = super().call(op, *operands, result=result)
+        return converted(made, t.BIG) if made.type == t.I32 else made
+
+    def _bind(self, pattern: TypePattern, type_: Type, bound: dict[str, Type]) -> None:
+        if isinstance(type_, t.Unknown) and (not pattern.name.isupper() or pattern.name in "NZFB"):
+            raise Pending("a value whose type cannot be inferred")
+        if pattern.name in ("i32", "i64", "f64") and isinstance(type_, t.Char):
+            raise Mismatch("a string as a number")
+        super()._bind(pattern, type_, bound)
+
+    def _fitted(self, pattern: TypePattern, expr: Expr, bound: dict[str, Type]) -> Expr:
+        self._only_reads = pattern.name == "iter" and is_known(expr.type)
+        try:
+            return super()._fitted(pattern, expr, bound)
+        finally:
+            self._only_reads = False
+
+    def listed(self, expr: Expr) -> Expr:
+        return super().listed(self.operand(expr))
+
+    def constant(self, literal: Literal) -> Expr:
+        return converted(literal, t.BIG) if literal.type == t.I32 else literal
+
+    def arithmetic(self, left: Type, right: Type) -> Type | None:
+        return None if t.CHAR in (left, right) else super().arithmetic(left, right)
+
+    def integer_for(self, real: t.Float) -> Type | None:
+        # The variable holds floats at other times, or the source fails here.
+        return t.BIG
+
+    def merged(self, declared: Type, given: Type) -> Type | None:
+        return join(declared, given)
+
+    def coerce(self, expr: Expr, wanted: Type) -> Expr:
+        if isinstance(expr.type, t.Unknown):
+            return expr if isinstance(wanted, t.Unknown) else Call("convert", (expr,), wanted)
+        return super().coerce(expr, wanted)
+
+    def scalar(self, expr: Expr, wanted: Type) -> Expr:
+        if isinstance(expr.type, t.Str) and wanted == t.CHAR:
+            return self.call("str.at", expr, integer(0))
+        return converted(expr, wanted)
+
+    def container(self, expr: Expr, wanted: Type) -> Expr:
+        """Both names for a container must agree on its items, so the narrower one widens."""
+        if not self._only_reads and join(expr.type, wanted) and self.widen(expr, wanted):
+            return Call("convert", (expr,), wanted)
+        if isinstance(expr, Call) and not is_known(expr.type) and type(expr.type) is type(wanted):
+            return Call(expr.op, expr.args, wanted)
+        if isinstance(expr.type, t.ListOf) and isinstance(wanted, t.ListOf):
+            wanted = replace(wanted, kind=expr.type.kind)
+        return super().container(expr, wanted)
+
+    def stored(self, value: Expr, place: Expr) -> Expr:
+        if self.widen(place, value.type) and not isinstance(place, Variable):
+            raise Pending("a container whose type keeps changing")
+        return self.coerce(value, place.type)

@@ -1,0 +1,142 @@
+"""What Python's table names besides operations: built-ins and tools that are made of several."""
+
+import re
+from functools import reduce
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.build import Deferred, field
+from transglot.ir.constants import NULL, TRUE, integer, text, zero_of
+from transglot.ir.functional import as_comprehension
+from transglot.ir.places import after, kept, pinned, temporary
+from transglot.ir.refusal import Mismatch, Refusal
+from transglot.ir.types import Kind
+from transglot.languages.python.reader.expressions import COUNTS, PythonExpressions
+
+
+class PythonMacros(PythonExpressions):
+    def macro_least(self, *values: n.Expr) -> n.Expr:
+        return reduce(lambda left, right: self.call("min", left, right), map(self.present, values))
+
+    def macro_greatest(self, *values: n.Expr) -> n.Expr:
+        return reduce(lambda left, right: self.call("max", left, right), map(self.present, values))
+
+    def macro_truths(self, items: n.Expr) -> n.Expr:
+        source = as_comprehension(self.listed(items))
+        return n.Comprehension(self.macro_truth(source.element), source.clauses)
+
+    def macro_deque(self, items: n.Expr) -> n.Expr:
+        kind = t.ListOf(t.inner_types(items.type)[0], kind=Kind.DEQUE)
+        return n.Call(items.op, items.args, kind) if isinstance(items, n.Call) else n.Call("copy", (items,), kind)
+
+    def macro_counter(self, items: n.Expr) -> n.Expr:
+        items = self.listed(items)
+        type_ = t.MapOf(t.inner_types(items.type)[0], t.BIG)
+        return self.macro_dict(zero_of(type_) if items == zero_of(items.type) else self.call("map.counts", items, result=type_), COUNTS)
+
+    def macro_most_common(self, counts: n.Expr) -> n.Expr:
+        by_count = Deferred(lambda: NULL, lambda types: n.Lambda((entry := temporary("entry", types[0]),), field(entry, 1)))
+        return self.updating(self.call("copy", self.call("map.items", counts)), lambda it: self.call("list.sort_by_descending", it, by_count))
+
+    def macro_keys_to(self, keys: n.Expr, value: n.Expr) -> n.Expr:
+        source = as_comprehension(self.listed(keys), "key")
+        value = value if value != NULL else zero_of(t.OptionalOf(t.BIG))
+        return self.macro_dict(self.call("map.from", n.Comprehension(self.call("tuple.of", source.element, value), source.clauses)))
+
+    def macro_pairs(self, items: n.Expr) -> n.Expr:
+        before: n.Body = []
+        items = self.listed(pinned(items, before) if isinstance(items.type, t.Str) else pinned(self.listed(items), before))
+        at = temporary("i", t.BIG)
+        pair = self.call("tuple.of", self._item(items, self.call("sub", at, integer(1))), self._item(items, at))
+        return after(before, n.Comprehension(pair, (n.Clause(at, self.call("range", integer(1), self.call("len", items), integer(1))),)))
+
+    def _item(self, items: n.Expr, at: n.Expr) -> n.Expr:
+        if isinstance(items, n.Call) and items.op == "list.from" and isinstance(items.args[0].type, t.Str):
+            return self.call("str.at", items.args[0], at)
+        return self.call("list.at", items, at)
+
+    def macro_running_sums(self, items: n.Expr, *initial: n.Expr) -> n.Expr:
+        before, source = n.Body(), as_comprehension(self.listed(items))
+        type_ = self.call("add", source.element, *initial or [source.element]).type
+        total = kept(self.coerce(initial[0], type_) if initial else zero_of(type_), before, "total")
+        sums = kept(n.Call("list.of", (total,) * len(initial), t.ListOf(type_)), before, "sums")
+        step = n.Block([n.Assign(total, self.call("add", total, source.element))], total)
+        return n.Block([*before, n.Evaluate(self.call("list.extend", sums, n.Comprehension(step, source.clauses)))], sums)
+
+    def macro_product(self, *sequences: n.Expr) -> n.Expr:
+        before: n.Body = []
+        lists = [self.listed(pinned(each, before)) for each in sequences]
+        items = [temporary(name, t.inner_types(each.type)[0]) for name, each in zip("xyzw", lists, strict=False)]
+        if not 2 <= len(sequences) <= len(items):
+            raise Mismatch("a product of so many sequences")
+        return after(before, n.Comprehension(self.call("tuple.of", *items), tuple(map(n.Clause, items, lists))))
+
+    def macro_columns(self, rows: n.Expr) -> n.Expr:
+        before: n.Body = []
+        rows = pinned(rows, before)
+        row, other = (temporary("row", t.inner_types(rows.type)[0]) for _ in range(2))
+        widths = n.Comprehension(self.call("len", other), (n.Clause(other, rows),))
+        width = self.call("choose", self.call("is_empty", rows), integer(0, t.BIG), self.call("list.min", widths))
+        at = temporary("i", t.BIG)
+        column = n.Comprehension(self._item(self.listed(row), at), (n.Clause(row, rows),))
+        return after(before, n.Comprehension(column, (n.Clause(at, self.call("range", integer(0), width, integer(1))),)))
+
+    def macro_next(self, items: n.Expr, *default: n.Expr) -> n.Expr:
+        """The first item of a generator, which is not run any further."""
+        if not isinstance(items, n.Comprehension) or len(items.clauses) != 1:
+            raise Mismatch("`next` of anything but a simple generator")
+        before, [clause], label = n.Body(), items.clauses, n.Label()
+        first = default[0] if default else NULL
+        found = kept(self.coerce(first, self.common(first.type, items.element.type) or first.type), before, "found")
+        inside: n.Body = [n.Assign(found, self.coerce(items.element, found.type)), n.Jump(label)]
+        for condition in reversed(clause.conditions):
+            inside = [n.If(condition, inside)]
+        return n.Block([*before, n.ForEach(clause.target, clause.iterable, inside, label)], found if default else self.present(found))
+
+    def macro_signed(self, number: n.Expr, prefix: n.Expr, base: n.Expr) -> n.Expr:
+        """As `bin` writes it: the sign comes before the prefix."""
+        before: n.Body = []
+        number = pinned(number, before)
+        sign = self.call("choose", self.call("lt", number, integer(0)), self.call("concat", text("-"), prefix), prefix)
+        return after(before, self.call("concat", sign, self.call("int.text_in", self.call("abs", number), base)))
+
+    def macro_thawed(self, items: n.Expr) -> n.Expr:
+        return n.Call(items.op, items.args, t.ListOf(t.inner_types(items.type)[0])) if isinstance(items, n.Call) else items
+
+    def macro_sortable(self, items: n.Expr) -> n.Expr:
+        return self.macro_thawed(self.call("copy", self.listed(items)))
+
+    def macro_as_set(self, items: n.Expr) -> n.Expr:
+        return items if isinstance(items.type, t.SetOf) else self.call("set.from", items)
+
+    def macro_all_are(self, whole: n.Expr, test: n.Literal) -> n.Expr:
+        """There is a character, and each passes the test."""
+        before: n.Body = []
+        whole = pinned(whole, before)
+        letters = as_comprehension(self.listed(whole), "ch")
+        each = n.Comprehension(self.call(str(test.value), letters.element), letters.clauses)
+        return after(before, self.call("and", self.macro_truth(whole), self.call("list.all", each)))
+
+    def macro_or_default(self, items: n.Expr, op: n.Literal, default: n.Expr) -> n.Expr:
+        before: n.Body = []
+        items = pinned(items, before)
+        return after(before, self.call("choose", self.call("is_empty", items), default, self.call(str(op.value), items)))
+
+    def macro_product_of(self, items: n.Expr) -> n.Expr:
+        items = self.listed(items)
+        one = self.coerce(integer(1), self.arithmetic(t.inner_types(items.type)[0], t.BIG) or t.BIG)
+        product, factor = temporary("product", one.type), temporary("factor", t.inner_types(items.type)[0])
+        return self.call("list.fold", items, one, n.Lambda((product, factor), self.call("mul", product, factor)))
+
+    def macro_found(self, test: n.Expr) -> n.Expr:
+        """A match, of which only the presence can be used."""
+        return self.call("choose", test, TRUE, NULL)
+
+    def macro_anchored(self, pattern: n.Literal) -> n.Expr:
+        return text(f"^(?:{pattern.value})" if "|" in str(pattern.value) else f"^{pattern.value}".replace("^^", "^"))
+
+    def macro_plain_pattern(self, pattern: n.Expr) -> n.Expr:
+        """A group would become part of the result."""
+        if re.search(r"(?<!\\)\((?!\?)", str(getattr(self.macro_pattern(pattern), "value", ""))):
+            raise Refusal("a regular expression with groups")
+        return pattern

@@ -1,0 +1,345 @@
+"""Python's statements. A node of type `X` is read by the method `run_X`."""
+
+import ast
+import inspect
+from collections.abc import Sequence
+from functools import reduce
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.build import as_statements
+from transglot.ir.constants import FALSE, NULL, TRUE, integer
+from transglot.ir.flow import completes, jumps_to
+from transglot.ir.lattice import is_mutable, map_type
+from transglot.ir.places import has_own_effect, is_cheap, is_pure, kept, pinned, temporary
+from transglot.ir.refusal import Place, Refusal
+from transglot.ir.traversal import rewrite_statements, walk
+from transglot.ir.types import Type
+from transglot.ir.validator import ASSIGNABLE
+from transglot.languages.python.library import FAILURES
+from transglot.languages.python.reader.calls import PythonCalls
+from transglot.languages.python.reader.expressions import SYMBOLS, described
+from transglot.languages.python.signatures import SignatureReader
+from transglot.languages.reading.trivia import Trivia
+
+_IN_PLACE = {
+    (t.ListOf, "+"): "list.extend", (t.SetOf, "|"): "set.add_all", (t.SetOf, "&"): "set.retain_all",
+    (t.SetOf, "-"): "set.discard_all", (t.MapOf, "|"): "map.put_all",
+}  # fmt: skip
+
+
+class PythonStatements(PythonCalls):
+    def __init__(self, code: str, module: ast.Module) -> None:
+        super().__init__(code, module)
+        self.signatures = SignatureReader(module)
+        self.function = n.Function("", Place(1, 1))
+        self.trivia = Trivia(self.lines, ())
+        self._loops: list[n.Label] = []
+        self._caught: list[n.Variable] = []
+
+    def annotated(self, annotation: ast.expr | None) -> Type:
+        return self.inferable(self.signatures.annotation(annotation))
+
+    @staticmethod
+    def inferable(declared: Type) -> Type:
+        """What a declaration leaves open, or names in other terms, is left to inference."""
+
+        def level(type_: Type) -> Type:
+            if isinstance(type_, t.MapOf):
+                return t.MapOf(type_.key, type_.value, t.Order.INSERTION)
+            return t.UNKNOWN if isinstance(type_, t.Dynamic | t.Opaque | t.Void) else type_
+
+        return map_type(declared, level)
+
+    def block(self, nodes: Sequence[ast.stmt]) -> n.Body:
+        body: n.Body = []
+        for node in nodes:
+            place = self.place_of(node)
+            self.trivia.add_before(place, body)
+            self.trivia.add_gap(place, body)
+            try:
+                if (run := getattr(self, f"run_{type(node).__name__}", None)) is None:
+                    raise Refusal(f"{described(node)} statement".replace("class def statement", "a class"))
+                made = run(node)
+            except Refusal as refusal:
+                self.refusals.append(refusal.at(place))
+                made = [n.Throw(n.Failure.STATE)] if isinstance(node, ast.Return | ast.Raise) else []
+            for each in made:
+                each.place = each.place or place
+            body += made
+        if nodes:
+            self.trivia.add_before(self._next_code(nodes[-1]), body, deeper_than=nodes[-1].col_offset)
+        return body
+
+    def _next_code(self, node: ast.stmt) -> Place:
+        line = node.end_lineno or node.lineno
+        while line < len(self.lines) and self.lines[line].lstrip()[:1] in ("", "#"):
+            line += 1
+        return Place(line + 1, 0)
+
+    def _nothing(self, _: ast.stmt) -> n.Body:
+        return []
+
+    run_Pass = run_Global = run_Nonlocal = run_Import = run_ImportFrom = _nothing
+
+    def run_Expr(self, node: ast.Expr) -> n.Body:
+        if isinstance(node.value, ast.Constant) and isinstance(node.value.value, str):
+            return [n.Comment(inspect.cleandoc(node.value.value))]
+        return as_statements(self.read_Call(node.value, True) if isinstance(node.value, ast.Call) else self.expression(node.value))
+
+    # Assignment
+
+    def run_Assign(self, node: ast.Assign) -> n.Body:
+        body: n.Body = []
+        value = self.expression(node.value)
+        if len(node.targets) > 1 and not isinstance(value, n.Literal):
+            first, *others = node.targets
+            is_named = isinstance(first, ast.Name) and not is_cheap(value) or is_mutable(value.type) and isinstance(first, ast.Name)
+            if not is_named:
+                value, others = kept(value, body), node.targets
+            else:
+                body, value = self._assign(first, value), self.webs.variables[first]
+            return body + [statement for target in others for statement in self._assign(target, value)]
+        return [statement for target in node.targets for statement in self._assign(target, value)]
+
+    def run_AnnAssign(self, node: ast.AnnAssign) -> n.Body:
+        if isinstance(node.target, ast.Name):
+            self.widen(self.webs.variables[node.target], self.annotated(node.annotation))
+        return self._assign(node.target, self.expression(node.value)) if node.value else []
+
+    def _place(self, target: ast.expr) -> n.Expr:
+        if isinstance(target, ast.Name):
+            if (variable := self.webs.variables[target]) in self.functions:
+                raise Refusal(f"assigning to `{target.id}`, which names a function")
+            return variable
+        if not isinstance(target, ast.Subscript):
+            raise Refusal(f"assigning to this {described(target)}")
+        whole = self.value(target.value)
+        if not isinstance(whole.type, t.ListOf | t.MapOf):
+            raise Refusal(f"assigning to an item of {whole.type}")
+        return self.read_Subscript(target)
+
+    def _assign(self, target: ast.expr, value: n.Expr) -> n.Body:
+        before: n.Body = []
+        if isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Slice) and not target.slice.step:
+            return self._splice(target, self.listed(value))
+        if isinstance(target, ast.Tuple | ast.List):
+            value = self.present(self.operand(value))
+            if isinstance(value, n.Block):
+                before, value = list(value.body), value.value
+            if isinstance(value.type, t.SetOf | t.MapOf):
+                value = self.listed(value)
+            pattern = self._pattern(target, value.type)
+            if isinstance(value, n.Call) and value.op == "tuple.of":
+                parts = zip(value.args, pattern.args if isinstance(pattern, n.Call) else (), strict=True)
+                value = self.call("tuple.of", *(v if isinstance(p.type, t.TupleOf) else self.coerce(v, p.type) for v, p in parts))
+            return [*before, n.Assign(pattern, value)]
+        place = self._place(target)
+        if not isinstance(place, n.Variable) and _disturbs(value, place):
+            value = kept(value, before)  # The value comes first, and may move the place.
+        if isinstance(place, n.Block):
+            before, place = before + place.body, place.value
+        return before + as_statements(self.assign(place, value))
+
+    def _pattern(self, target: ast.expr, type_: Type) -> n.Expr:
+        if isinstance(target, ast.Tuple | ast.List):
+            if any(isinstance(each, ast.Starred) for each in target.elts):
+                raise Refusal("a starred target")
+            return self.call("tuple.of", *map(self._pattern, target.elts, self.unpacked(type_, len(target.elts))))
+        place = self._place(target)
+        self.widen(place, type_)
+        if isinstance(place, n.Call) and place.op.startswith("map."):
+            return n.Call("map.at", place.args[:2], place.type)
+        if not isinstance(place, n.Variable) and not (isinstance(place, n.Call) and place.op in ASSIGNABLE):
+            raise Refusal("this target among several")
+        return place
+
+    def _splice(self, target: ast.Subscript, items: n.Expr) -> n.Body:
+        assert isinstance(target.slice, ast.Slice)
+        before: n.Body = []
+        whole, (start, stop) = pinned(self.value(target.value), before), (e and self.value(e) for e in (target.slice.lower, target.slice.upper))
+        if not start and not stop:
+            return [*before, n.Evaluate(self.call("replace_all", whole, items))]
+        return [*before, n.Evaluate(self.call("list.splice", whole, start or integer(0), stop or self.call("len", whole), items))]
+
+    def run_AugAssign(self, node: ast.AugAssign) -> n.Body:
+        before: n.Body = []
+        place, symbol, value = self.operand(pinned(self._place(node.target), before)), SYMBOLS[type(node.op)], self.value(node.value)
+        current = self.present(place)
+        is_frozen = isinstance(current.type, t.ListOf) and current.type.kind is t.Kind.FROZEN
+        if (op := _IN_PLACE.get((type(current.type), symbol))) and not is_frozen:
+            is_single = op == "list.extend" and isinstance(value, n.Call) and value.op == "list.of" and len(value.args) == 1
+            operands = value.args if is_single and isinstance(value, n.Call) else [value]
+            return [*before, n.Evaluate(self.call("list.append" if is_single else op, current, *operands))]
+        if isinstance(place, n.Call) and place.op == "list.last" and _disturbs(value, place):
+            current, value = kept(current, before, "last"), kept(value, before)
+        return before + as_statements(self.assign(place, self.operator(symbol, current, value)))
+
+    def run_Delete(self, node: ast.Delete) -> n.Body:
+        body: n.Body = []
+        for target in node.targets:
+            if not isinstance(target, ast.Subscript):
+                raise Refusal("`del` of anything but an item")
+            if isinstance(target.slice, ast.Slice) and not target.slice.step:
+                body += self._splice(target, self.call("list.of"))
+            elif isinstance((whole := self.value(target.value)).type, t.MapOf):
+                made = self.call("map.discard", whole, self.expression(target.slice))
+                body.append(n.Evaluate(made if whole.type.missing == "counts" else self.call("strict", made)))
+            else:
+                body.append(n.Evaluate(self.call("list.pop_at", whole, self.macro_index(self.value(target.slice)))))
+        return body
+
+    # Control
+
+    def run_If(self, node: ast.If) -> n.Body:
+        condition, body = self._test(node.test), self.block(node.body)
+        return [n.If(condition, body, self.block(node.orelse))]
+
+    def _test(self, node: ast.expr) -> n.Expr:
+        """A condition that cannot be read yet must not hide the statements under it."""
+        try:
+            return self.condition(node)
+        except Refusal as refusal:
+            self.refusals.append(refusal.at(self.place_of(node)))
+            return FALSE
+
+    def _loop_body(self, nodes: Sequence[ast.stmt]) -> tuple[n.Body, n.Label]:
+        self._loops.append(n.Label())
+        return self.block(nodes), self._loops.pop()
+
+    def run_While(self, node: ast.While) -> n.Body:
+        return self._with_else(n.Loop(self._test(node.test), *self._loop_body(node.body)), node.orelse)
+
+    def run_For(self, node: ast.For) -> n.Body:
+        try:
+            target, items = self.looping(node.target, node.iter)
+        except Refusal:
+            self._loop_body(node.body)  # It may tell what the items are.
+            raise
+        return self._with_else(n.ForEach(target, items, *self._loop_body(node.body)), node.orelse)
+
+    def _with_else(self, loop: n.Loop | n.ForEach, nodes: Sequence[ast.stmt]) -> n.Body:
+        breaks, otherwise = jumps_to(loop.label, loop.body, goes_on=False) if nodes else [], self.block(nodes)
+        if not breaks:
+            return [loop, *otherwise]
+        flag = temporary("completed", t.BOOL)
+        rewrite_statements(loop.body, lambda each: [n.Assign(flag, FALSE), each] if each in breaks else None)
+        return [n.Declare(flag, TRUE), loop, n.If(flag, otherwise)]
+
+    def run_Break(self, node: ast.Break | ast.Continue) -> n.Body:
+        if not self._loops:
+            raise Refusal("a jump with nothing to leave")
+        return [n.Jump(self._loops[-1], isinstance(node, ast.Continue))]
+
+    run_Continue = run_Break
+
+    def run_Return(self, node: ast.Return) -> n.Body:
+        if isinstance(node.value, ast.IfExp) and isinstance(self.function.result, t.UnionOf | t.Unknown):
+            branches = ([ast.copy_location(ast.Return(each), node)] for each in (node.value.body, node.value.orelse))
+            return [n.If(self._test(node.value.test), self.block(next(branches))), *self.block(next(branches))]
+        return self.returning(self.expression(node.value) if node.value else NULL)
+
+    def returning(self, value: n.Expr) -> n.Body:
+        before, function = n.Body(), self.function
+        if value.type == t.VOID:
+            before, value = as_statements(value), NULL
+        if function.result == t.VOID:
+            return [*before, n.Return()]
+        self.widen_result(function, value.type)
+        return [*before, n.Return(self.coerce(value, function.result))]
+
+    def function_body(self, function: n.Function, nodes: Sequence[ast.stmt]) -> None:
+        outer = self.function, self._loops
+        self.function, self._loops = function, []
+        function.body = self.block(nodes)
+        if function.result != t.VOID and completes(function.body):
+            try:
+                function.body += self.returning(NULL)
+            except Refusal as refusal:
+                self.refusals.append(refusal.at(function.place))
+        self.function, self._loops = outer
+
+    def run_Match(self, node: ast.Match) -> n.Body:
+        before: n.Body = []
+        subject = pinned(self.value(node.subject), before, "subject")
+        arms = [(self._choices(case.pattern), case) for case in node.cases]
+        if all(not case.guard for _, case in arms) and all(v.type == subject.type for values, _ in arms for v in values):
+            return [*before, n.Switch(subject, [n.Case(tuple(values), self._case_body(case, subject)) for values, case in arms])]
+        made: list[tuple[n.Expr, n.Body]] = []
+        for values, case in arms:
+            test = reduce(lambda a, b: self.call("or", a, b), [self.call("eq", subject, v) for v in values] or [TRUE])
+            before += self._capture(case.pattern, subject)
+            made.append((self.call("and", test, self.condition(case.guard)) if case.guard else test, self.block(case.body)))
+        chain: n.Body = []
+        for test, body in reversed(made):
+            chain = body if test == TRUE else [n.If(test, body, chain)]
+        return before + chain
+
+    def _choices(self, pattern: ast.pattern) -> list[n.Expr]:
+        """None for a pattern that matches anything."""
+        match pattern:
+            case ast.MatchValue(value):
+                return [self.expression(value)]
+            case ast.MatchSingleton(value):
+                return [NULL if value is None else TRUE if value else FALSE]
+            case ast.MatchOr(patterns):
+                return [value for each in patterns for value in self._choices(each)]
+            case ast.MatchAs(inner):
+                return self._choices(inner) if inner else []
+        raise Refusal("a pattern that takes a value apart")
+
+    def _capture(self, pattern: ast.pattern, subject: n.Expr) -> n.Body:
+        variable = self.webs.variables.get(pattern)
+        return as_statements(self.assign(variable, subject)) if variable else []
+
+    def _case_body(self, case: ast.match_case, subject: n.Expr) -> n.Body:
+        return self._capture(case.pattern, subject) + self.block(case.body)
+
+    # Exceptions
+
+    def _failures(self, node: ast.expr | None) -> tuple[n.Failure, ...]:
+        if isinstance(node, ast.Tuple):
+            return tuple(dict.fromkeys(failure for each in node.elts for failure in self._failures(each)))
+        name = self.path(node) if node else "Exception"
+        if name not in FAILURES:
+            raise Refusal(f"the exception `{ast.unparse(node) if node else name}`")
+        return FAILURES[name]
+
+    def run_Raise(self, node: ast.Raise) -> n.Body:
+        if self._caught and (node.exc is None or self.webs.variables.get(node.exc) is self._caught[-1]):
+            return [n.Throw(n.Failure.ANY, self._caught[-1])]
+        kind, arguments = (node.exc.func, node.exc.args) if isinstance(node.exc, ast.Call) else (node.exc, [])
+        failure = self._failures(kind)[0]
+        detail = self.macro_text(self.expression(arguments[0])) if arguments else None
+        return [n.Throw(n.Failure.STATE if failure is n.Failure.ANY else failure, detail)]
+
+    def run_Assert(self, node: ast.Assert) -> n.Body:
+        detail = self.macro_text(self.expression(node.msg)) if node.msg else None
+        return [n.If(self.call("not", self.condition(node.test)), [n.Throw(n.Failure.ASSERTION, detail)])]
+
+    def run_Try(self, node: ast.Try) -> n.Body:
+        made = n.Try(self.block(node.body), [])
+        for handler in node.handlers:
+            self._caught.append(self.webs.variables.get(handler) or temporary("error", t.ERROR))
+            self._caught[-1].type = t.ERROR
+            body = self.block(handler.body)
+            made.handlers.append(n.Handler(self._failures(handler.type), self._caught.pop(), body))
+        whole: n.Body = [made] if made.handlers else made.body
+        if otherwise := self.block(node.orelse):
+            if any(completes(handler.body) for handler in made.handlers):
+                flag = temporary("succeeded", t.BOOL)
+                made.body.append(n.Assign(flag, TRUE))
+                whole, otherwise = [n.Declare(flag, FALSE), made], [n.If(flag, otherwise)]
+            whole += otherwise
+        cleanup = self.block(node.finalbody)
+        if cleanup and whole == [made]:
+            made.cleanup = cleanup
+        return [n.Try(whole, [], cleanup)] if cleanup and not made.cleanup else whole
+
+
+def _disturbs(value: n.Expr, place: n.Expr) -> bool:
+    """Whether evaluating the value may change which place this is."""
+    if is_pure(value):
+        return False
+    is_positional = any(isinstance(node, n.Call) and node.op in ("list.last", "len") for node in walk(place))
+    return is_positional or any(map(has_own_effect, walk(place))) and not is_cheap(place)

@@ -1,0 +1,235 @@
+"""Which mentions of a name are one variable.
+
+Assignments that reach a common use are. Others are not, so `n = str(n)` starts a new variable with a type of
+its own. A name that a nested function shares is one variable throughout.
+"""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from transglot.ir.nodes import Variable
+from transglot.ir.types import UNKNOWN
+
+Reaching = dict[str, frozenset[ast.AST]]
+_COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda, *_COMPREHENSIONS)
+
+
+def own_nodes(body: Iterable[ast.AST]) -> Iterator[ast.AST]:
+    """The nodes of one scope. Those that open another are among them, but nothing below."""
+    stack = list(body)[::-1]
+    while stack:
+        yield (node := stack.pop())
+        if not isinstance(node, _SCOPES):
+            stack += list(ast.iter_child_nodes(node))[::-1]
+
+
+def parameters_of(function: ast.FunctionDef | ast.Lambda) -> list[ast.arg]:
+    return [*function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs]
+
+
+def _bound_name(node: ast.AST) -> str | None:
+    match node:
+        case ast.Name(name, ast.Store()) | ast.arg(name) | ast.FunctionDef(name) | ast.ClassDef(name):
+            return name
+        case ast.ExceptHandler(name=name) | ast.MatchAs(name=name):
+            return name
+    return None
+
+
+class _Scope:
+    def __init__(self, parent: "_Scope | None", nodes: Sequence[ast.AST]) -> None:
+        self.parent = parent
+        self.globals = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
+        outer = self.globals.union(*(node.names for node in nodes if isinstance(node, ast.Nonlocal)))
+        self.names = {name for node in nodes if (name := _bound_name(node))} - (outer if parent else set())
+        self.mentions: defaultdict[str, list[ast.AST]] = defaultdict(list)
+        self.shared: set[str] = set()
+
+    def owner(self, name: str) -> "_Scope | None":
+        if name in self.names:
+            return self
+        if self.parent and name in self.globals and self.parent.parent:
+            return next(scope for scope in self._outwards() if not scope.parent).owner(name)
+        return self.parent and self.parent.owner(name)
+
+    def _outwards(self) -> Iterator["_Scope"]:
+        yield self
+        yield from self.parent._outwards() if self.parent else ()
+
+
+def _merged(*states: Reaching | None) -> Reaching | None:
+    live = [state for state in states if state is not None]
+    names = {name for state in live for name in state}
+    return {name: frozenset().union(*(state.get(name, ()) for state in live)) for name in names} if live else None
+
+
+class Webs:
+    def __init__(self, module: ast.Module) -> None:
+        self._parents: dict[ast.AST, ast.AST] = {}
+        self._scope = top = _Scope(None, list(own_nodes(module.body)))
+        top.names.update(name for node in ast.walk(module) if isinstance(node, ast.Global) for name in node.names)
+        self._scopes = [top]
+        self._inline: dict[str, ast.AST] = {}  # the names of the lambdas and comprehensions around
+        self._jumps: list[tuple[list[Reaching], list[Reaching]]] = []
+        self._entered: set[ast.AST] = set()
+        self._assigned: set[ast.AST] = set()
+        self._body(module.body, {})
+        self.variables: dict[ast.AST, Variable] = {}
+        """By mention. A name that the file never binds is absent."""
+        self.unassigned: set[Variable] = set()
+        """Read where no assignment can have come first."""
+        for scope in self._scopes:
+            for name, mentions in scope.mentions.items():
+                self._create(name, mentions, name in scope.shared, scope is top)
+
+    def _create(self, name: str, mentions: list[ast.AST], is_shared: bool, is_top: bool) -> None:
+        family, made = object(), dict[ast.AST, Variable]()
+        for mention in mentions:
+            web = mentions[0] if is_shared else self._find(mention)
+            if web not in made:
+                is_ignored = not name.strip("_")
+                made[web] = Variable("i" if is_ignored else name, UNKNOWN, is_global=is_shared and is_top, is_temporary=is_ignored, family=family)
+            self.variables[mention] = made[web]
+        self.unassigned |= set(made.values()) - {self.variables[each] for each in mentions if each in self._assigned}
+
+    def _find(self, node: ast.AST) -> ast.AST:
+        while (parent := self._parents.get(node, node)) is not node:
+            self._parents[node] = node = self._parents.get(parent, parent)
+        return node
+
+    def _mention(self, name: str, node: ast.AST, state: Reaching, reads: bool, writes: bool) -> None:
+        if writes:
+            self._assigned.add(node)
+        owner = self._scope if name in self._inline else self._scope.owner(name)
+        if owner is None:
+            return
+        owner.mentions[name].append(node)
+        if name in self._inline:
+            self._parents[self._find(node)] = self._find(self._inline[name])
+        elif owner is not self._scope:
+            owner.shared.add(name)
+        else:
+            for source in state.get(name, ()) if reads else ():
+                self._parents[self._find(source)] = self._find(node)
+            if writes:
+                state[name] = frozenset([node])
+
+    def _expression(self, node: ast.AST, state: Reaching) -> None:
+        match node:
+            case ast.Name(name, context):
+                is_store = isinstance(context, ast.Store)
+                self._mention(name, node, state, reads=not is_store, writes=is_store)
+            case ast.NamedExpr(target, value):
+                self._expression(value, state)
+                self._mention(target.id, target, state, reads=True, writes=True)
+            case ast.Lambda() | ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+                outer = dict(self._inline)
+                for clause in [] if isinstance(node, ast.Lambda) else node.generators:
+                    self._expression(clause.iter, state)
+                    self._bind_inline(ast.walk(clause.target), state)
+                    for condition in clause.ifs:
+                        self._expression(condition, state)
+                self._bind_inline(parameters_of(node) if isinstance(node, ast.Lambda) else (), state)
+                for part in ast.iter_child_nodes(node):
+                    if isinstance(part, ast.expr):
+                        self._expression(part, state)
+                self._inline = outer
+            case _:
+                for part in ast.iter_child_nodes(node):
+                    self._expression(part, state)
+                if name_ := _bound_name(node):
+                    self._mention(name_, node, state, reads=False, writes=True)
+
+    def _bind_inline(self, nodes: Iterable[ast.AST], state: Reaching) -> None:
+        for node in nodes:
+            if name := _bound_name(node):
+                self._inline[name] = node
+                self._mention(name, node, state, reads=False, writes=True)
+
+    def _body(self, body: Sequence[ast.stmt], state: Reaching | None) -> Reaching | None:
+        last = state or {}
+        for statement in body:
+            last = state if state is not None else dict(last)
+            after = self._statement(statement, last)  # Unreachable code still needs its variables.
+            state = None if state is None else after
+        return state
+
+    def _statement(self, node: ast.stmt, state: Reaching) -> Reaching | None:
+        match node:
+            case ast.Assign(targets, value):
+                for part in (value, *targets):
+                    self._expression(part, state)
+            case ast.AnnAssign(target, _, value):
+                for part in (value, target) if value else (target,):
+                    self._expression(part, state)
+            case ast.AugAssign(ast.Name(name) as target, _, value):
+                self._expression(value, state)
+                self._mention(name, target, state, reads=True, writes=True)
+            case ast.If(test, body, otherwise):
+                self._expression(test, state)
+                return _merged(self._body(body, dict(state)), self._body(otherwise, dict(state)))
+            case ast.For() | ast.While():
+                return self._loop(node, state)
+            case ast.Try(body, handlers, otherwise, cleanup):
+                ended = self._body(body, dict(state))
+                inside = ({name: frozenset([each])} for each in own_nodes(body) if (name := _bound_name(each)))
+                midway = _merged(state, *inside) or {}
+                ends = [self._body(otherwise, ended), *(self._handler(handler, dict(midway)) for handler in handlers)]
+                return self._body(cleanup, _merged(*ends, midway if cleanup else None))
+            case ast.Match(subject, cases):
+                self._expression(subject, state)
+                return _merged(state, *(self._case(case, dict(state)) for case in cases))
+            case ast.FunctionDef():
+                self._function(node, state)
+            case ast.ClassDef(name):
+                self._mention(name, node, state, reads=False, writes=True)
+            case ast.Break() | ast.Continue():
+                for jumps in self._jumps[-1:]:
+                    jumps[isinstance(node, ast.Continue)].append(dict(state))
+                return None
+            case _:
+                self._expression(node, state)
+        return None if isinstance(node, ast.Return | ast.Raise) else state
+
+    def _handler(self, handler: ast.ExceptHandler, state: Reaching) -> Reaching | None:
+        if handler.name:
+            self._mention(handler.name, handler, state, reads=False, writes=True)
+        return self._body(handler.body, state)
+
+    def _case(self, case: ast.match_case, state: Reaching) -> Reaching | None:
+        for part in (case.pattern, case.guard) if case.guard else (case.pattern,):
+            self._expression(part, state)
+        return self._body(case.body, state)
+
+    def _loop(self, loop: ast.For | ast.While, state: Reaching) -> Reaching | None:
+        if isinstance(loop, ast.For):
+            self._expression(loop.iter, state)
+        broken: list[Reaching] = []
+        for _ in range(2):  # The second round starts from what the first assigned.
+            self._jumps.append((broken, continued := list[Reaching]()))
+            inside = dict(state) if isinstance(loop, ast.For) else state
+            self._expression(loop.target if isinstance(loop, ast.For) else loop.test, inside)
+            ended = self._body(loop.body, dict(inside))
+            self._jumps.pop()
+            state, earlier = _merged(state, ended, *continued) or {}, state
+            if state == earlier:
+                break
+        return _merged(self._body(loop.orelse, state), *broken)
+
+    def _function(self, function: ast.FunctionDef, state: Reaching) -> None:
+        for default in function.args.defaults:
+            self._expression(default, state)
+        self._mention(function.name, function, state, reads=True, writes=True)
+        if function in self._entered:
+            return
+        self._entered.add(function)
+        outer, parameters = (self._scope, self._jumps), parameters_of(function)
+        self._scope, self._jumps = _Scope(self._scope, [*parameters, *own_nodes(function.body)]), []
+        self._scopes.append(self._scope)
+        inside: Reaching = {}
+        for parameter in parameters:
+            self._mention(parameter.arg, parameter, inside, reads=False, writes=True)
+        self._body(function.body, inside)
+        self._scope, self._jumps = outer

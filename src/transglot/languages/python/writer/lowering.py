@@ -1,0 +1,87 @@
+"""Bringing the IR down to what Python can say, and up to how it says it."""
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.build import call
+from transglot.ir.operations import operation
+from transglot.ir.places import pinned
+from transglot.ir.traversal import rewrite, walk
+from transglot.languages.python.library import TABLE
+from transglot.passes import for_each_function
+from transglot.passes.comprehensions import use_loops_for_comprehensions
+from transglot.passes.declarations import initialise_variables
+from transglot.passes.effects import Effects
+from transglot.passes.flatten import Flattener
+from transglot.passes.functions import box_references
+from transglot.passes.guards import drop_needless_guards, guard_operands
+from transglot.passes.idioms import use_ranges, use_swaps
+from transglot.passes.jumps import drop_unreachable, use_branches_for_switches, use_flags_for_far_jumps, use_plain_loops
+from transglot.passes.library import Fitter
+from transglot.passes.overflow import Overflow, merge_wraps, round_to_single, wrapped
+from transglot.passes.representation import DEQUE, choose_holdings
+
+
+def lower(module: n.Module) -> None:
+    effects = Effects(module)
+    overflow = Overflow(module, effects)
+    overflow.make_explicit(lambda expr, _: wrapped(expr))
+    for_each_function(
+        module,
+        lambda function: drop_needless_guards(function, overflow.ranges),
+        lambda function: use_ranges(function, effects, overflow.ranges),
+        lambda function: rewrite(function.body, merge_wraps),
+        _round_singles,
+    )
+    box_references(module)
+    choose_holdings(module, TABLE, [DEQUE])
+    for_each_function(
+        module,
+        lambda function: rewrite(function.body, _with_frozen_keys),
+        guard_operands,
+        Fitter(TABLE, _meaning),
+        lambda function: use_loops_for_comprehensions(function, keeps=_needs_no_statements),
+        lambda function: use_branches_for_switches(function, _is_match),
+        use_plain_loops,
+    )
+    for_each_function(
+        module,
+        Flattener(Effects(module), keeps=lambda _: False),
+        use_flags_for_far_jumps,
+        drop_unreachable,
+        use_swaps,
+        lambda function: initialise_variables(function, drops_bare=True),
+    )
+
+
+def _round_singles(function: n.Function) -> None:
+    if n.Caution.WIDTH in function.cautions:
+        rewrite(function.body, round_to_single)
+
+
+def _needs_no_statements(expr: n.Expr) -> bool:
+    comprehensions = (each for each in (expr, *getattr(expr, "args", ())) if isinstance(each, n.Comprehension))
+    return not any(isinstance(node, n.Block | n.Update) for each in comprehensions for node in walk(each))
+
+
+def _is_match(switch: n.Switch) -> bool:
+    return all(isinstance(value, n.Literal) for case in switch.cases for value in case.values)
+
+
+def _with_frozen_keys(expr: n.Expr) -> n.Expr:
+    """A list cannot be in a set, or be a key."""
+    if not isinstance(expr, n.Call) or not expr.op.startswith(("set.", "map.")):
+        return expr
+    kinds = (operation(expr.op).parameter(at).name for at in range(len(expr.args)))
+    key = "T" if expr.op.startswith("set.") else "K"
+    args = (call("list.freeze", a) if kind == key and isinstance(a.type, t.ListOf) else a for a, kind in zip(expr.args, kinds, strict=True))
+    return n.Call(expr.op, tuple(args), expr.type)
+
+
+def _meaning(expr: n.Call) -> n.Expr | None:
+    match expr:
+        case n.Call("list.remove", (items, value)):
+            before: n.Body = []
+            items, value = pinned(items, before), pinned(value, before)
+            removal = n.Call("strict", (call("list.remove", items, value),), t.VOID)
+            return n.Block([*before, n.If(call("list.contains", items, value), [n.Evaluate(removal)])], n.NOTHING)
+    return None

@@ -1,0 +1,362 @@
+"""Printing Python."""
+
+import math
+import re
+from collections.abc import Sequence
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.constants import zero_of
+from transglot.ir.lattice import is_mutable
+from transglot.ir.places import rebound
+from transglot.ir.refusal import Refusal
+from transglot.ir.traversal import code_of, variables, walk
+from transglot.ir.types import Type
+from transglot.languages.layout import ENTRY
+from transglot.languages.python.layout import LAYOUT
+from transglot.languages.python.library import EXCEPTIONS, HELPERS, TABLE
+from transglot.languages.python.names import RESERVED, STANDARD_NAMES
+from transglot.languages.python.writer.lowering import lower
+from transglot.languages.writing.base import Writer, number_text
+from transglot.languages.writing.code import LOOSEST, POSTFIX, PREFIX, Code, Operators, Slot
+from transglot.passes.effects import captures
+from transglot.passes.naming import Namer
+from transglot.syntax.literals import quote
+
+_OPERATORS = Operators(
+    ["=", "for", "if, else", "or", "and", "==, !=, <, <=, >, >=, in, not in, is, is not", "|", "^", "&", "<<, >>", "+, -", "*, /, //, %", "**"],
+    prefixes={"not": "==", "del": "="},
+    unclear={"or": "and", "==": "| ^ & <<", "| ^ &": "| ^ & << + *", "<<": "+ *"},
+)
+_SIMPLE: dict[type, str] = {t.Void: "None", t.Bool: "bool", t.Int: "int", t.Float: "float", t.Char: "str", t.Str: "str"}
+_CONTAINERS: dict[type, str] = {t.ListOf: "list", t.SetOf: "set", t.MapOf: "dict", t.TupleOf: "tuple"}
+_REAL_FORMATS = {"float.fixed": "f", "float.general": "g", "float.exponent": "e"}
+_BASES = {2: "b", 8: "o", 16: "x"}
+_LAZY_CONSUMERS = frozenset({"list.sum", "list.min", "list.max", "list.any", "list.all", "list.sorted", "str.join", "str.from_chars"})
+
+
+def _snake_case(words: list[str]) -> str:
+    return "_".join(words)
+
+
+class PythonWriter(Writer):
+    layout, table, helpers, operators = LAYOUT, TABLE, HELPERS, _OPERATORS
+    namer = Namer(RESERVED, _snake_case)
+    reserved_at_top = frozenset({ENTRY, *"bisect builtins cmp_to_key ctypes decimal deque heapq math re sys".split()})
+
+    def lower(self) -> None:
+        lower(self.module)
+
+    def name_everything(self) -> None:
+        super().name_everything()
+        top = {f.name for f in self.module.functions} | {v.name for f in self.module.functions for v in variables(f.body) if v.is_global}
+        self.renamed |= {name: f"builtins.{name}" for name in top if STANDARD_NAMES.get(name) == ""}
+        self._overloads: dict[str, list[n.Function]] = {}
+        for function in self.module.functions:
+            if function.role is n.Role.FUNCTION and function.has_signature:
+                self._overloads.setdefault(function.name, []).append(function)
+        self._overloads = {name: group for name, group in self._overloads.items() if len(group) > 1}
+        for name, group in self._overloads.items():
+            for at, function in enumerate(group, 1):
+                function.name = f"{name}_{at}"
+
+    def support(self) -> list[str]:
+        return [*map(self._dispatcher, self._overloads), *super().support()]
+
+    def _dispatcher(self, name: str) -> str:
+        """One function that takes the arguments of any overload."""
+        lines = [f"def {name}(*arguments):", "    match arguments:"]
+        ranks = {"bool": 0, "int": 1}
+        for function in sorted(self._overloads[name], key=lambda f: [ranks.get(self.type_name(p.type), 2) for p in f.parameters]):
+            for count in range(len(function.parameters) - len(function.defaults), len(function.parameters) + 1):
+                patterns = ", ".join(self._pattern(each.type) for each in function.parameters[:count])
+                lines += [f"        case [{patterns}]:", f"            return {function.name}(*arguments)"]
+        return "\n".join([*lines, f'    raise TypeError("no overload of {name} takes these arguments")'])
+
+    def _pattern(self, type_: Type) -> str:
+        if isinstance(type_, t.ListOf):
+            return f"[] | [{self._pattern(type_.item)}, *_]"
+        name = _SIMPLE.get(type(type_)) or _CONTAINERS.get(type(type_))
+        return "int() | float()" if name == "float" else f"{name}()" if name else "_"
+
+    # Types
+
+    def type_name(self, type_: Type) -> str:
+        inner = list(map(self.type_name, t.inner_types(type_)))
+        match type_:
+            case t.ListOf(kind=t.Kind.DEQUE):
+                return f"deque[{inner[0]}]"
+            case t.SetOf(t.ListOf(item)) | t.MapOf(t.ListOf(item)):
+                inner[0] = f"tuple[{self.type_name(item)}, ...]"
+            case t.OptionalOf():
+                return f"{inner[0]} | None"
+            case t.FunctionOf():
+                return f"Callable[[{', '.join(inner[:-1])}], {inner[-1]}]"
+        if name := _CONTAINERS.get(type(type_)):
+            return f"{self.renamed.get(name, name)}[{', '.join(inner)}]"
+        return _SIMPLE.get(type(type_), "Any")
+
+    # Functions
+
+    def header(self, function: n.Function) -> str:
+        if function.role is n.Role.ENTRY:
+            return f"def {ENTRY}() -> None"
+        defaults = [""] * (len(function.parameters) - len(function.defaults)) + [f" = {self.text(each)}" for each in function.defaults]
+        listed = ", ".join(f"{p.name}: {self.type_name(p.type)}{default}" for p, default in zip(function.parameters, defaults, strict=True))
+        return f"def {function.name}({listed}) -> {self.type_name(function.result)}"
+
+    def definition(self, function: n.Function) -> None:
+        self._captures = captures(function)
+        if function.role is n.Role.GLOBALS:
+            return self.statements(function.body)
+        self._define(function)
+        if function.role is n.Role.ENTRY:
+            self.line(f'\n\nif __name__ == "__main__":\n    {ENTRY}()')
+        return None
+
+    def _define(self, function: n.Function) -> None:
+        self.line(f"{self.header(function)}:")
+        self.depth += 1
+        if function.doc:
+            text = re.sub(r'"(?="|$)', r'\\"', function.doc.replace("\\", "\\\\").replace("\0", " "))
+            self.line(f'"""{text}{chr(10) * (chr(10) in text)}"""')
+        assigned = dict.fromkeys(rebound(function.body))
+        for keyword, names in (
+            ("global", [v.name for v in assigned if v.is_global]),
+            ("nonlocal", [v.name for v in assigned if v in self._captures.get(function, ())]),
+        ):
+            if names:
+                self.line(f"{keyword} {', '.join(names)}")
+        self.depth -= 1
+        self.suite(function.body)
+
+    # Statements
+
+    def suite(self, body: n.Body, head: str = "") -> None:
+        if head:
+            self.line(f"{head}:")
+        self.indented(body)
+        if not code_of(body):
+            self.line("    pass")
+
+    def write_Define(self, statement: n.Define) -> None:
+        self._define(statement.function)
+
+    def write_Declare(self, statement: n.Declare) -> None:
+        variable, value = statement.variable, statement.value or zero_of(statement.variable.type)
+        needs_hint = isinstance(value, n.Call) and not value.args and is_mutable(value.type) or value == n.Literal(None, value.type)
+        self.line(f"{variable.name}{f': {self.type_name(variable.type)}' * needs_hint} = {self.text(value)}")
+
+    def write_Assign(self, statement: n.Assign) -> None:
+        self.line(self.assignment(statement.target, statement.value))
+
+    def assignment(self, target: n.Expr, value: n.Expr) -> str:
+        if isinstance(target, n.Call) and target.op == "tuple.of":
+            return f"{self._bare(target)} = {self._bare(value)}"
+        if isinstance(target.type, t.Container) or not self.compound(target, value):
+            return f"{self.text(target)} = {self.text(value)}"  # `+=` would change a list for its other names too.
+        return super().assignment(target, value)
+
+    def _bare(self, expr: n.Expr) -> str:
+        return self.listing(expr.args) if isinstance(expr, n.Call) and expr.op == "tuple.of" else self.text(expr)
+
+    def write_Evaluate(self, statement: n.Evaluate) -> None:
+        self.line(self.effect(statement.value))
+
+    def write_If(self, statement: n.If, keyword: str = "if") -> None:
+        match statement:
+            case n.If(n.Call("not", (claim,)), [n.Throw(n.Failure.ASSERTION, None)], []) if keyword == "if":
+                return self.line(f"assert {self.condition(claim)}")
+        self.suite(statement.body, f"{keyword} {self.condition(statement.condition)}")
+        match statement.otherwise:
+            case [*remarks, n.If() as chained] if not code_of(remarks):
+                self.statements(remarks)
+                self.write_If(chained, "elif")
+            case [_, *_]:
+                self.suite(statement.otherwise, "else")
+        return None
+
+    def write_Loop(self, loop: n.Loop) -> None:
+        self.suite(loop.body, f"while {self.condition(loop.condition)}")
+
+    def write_ForEach(self, loop: n.ForEach) -> None:
+        is_unused = isinstance(loop.target, n.Variable) and loop.target not in variables(loop.body) and variables(self.current.body).count(loop.target) == 1
+        self.suite(loop.body, f"for {'_' if is_unused else self._bare(loop.target)} in {self.items(loop.iterable).text}")
+
+    def write_Switch(self, switch: n.Switch) -> None:
+        self.line(f"match {self.text(switch.subject)}:")
+        self.depth += 1
+        for case in switch.cases:
+            self.suite(case.body, f"case {' | '.join(map(self.text, case.values)) or '_'}")
+        self.depth -= 1
+
+    def write_Jump(self, jump: n.Jump) -> None:
+        self.line("continue" if jump.goes_on else "break")
+
+    def write_Return(self, statement: n.Return) -> None:
+        self.line(f"return {self._bare(statement.value)}" if statement.value else "return")
+
+    def write_Throw(self, throw: n.Throw) -> None:
+        if throw.detail and throw.detail.type == t.ERROR:
+            self.line("raise")
+        else:
+            self.line(f"raise {EXCEPTIONS[throw.failure]}" + (f"({self.text(throw.detail)})" if throw.detail else ""))
+
+    def write_Try(self, statement: n.Try) -> None:
+        self.suite(statement.body, "try")
+        for handler in statement.handlers:
+            names = ", ".join(EXCEPTIONS[each] for each in handler.failures)
+            is_read = any(isinstance(node, n.Call) and node.args[:1] == (handler.variable,) for node in walk(handler.body))
+            self.suite(handler.body, f"except {f'({names})' if ',' in names else names}" + f" as {handler.variable.name}" * is_read)
+        if statement.cleanup or not statement.handlers:
+            self.suite(statement.cleanup, "finally")
+
+    # Expressions
+
+    def condition(self, expr: n.Expr) -> str:
+        return self._test(expr).text
+
+    def _test(self, expr: n.Expr) -> Code:
+        """Where only its truth matters."""
+        if isinstance(expr, n.Call) and expr.op in ("and", "or") and (found := self.table.find(expr)) and f" {expr.op} " in found[0].code:
+            return self.operators.binary(self._test(expr.args[0]), expr.op, self._test(expr.args[1]))
+        return self.in_context("test", expr) or self.code(expr)
+
+    def literal(self, literal: n.Literal) -> Code:
+        value = literal.value
+        if isinstance(value, str):
+            return Code(quote(value).replace("\\000", "\\0") if not re.search("\0[0-7]", value) else quote(value))
+        if isinstance(value, float) and not math.isfinite(value):
+            text = f"{'-' * (value < 0)}{self.name('math')}.{abs(value)}"
+        elif isinstance(value, int) and not isinstance(value, bool):
+            text = number_text(value, literal.base, "_")
+        else:
+            text = repr(value).replace("e+", "e")
+        return Code(text, PREFIX if text.startswith("-") else POSTFIX)
+
+    def operand(self, expr: n.Expr, kind: str, slot: Slot) -> Code:
+        code = super().operand(expr, kind, slot)
+        # `5.bit_length()` would be read as a float.
+        return Code(f"({code.text})") if slot.least == POSTFIX and code.text.isdigit() else code
+
+    def code(self, expr: n.Expr) -> Code:
+        match expr:
+            case n.Call("choose", (condition, chosen, other)):
+                middle = self.operators.binary(self.code(chosen), "if", self._test(condition))
+                return Code(f"{middle.text} else {self.text(other)}", middle.precedence)
+            case n.Call("set.from" | "map.from" as op, (n.Comprehension(element, clauses),)):
+                is_entry = op == "map.from" and isinstance(element, n.Call) and element.op == "tuple.of"
+                if op == "set.from" or (is_entry and isinstance(element, n.Call)):
+                    head = ": ".join(map(self.text, element.args)) if is_entry and isinstance(element, n.Call) else self.text(element)
+                    return Code(f"{{{head}{self._clauses(clauses)}}}")
+            case n.Call(op, (*_, n.Comprehension(element, clauses))) if op in _LAZY_CONSUMERS:
+                whole, listed = super().code(expr), self.text(expr.args[-1])
+                return Code(whole.text.replace(f"({listed})", f"({listed[1:-1]})"), whole.precedence)
+            case n.Call(op, (value, n.Literal())) if op in _REAL_FORMATS and (field := self._field(expr)):
+                return Code(f'f"{field}"')
+        return super().code(expr)
+
+    def special(self, expr: n.Expr) -> Code:
+        match expr:
+            case n.Call("concat", parts):
+                return self._concatenation(parts)
+            case n.Call("print" | "print.error" as op, (text,)):
+                return Code(self._printing(text, is_error=op != "print"))
+            case n.Call("tuple.of", items):
+                return Code(f"({self.listing(items)})")
+            case n.Call("set.of", items):
+                return Code(f"{{{self.listing(items)}}}")
+            case n.Call("map.of", entries):
+                pairs = (": ".join(map(self.text, each.args)) for each in entries if isinstance(each, n.Call))
+                return Code(f"{{{', '.join(pairs)}}}")
+            case n.Call("list.filled", (count, item)) if is_mutable(item.type):
+                return Code(f"[{self.text(item)} for _ in {self.name('range')}({self.text(_unclamped(count))})]")
+            case n.Call("list.filled", (count, item)):
+                return self.operators.binary(Code(f"[{self.text(item)}]"), "*", self.code(_unclamped(count)))
+            case n.Call("apply", (function, *args)):
+                return Code(f"{self.text(function)}({self.listing(args)})")
+            case n.Comprehension(element, clauses):
+                return Code(f"[{self.text(element)}{self._clauses(clauses)}]")
+            case n.Lambda(parameters, n.Invoke(function, args)) if args == parameters:
+                return Code(function.name)
+            case n.Lambda(parameters, value) if not isinstance(value, n.Block):
+                return Code(f"lambda{' ' * bool(parameters)}{self.listing(parameters)}: {self.text(value)}", LOOSEST)
+        raise Refusal("a lambda that needs statements" if isinstance(expr, n.Lambda) else f"`{getattr(expr, 'op', '')}` here")
+
+    def _clauses(self, clauses: Sequence[n.Clause]) -> str:
+        slot = self.operators.slot("if", is_left=True)
+        return "".join(
+            f" for {self._bare(c.target)} in {slot.fill(self.items(c.iterable))}" + "".join(f" if {slot.fill(self._test(each))}" for each in c.conditions)
+            for c in clauses
+        )
+
+    def loose(self, expr: n.Expr) -> n.Expr:
+        match expr:
+            case n.Call("convert", (value,), t.Float()) if isinstance(value.type, t.Int | t.Float):
+                return self.loose(value)
+            case n.Literal(float(value)) if value.is_integer() and abs(value) < 1e6:
+                return n.Literal(int(value), t.I32)
+        return expr
+
+    def arguments(self, function: n.Function, args: Sequence[n.Expr]) -> Sequence[n.Expr]:
+        return args
+
+    def relaxed_pair(self, call: n.Call, left: n.Expr, right: n.Expr) -> tuple[n.Expr, n.Expr]:
+        if not isinstance(left.type, t.Float) or call.op in ("min", "max", "choose"):
+            return left, right
+        one, other = self.loose(left), self.loose(right)
+        if call.op == "div" or call.type == t.BOOL or any(isinstance(each.type, t.Float) for each in (one, other)):
+            return one, other
+        return (one, right) if isinstance(right, n.Literal) else (left, other)
+
+    # Text
+
+    def _field(self, part: n.Expr) -> str | None:
+        """A part as a field of an f-string, which before Python 3.12 can hold no quotes."""
+        value, specification = _with_specification(part)
+        text = self.operators.slot("if", is_left=True).fill(self.code(self.loose(value)))
+        return None if re.search(r"""["\\{}#]|lambda""", text) else f"{{{text}{':' * bool(specification)}{specification}}}"
+
+    def _concatenation(self, parts: Sequence[n.Expr]) -> Code:
+        if len(parts) > 1 and any(_with_specification(part)[0].type not in (t.STR, t.CHAR) for part in parts):
+            fields = [quote(str(p.value))[1:-1].replace("{", "{{").replace("}", "}}") if isinstance(p, n.Literal) else self._field(p) for p in parts]
+            if None not in fields:
+                return Code(f'f"{"".join(filter(None, fields))}"')
+        whole = self.code(parts[0])
+        for part in parts[1:]:
+            whole = self.operators.binary(whole, "+", self.code(part))
+        return whole
+
+    def _printing(self, text: n.Expr, is_error: bool) -> str:
+        parts = list(text.args) if isinstance(text, n.Call) and text.op == "concat" else [text]
+        ending = str(last.value) if isinstance(last := parts[-1], n.Literal) else ""
+        end = "\n" if ending.endswith("\n") else ending if len(parts) == 2 and len(ending) <= 2 else ""
+        if end:
+            parts[-1:] = [n.Literal(ending.removesuffix(end), t.STR)] * (ending != end)
+        value, specification = _with_specification(parts[0]) if len(parts) == 1 else (None, "")
+        listed = [self.text(value) if value and not specification else self._concatenation(parts).text] if parts else []
+        listed += [f"end={quote(end)}"] * (end != "\n")
+        listed += [f"file={self.name('sys')}.stderr"] if is_error else []
+        return f"{self.name('print')}({', '.join(listed)})"
+
+
+def _unclamped(count: n.Expr) -> n.Expr:
+    return count.args[0] if isinstance(count, n.Call) and count.op == "at_least_zero" else count
+
+
+def _with_specification(part: n.Expr) -> tuple[n.Expr, str]:
+    """A value, and the format specification that makes this text of it."""
+    match part:
+        case n.Call("int.text" | "convert", (value,)):
+            return value, ""
+        case n.Call("list.text", (value,)) if isinstance(value.type, t.ListOf) and value.type.kind is t.Kind.LIST:
+            return value, ""
+        case n.Call(op, (value, n.Literal(digits))) if op in _REAL_FORMATS:
+            return value, "g" if (op, digits) == ("float.general", 6) else f".{digits}{_REAL_FORMATS[op]}"
+        case n.Call("int.text_in", (value, n.Literal(int(base)))) if base in _BASES:
+            return value, _BASES[base]
+        case n.Call("str.pad_left" | "str.pad_right" | "str.pad_zeros" as op, (inner, n.Literal(width), *fill)) if all(each == n.Literal(" ", t.CHAR) for each in fill):
+            value, rest = _with_specification(inner)
+            if isinstance(value.type, t.Int | t.Float) or (not isinstance(value.type, t.ListOf) and fill):
+                return value, f"{'0' if not fill else '>' if op == 'str.pad_left' else '<'}{width}{rest}"
+    return part, ""

@@ -1,0 +1,328 @@
+"""The statements, functions and files that the languages with braces share.
+
+A statement of type `x` is read by the method `run_x`.
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import ClassVar, NamedTuple
+
+from tree_sitter import Node
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.build import as_statements
+from transglot.ir.constants import TRUE
+from transglot.ir.flow import completes, left_early
+from transglot.ir.lattice import is_known
+from transglot.ir.refusal import Place, Refusal
+from transglot.ir.traversal import cloned, code_of, walk
+from transglot.ir.types import Type
+from transglot.languages.layout import Item, Role
+from transglot.languages.reading.base import Cautions, ParameterTypes
+from transglot.languages.reading.brace_expressions import BraceExpressions, child, described, parts
+from transglot.languages.reading.trivia import Remark, Trivia
+from transglot.syntax import trees
+from transglot.syntax.trees import first_error, text_of
+
+
+class Exit(NamedTuple):
+    """Something that `break` can leave."""
+
+    label: n.Label
+    is_loop: bool
+
+
+class Arm(NamedTuple):
+    """The statements under some labels of a switch, as they are written."""
+
+    values: list[n.Expr]
+    is_default: bool
+    body: n.Body
+
+
+class BraceReader(BraceExpressions):
+    block_type: ClassVar[str]
+    failures: ClassVar[dict[str, tuple[n.Failure, ...]]]
+    """For each standard exception, what catching it catches. Throwing it throws the first."""
+
+    def __init__(self, code: str) -> None:
+        super().__init__(code)
+        self.function = n.Function("", Place(1, 1))
+        self.exits: list[Exit] = []
+        self.hoisted: n.Body = []
+        """What must come before the statement that is being read."""
+        self.caught: list[n.Variable] = []
+        self._trivia = Trivia(self.lines, ())
+        self._label = ""
+
+    # Files
+
+    def read(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
+        items = self.layout.items(self.code)
+        read = [(item, self._declared(item, before)) for before, item in zip([None, *items], items, strict=False) if item.role is not Role.COMMENT]
+        for role in (n.Role.GLOBALS, n.Role.FUNCTION, n.Role.ENTRY):
+            for item, function in read:
+                if function.role is role and not function.refusal:
+                    function.cautions = cautions(item.line)
+                    with self._reading(item, function):
+                        self._define(item, function)
+        return n.Module([function for _, function in read])
+
+    @contextmanager
+    def _reading(self, item: Item, function: n.Function) -> Iterator[None]:
+        self.function, self.exits, self.hoisted = function, [], []
+        try:
+            yield
+        except Refusal as refusal:
+            function.refusal, function.body = refusal.at(function.place), []
+            self.scopes[0].update(dict.fromkeys(item.names, refusal))
+
+    def _declared(self, item: Item, before: Item | None) -> n.Function:
+        role = {Role.FUNCTION: n.Role.FUNCTION, Role.ENTRY: n.Role.ENTRY, Role.GLOBAL: n.Role.GLOBALS}.get(item.role, n.Role.SILENT)
+        function = n.Function(item.function.name if item.function else "", Place(item.line, item.column), role=role, has_signature=False)
+        if item.function and role is n.Role.FUNCTION:
+            self.functions.setdefault(function.name, []).append(function)
+            if before and before.code.startswith("/**") and before.node.end_point.row + 2 == item.line:
+                function.doc = before.statements
+        with self._reading(item, function), self.scope():
+            if fault := first_error(item.node):
+                raise Refusal("a syntax error", self.place_of(fault))
+            if role is n.Role.SILENT:
+                self.declare_other(item)
+            elif item.function and role is n.Role.FUNCTION:
+                self.declare_function(item.function.node, function)
+            elif role is n.Role.GLOBALS:
+                self.preview_globals(item.node)
+            function.has_signature = True
+        return function
+
+    def _define(self, item: Item, function: n.Function) -> None:
+        has_comments = "//" in item.code or "/*" in item.code
+        comments = ((node, self.layout.comment_text(node)) for node in trees.walk(item.node) if node.is_extra) if has_comments else ()
+        self._trivia = Trivia(self.lines, (Remark(self.place_of(node), text) for node, text in comments if text is not None))
+        if not item.function:
+            function.body = self.statement(item.node)
+            return
+        with self.scope():
+            start = self.enter_function(item.function.node, function)
+            function.body = start + self.block(child(item.function.node, "body"))
+
+    def declare_other(self, item: Item) -> None:
+        raise Refusal(item.construct)
+
+    def preview_globals(self, node: Node) -> None:
+        """Take in what the signatures after it may need."""
+
+    @abstractmethod
+    def declare_function(self, node: Node, function: n.Function) -> None:
+        """Read its parameters and result."""
+
+    @abstractmethod
+    def enter_function(self, node: Node, function: n.Function) -> n.Body:
+        """Bring its parameters into scope, and give what must run first."""
+
+    def declare(self, name: str, type_: Type) -> n.Variable:
+        variable = self.scopes[-1][name] = n.Variable(name, type_, is_global=len(self.scopes) == 1)
+        return variable
+
+    # Functions as values
+
+    def nested_function(self, name: str, parameters: list[n.Variable], result: Type, body: Node, is_named: bool = False) -> n.Function:
+        """The parameters are in scope. An unknown result is that of the first `return`."""
+        function = n.Function(name, self.place_of(body), parameters, result, cautions=self.function.cautions)
+        if is_named:
+            self.functions[name] = [function]
+        outer = self.function, self.exits, self.hoisted
+        self.function, self.exits, self.hoisted = function, [], []
+        try:
+            function.body = self.block(body) if body.type == self.block_type else self.returning(self.expression(body))
+        finally:
+            self.function, self.exits, self.hoisted = outer
+        if not is_known(function.result):
+            function.result = t.VOID
+        return function
+
+    def lambda_of(self, parameters: list[n.Variable], result: Type, body: Node) -> n.Expr:
+        function = self.nested_function("compare" if len(parameters) == 2 else "compute", parameters, result, body)
+        match code_of(function.body):
+            case [n.Return(value) | n.Evaluate(value)] if value:
+                return n.Lambda(tuple(parameters), value)
+        self.hoisted.append(n.Define(function))
+        own = tuple(n.Variable(each.name, each.type) for each in parameters)
+        return n.Lambda(own, n.Invoke(function, own))
+
+    def lambda_from_code(self, code: Callable[[list[str]], str], types: Sequence[Type]) -> n.Expr:
+        """A function that the source only names, from the code of a call of it."""
+        with self.scope():
+            names = [f"argument{at}__" for at in range(len(types))]
+            parameters = [self.declare(name, type_) for name, type_ in zip(names, types, strict=True)]
+            try:
+                value = self.expression(self.parse_expression(code(names)))
+            except Refusal as refusal:
+                raise Refusal(refusal.construct) from None
+        for parameter, name in zip(parameters, "ab" if len(types) == 2 else "xyzuvw", strict=False):
+            parameter.name, parameter.is_temporary = name, True
+        return n.Lambda(tuple(parameters), value)
+
+    # Statements
+
+    def statement(self, node: Node) -> n.Body:
+        outer, self.hoisted = self.hoisted, []
+        try:
+            if (run := getattr(self, f"run_{node.type}", None)) is None and node.type != ";":
+                raise Refusal(described(node))
+            body: n.Body = run(node) if run else []
+            body = self.hoisted + body
+        except Refusal as refusal:
+            raise Refusal(refusal.construct, refusal.place or self.place_of(node)) from None
+        finally:
+            self.hoisted = outer
+        for each in body:
+            each.place = each.place or self.place_of(node)
+        return body
+
+    def statements(self, nodes: Sequence[Node], end: Node | None = None) -> n.Body:
+        body: n.Body = []
+        for node in nodes:
+            self._trivia.add_before(self.place_of(node), body)
+            self._trivia.add_gap(self.place_of(node), body)
+            body += self.statement(node)
+        if end:
+            self._trivia.add_before(self.place_of(end), body)
+        return body
+
+    def block(self, node: Node) -> n.Body:
+        with self.scope():
+            if node.type == self.block_type:
+                return self.statements(parts(node), node.children[-1])
+            body = self.statements([node])
+            self._trivia.add_before(Place(node.end_point.row + 2, 0), body, deeper_than=1 << 30)
+            return body
+
+    def run_expression_statement(self, node: Node) -> n.Body:
+        return [statement for each in parts(node) for statement in self.effects(each)]
+
+    def tested(self, node: Node) -> tuple[n.Body, n.Expr]:
+        """What a statement's header declares, and its condition."""
+        return [], self.condition(node)
+
+    def run_if_statement(self, node: Node) -> n.Body:
+        with self.scope():
+            start, condition = self.tested(child(node, "condition"))
+            body, other = self.block(child(node, "consequence")), node.child_by_field_name("alternative")
+            if other and other.type == "else_clause":
+                other = parts(other)[0]
+            otherwise = [] if not other else self.statement(other) if other.type == node.type else self.block(other)
+        return [*start, n.If(condition, body, otherwise)]
+
+    def loop_body(self, node: Node) -> tuple[n.Body, n.Label]:
+        label, self._label = n.Label(self._label), ""
+        self.exits.append(Exit(label, is_loop=True))
+        body = self.block(node)
+        self.exits.pop()
+        return body, label
+
+    def run_while_statement(self, node: Node) -> n.Body:
+        start, condition = self.tested(child(node, "condition"))
+        if start:
+            raise Refusal("a declaration in a loop's condition")
+        return [n.Loop(condition, *self.loop_body(child(node, "body")))]
+
+    def run_do_statement(self, node: Node) -> n.Body:
+        body, label = self.loop_body(child(node, "body"))
+        return [n.Loop(self.condition(child(node, "condition")), body, label, tests_last=True)]
+
+    def run_for_statement(self, node: Node) -> n.Body:
+        with self.scope():
+            firsts = node.children_by_field_name("init") + node.children_by_field_name("initializer")
+            start = [s for each in firsts for s in (self.statement if "declaration" in each.type else self.effects)(each)]
+            test = node.child_by_field_name("condition")
+            condition = self.condition(test) if test else TRUE
+            step = [statement for each in node.children_by_field_name("update") for statement in self.effects(each)]
+            return [n.Loop(condition, *self.loop_body(child(node, "body")), start, step)]
+
+    def run_labeled_statement(self, node: Node) -> n.Body:
+        name, statement = parts(node)
+        if statement.type.startswith(("for", "enhanced_for", "while", "do")):
+            self._label = text_of(name)
+            return self.statement(statement)
+        with self.leavable(text_of(name)) as label:
+            return left_early(self.block(statement), label)
+
+    @contextmanager
+    def leavable(self, name: str = "") -> Iterator[n.Label]:
+        self.exits.append(Exit(n.Label(name), is_loop=False))
+        yield self.exits[-1].label
+        self.exits.pop()
+
+    def _jump(self, node: Node, goes_on: bool) -> n.Body:
+        name = "".join(map(text_of, parts(node)))
+        for label, is_loop in reversed(self.exits):
+            if label.name == name if name else is_loop or not (goes_on or label.name):
+                return [n.Jump(label, goes_on)]
+        raise Refusal("a jump with nothing to leave")
+
+    def run_break_statement(self, node: Node) -> n.Body:
+        return self._jump(node, goes_on=False)
+
+    def run_continue_statement(self, node: Node) -> n.Body:
+        return self._jump(node, goes_on=True)
+
+    def run_return_statement(self, node: Node) -> n.Body:
+        return self.returning(self.expression(parts(node)[0])) if parts(node) else [n.Return()]
+
+    def returning(self, value: n.Expr) -> n.Body:
+        if isinstance(self.function.result, t.Unknown):
+            self.function.result = value.type
+        if self.function.result == t.VOID:
+            return [*as_statements(value), n.Return()]
+        return [n.Return(self.coerce(value, self.function.result))]
+
+    def switch(self, subject: n.Expr, arms: Sequence[Arm], label: n.Label) -> n.Statement:
+        """An arm that falls through gets a copy of what follows it."""
+        cases: list[Arm] = []
+        following: n.Body = []
+        for values, is_default, body in reversed(arms):
+            if not code_of(body) and cases:
+                last = cases.pop()
+                last.body[:0] = body
+                cases.append(Arm(values + last.values, is_default or last.is_default, last.body))
+                continue
+            following = body + cloned(following) if completes(body) else body
+            cases.append(Arm(values, is_default, list(following)))
+        made = [
+            n.Case(() if arm.is_default else tuple(self.coerce(v, subject.type) for v in arm.values), left_early(cloned(arm.body), label))
+            for arm in sorted(reversed(cases), key=lambda arm: arm.is_default)
+        ]
+        _declare_in_each(made)
+        return n.Switch(subject, made)
+
+    # Exceptions
+
+    def failures_of(self, name: str) -> tuple[n.Failure, ...]:
+        if name not in self.failures:
+            raise Refusal(f"the exception `{name}`")
+        return self.failures[name]
+
+    def throwing(self, name: str, arguments: Sequence[Node]) -> n.Body:
+        failure = self.failures_of(name)[0]
+        detail = self.macro_text(self.expression(arguments[0])) if arguments else None
+        return [n.Throw(n.Failure.STATE if failure is n.Failure.ANY else failure, detail)]
+
+    def handler(self, names: Sequence[str], variable: str, body: Node) -> n.Handler:
+        with self.scope():
+            self.caught.append(self.declare(variable or "error", t.ERROR))
+            failures = dict.fromkeys(failure for name in names for failure in self.failures_of(name))
+            block = self.block(body)
+            return n.Handler(tuple(failures), self.caught.pop(), block)
+
+
+def _declare_in_each(cases: Sequence[n.Case]) -> None:
+    """The cases of a switch share one scope, so a later one may use what an earlier one declared."""
+    declared = [each.variable for case in cases for each in case.body if isinstance(each, n.Declare)]
+    for case in cases:
+        nodes = walk(case.body)
+        own = [node.variable for node in nodes if isinstance(node, n.Declare)]
+        case.body[:0] = [n.Declare(v) for v in dict.fromkeys(declared) if v not in own and any(node is v for node in nodes)]

@@ -1,0 +1,254 @@
+"""Printing the IR: library calls by the language's table, and the frame of functions and statements.
+
+A statement of type `X` is written by the method `write_X`.
+"""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from typing import ClassVar
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.operations import NAMES, operation
+from transglot.ir.refusal import Refusal
+from transglot.ir.table import Row, Table, in_context
+from transglot.ir.terms import Term
+from transglot.ir.traversal import variables, walk
+from transglot.ir.types import Type
+from transglot.languages.layout import Layout
+from transglot.languages.writing.code import Code, Hole, Operators, Slot
+from transglot.languages.writing.helpers import Helpers
+from transglot.passes.naming import Namer, words_of
+
+INDENT = "    "
+_SHARED = frozenset("NZFBCE")
+_COMPOUND = re.compile(r"\$a ([-+*/%&|^]|//|<<|>>>?) \$b")
+
+
+class Writer(ABC):
+    layout: ClassVar[Layout]
+    table: ClassVar[Table]
+    operators: ClassVar[Operators]
+    helpers: ClassVar[Helpers]
+    namer: ClassVar[Namer]
+    reserved_at_top: ClassVar[frozenset[str]] = frozenset()
+    """What no function or global may be called, besides the keywords."""
+    support_comes_first: ClassVar[bool] = True
+    hides_functions: ClassVar[bool] = True
+    """Whether a variable hides a function of its name."""
+
+    def __init__(self, module: n.Module) -> None:
+        self.module = module
+        self.lines: list[str] = []
+        self.depth = 0
+        self.current = n.Function("", n.Place(1, 1))
+        self._used: set[str] = set()
+        self._used_anywhere: set[str] = set()
+        self.renamed: dict[str, str] = {}
+        """The helpers and library names that the file has taken for something of its own."""
+
+    @abstractmethod
+    def lower(self) -> None:
+        """Bring the module down to what can be printed, or refuse the functions that cannot be."""
+
+    @abstractmethod
+    def type_name(self, type_: Type) -> str: ...
+
+    @abstractmethod
+    def literal(self, literal: n.Literal) -> Code: ...
+
+    @abstractmethod
+    def special(self, expr: n.Expr) -> Code:
+        """An expression that has no row."""
+
+    @abstractmethod
+    def definition(self, function: n.Function) -> None: ...
+
+    @abstractmethod
+    def header(self, function: n.Function) -> str: ...
+
+    @abstractmethod
+    def loose(self, expr: n.Expr) -> n.Expr:
+        """Without a conversion that the language makes by itself where the type is known."""
+
+    # Functions
+
+    def name_everything(self) -> None:
+        self.namer.name_top_level(self.module, self.reserved_at_top)
+        taken = words_of(self.module) if self.hides_functions else {function.name for function in self.module.functions}
+        self.renamed |= {name: f"{name}_" for name in taken.intersection(self.helpers.by_name)}
+
+    def text_of(self, function: n.Function) -> str:
+        """If a variable would hide something that the code turns out to use, it is renamed."""
+        called = {node.function.name for node in walk(function.body) if isinstance(node, n.Invoke)}
+        avoided = called if self.hides_functions else set()
+        while True:
+            self.namer.name_locals(function, avoided)
+            self.current, self.lines, self.depth, self._used = function, [], 0, set()
+            self.definition(function)
+            own = {v.name for v in (*function.parameters, *variables(function.body)) if not v.is_global}
+            if not (hidden := self.hidden(own & self._used) - avoided):
+                self._used_anywhere |= self._used
+                return "\n".join(self.lines)
+            avoided |= hidden
+
+    def hidden(self, names: set[str]) -> set[str]:
+        return names
+
+    def support(self) -> list[str]:
+        """The helpers that the functions written so far need."""
+        needed = self.helpers.needed_by(self._used_anywhere | self._used)
+        return [self._with_own_names(self.helpers.by_name[name]) for name in needed]
+
+    def _with_own_names(self, code: str) -> str:
+        if not self.renamed:
+            return code
+        return re.sub(r"(?<![.:\w\"])\w+(?=[(<.])|(?<=class )\w+", lambda word: self.renamed.get(word[0], word[0]), code)
+
+    def name(self, name: str) -> str:
+        """A name from the library or the helpers, as this file must spell it."""
+        self._used.add(name)
+        return self.renamed.get(name, name)
+
+    # Statements
+
+    def line(self, text: str) -> None:
+        self.lines += [INDENT * self.depth + each if each else "" for each in text.split("\n")]
+
+    def statements(self, body: n.Body) -> None:
+        for at, statement in enumerate(body):
+            try:
+                if not isinstance(statement, n.Blank) or (0 < at < len(body) - 1 and self.lines[-1:] != [""]):
+                    getattr(self, f"write_{type(statement).__name__}")(statement)
+            except Refusal as refusal:
+                raise refusal.at(statement.place) from None
+
+    def indented(self, body: n.Body) -> None:
+        self.depth += 1
+        self.statements(body)
+        self.depth -= 1
+
+    def write_Blank(self, _: n.Blank) -> None:
+        self.lines.append("")
+
+    def write_Comment(self, comment: n.Comment) -> None:
+        text = self.layout.comment(comment.text)
+        if comment.trails and self.lines and self.lines[-1] and "\n" not in text and self.layout.comment_mark not in self.lines[-1]:
+            self.lines[-1] += f"  {text}"
+        else:
+            self.line(text)
+
+    def assignment(self, target: n.Expr, value: n.Expr) -> str:
+        if stored := self.in_context("store", target, value):
+            return stored.text
+        if compound := self.compound(target, value):
+            return f"{self.text(target)} {compound[0]}= {compound[1]}"
+        return f"{self.text(target)} = {self.text(self.loose(value))}"
+
+    def compound(self, target: n.Expr, value: n.Expr) -> tuple[str, str] | None:
+        """The operator and the right side, if an assignment can be written as `target += amount`."""
+        if not isinstance(value, n.Call) or len(value.args) < 2 or value.args[0] != target:
+            return None
+        if value.op == "concat":
+            return "+", self.appended(value.args[1:])
+        found = self.table.find(value)
+        symbol = found and _COMPOUND.fullmatch(found[0].code)
+        is_plain = found and all(each.operands is None for each in found[0].term.operands or ())
+        return (symbol[1], self.text(self.loose(value.args[1]))) if symbol and is_plain else None
+
+    def appended(self, parts: Sequence[n.Expr]) -> str:
+        return self.text(n.Call("concat", tuple(parts), t.STR))
+
+    def effect(self, value: n.Expr) -> str:
+        return (self.in_context("discard", value) or self.code(value)).text
+
+    # Expressions
+
+    def text(self, expr: n.Expr) -> str:
+        return self.code(expr).text
+
+    def listing(self, exprs: Iterable[n.Expr]) -> str:
+        return ", ".join(map(self.text, exprs))
+
+    def code(self, expr: n.Expr) -> Code:
+        match expr:
+            case n.Variable():
+                return Code(expr.name)
+            case n.Literal():
+                return self.literal(expr)
+            case n.Invoke(function, args):
+                return Code(f"{function.name}({self.listing(self.arguments(function, args))})")
+            case n.Call() if found := self.table.find(expr):
+                return self.by_row(found[0], expr)
+        return self.special(expr)
+
+    def arguments(self, function: n.Function, args: Sequence[n.Expr]) -> Sequence[n.Expr]:
+        """Where a name has several functions, or a generic one, only exact types choose rightly."""
+        is_generic = any(isinstance(level, t.TypeParameter) for p in function.parameters for level in t.nested_types(p.type))
+        is_overloaded = sum(other.name == function.name for other in self.module.functions) > 1
+        return args if is_generic or is_overloaded else list(map(self.loose, args))
+
+    def in_context(self, context: str, *operands: n.Expr) -> Code | None:
+        use = in_context(context, *operands)
+        return (found := self.table.find(use)) and self.by_row(found[0], use)
+
+    def items(self, iterable: n.Expr, is_looped: bool = False) -> Code:
+        """A list of which only the items matter."""
+        return (is_looped and self.in_context("each", iterable)) or self.in_context("among", iterable) or self.code(iterable)
+
+    def condition(self, expr: n.Expr) -> str:
+        return self.text(expr)
+
+    def by_row(self, row: Row, call: n.Call) -> Code:
+        template = self.operators.template(row.code)
+        holes = dict(self._holes(row.term, call))
+        self._used |= template.names
+        if len(template.pieces) == 3 and not any(template.pieces[::2]) and isinstance(only := template.pieces[1], Hole):
+            return self.operand(*holes[only.name][0], Slot())
+        text = ""
+        for piece in template.pieces:
+            if isinstance(piece, str):
+                text += self._with_own_names(piece)
+            elif piece.name in holes:
+                text += ", ".join(piece.slot.fill(self.operand(*each, piece.slot)) for each in holes[piece.name])
+            else:
+                text += self.spelling(piece.name, call.args[0] if call.op == "discard" else call)
+        return Code(text, template.precedence)
+
+    def _holes(self, term: Term, call: n.Call) -> Iterator[tuple[str, list[tuple[n.Expr, str]]]]:
+        """For each hole its expressions, each with the name of the parameter that it is given for."""
+        kinds = [operation(call.op).parameter(at).name if call.op in NAMES else "" for at in range(len(call.args))]
+        if call.op in NAMES:  # Only a parameter such as `iter[T]` is given a list.
+            kinds = ["seq" if k == "iter" and not operation(call.op).parameter(at).inner else k for at, k in enumerate(kinds)]
+        given = list(zip(self.relaxed(call, kinds), kinds, strict=True))
+        for at, pattern in enumerate(term.operands or ()):
+            if pattern.operands is not None and isinstance(inner := call.args[at], n.Call):
+                yield from self._holes(pattern, inner)
+            elif not pattern.constant:
+                yield pattern.name, given[at:] if pattern.is_spread else [given[at]]
+
+    def relaxed(self, call: n.Call, kinds: Sequence[str]) -> list[n.Expr]:
+        """The operands, without the conversions that the language makes by itself."""
+        args = [self.loose(arg) if kind in ("i32", "i64", "f64", "int") else arg for arg, kind in zip(call.args, kinds, strict=True)]
+        pair = [at for at, kind in enumerate(kinds) if kind in _SHARED]
+        if len(pair) == 2:
+            args[pair[0]], args[pair[1]] = self.relaxed_pair(call, call.args[pair[0]], call.args[pair[1]])
+        return args
+
+    @abstractmethod
+    def relaxed_pair(self, call: n.Call, left: n.Expr, right: n.Expr) -> tuple[n.Expr, n.Expr]:
+        """Two operands of one type, of which one may convert the other."""
+
+    def operand(self, expr: n.Expr, kind: str, slot: Slot) -> Code:
+        return self.items(expr) if kind == "iter" else self.code(expr)
+
+    def spelling(self, name: str, call: n.Expr) -> str:
+        """What a row means by `$Type`: that of the result. `$Item` is that of its items."""
+        return self.type_name(call.type if name == "Type" else t.inner_types(call.type)[-1])
+
+
+def number_text(value: int, base: int, separator: str) -> str:
+    if base != 10 and value >= 0:
+        return f"0x{value:X}" if base == 16 else f"0b{value:b}"
+    return f"{value:_}".replace("_", separator) if abs(value) >= 10**6 and "000" in str(value) else str(value)

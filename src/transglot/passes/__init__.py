@@ -1,0 +1,16 @@
+"""Analyses of the IR, and rewritings that keep its meaning. Each target lists the ones that it needs."""
+
+from collections.abc import Callable
+
+from transglot.ir.nodes import Function, Module
+from transglot.ir.refusal import Refusal
+
+
+def for_each_function(module: Module, *steps: Callable[[Function], None]) -> None:
+    """A refusal costs only the function that it is about."""
+    for function in module.accepted():
+        try:
+            for step in steps:
+                step(function)
+        except Refusal as refusal:
+            (function.owner or function).refusal = refusal.at(function.place)

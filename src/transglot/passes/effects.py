@@ -1,0 +1,186 @@
+"""What a piece of code can read and change, through the functions that it calls and through aliases."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+
+from transglot.ir.lattice import is_mutable
+from transglot.ir.nodes import (
+    Assign, Call, Comprehension, Declare, Define, Expr, ForEach, Function, Invoke, Module, Node, Variable,
+)  # fmt: skip
+from transglot.ir.operations import ACTING, MUTATING
+from transglot.ir.places import assigned_by, root_of, targets_of
+from transglot.ir.traversal import variables, walk, with_nested
+
+Part = tuple[Variable, int]
+"""The containers so many levels inside a variable."""
+_DEEPEST = 4
+
+
+class Changes(Struct):
+    read: set[Variable] = set()
+    rebound: set[Variable] = set()
+    mutated: set[Part] = set()
+    acts: bool = False
+    resized: set[Variable] = set()
+    """Those of the mutated in which more may have happened than storing a number or string in a list."""
+
+    @property
+    def touched(self) -> set[Variable]:
+        return self.rebound | {variable for variable, _ in self.mutated}
+
+    def interferes(self, other: "Changes") -> bool:
+        """Whether it matters which of the two runs first."""
+        both_act = self.acts and other.acts
+        return both_act or bool(self.touched & other.read or other.touched & self.read)
+
+
+def captures(function: Function) -> dict[Function, list[Variable]]:
+    """For each function nested in this one, the outer variables that it needs, for its callees too."""
+    own: dict[Function, set[Variable]] = {}
+    needed: dict[Function, dict[Variable, None]] = {}
+
+    def visit(current: Function, outer: set[Variable]) -> None:
+        nodes = walk(current.body)
+        nested = [node.function for node in nodes if isinstance(node, Define)]
+        inside = defaultdict[Variable, int](int)
+        children = [each for each in nested if not any(each in _defined_in(other) for other in nested)]
+        for variable in (v for child in children for v in (*child.parameters, *variables(child.body))):
+            inside[variable] += 1
+        direct: dict[Variable, None] = {}
+        for node in nodes:
+            if isinstance(node, Variable) and not node.is_global:
+                inside[node] -= 1
+                if inside[node] < 0:
+                    direct[node] = None
+        own[current] = {*current.parameters, *direct} - outer
+        needed[current] = {variable: None for variable in direct if variable in outer}
+        for child in children:
+            visit(child, outer | own[current])
+
+    if not _defined_in(function):
+        return {}
+    visit(function, set())
+    callees = {each: [n.function for n in walk(each.body) if isinstance(n, Invoke)] for each in needed}
+    for _ in needed:
+        for each, wanted in needed.items():
+            passed_on = [v for callee in callees[each] for v in needed.get(callee, ()) if v not in own[each]]
+            inner = {v for child in _defined_in(each) for v in own[child]}
+            wanted.update(dict.fromkeys(v for v in passed_on if v not in inner))
+    return {each: list(wanted) for each, wanted in needed.items() if each is not function}
+
+
+def _defined_in(function: Function) -> list[Function]:
+    return [node.function for node in walk(function.body) if isinstance(node, Define)]
+
+
+def bindings(node: Node) -> Iterator[tuple[Variable, Expr, int]]:
+    """The variables that a node makes names for a container, or for what lies so many levels inside it."""
+    match node:
+        case Declare(target, value) | Assign(target, value) if value:
+            sources = [(target, value, 0)]
+            if isinstance(target, Call) and isinstance(value, Call) and target.op == value.op == "tuple.of":
+                sources = [(part, given, 0) for part, given in zip(target.args, value.args, strict=True)]
+        case ForEach():
+            sources = [(node.target, node.iterable, 1)]
+        case Comprehension():
+            sources = [(clause.target, clause.iterable, 1) for clause in node.clauses]
+        case _:
+            return
+    for pattern, source, depth in sources:
+        for name in targets_of(pattern):
+            if isinstance(name, Variable) and is_mutable(name.type):
+                yield from ((name, each, depth) for each in _origins(source))
+
+
+def _origins(expr: Expr) -> Iterator[Expr]:
+    match expr:
+        case Call("choose", (_, *choices)):
+            yield from (origin for choice in choices for origin in _origins(choice))
+        case Call("enumerate", (items, _)) | Call("convert", (items,)):
+            yield from _origins(items)
+        case Call("zip", parts):
+            yield from parts
+        case _:
+            yield expr
+
+
+class Effects:
+    """True of the module as it was when this was made, and of code that passes derive from it."""
+
+    def __init__(self, module: Module) -> None:
+        accepted = module.accepted()
+        self._aliases: defaultdict[Variable, set[Part]] = defaultdict(set)
+        self.captured = {v for function in accepted for wanted in captures(function).values() for v in wanted}
+        called: set[Function] = set()
+        for node in walk(statement for function in accepted for statement in function.body):
+            if isinstance(node, Invoke):
+                called.add(node.function)
+            for name, source, depth in bindings(node):
+                if root := root_of(source):
+                    self._aliases[name].add((root[0], root[1] + depth))
+        self.called = called
+        self._summaries = {function: Changes() for function in with_nested(accepted) if function in called}
+        is_growing = True
+        while is_growing:
+            summaries = {function: self._summary(function) for function in self._summaries}
+            is_growing, self._summaries = summaries != self._summaries, summaries
+
+    def _summary(self, function: Function) -> Changes:
+        def is_shared(variable: Variable) -> bool:
+            return variable.is_global or variable in self.captured
+
+        changes = self.of(function.body)
+        mutated = {part for part in changes.mutated if is_shared(part[0]) or part[0] in function.parameters}
+        return Changes(set(filter(is_shared, changes.read)), set(filter(is_shared, changes.rebound)), mutated, changes.acts, changes.resized)
+
+    def of(self, root: Node | Iterable[Node]) -> Changes:
+        changes = Changes()
+        for node in walk(root):
+            if isinstance(node, Variable):
+                changes.read.add(node)
+                continue
+            for place in assigned_by(node):
+                if isinstance(place, Variable):
+                    changes.rebound.add(place)
+                elif isinstance(place, Call) and place.args:
+                    is_store = place.op != "map.at" and not is_mutable(place.type)
+                    self._mutate(place.args[0], 0, changes, resizes=not is_store)
+            if isinstance(node, Call):
+                changes.acts |= node.op in ACTING
+                if node.op in MUTATING:
+                    self._mutate(node.args[0], 0, changes)
+            elif isinstance(node, Invoke):
+                self._invoke(node, changes)
+        for variable in list(changes.read):
+            changes.read.update(source for source, _ in self._aliases.get(variable, ()))
+        return changes
+
+    def _invoke(self, invoke: Invoke, changes: Changes) -> None:
+        summary = self._summaries.get(invoke.function) or Changes(acts=True)
+        changes.read |= summary.read
+        changes.rebound |= summary.rebound
+        changes.acts |= summary.acts
+        given = dict(zip(invoke.function.parameters, invoke.args, strict=False))
+        for variable, depth in summary.mutated:
+            self._mutate(given.get(variable, variable), depth, changes, variable in summary.resized)
+
+    def _mutate(self, container: Expr, depth: int, changes: Changes, resizes: bool = True) -> None:
+        root = root_of(container)
+        waiting = [(root[0], root[1] + depth)] if root else []
+        reached: set[Part] = set()
+        while waiting:
+            variable, level = part = waiting.pop()
+            if part not in reached and level <= _DEEPEST:
+                reached.add(part)
+                waiting += [(source, level + below) for source, below in self._aliases.get(variable, ())]
+        changes.mutated |= reached
+        changes.resized.update(variable for variable, _ in reached if resizes)
+
+    def is_invariant(self, expr: Expr, changes: Changes) -> bool:
+        """Whether an expression has no effect, and keeps its value while these changes are made."""
+        own = self.of(expr)
+        if own.touched or own.acts:
+            return False
+        return not own.read & changes.touched

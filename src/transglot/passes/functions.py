@@ -1,0 +1,169 @@
+"""Nested functions, remembered results and reference parameters, for targets that lack them."""
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.build import as_statements, call
+from transglot.ir.constants import integer, zero_of
+from transglot.ir.places import after, assigned_by, is_cheap, kept, rebound, temporary
+from transglot.ir.refusal import Refusal
+from transglot.ir.traversal import (
+    code_of, map_expressions, map_operands, rewrite, rewrite_statements, substitute, variables, walk, with_nested,
+)  # fmt: skip
+from transglot.passes.effects import captures
+from transglot.passes.naming import Namer
+
+
+def remember_results(module: n.Module) -> None:
+    """A function that caches its results gets a map from its arguments to them."""
+    for function in module.accepted():
+
+        def nested(statement: n.Statement) -> n.Body | None:
+            if isinstance(statement, n.Define) and (memo := _memoized(statement.function, "memo")):
+                return [n.Declare(memo, zero_of(memo.type)), statement]
+            return None
+
+        rewrite_statements(function.body, nested)
+        if memo := _memoized(function, f"{function.name}_memo"):
+            memo.is_global = True
+            declaration: n.Body = [n.Declare(memo, zero_of(memo.type))]
+            holder = n.Function(memo.name, function.place, body=declaration, role=n.Role.GLOBALS, owner=function)
+            module.functions.insert(module.functions.index(function), holder)
+
+
+def _memoized(function: n.Function, name: str) -> n.Variable | None:
+    if not function.is_memoized:
+        return None
+    if function.result == t.VOID or not function.parameters:
+        raise Refusal("a cached function without arguments or result", function.place)
+    start: n.Body = []
+    only, *others = function.parameters
+    is_direct = not others and only not in rebound(function.body)
+    key = only if is_direct else kept(call("tuple.of", only, *others) if others else only, start, "key")
+    memo = temporary(name, t.MapOf(key.type, function.result))
+    entry = call("map.at", memo, key)
+
+    def storing(statement: n.Statement) -> n.Body | None:
+        if not isinstance(statement, n.Return) or statement.value is None or isinstance(statement.value, n.Literal):
+            return None
+        before: n.Body = []
+        value = statement.value if isinstance(statement.value, n.Variable) else kept(statement.value, before, "result")
+        return [*before, n.Assign(entry, value), n.Return(value)]
+
+    rewrite_statements(function.body, storing)
+    function.body[:0] = [*start, n.If(call("map.contains", memo, key), [n.Return(entry)])]
+    return memo
+
+
+def lift_nested_functions(module: n.Module) -> None:
+    """Each goes before its top-level function, and takes what it shared as further parameters."""
+    for function in module.accepted():
+        shared = captures(function)
+        if not shared:
+            continue
+        everyone = [function, *shared]
+        assigned = {v for each in shared for v in rebound(each.body) if v in shared[each]}
+        defaults = {each: (len(each.parameters), each.defaults) for each in shared}
+
+        def passing_on(expr: n.Expr, shared: dict[n.Function, list[n.Variable]] = shared) -> n.Expr:
+            if not isinstance(expr, n.Invoke) or expr.function not in shared:
+                return expr
+            count, values = defaults[expr.function]  # noqa: B023
+            missing = values[len(values) - (count - len(expr.args)) :]
+            return n.Invoke(expr.function, (*expr.args, *missing, *shared[expr.function]))
+
+        for each in reversed(everyone):
+            rewrite_statements(each.body, lambda statement: [] if isinstance(statement, n.Define) else None)
+        for each in everyone:
+            rewrite(each.body, passing_on)
+        for each, wanted in shared.items():
+            own = {v: n.Variable(v.name, v.type, n.Passing.REFERENCE if v in assigned else n.Passing.VALUE, is_temporary=v.is_temporary) for v in wanted}
+            substitute(each.body, own)
+            each.parameters, each.defaults = [*each.parameters, *own.values()], []
+            each.owner, each.cautions = function, function.cautions
+            module.functions.insert(module.functions.index(function), each)
+
+
+def drop_idle_references(module: n.Module) -> None:
+    """A reference that nothing assigns to is a value."""
+    functions = with_nested(module.accepted())
+    references = {p: f for f in functions for p in f.parameters if p.passing is n.Passing.REFERENCE}
+    for parameter in references:
+        parameter.passing = n.Passing.VALUE
+    while needed := [p for p, f in references.items() if p.passing is n.Passing.VALUE and p in rebound(f.body)]:
+        for parameter in needed:
+            parameter.passing = n.Passing.REFERENCE
+
+
+def box_references(module: n.Module) -> None:
+    """A reference becomes a list of one item. A local variable that is passed as one lives in such a list."""
+    functions = with_nested(module.functions)
+    boxes: dict[n.Variable, n.Variable] = {}
+    for function in functions:
+        nodes = walk(function.body)
+        passed = [v for node in nodes if isinstance(node, n.Invoke) for v in assigned_by(node)]
+        fixed = {*function.parameters, *(v for node in nodes if isinstance(node, n.ForEach) for v in variables(node.target))}
+        local = [v for v in passed if isinstance(v, n.Variable) and not v.is_global and v not in fixed]
+        for variable in (*local, *(p for p in function.parameters if p.passing is n.Passing.REFERENCE)):
+            boxes.setdefault(variable, n.Variable(variable.name, t.ListOf(variable.type), is_temporary=variable.is_temporary))
+    if not boxes:
+        return
+    for function in module.accepted():
+        _use_boxes(function, boxes)
+    for function in functions:
+        function.parameters = [boxes.get(parameter, parameter) for parameter in function.parameters]
+
+
+def _content(box: n.Expr) -> n.Expr:
+    return call("list.at", box, integer(0))
+
+
+def _use_boxes(function: n.Function, boxes: dict[n.Variable, n.Variable]) -> None:
+    def unboxed(expr: n.Expr) -> n.Expr:
+        if isinstance(expr, n.Variable):
+            return _content(boxes[expr]) if expr in boxes else expr
+        if not isinstance(expr, n.Invoke):
+            return map_operands(expr, unboxed)
+        before: n.Body = []
+        copied_back: n.Body = []
+        args = []
+        for parameter, arg in zip(expr.function.parameters, expr.args, strict=False):
+            if parameter.passing is not n.Passing.REFERENCE:
+                args.append(unboxed(arg))
+            elif isinstance(arg, n.Variable) and arg in boxes:
+                args.append(boxes[arg])
+            elif is_cheap(place := unboxed(arg)):
+                args.append(kept(call("list.of", place), before, f"{parameter.name} box"))
+                copied_back.append(n.Assign(place, _content(args[-1])))
+            else:
+                raise Refusal("a computed argument for a reference parameter")
+        result: n.Expr = n.Invoke(expr.function, tuple(args))
+        if copied_back and result.type == t.VOID:
+            before, result = before + as_statements(result), n.NOTHING
+        elif copied_back:
+            result = kept(result, before, "result")
+        return after(before + copied_back, result)
+
+    def declared(statement: n.Statement) -> n.Body | None:
+        if isinstance(statement, n.Declare) and statement.variable in boxes:
+            first = statement.value or zero_of(statement.variable.type)
+            return [n.Declare(boxes[statement.variable], call("list.of", first))]
+        return None
+
+    map_expressions(function.body, unboxed)
+    rewrite_statements(function.body, declared)
+
+
+def move_out_initialisers(module: n.Module, namer: Namer) -> None:
+    """A global whose value takes statements to make gets it from a function."""
+    for holder in module.accepted():
+        code = code_of(holder.body)
+        if holder.role is not n.Role.GLOBALS or all(isinstance(e, n.Declare) and e.variable.is_global for e in code):
+            continue
+        *steps, last = code
+        if not isinstance(last, n.Declare) or any(isinstance(e, n.Declare) and e.variable.is_global for e in steps):
+            holder.refusal = Refusal("several globals that take statements to initialise", holder.place)
+            continue
+        name = namer.joined(f"make {last.variable.name.lower()}")
+        maker = n.Function(name, holder.place, [], last.variable.type, [*steps, n.Return(last.value)], owner=holder)
+        holder.body = [n.Declare(last.variable, n.Invoke(maker, ()))]
+        module.functions.insert(module.functions.index(holder), maker)

@@ -1,0 +1,142 @@
+"""Choosing between the plain form of an operation and the one that is right in every corner.
+
+Readers record the exact meaning. Here a guard goes where range analysis shows that it is needless, and also,
+unless the function has the matching `Caution`, where only an unusual input would need it.
+"""
+
+from collections.abc import Callable, Mapping
+
+from transglot.ir import types as t
+from transglot.ir.build import call, converted
+from transglot.ir.nodes import Assign, Body, Call, Caution, Expr, Function, Literal, Loop, Try, Variable
+from transglot.ir.operations import with_trait
+from transglot.ir.places import after, pinned
+from transglot.ir.traversal import calls, rewrite, walk
+from transglot.passes.intervals import EVERYTHING, Interval, around_zero
+from transglot.passes.ranges import Fact, Ranges
+
+_DIVIDING, _NONEMPTY, _INDEXING = map(with_trait, ("divides", "nonempty", "indexes"))
+_NONNEGATIVE_FORMS = {
+    "trunc_div": "quotient", "floor_div": "quotient", "trunc_mod": "remainder", "floor_mod": "remainder",
+    "ushr": "shr", "int.signed_gcd": "int.gcd",
+}  # fmt: skip
+_IN_DOMAIN: Mapping[str, Callable[..., bool]] = {
+    "div": lambda _, divisor: not divisor.holds(0),
+    "sqrt": lambda value: value.low >= 0,
+    **dict.fromkeys(("log", "log2", "log10"), lambda value: value.low > 0),
+    **dict.fromkeys(("asin", "acos"), lambda value: value.within(around_zero(1))),
+    "exp": lambda value: value.high < 700,
+    "pow": lambda base, power: power.low == power.high and 0 <= power.low <= 16 and (base.low >= 0 or power.low % 1 == 0),
+}
+
+
+def catches(function: Function) -> bool:
+    return any(isinstance(node, Try) and node.handlers for node in walk(function.body))
+
+
+def has_guard(expr: Expr, guard: str) -> bool:
+    return any(each.op == guard for each in calls(expr))
+
+
+def drop_needless_guards(function: Function, ranges: Ranges) -> None:
+    steps = (step for node in walk(function.body) if isinstance(node, Loop) for step in node.step)
+    counters = {step.target for step in steps if isinstance(step, Assign) and isinstance(step.target, Variable)}
+    ranges.rewrite(function.body, _Guards(function.cautions, ranges, counters).plainest)
+
+
+class _Guards:
+    def __init__(self, cautions: Caution, ranges: Ranges, counters: set[Variable]) -> None:
+        self._cautions, self._ranges, self._counters = cautions, ranges, counters
+
+    def _operands(self, expr: Call) -> tuple[Interval, ...]:
+        return (self._ranges.fact(expr) or Fact((EVERYTHING,) * len(expr.args), EVERYTHING)).operands
+
+    def plainest(self, _: Call, expr: Call) -> Expr:
+        values = self._operands(expr)
+        match expr:
+            case Call(op, args, t.Int()) if op in _NONNEGATIVE_FORMS and all(each.low >= 0 for each in values):
+                return Call(_NONNEGATIVE_FORMS[op], args, expr.type)
+            case Call("eq" | "ne", (Call("trunc_mod" | "floor_mod", args, t.Int() as type_), Literal(0) as zero)):
+                return Call(expr.op, (Call("remainder", args, type_), zero), t.BOOL)
+            case Call("strict" | "lenient", (inner,)) if Caution.DOMAIN not in self._cautions or self._is_safe(inner):
+                return inner
+            case Call("at_least_zero", (count,)) if values[0].low >= 0:
+                return count
+            case Call("list.filled", (count, item)) if Caution.INDEXES not in self._cautions:
+                return Call(expr.op, (_size(count), item), expr.type)
+            case Call("from_either_end", (index,)):
+                is_meant = values[0].high < 0 or (isinstance(index, Call) and index.op == "neg")
+                return expr if values[0].low < 0 and (is_meant or self._is_wary or self._starts_below_zero(index)) else index
+            case Call(op, (whole, Call("convert", (Call("from_either_end", (index,)) as marked,)), *rest)):
+                before: Body = []
+                whole = pinned(whole, before)
+                plain = _from_start(index, call("len", whole), self._operands(marked)[0].high < 0)
+                return after(before, Call(op, (whole, converted(plain, t.I32), *rest), expr.type))
+            case Call("str.at_or_end", args) if not self._is_wary:
+                return Call("str.at", args, t.CHAR)
+            case Call("convert", (Call("wrap", (code,)),), t.Char()) if Caution.WIDTH not in self._cautions:
+                return converted(code, t.CHAR)
+        return expr
+
+    @property
+    def _is_wary(self) -> bool:
+        return Caution.INDEXES in self._cautions
+
+    def _is_safe(self, expr: Expr) -> bool:
+        if not isinstance(expr, Call):
+            return True
+        if expr.op in ("floor", "ceil"):
+            return not has_guard(expr, "lenient")
+        return expr.op in _IN_DOMAIN and _IN_DOMAIN[expr.op](*self._operands(expr))
+
+    def _starts_below_zero(self, index: Expr) -> bool:
+        """As `items[i - 1]` does in a loop from zero, whatever the input."""
+        match index:
+            case Call("sub", (Variable() as counter, Literal(int(back)))) if counter in self._counters:
+                return 0 <= self._operands(index)[0].low < back
+        return False
+
+
+def _size(count: Expr) -> Expr:
+    """A difference, as in padding, is meant to go below zero. Any other size is not."""
+    match count:
+        case Call("convert", (inner,)):
+            return converted(_size(inner), count.type)
+        case Call("at_least_zero", (Call("sub", (_, Variable() | Call())),)):
+            return count
+        case Call("at_least_zero", (size,)):
+            return size
+    return count
+
+
+def _from_start(index: Expr, length: Expr, is_negative: bool) -> Expr:
+    match index:
+        case _ if not is_negative:
+            return call("from_start", index, length)
+        case Call("neg", (back,)):
+            return call("sub", length, back)
+        case Call("bit_not", (back,)):
+            return call("sub", call("sub", length, Literal(1, length.type)), back)
+    return call("add", length, index)
+
+
+def guard_operands(function: Function) -> None:
+    """Mark the operands on which an operation fails, for the targets that would not notice by themselves."""
+
+    def guarded(expr: Expr) -> Expr:
+        if not isinstance(expr, Call):
+            return expr
+        if expr.op in _NONEMPTY:
+            at, guard = 0, "nonempty"
+        elif expr.op in _DIVIDING or (expr.op in _INDEXING and is_catching):
+            at, guard = 1, "nonzero" if expr.op in _DIVIDING else "in_bounds"
+        else:
+            return expr
+        operand = expr.args[at]
+        if isinstance(operand, Literal) and operand.value and guard == "nonzero":
+            return expr
+        return Call(expr.op, (*expr.args[:at], Call(guard, (operand,), operand.type), *expr.args[at + 1 :]), expr.type)
+
+    if Caution.DOMAIN in function.cautions:
+        is_catching = Caution.INDEXES in function.cautions
+        rewrite(function.body, guarded)

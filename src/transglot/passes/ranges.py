@@ -1,0 +1,422 @@
+"""Range analysis: which numbers can reach each operation, given which can come in.
+
+The whole module is walked until nothing grows. Numbers in local variables follow the flow of control, and are
+narrowed by the conditions passed. A container stands for all the numbers in it, wherever they were put.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable
+from typing import NamedTuple
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.constants import TRUE
+from transglot.ir.lattice import required
+from transglot.ir.operations import MUTATING, operation
+from transglot.ir.places import assigned_by, rebound, root_of, targets_of
+from transglot.ir.traversal import map_expressions, map_operands, walk
+from transglot.passes import intervals as i
+from transglot.passes.effects import Effects, bindings
+from transglot.passes.intervals import EMPTY, EVERYTHING, Cell, Interval
+
+_MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
+_OPPOSITE = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}
+_COUNTS = frozenset({"len", "list.count", "str.count", "list.lower_bound", "list.upper_bound", "list.find_or_end"})
+_SEARCHES = frozenset({"str.find", "str.rfind", "list.find", "list.rfind"})
+_LOOKUPS = frozenset({"set.discard", "set.remove", "map.discard", "list.remove", "map.at", "map.get"})
+
+
+class Inputs(NamedTuple):
+    """What is assumed of the world outside."""
+
+    largest: float
+    """No number that comes in is larger in size."""
+    longest: int
+    """No container is longer, and no sum has more terms."""
+    last_char: int
+
+
+MODEST = Inputs(10_000, 10_000, 127)
+WORDS = Inputs(2**31, 2**28, 0xFFFF)
+ANY = Inputs(i.INF, 2**28, 0xFFFF)
+
+
+class Fact(NamedTuple):
+    operands: tuple[Interval, ...]
+    result: Interval
+    """The true value, before it is cut to a width."""
+
+
+State = dict[n.Variable, Interval] | None
+"""None where control cannot be."""
+
+
+def _joined(*states: State) -> State:
+    whole: State = None
+    for state in states:
+        if whole is None:
+            whole = state and dict(state)
+        elif state is not None:
+            for variable, values in state.items():
+                whole[variable] = whole.get(variable, EMPTY) | values
+    return whole
+
+
+class Ranges:
+    def __init__(
+        self,
+        module: n.Module,
+        effects: Effects,
+        inputs: Inputs,
+        wraps: Callable[[n.Call], bool] = lambda _: True,
+        positions: Collection[n.Variable] = (),
+        ceiling: Interval = EVERYTHING,
+    ) -> None:
+        """An overflow that does not `wrap` is taken not to happen. Parameters among `positions` are no
+        larger than a length. Unbounded integers fail outside the `ceiling`."""
+        self._inputs, self._wraps, self._positions, self._ceiling = inputs, wraps, positions, ceiling
+        self._cells: defaultdict[Hashable, Cell] = defaultdict(Cell)
+        self._values: defaultdict[n.Variable, Interval] = defaultdict(lambda: EMPTY)
+        self._facts: dict[int, Fact] = {}
+        self._kept: list[n.Expr] = []  # so that no id in the facts is used again
+        self._exits: defaultdict[tuple[n.Label, bool], list[State]] = defaultdict(list)
+        self._assigned: dict[n.Statement, set[n.Variable]] = {}
+        self._aliases: defaultdict[n.Variable, set[n.Variable]] = defaultdict(set)
+        self._shared = set(effects.captured)
+        functions = module.accepted()
+        for node in walk(statement for function in functions for statement in function.body):
+            if isinstance(node, n.Invoke):
+                self._shared.update(place for place in assigned_by(node) if isinstance(place, n.Variable))
+            for name, source, _ in bindings(node):
+                if root := root_of(source):
+                    self._aliases[name].add(root[0])
+        self._mutated = {v for function in functions for v, _ in effects.of(function.body).mutated}
+        is_growing = True
+        while is_growing:
+            self._facts.clear()
+            for function in functions:
+                self._function(function)
+            is_growing = any([cell.settle(inputs.longest) for cell in self._cells.values()])  # noqa: C419
+
+    # Results
+
+    def fact(self, call: n.Expr) -> Fact | None:
+        return self._facts.get(id(call))
+
+    def of_variable(self, variable: n.Variable) -> Interval:
+        return self._values[variable] if self._is_tracked(variable) else self._cells[variable].value
+
+    def of_result(self, function: n.Function) -> Interval:
+        return self._incoming(function.result) if function.refusal else self._cells[function].value
+
+    def rewrite(self, body: n.Body, change: Callable[[n.Call, n.Call], n.Expr]) -> None:
+        """Replace each operation, innermost first, keeping its facts. `change` gets it as it was, and as it
+        is with its operands changed."""
+
+        def visit(old: n.Expr) -> n.Expr:
+            new = map_operands(old, visit)
+            if isinstance(old, n.Call) and isinstance(new, n.Call):
+                self._carry(old, new)
+                new = change(old, new)
+                self._carry(old, new)
+            return new
+
+        map_expressions(body, visit)
+
+    def _carry(self, old: n.Expr, new: n.Expr) -> None:
+        self._kept += (old, new)
+        if isinstance(new, n.Call) and (fact := self.fact(old)):
+            self._facts.setdefault(id(new), fact)
+
+    # Variables
+
+    def _is_tracked(self, variable: n.Variable) -> bool:
+        is_own = not variable.is_global and variable not in self._shared and variable.passing is n.Passing.VALUE
+        return is_own and isinstance(required(variable.type), t.Scalar)
+
+    def _incoming(self, type_: t.Type) -> Interval:
+        bound = i.around_zero(self._inputs.largest)
+        if type_ == t.CHAR:
+            return Interval(0, self._inputs.last_char)
+        numbers = (each for each in t.nested_types(type_) if isinstance(each, t.Int | t.Float))
+        return i.TRUTH if type_ == t.BOOL else i.hull(self._limits(each).clamped(bound) for each in numbers)
+
+    def _limits(self, type_: t.Type) -> Interval:
+        return self._ceiling if type_ == t.BIG else i.of_type(type_)
+
+    def _store(self, place: n.Expr, values: Interval, state: dict[n.Variable, Interval]) -> None:
+        if isinstance(place, n.Variable) and self._is_tracked(place):
+            state[place] = values
+            self._values[place] |= values
+        elif isinstance(place, n.Variable):
+            self._cells[place].add(values)
+        elif isinstance(place, n.Call) and place.op == "tuple.of":
+            for part in targets_of(place):
+                self._store(part, values, state)
+        elif isinstance(place, n.Call):
+            self._value(place, state)
+            self._fill(place, values | self._facts[id(place)].operands[-1] if place.op == "map.at" else values)
+
+    def _fill(self, container: n.Expr, values: Interval) -> None:
+        root = root_of(container)
+        waiting, seen = [root[0]] if root else [], set()
+        while waiting:
+            if (variable := waiting.pop()) not in seen:
+                seen.add(variable)
+                self._cells[variable].add(values)
+                waiting += self._aliases.get(variable, ())
+
+    # Statements
+
+    def _function(self, function: n.Function) -> None:
+        state: dict[n.Variable, Interval] = {}
+        self._current = function
+        for parameter in function.parameters:
+            values = self._cells[function, parameter].value
+            if function.owner is None:
+                is_position = parameter in self._positions
+                values |= i.around_zero(self._inputs.longest) if is_position else self._incoming(parameter.type)
+            self._store(parameter, values.clamped(self._limits(parameter.type)), state)
+        for parameter, default in zip(reversed(function.parameters), reversed(function.defaults), strict=False):
+            self._cells[function, parameter].add(self._value(default, state))
+        self._body(function.body, state)
+
+    def _body(self, body: n.Body, state: State) -> State:
+        for statement in body:
+            if state is not None:
+                state = self._statement(statement, state)
+        return state
+
+    def _statement(self, statement: n.Statement, state: dict[n.Variable, Interval]) -> State:
+        match statement:
+            case n.Assign(n.Call("tuple.of", targets), n.Call("tuple.of", values)):
+                for target, given in zip(targets, [self._value(each, state) for each in values], strict=True):
+                    self._store(target, given, state)
+            case n.Declare(target, value) | n.Assign(target, value):
+                self._store(target, self._value(value, state) if value else EMPTY, state)
+            case n.If(condition, body, otherwise):
+                chosen, other = self._branch(condition, state)
+                return _joined(self._body(body, chosen), self._body(otherwise, other))
+            case n.Loop() | n.ForEach():
+                return self._loop(statement, state)
+            case n.Switch(subject, cases):
+                self._value(subject, state)
+                skipped = state if all(case.values for case in cases) else None
+                return _joined(skipped, *(self._body(case.body, dict(state)) for case in cases))
+            case n.Jump(label, goes_on):
+                self._exits[label, goes_on].append(state)
+                return None
+            case n.Return(value) | n.Throw(_, value):
+                self._cells[self._current].add(self._value(value, state) if value else EMPTY)
+                return None
+            case n.Evaluate(value):
+                self._value(value, state)
+            case n.Try(body, handlers, cleanup):
+                ended = self._body(body, dict(state))
+                state |= {variable: self._values[variable] for variable in rebound(body)}
+                ended = _joined(ended, *(self._body(handler.body, dict(state)) for handler in handlers))
+                cleaned = self._body(cleanup, _joined(ended, state) if cleanup else ended)
+                return None if ended is None else cleaned
+            case n.Define(function):
+                outer = self._current
+                self._function(function)
+                self._current = outer
+        return state
+
+    def _loop(self, loop: n.Loop | n.ForEach, state: dict[n.Variable, Interval]) -> State:
+        if loop not in self._assigned:
+            repeated: list[n.Node] = [*loop.body, *([loop.condition, *loop.step] if isinstance(loop, n.Loop) else [])]
+            self._assigned[loop] = set(filter(self._is_tracked, rebound(repeated)))
+        if isinstance(loop, n.Loop):
+            self._body(loop.start, state)
+        else:
+            self._value(loop.iterable, state)
+        entry = dict(state)
+        for variable in self._assigned[loop]:
+            state[variable] = state.get(variable, EMPTY) | self._cells[loop, variable].value
+        inside: State
+        left: State
+        if isinstance(loop, n.ForEach):
+            inside, left = dict(state), state
+            self._bind_items(loop.target, loop.iterable, entry, inside)
+            left |= {v: left.get(v, EMPTY) | inside.get(v, EMPTY) for v in targets_of(loop.target) if isinstance(v, n.Variable)}
+        else:
+            inside, left = (state, None) if loop.tests_last else self._branch(loop.condition, state)
+        again = _joined(self._body(loop.body, inside), *self._exits.pop((loop.label, True), ()))
+        if isinstance(loop, n.Loop):
+            again = self._body(loop.step, again)
+            if loop.tests_last and again is not None:
+                again, left = self._branch(loop.condition, again)
+            left = None if loop.condition == TRUE else left
+        for variable in self._assigned[loop] if again else ():
+            self._cells[loop, variable].add((again or {}).get(variable, EMPTY))
+        return _joined(left, *self._exits.pop((loop.label, False), ()))
+
+    def _bind_items(
+        self, target: n.Expr, items: n.Expr, outside: dict[n.Variable, Interval], inside: dict[n.Variable, Interval]
+    ) -> None:
+        match target, items:
+            case n.Call("tuple.of", (count, item)), n.Call("enumerate", (whole, start)):
+                self._store(count, i.add(self._value(start, outside), Interval(0, self._inputs.longest)), inside)
+                self._bind_items(item, whole, outside, inside)
+            case _:
+                self._store(target, self._value(items, outside), inside)
+        for part in targets_of(target):
+            if part.type in (t.CHAR, t.BOOL):
+                self._store(part, self._incoming(part.type), inside)
+
+    def _branch(
+        self, condition: n.Expr, state: dict[n.Variable, Interval]
+    ) -> tuple[dict[n.Variable, Interval], dict[n.Variable, Interval]]:
+        """The states in which a condition holds and does not. Neither is ever ruled out."""
+        match condition:
+            case n.Call("not", (inner,)):
+                return self._branch(inner, state)[::-1]
+            case n.Call("and", (left, right)):
+                holds, fails = self._branch(left, state)
+                both, second_fails = self._branch(right, holds)
+                return both, _joined(fails, second_fails) or {}
+            case n.Call("or", (left, right)):
+                holds, fails = self._branch(left, state)
+                second_holds, neither = self._branch(right, fails)
+                return _joined(holds, second_holds) or {}, neither
+        self._value(condition, state)
+        holds, fails = dict(state), dict(state)
+        if isinstance(condition, n.Call) and condition.op in _OPPOSITE:
+            (left, right), (a, b) = condition.args, self._facts[id(condition)].operands
+            for op, side in ((condition.op, holds), (_OPPOSITE[condition.op], fails)):
+                self._narrow(left, op, b, side)
+                self._narrow(right, _MIRRORED[op], a, side)
+        return holds, fails
+
+    def _narrow(self, expr: n.Expr, op: str, other: Interval, state: dict[n.Variable, Interval]) -> None:
+        gap = not isinstance(expr.type, t.Float)
+        match expr:
+            case _ if other.is_empty:
+                pass
+            case n.Call("convert", (inner,)) if not isinstance(inner.type, t.Float):
+                self._narrow(inner, op, other, state) if gap else None
+            case n.Update(target, _, False):
+                self._narrow(target, op, other, state)
+            case n.Call("add" | "sub" as shift, (inner, n.Literal(int(amount))), t.Int(signed=True)):
+                self._narrow(inner, op, i.add(other, i.point(amount if shift == "sub" else -amount)), state)
+            case n.Variable() if expr in state:
+                low, high = values = state[expr]
+                if op == "ne":
+                    if other.low == other.high and gap:
+                        low, high = low + (low == other.low), high - (high == other.low)
+                        state[expr] = Interval(low, high) if low <= high else values
+                    return
+                low = other.low + gap * (op == "gt") if op in ("gt", "ge", "eq") else -i.INF
+                high = other.high - gap * (op == "lt") if op in ("lt", "le", "eq") else i.INF
+                state[expr] = values.clamped(Interval(low, high))
+
+    # Expressions
+
+    def _value(self, expr: n.Expr, state: dict[n.Variable, Interval]) -> Interval:
+        match expr:
+            case n.Variable():
+                values = state.get(expr) if self._is_tracked(expr) else None
+                return (values or self.of_variable(expr)).clamped(self._limits(expr.type))
+            case n.Literal(value):
+                if isinstance(value, str):
+                    return i.point(ord(value)) if expr.type == t.CHAR else EMPTY
+                return EMPTY if value is None or value != value else _finite(value)
+            case n.Call():
+                return self._call(expr, state)
+            case n.Invoke(function, args):
+                for parameter, arg in zip(function.parameters, args, strict=False):
+                    self._cells[function, parameter].add(self._value(arg, state))
+                    if parameter in self._mutated or parameter.passing is n.Passing.REFERENCE:
+                        self._fill(arg, self._cells[parameter].value)
+                return self.of_result(function).clamped(self._limits(expr.type))
+            case n.Update(target, value, gives_old):
+                old, new = self._value(target, state), self._value(value, state)
+                self._store(target, new, state)
+                return old if gives_old else new
+            case n.Block(body, value):
+                state.update(self._body(body, dict(state)) or {})
+                return self._value(value, state)
+            case n.Comprehension(element, clauses):
+                inside = dict(state)
+                for clause in clauses:
+                    self._bind_items(clause.target, clause.iterable, dict(inside), inside)
+                    for condition in clause.conditions:
+                        inside, _ = self._branch(condition, inside)
+                return self._value(element, inside)
+        return self._lambda(expr, None, state)
+
+    def _lambda(self, function: n.Lambda, given: Interval | None, state: dict[n.Variable, Interval]) -> Interval:
+        inside = dict(state)
+        for parameter in function.parameters:
+            is_given = given is not None and parameter.type not in (t.CHAR, t.BOOL)
+            self._store(parameter, given if given and is_given else self._incoming(parameter.type), inside)
+        return self._value(function.value, inside)
+
+    def _call(self, call: n.Call, state: dict[n.Variable, Interval]) -> Interval:
+        op, args = call.op, call.args
+        if op in ("and", "or", "choose"):
+            holds, fails = self._branch(call if op != "choose" else args[0], state)
+            operands = (self._value(args[1], holds), self._value(args[2], fails)) if op == "choose" else (i.TRUTH,)
+            state.update(_joined(holds, fails) or {})
+            result = i.hull(operands)
+        else:
+            found: list[Interval] = []
+            for arg in args:
+                is_function = isinstance(arg, n.Lambda) and op != "apply"
+                found.append(
+                    self._lambda(arg, found[0], state) if isinstance(arg, n.Lambda) and is_function else self._value(arg, state)
+                )
+            operands = tuple(found)
+            result = self._result(call, operands)
+        if earlier := self._facts.get(id(call)):
+            self._facts[id(call)] = Fact(tuple(map(Interval.__or__, earlier.operands, operands)), earlier.result | result)
+        else:
+            self._facts[id(call)] = Fact(operands, result)
+        limits = self._limits(call.type)
+        if result.within(limits) or result.is_empty:
+            return result
+        return limits if op == "wrap" or (call.type != t.BIG and self._wraps(call)) else result.clamped(limits)
+
+    def _result(self, call: n.Call, operands: tuple[Interval, ...]) -> Interval:
+        op, type_, longest = call.op, call.type, self._inputs.longest
+        if type_ == t.BOOL and op not in MUTATING:
+            return i.TRUTH
+        if op in i.TRANSFERS and not isinstance(call.args[0].type if call.args else type_, t.Str | t.Container | t.TupleOf):
+            if any(each.is_empty for each in operands):
+                return EMPTY
+            result = i.TRANSFERS[op](*operands)
+            return result.clamped(i.NATURAL) if op == "mul" and call.args[0] == call.args[1] else result
+        if op in ("largest", "smallest"):
+            return i.point(i.of_type(type_)[op == "largest"]) if isinstance(type_, t.Int) else EVERYTHING
+        if op in _COUNTS or op in _SEARCHES or op == "list.binary_search":
+            return Interval(0 if op in _COUNTS else -1 if op in _SEARCHES else -longest, longest)
+        if op == "ushr":
+            top = i.of_type(type_).high * 2 + 1
+            shifted = operands[0] if operands[0].low >= 0 else Interval(0, top)
+            return EMPTY if operands[0].is_empty or operands[1].is_empty else i.TRANSFERS["shr"](shifted, operands[1])
+        if op == "list.sum":
+            return operands[0] if operands[0].is_empty else i.mul(operands[0], Interval(0, longest))
+        if op in ("convert", "saturate") and isinstance(call.args[0].type, t.Float) and isinstance(type_, t.Int):
+            return i.truncated(operands[0])
+        if op in ("int.parse", "int.parse_prefix", "float.parse", "apply") or (type_ == t.CHAR and op != "convert"):
+            return self._incoming(type_)
+        signature = operation(op)
+        if isinstance(type_, t.Float) and signature.result.name == "f64":
+            return EVERYTHING
+        # All else moves numbers about: those of the operands that are not mere indices or keys.
+        moved = operands[:1] if op in _LOOKUPS else operands[::2] if op == "map.get_or" else operands
+        held = i.hull(
+            each for at, each in enumerate(moved) if signature.parameter(at).name not in ("i32", "i64", "opt", "fn") or at == 0
+        )
+        if op == "list.filled":
+            held = operands[1]
+        elif op in ("enumerate", "map.counts"):
+            held |= Interval(0, longest)
+        if op in MUTATING:
+            self._fill(call.args[0], held)
+        return EMPTY if isinstance(type_, t.Str | t.Void) else held
+
+
+def _finite(value: float) -> Interval:
+    return Interval(min(value, 1e300), max(value, -1e300)) if isinstance(value, float) else i.point(value)

@@ -1,0 +1,152 @@
+"""Containers that are shared, for a target whose containers are values.
+
+A second name for a container becomes a reference. Any other sharing becomes a copy, which is right as long as
+neither side is changed while the other can still be seen. Where it could be, the function is refused.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.lattice import is_mutable
+from transglot.ir.operations import MUTATING, operation
+from transglot.ir.places import after, is_place, kept, rebound, root_of, targets_of
+from transglot.ir.refusal import Refusal
+from transglot.ir.traversal import calls, expressions, rewrite, variables, walk
+from transglot.passes.effects import Effects, Part
+from transglot.passes.liveness import Liveness
+
+
+def _is_large(type_: t.Type) -> bool:
+    return any(isinstance(level, t.Container | t.Str | t.FunctionOf | t.TypeParameter) for level in t.nested_types(type_))
+
+
+def name_changed_temporaries(function: n.Function, effects: Effects) -> None:
+    """Only what has a name can be passed to a function that changes it."""
+
+    def named(expr: n.Expr) -> n.Expr:
+        before: n.Body = []
+        if isinstance(expr, n.Invoke) and not expr.function.refusal:
+            changed = {variable for variable, _ in effects.of(expr.function.body).mutated}
+            pairs = zip(expr.function.parameters, expr.args, strict=False)
+            args = [kept(arg, before, p.name) if p in changed and not is_place(arg) else arg for p, arg in pairs]
+            return after(before, n.Invoke(expr.function, tuple(args)))
+        return expr
+
+    rewrite(function.body, named)
+
+
+class Sharing:
+    def __init__(self, function: n.Function, effects: Effects) -> None:
+        self._function, self._effects = function, effects
+        self._mutated = effects.of(function.body).mutated
+        self._changed = {variable for variable, _ in self._mutated}
+        self._assignments = Counter(rebound(function.body))
+        self.passing: dict[n.Variable, n.Passing] = {}
+        """How each variable is to be declared. It is applied once no analysis needs the IR's own meaning."""
+        self._choose_for_parameters()
+        for node in walk(function.body):
+            if isinstance(node, n.Statement):
+                try:
+                    self._statement(node)
+                except Refusal as refusal:
+                    raise refusal.at(node.place) from None
+
+    def _choose_for_parameters(self) -> None:
+        for parameter in self._function.parameters:
+            if parameter.passing is n.Passing.REFERENCE or not _is_large(parameter.type):
+                continue
+            if parameter in self._changed and self._assignments[parameter]:
+                if not self._is_rebound_first(parameter):
+                    raise Refusal(f"`{parameter.name}` is both changed in place and bound to another container")
+            elif not self._assignments[parameter]:
+                self.passing[parameter] = self._alias(parameter)
+
+    def _is_rebound_first(self, parameter: n.Variable) -> bool:
+        return parameter not in self._will_change(0).at_start(self._function.body)
+
+    def _alias(self, variable: n.Variable) -> n.Passing:
+        return n.Passing.REFERENCE if variable in self._changed else n.Passing.VIEW
+
+    def _statement(self, statement: n.Statement) -> None:
+        match statement:
+            case n.ForEach(target):
+                for name in targets_of(target):
+                    if isinstance(name, n.Variable) and _is_large(name.type) and self._assignments[name] == 1:
+                        self.passing[name] = self._alias(name)
+                return
+            case n.Declare(name, value) if value and is_mutable(name.type) and self._can_refer(statement, name, value):
+                self.passing[name] = self._alias(name)
+                return
+        for receiver, source in _shares(statement):
+            self._require_unseen(statement, receiver, source)
+        for each in calls(expressions(statement)):
+            if each.op == "list.repeat" and is_mutable(t.inner_types(each.type)[0]):
+                receiver = next((root_of(e) for e in expressions(statement)[:1]), None)
+                if receiver and any(v is receiver[0] and depth > receiver[1] for v, depth in self._mutated):
+                    raise Refusal("one list in several places of another")
+
+    def _can_refer(self, statement: n.Statement, name: n.Variable, value: n.Expr) -> bool:
+        """A reference must outlive neither its container nor a change that moves that container's items."""
+        root = root_of(value)
+        if not root or not is_place(value) or self._assignments[name] > 1 or name.is_global:
+            return False
+        if any(each.op in ("map.get", "map.get_or", "heap.peek") for each in calls(value)):
+            return False
+        source, depth = root
+        live = self._liveness()
+        for node in walk(self._function.body):
+            if isinstance(node, n.Assign | n.Evaluate | n.Declare) and node is not statement and name in live.after[node]:
+                changes = self._effects.of(node)
+                if source in changes.rebound or any(v is source and level < depth for v, level in changes.mutated):
+                    return False
+        return True
+
+    def _liveness(self) -> Liveness:
+        if not hasattr(self, "_live"):
+            seen = [v for v in {*self._function.parameters, *variables(self._function.body)} if v.is_global or v in self._function.parameters]
+            self._live = Liveness(self._function.body, at_exit=[v for v in seen if v.is_global or not self._assignments[v]])
+        return self._live
+
+    def _will_change(self, depth: int) -> Liveness:
+        """The variables whose present value is yet to be changed, at this level or below."""
+
+        def changed(parts: Sequence[n.Node]) -> Iterator[n.Variable]:
+            named = set(variables(parts))
+            for variable, level in self._effects.of(parts).mutated:
+                if level >= depth and (variable in named or variable.is_global or not self._is_copy_of(named, variable)):
+                    yield variable
+
+        return Liveness(self._function.body, changed)
+
+    def _is_copy_of(self, named: set[n.Variable], source: n.Variable) -> bool:
+        """Whether a change reaches the source only through names that are copies here."""
+        return not any(name in self.passing for name in named)
+
+    def _require_unseen(self, statement: n.Statement, receiver: Part, source: Part) -> None:
+        if receiver[0] is source[0] or not {receiver[0], source[0]} & self._changed:
+            return
+        seen = self._liveness().after[statement]
+        for (changed, depth), (other, _) in ((receiver, source), (source, receiver)):
+            if other in seen and changed in self._will_change(depth).after[statement]:
+                raise Refusal(f"`{receiver[0].name}` and `{source[0].name}` share a container that is then changed")
+
+
+def _shares(statement: n.Statement) -> Iterator[tuple[Part, Part]]:
+    """Where a statement puts a container that exists elsewhere, and where that is."""
+    stored: list[tuple[Part | None, n.Expr]] = []
+    match statement:
+        case n.Declare(target, value) | n.Assign(target, value) if value:
+            stored = [(root_of(target), value)]
+        case n.Evaluate(n.Call(op, (whole, *values))) if op in MUTATING and (root := root_of(whole)):
+            items = [v for at, v in enumerate(values, 1) if operation(op).parameter(at).name in ("T", "V")]
+            stored = [((root[0], root[1] + 1), item) for item in items if op != "replace_all"]
+    while stored:
+        receiver, value = stored.pop()
+        if receiver is None or not is_mutable(value.type):
+            continue
+        if is_place(value) and (source := root_of(value)):
+            yield receiver, source
+        elif isinstance(value, n.Call) and value.op in ("list.of", "choose", "convert"):
+            stored += [((receiver[0], receiver[1] + (value.op == "list.of")), arg) for arg in value.args]

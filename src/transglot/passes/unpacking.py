@@ -1,0 +1,64 @@
+"""Assignments to several places at once, as one assignment after another."""
+
+from collections.abc import Callable, Sequence
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.build import call, convert, field
+from transglot.ir.constants import integer, text
+from transglot.ir.places import is_cheap, is_pure, kept, pinned, root_of
+from transglot.ir.traversal import rewrite_statements, variables
+from transglot.passes.effects import Effects
+
+
+def assign_one_by_one(function: n.Function, effects: Effects, keeps: Callable[[n.Assign], bool]) -> None:
+    used = variables(function.body)
+
+    def is_ignored(target: n.Expr) -> bool:
+        return isinstance(target, n.Variable) and target.is_temporary and used.count(target) == 1
+
+    def split(statement: n.Statement) -> n.Body | None:
+        if not isinstance(statement, n.Assign) or keeps(statement):
+            return None
+        match statement.target:
+            case n.Call("tuple.of", targets):
+                before: n.Body = []
+                values = _parts(statement.value, targets, before, n.Caution.DOMAIN in function.cautions)
+                pairs = [(a, b) for a, b in zip(targets, values, strict=True) if not (is_ignored(a) and is_pure(b))]
+                assignments = _in_turn(pairs, before, effects)
+                return before + [made for each in assignments for made in split(each) or [each]]
+        return None
+
+    rewrite_statements(function.body, split)
+
+
+def _parts(value: n.Expr, targets: Sequence[n.Expr], before: n.Body, checks: bool) -> list[n.Expr]:
+    if isinstance(value, n.Call) and value.op in ("tuple.of", "list.of") and len(value.args) == len(targets):
+        return list(value.args)
+    is_safe = is_cheap(value) and not set(variables(value)).intersection(variables(targets))
+    whole = pinned(value, before) if is_safe else kept(value, before, "pair" if len(targets) == 2 else "parts")
+    if isinstance(whole.type, t.TupleOf):
+        return [field(whole, at) for at in range(len(targets))]
+    if checks:
+        failure = n.Throw(n.Failure.VALUE, text(f"expected {len(targets)} values"))
+        before.append(n.If(call("ne", call("len", whole), integer(len(targets))), [failure]))
+    op = "str.at" if isinstance(whole.type, t.Str) else "list.at"
+    return [call(op, whole, integer(at)) for at in range(len(targets))]
+
+
+def _in_turn(pairs: list[tuple[n.Expr, n.Expr]], before: n.Body, effects: Effects) -> n.Body:
+    """A value that an earlier assignment would disturb is kept first."""
+    is_plain = all(is_pure(value) for _, value in pairs)
+    assigned: set[n.Variable] = set()
+    assignments: n.Body = []
+    for target, value in pairs:
+        if not (isinstance(target, n.Call) and target.op == "tuple.of"):
+            value = convert(value, target.type)
+        if not isinstance(value, n.Literal) and (not is_plain or assigned & effects.of(value).read):
+            is_named = isinstance(target, n.Variable) and not isinstance(value, n.Variable)
+            name = f"next {target.name}" if isinstance(target, n.Variable) and is_named else "temp"
+            value = kept(value, before, name)
+        root = root_of(target)
+        assigned.update(effects.of(root[0]).read if root else variables(target))
+        assignments.append(n.Assign(target, value))
+    return assignments
