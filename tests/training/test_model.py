@@ -7,7 +7,7 @@ from transglot.neural.brackets import brackets_of
 from transglot.neural.inputs import make_sources, padded
 from transglot.neural.search import Search
 from transglot.neural.vocabulary import MASK, PAD
-from transglot.training.examples import ExampleMaker, Examples
+from transglot.training.examples import Example, ExampleMaker, Examples, overlap
 from transglot.training.network.generation import TorchNetwork, encode
 from transglot.training.noise import Corrupter
 from transglot.training.objectives import Objectives, teacher_forced_logits
@@ -38,11 +38,10 @@ def test_padding_changes_no_logit(random_model, corpus, rows):
 
 def test_padding_changes_no_loss(random_model, corpus, rows):
     def losses(batch):
+        copies = [Example(row, JAVA, row) for row in batch]
         task = Task("denoising", JAVA, JAVA, None, np.zeros(2), ())
         with torch.no_grad():
-            return Objectives(random_model, corpus.vocabulary)(
-                Examples(task, 50, 1.0, batch, batch), True, True
-            )
+            return Objectives(random_model, corpus.vocabulary)(Examples(task, copies, 50), True, True)
 
     first, second, together = losses(rows[:1]), losses(rows[1:]), losses(rows)
     assert set(together) == {"denoising", "distance", "depth", "domain"}
@@ -78,7 +77,9 @@ def test_the_encoder_learns_nothing_of_the_target_but_through_its_input(random_m
     noised = np.array([MASK, *rows[0][3:9]])
     for clean in rows:
         task = Task("denoising", JAVA, JAVA, None, np.zeros(1), ())
-        Objectives(random_model, corpus.vocabulary)(Examples(task, 1, 1.0, [noised], [clean]), True, False)
+        Objectives(random_model, corpus.vocabulary)(
+            Examples(task, [Example(noised, JAVA, clean)], 1), True, False
+        )
     assert torch.equal(*seen)
 
 
@@ -135,12 +136,25 @@ def test_languages_alternate_and_batches_fit_their_tokens(corpus):
     )
 
 
-def test_back_translation_trains_from_the_models_own_output_to_real_code(random_model, corpus):
+@pytest.mark.parametrize(("least_overlap", "shown_in"), [(0, 0), (0.99, JAVA)])
+def test_back_translation_leads_to_real_code_and_falls_back_on_noise(
+    random_model, corpus, least_overlap, shown_in
+):
     vocabulary, sequences = corpus.vocabulary, corpus.sequences("java", "functions")
-    maker = ExampleMaker(Corrupter(vocabulary, Noise()), Search(TorchNetwork(random_model), vocabulary), 60)
+    stage = Stage(
+        name="s", objectives=("back_translation",), steps=1, learning_rate=0, least_overlap=least_overlap
+    )
+    maker = ExampleMaker(
+        Corrupter(vocabulary, Noise()), Search(TorchNetwork(random_model), vocabulary), stage
+    )
     [examples] = maker([Task("back_translation", JAVA, 0, sequences, np.array([1]), (0,))])
-    [generated], [real] = examples.inputs, examples.targets
-    assert vocabulary.allowed(real, 0)[generated].all()
-    assert (
-        real[real >= vocabulary.first_piece] == sequences[1][sequences[1] >= vocabulary.first_piece]
-    ).all()
+    [row], spelt = examples.rows, sequences[1] >= vocabulary.first_piece
+    assert row.language == shown_in
+    assert vocabulary.allowed(row.target, shown_in)[row.shown[row.shown != MASK]].all()
+    assert (row.target[spelt] == sequences[1][spelt]).all()
+
+
+def test_overlap_counts_names_and_literals_only():
+    assert overlap(np.array([7, 7, 8, 50]), np.array([7, 9, 60, 61]), first_piece=10) == (2 * 1 + 1) / (
+        3 + 2 + 1
+    )

@@ -44,6 +44,6 @@ def command(
     size = sum(weight.numel() for weight in trainer.model.parameters())
     tell(f"{size:,} parameters, {devices}, from step {trainer.step}")
     with progress_bars(accelerator.is_main_process) as bars:
-        trainer.train(bars, say, benchmark and Benchmark.load(benchmark))
+        trainer.train(bars, say, Benchmark.load(benchmark) if benchmark else None)
     tell(f"wrote {output / MODEL_FOLDER}")
     accelerator.end_training()

@@ -51,7 +51,7 @@ class Brackets:
 
     def bans(self, state: Ids) -> NDArray[np.float32]:
         """[batch, beam, vocabulary] minus infinity for a wrong closer, and for ending too early."""
-        return self._bans[state[..., 2] & _TOP]
+        return self._bans.take(state[..., 2] & _TOP, axis=0)
 
 
 @lru_cache(maxsize=4)

@@ -47,13 +47,14 @@ class Objectives(nn.Module):
         self.model, self._vocabulary = model, vocabulary
 
     def forward(self, examples: Examples, syntax: bool, domain: bool) -> dict[str, Tensor]:
-        model, task, rows = self.model, examples.task, len(examples.inputs)
-        sources = make_sources(self._vocabulary, examples.inputs, np.full(rows, task.pivot), syntax)
-        encoding, targets = encode(model, sources), padded(examples.targets)
+        model, task, rows = self.model, examples.task, examples.rows
+        shown_in = np.array([row.language for row in rows])
+        sources = make_sources(self._vocabulary, [row.shown for row in rows], shown_in, syntax)
+        encoding, targets = encode(model, sources), padded([row.target for row in rows])
         if task.objective == "masked_lm":
             loss = masked_lm_loss(model, encoding, targets)
         else:
-            languages = np.full(rows, task.language)
+            languages = np.full(len(rows), task.language)
             logits = teacher_forced_logits(model, self._vocabulary, sources, encoding, targets, languages)
             labels = to_model(model, targets).flatten()
             loss = functional.cross_entropy(logits.flatten(0, 1), labels, ignore_index=PAD, reduction="sum")

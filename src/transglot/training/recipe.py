@@ -54,12 +54,14 @@ class Stage(Settings, frozen=True, kw_only=True):
     learning_rate: Amount
     warmup: Index = 0
     decay: Literal["none", "inverse_sqrt", "linear"] = "none"
+    final_share: Share = 0.0  # of the learning rate, where a linear decay ends
     languages: Annotated[tuple[str, ...], Meta(min_length=1)] = NAMES  # likewise
     part: Literal["files", "functions"] = "functions"
     batch_tokens: Positive = 6000  # over all processes
     batches_per_step: Positive = 1
     max_tokens: Positive = 511  # longer functions are left out; longer files give a random window
     temperature: Amount = 0.0  # of back-translation, which is greedy at 0
+    least_overlap: Share = 0.0  # of a back-translation with its source, in names and literals
     syntax: bool = False
     domain: bool = False
     copy_encoder: bool = False  # start the decoder from the encoder
@@ -76,7 +78,8 @@ class Stage(Settings, frozen=True, kw_only=True):
         if self.decay == "inverse_sqrt":
             return float(self.learning_rate * (max(self.warmup, 1) / (step + 1)) ** 0.5)
         if self.decay == "linear":
-            return self.learning_rate * (self.steps - step) / (self.steps - self.warmup)
+            left = (self.steps - step) / (self.steps - self.warmup)
+            return self.learning_rate * (self.final_share + (1 - self.final_share) * left)
         return self.learning_rate
 
 

@@ -19,7 +19,7 @@ class Task(NamedTuple):
 
     objective: Objective
     language: int
-    pivot: int  # the language of the encoder's input
+    pivot: int  # the language that back-translation goes through
     sequences: Sequences
     rows: Ids
     seed: tuple[int, ...]

@@ -101,7 +101,7 @@ class Trainer:
             with_graph=with_graph,
             temperature=stage.temperature,
         )
-        alone = ExampleMaker(Corrupter(vocabulary, recipe.noise), search, stage.max_tokens)
+        alone = ExampleMaker(Corrupter(vocabulary, recipe.noise), search, stage)
         maker = replace(alone, process=accelerator.process_index, processes=accelerator.num_processes)
         size, last_step = stage.batches_per_step, first_step + stage.steps
         upcoming = islice(
