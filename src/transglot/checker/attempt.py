@@ -233,7 +233,7 @@ class _Comparison:
         if refused and self._evidence.types == (Int(),):
             tried = {case.input.arguments[0] for case in agreed}
             first = min(int(each.magnitude) for each in refused)
-            return all(each in refused for each in left) and tried >= set(range(2, first))
+            return all(each in refused for each in left) and all(n in tried for n in range(2, first))
         return self._evidence.is_exhaustive and not left
 
     def _notes(self, untaken: Sequence[int]) -> list[str]:
