@@ -1,7 +1,8 @@
 """What checking a folder costs for each function, against compiling and running each function afresh.
 
 The folder holds the validation functions, each with the one that people wrote for the same problem as its
-translation. Afresh means the papers' way: one compiler and one process for a function's script.
+translation. Many of those differ, which adds shrinking and time-outs, so the verified ones are also timed
+alone. Afresh means the papers' way: one compiler and one process for a function's script.
 """
 
 import os
@@ -12,6 +13,7 @@ from functools import partial
 
 from checker_data import command_line, validation_set, verdicts_on, working_scripts
 
+from transglot.checker import Verdict
 from transglot.evaluation.benchmark import FILLED, GOLD, Script
 from transglot.languages import NAMES
 from transglot.languages.running import BuildOptions, Job, Program, Unit
@@ -42,7 +44,7 @@ def run_afresh(scripts: Sequence[Script]) -> None:
 
 
 def main() -> None:
-    options = command_line(__doc__, 128, "functions in the folder").parse_args()
+    options = command_line(__doc__, None, "functions in the folder (default: all)").parse_args()
     benchmark = validation_set(options.data)
     scripts = {language: working_scripts(benchmark, language, options.seed) for language in NAMES}
     fresh = {}
@@ -57,13 +59,29 @@ def main() -> None:
             pairs = [
                 (s.gold.code, others[s.problem].gold.code) for s in scripts[source] if s.problem in others
             ]
-            pairs = pairs[: options.count]
-            cpu, wall = seconds_each(partial(verdicts_on, source, target, pairs), len(pairs))
-            print(
-                f"{source} to {target}, {len(pairs)} functions: {cpu:.3f} CPU s, {wall:.3f} s on the clock; "
-                f"{cpu / (fresh[source] + fresh[target]):.0%} of running both sides afresh",
-                flush=True,
-            )
+            baseline, verdicts = fresh[source] + fresh[target], list[Verdict]()
+            check = partial(_check_into, verdicts, source, target)
+            _report(f"{source} to {target}, all", check, pairs[: options.count], baseline)
+            right = [pair for pair, said in zip(pairs, verdicts, strict=False) if said.status == "verified"]
+            _report(f"{source} to {target}, those verified", check, right, baseline)
+
+
+def _check_into(verdicts: list[Verdict], source: str, target: str, pairs: Sequence[tuple[str, str]]) -> None:
+    verdicts += verdicts_on(source, target, pairs)
+
+
+def _report(
+    label: str,
+    check: Callable[[Sequence[tuple[str, str]]], None],
+    pairs: Sequence[tuple[str, str]],
+    baseline: float,
+) -> None:
+    cpu, wall = seconds_each(partial(check, pairs), len(pairs))
+    print(
+        f"{label} ({len(pairs)}): {cpu:.3f} CPU s, {wall:.3f} s on the clock; "
+        f"{cpu / baseline:.0%} of running both sides afresh",
+        flush=True,
+    )
 
 
 if __name__ == "__main__":

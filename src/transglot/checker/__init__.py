@@ -51,6 +51,9 @@ def try_types(files: Sequence[tuple[str, str]], *, sandbox: bool = True) -> list
 
     Functions are known by their line. Only those whose types the source leaves open are tried.
     """
-    trials = [None if harness_of(language).enforces_types else TypeTrials(language, code) for language, code in files]
+    trials = [
+        None if harness_of(language).enforces_types else TypeTrials(language, code)
+        for language, code in files
+    ]
     found = iter(check_all([each for each in trials if each and each.size], sandbox, None))
     return [next(found) if each and each.size else {} for each in trials]

@@ -258,6 +258,8 @@ class InputMaker:
     def _relative(self, earlier: Sequence[Value], type_: Type, style: Style, same_size: bool) -> Value:
         """A value related to earlier arguments, as chance would seldom make it."""
         random, other = self._random, self._random.choice(earlier)
+        if isinstance(type_, types.OptionalOf):
+            return other
         if isinstance(other, int | float) and not isinstance(other, bool):
             total = sum(numbers(earlier[-2:]))
             related = random.choice(
@@ -265,7 +267,7 @@ class InputMaker:
             )
             related = related if abs(related) <= ORDINARY else other
             return fit(int(related), type_) if isinstance(other, int) else float(related)
-        if not isinstance(other, str | list) or not other:
+        if not isinstance(other, str | list) or not other or not isinstance(type_, types.Str | types.ListOf):
             return other
         at, items = random.randrange(len(other)), list(other)
         forms = [items, items[::-1], items[at:] + items[:at], random.sample(items, len(items))]

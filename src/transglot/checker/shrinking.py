@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from transglot.checker.drawing import fit
 from transglot.checker.inputs import Input
 from transglot.checker.values import complexity, length_of
 from transglot.ir import types
@@ -84,7 +85,7 @@ def _simpler(value: Value, type_: Type) -> Iterator[Value]:
             yield False
         case int(), _:
             size, sign = abs(value), -1 if value < 0 else 1
-            yield from (0, 1, size)
+            yield from (0, 1, fit(size, type_))
             yield from (sign * (size - (size >> shift)) for shift in range(1, min(size.bit_length(), 6)))
             yield from (sign * (size // 10), value - sign)
         case float(), _:

@@ -113,7 +113,7 @@ class TypeReader:
                 return types.ListOf(item, length)
             case "set" | "unordered_set", [item, *_]:
                 return types.SetOf(item)
-            case "map" | "unordered_map", [key, value, *_]:
+            case "map" | "unordered_map" | "InsertionMap", [key, value, *_]:
                 return types.MapOf(key, value)
             case "pair" | "tuple", [_, *_]:
                 return types.TupleOf(tuple(items))

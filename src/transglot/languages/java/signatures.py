@@ -29,6 +29,7 @@ _LISTS = {"List", "ArrayList", "LinkedList", "Vector", "Stack", "Queue", "Deque"
 _LISTS |= {"Collection", "Iterable"}
 _SETS = {"Set", "HashSet", "LinkedHashSet", "TreeSet", "SortedSet", "NavigableSet"}
 _MAPS = {"Map", "HashMap", "LinkedHashMap", "TreeMap", "SortedMap", "NavigableMap", "Hashtable"}
+_TUPLE_RECORDS = {"Pair": 2, "Triple": 3, "Quadruple": 4}
 _BUILDERS = ("StringBuilder", "StringBuffer")
 
 
@@ -50,6 +51,8 @@ def read_type(spelling: str, type_parameters: Collection[str] = ()) -> Type:
         return types.MapOf(first, second)
     if name in ("Entry", "SimpleEntry"):
         return types.TupleOf((first, second))
+    if name in _TUPLE_RECORDS and len(spellings) == _TUPLE_RECORDS[name]:
+        return types.TupleOf(tuple(read_type(each, type_parameters) for each in spellings))
     if name == "Optional":
         return types.OptionalOf(first)
     return _SIMPLE.get(name, types.Opaque(name))

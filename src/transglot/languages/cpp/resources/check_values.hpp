@@ -165,6 +165,8 @@ struct WireWriter {
             };
             constexpr bool is_heap = requires { typename T::value_compare; };
             put(is_heap ? "{\"set\":" : ""), write(Opened::contents(value)), put(is_heap ? "}" : "");
+        } else if constexpr (requires { std::variant_size<T>::value; }) {
+            std::visit([this](const auto& held) { write(held); }, value);
         } else if constexpr (requires { std::tuple_size<T>::value; }) {
             put("[");
             std::apply([this](const auto&... parts) { ((write(parts), put(",")), ...); }, value);

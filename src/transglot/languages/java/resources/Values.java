@@ -62,6 +62,15 @@ final class Values {
             return new AbstractMap.SimpleEntry<>(
                 read(argument(type, 0), words), read(argument(type, 1), words));
         }
+        if (raw.isRecord() && type instanceof ParameterizedType) {
+            Object[] fields = new Object[count];
+            for (int i = 0; i < count; i++) {
+                fields[i] = read(argument(type, i), words);
+            }
+            var constructor = raw.getDeclaredConstructors()[0];
+            constructor.setAccessible(true);
+            return constructor.newInstance(fields);
+        }
         if (word.charAt(0) == 'm') {
             Map<Object, Object> map = (Map<Object, Object>) make(raw, MAPS);
             for (int i = 0; i < count; i++) {
@@ -154,6 +163,8 @@ final class Values {
             addAll("{\"set\":[", (Collection<?>) value, "]}");
         } else if (value instanceof Collection<?> collection) {
             addAll("[", collection, "]");
+        } else if (value instanceof Record record) {
+            addAll("[", fieldsOf(record), "]");
         } else if (value.getClass().isArray()) {
             List<Object> first = new ArrayList<>();
             for (int i = 0; i < Array.getLength(value) && i <= MOST_ITEMS; i++) {
@@ -165,6 +176,20 @@ final class Values {
             addText(value.getClass().getSimpleName());
             json.append('}');
         }
+    }
+
+    private static List<Object> fieldsOf(Record record) {
+        List<Object> fields = new ArrayList<>();
+        for (var component : record.getClass().getRecordComponents()) {
+            var accessor = component.getAccessor();
+            accessor.setAccessible(true);
+            try {
+                fields.add(accessor.invoke(record));
+            } catch (ReflectiveOperationException error) {
+                throw new IllegalStateException(error);
+            }
+        }
+        return fields;
     }
 
     private void addAll(String opening, Iterable<?> values, String closing) {
