@@ -14,10 +14,10 @@ from transglot.ir import types as t
 from transglot.ir.constants import integer, zero_of
 from transglot.ir.lattice import arithmetic_type, essence, is_known, item_of, join, required, with_inner
 from transglot.ir.nodes import (
-    NOTHING, Assign, Block, Body, Call, Clause, Comprehension, Evaluate, Expr, If, Lambda, Literal, Update,
+    NOTHING, Assign, Block, Body, Call, Clause, Comprehension, Declare, Evaluate, Expr, If, Lambda, Literal, Update, Variable,
 )  # fmt: skip
 from transglot.ir.operations import Operation, operation
-from transglot.ir.places import after, is_pure, kept, pinned, temporary
+from transglot.ir.places import after, is_pure, kept, pinned, root_of, temporary
 from transglot.ir.refusal import Mismatch
 from transglot.ir.terms import NAMED_TYPES, Bindings, Notation, Term, TypePattern, head_of, table_lines
 from transglot.ir.types import Type
@@ -97,7 +97,7 @@ class Builder:
                 raise Mismatch(f"{type_} where {name} is needed")
             for inner, actual in zip(pattern.inner, t.inner_types(type_), strict=False):
                 self._bind(inner, actual, bound)
-        elif name == "opt" and pattern.inner:
+        elif name == "opt" and pattern.inner and pattern.inner[0].name.isupper():
             self._bind(pattern.inner[0], required(type_), bound)
 
     def _unified(self, variable: str, old: Type | None, new: Type) -> Type:
@@ -186,7 +186,7 @@ class Builder:
         match expr:
             case Block(body, value):
                 return Block(body, self.coerce(value, wanted))
-            case Call("choose", (condition, *choices)) if not isinstance(source, t.Scalar):
+            case Call("choose", (condition, *choices)) if not isinstance(source, t.Scalar) and not _unwraps(source, wanted):
                 return Call("choose", (condition, *(self.coerce(each, wanted) for each in choices)), wanted)
             case Literal(None) if isinstance(wanted, t.OptionalOf):
                 return Literal(None, wanted)
@@ -197,7 +197,9 @@ class Builder:
             return self.coerce(self.present(expr), wanted)
         elif isinstance(wanted, t.UnionOf) and (choice := next((c for c in wanted.items if join(c, source) == c), None)):
             return Call("convert", (self.coerce(expr, choice),), wanted)
-        elif isinstance(source, t.Scalar | t.Str) and isinstance(wanted, t.Scalar | t.Str | t.TypeParameter):
+        elif isinstance(expr, Literal) and source == t.I32 and isinstance(wanted, t.TypeParameter):
+            return Call("convert", (expr,), wanted)
+        elif isinstance(source, t.Scalar | t.Str) and isinstance(wanted, t.Scalar | t.Str):
             return self.scalar(expr, wanted)
         if made := self._made_as(expr, wanted):
             return made
@@ -252,8 +254,13 @@ class Builder:
             if pattern.match(call, found):
                 return NEUTRAL.coerce(NEUTRAL.instantiate(simpler, found), call.type)
         match call:
+            case Call("len", (whole,)) if isinstance(whole.type, t.TupleOf) and is_pure(whole):
+                return integer(len(whole.type.items))
             case Call("tuple.get", (Call("tuple.of", parts), Literal(int(at)))) if all(map(is_pure, parts)):
                 return parts[at]
+            case Call("copy", (Block(body, Variable(is_temporary=True) as made) as block,)) if made.type == call.type:
+                if any(isinstance(each, Declare) and each.variable is made and root_of(each.value or NOTHING) is None for each in body):
+                    return block
             case Call("concat", parts):
                 return _joined(parts)
             case Call("neg", (Literal(int() | float() as value, t.Int(signed=True) | t.Float(), 10),)) if value:
@@ -303,6 +310,10 @@ class Builder:
     def updated(self, place: Expr, change: Callable[[Expr], Expr]) -> Expr:
         """Only readers assign in their tables."""
         raise NotImplementedError
+
+
+def _unwraps(source: Type, wanted: Type) -> bool:
+    return isinstance(source, t.OptionalOf) and not isinstance(wanted, t.OptionalOf)
 
 
 def _expected(pattern: TypePattern, actual: Type, bound: Mapping[str, Type]) -> Type:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from transglot.ir import types as t
 from transglot.ir.build import call
 from transglot.ir.constants import integer
-from transglot.ir.nodes import Assign, Block, Body, Call, Clause, Comprehension, Expr, ForEach, Lambda, Variable
+from transglot.ir.nodes import Assign, Block, Body, Call, Clause, Comprehension, Expr, ForEach, If, Label, Lambda, Variable
 from transglot.ir.places import is_cheap, kept, temporary
 from transglot.ir.traversal import substituted, variables
 
@@ -72,3 +72,13 @@ def _sort_by_comparison(sort: Call, items: Expr, a: Variable, b: Variable, value
         return sort
     after = call("choose", substituted(value, {a: b, b: a}), integer(1), integer(0))
     return call("list.sort_with", items, Lambda((a, b), call("choose", value, integer(-1), after)))
+
+
+def as_loops(items: Comprehension, inside: Body, outermost: Label | None = None) -> Body:
+    """Loops that run `inside` for each element."""
+    for at, clause in reversed(list(enumerate(items.clauses))):
+        for condition in reversed(clause.conditions):
+            inside = [If(condition, inside)]
+        label = outermost if outermost and at == 0 else Label()
+        inside = [ForEach(clause.target, clause.iterable, inside, label)]
+    return inside

@@ -267,6 +267,8 @@ class Caution(Flag):
     """Overflow and rounding on any input, however large."""
     UNBOUNDED = auto()
     """Integers past 64 bits."""
+    FRACTIONS = auto()
+    """Integers that are at times floats: a power with a negative exponent, or an infinite result."""
     ORDER = auto()
     """Hashed containers, which are then kept sorted."""
     EXACT = DOMAIN | INDEXES | WIDTH

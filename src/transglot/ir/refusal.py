@@ -21,5 +21,9 @@ class Refusal(Exception):
         return self
 
 
-class Mismatch(Refusal):
-    """The types do not fit this reading. Another may."""
+class Untypable(Refusal):
+    """The construct is known, but not for these types."""
+
+
+class Mismatch(Untypable):
+    """The same, for one reading of the construct. Another may fit."""

@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.build import call
+from transglot.ir.build import call, convert
 from transglot.ir.constants import FALSE, TRUE, integer, zero_of
-from transglot.ir.flow import negated
-from transglot.ir.functional import as_comprehension
-from transglot.ir.places import after, is_cheap, kept, pinned
-from transglot.ir.traversal import map_expressions, map_operands, walk
+from transglot.ir.flow import jumps_to, negated
+from transglot.ir.functional import as_comprehension, as_loops
+from transglot.ir.places import after, is_cheap, is_pure, kept, pinned
+from transglot.ir.traversal import map_expressions, map_operands, rewrite_statements, walk
+from transglot.passes.effects import Effects
 
 LAZY = frozenset({"range", "enumerate", "zip"})
 """Sequences that only a loop can run over, in a target that has no comprehensions."""
@@ -61,11 +62,11 @@ def _as_loop(expr: n.Expr) -> n.Expr | None:
         case n.Call("str.join", (n.Literal(""), n.Comprehension() as items)):
             return _folded(expr, items)
         case n.Call("list.extend", (whole, n.Comprehension() as items)) if is_cheap(whole):
-            return n.Block(_loops(items, [n.Evaluate(call("list.append", whole, items.element))]), n.NOTHING)
+            return n.Block(as_loops(items, [n.Evaluate(call("list.append", whole, items.element))]), n.NOTHING)
         case _ if _is_generated(expr):
             source, before = as_comprehension(expr, "i" if _is_range(expr) else "item"), n.Body()
             made = kept(zero_of(expr.type), before, "items")
-            return n.Block(before + _loops(source, [n.Evaluate(call("list.append", made, source.element))]), made)
+            return n.Block(before + as_loops(source, [n.Evaluate(call("list.append", made, source.element))]), made)
     return None
 
 
@@ -99,13 +100,19 @@ def _folded(fold: n.Call, items: n.Comprehension) -> n.Expr:
         case _:
             made = kept(zero_of(t.STR), before, "text")
             inside = [n.Assign(made, call("concat", made, element))]
-    return after(before + _loops(items, inside, label), made)
+    return after(before + as_loops(items, inside, label), made)
 
 
-def _loops(items: n.Comprehension, inside: n.Body, outermost: n.Label | None = None) -> n.Body:
-    for at, clause in reversed(list(enumerate(items.clauses))):
-        for condition in reversed(clause.conditions):
-            inside = [n.If(condition, inside)]
-        label = outermost if outermost and at == 0 else n.Label()
-        inside = [n.ForEach(clause.target, clause.iterable, inside, label)]
-    return inside
+def fuse_loops(function: n.Function, effects: Effects) -> None:
+    """A loop over a comprehension takes each element as it is made, if it cannot tell."""
+
+    def fused(loop: n.Statement) -> n.Body | None:
+        if not isinstance(loop, n.ForEach) or not isinstance(items := loop.iterable, n.Comprehension):
+            return None
+        is_flat = len(items.clauses) == 1 or not jumps_to(loop.label, loop.body, goes_on=True)
+        if not is_flat or not is_pure(items) or effects.of(items).read & effects.of(loop.body).touched:
+            return None
+        value = convert(items.element, loop.target.type) if isinstance(loop.target, n.Variable) else items.element
+        return as_loops(items, [n.Assign(loop.target, value), *loop.body], loop.label)
+
+    rewrite_statements(function.body, fused)

@@ -82,6 +82,17 @@ def reuse_relatives(function: n.Function) -> None:
                 if not isinstance(statement, n.Loop) or inner is statement.body:
                     visit(inner, scope + own)
 
+    mentions = Counter(variables(function.body))
+    families = Counter(variable.family for variable in mentions)
+
+    def is_idle(statement: n.Statement) -> bool:
+        """As `i = 0` is before a loop that has an `i` of its own."""
+        if not isinstance(statement, n.Declare) or not isinstance(statement.value, n.Literal):
+            return False
+        name = statement.variable
+        return name.family is not None and not name.is_global and mentions[name] == 1 and families[name.family] > 1
+
+    rewrite_statements(function.body, lambda statement: [] if is_idle(statement) else None)
     visit(function.body, [p for p in function.parameters if p.passing is n.Passing.VALUE])
     if merged:
         substitute(function.body, merged)

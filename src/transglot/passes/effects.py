@@ -11,7 +11,7 @@ from transglot.ir.nodes import (
 )  # fmt: skip
 from transglot.ir.operations import ACTING, MUTATING
 from transglot.ir.places import assigned_by, root_of, targets_of
-from transglot.ir.traversal import variables, walk, with_nested
+from transglot.ir.traversal import calls, variables, walk, with_nested
 
 Part = tuple[Variable, int]
 """The containers so many levels inside a variable."""
@@ -183,4 +183,10 @@ class Effects:
         own = self.of(expr)
         if own.touched or own.acts:
             return False
-        return not own.read & changes.touched
+        # Storing into a list leaves its length alone.
+        measured = [root[0] for each in calls(expr) if each.op == "len" and (root := root_of(each.args[0]))]
+        named = variables(expr)
+        is_call = any(isinstance(node, Invoke) for node in walk(expr))
+        only_measured = set() if is_call else {v for v in measured if named.count(v) == measured.count(v)}
+        is_resized = only_measured & (changes.resized | changes.rebound)
+        return not is_resized and not (own.read - only_measured) & changes.touched

@@ -144,7 +144,7 @@ class Flattener:
                 out += self._body(body)
                 return self._value(value, out)
             case n.Update(target, value, gives_old) if not self._keeps(expr):
-                result = kept(target, out, "old") if gives_old else target
+                result = kept(target, out, "old") if gives_old else value if isinstance(value, n.Literal) else target
                 out += self._body([n.Assign(target, value)])
                 return result
             case n.Update(target, value, gives_old):

@@ -9,6 +9,7 @@ from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import (
     code_of, map_expressions, map_operands, rewrite, rewrite_statements, substitute, variables, walk, with_nested,
 )  # fmt: skip
+from transglot.passes.declarations import declare_variables
 from transglot.passes.effects import captures
 from transglot.passes.naming import Namer
 
@@ -149,6 +150,10 @@ def _use_boxes(function: n.Function, boxes: dict[n.Variable, n.Variable]) -> Non
             return [n.Declare(boxes[statement.variable], call("list.of", first))]
         return None
 
+    nodes = walk(function.body)
+    known = {*function.parameters, *(node.variable for node in nodes if isinstance(node, n.Declare))}
+    if any(node in boxes.keys() - known for node in nodes if isinstance(node, n.Variable)):
+        declare_variables(function)
     map_expressions(function.body, unboxed)
     rewrite_statements(function.body, declared)
 

@@ -122,21 +122,18 @@ def _from_start(index: Expr, length: Expr, is_negative: bool) -> Expr:
 
 def guard_operands(function: Function) -> None:
     """Mark the operands on which an operation fails, for the targets that would not notice by themselves."""
+    guards = dict.fromkeys(_NONEMPTY, (0, "nonempty")) | dict.fromkeys(_DIVIDING, (1, "nonzero"))
+    if Caution.INDEXES in function.cautions:
+        guards |= dict.fromkeys(_INDEXING, (1, "in_bounds")) | {"map.at": (1, "known_key")}
 
     def guarded(expr: Expr) -> Expr:
-        if not isinstance(expr, Call):
+        if not isinstance(expr, Call) or expr.op not in guards:
             return expr
-        if expr.op in _NONEMPTY:
-            at, guard = 0, "nonempty"
-        elif expr.op in _DIVIDING or (expr.op in _INDEXING and is_catching):
-            at, guard = 1, "nonzero" if expr.op in _DIVIDING else "in_bounds"
-        else:
-            return expr
+        at, guard = guards[expr.op]
         operand = expr.args[at]
         if isinstance(operand, Literal) and operand.value and guard == "nonzero":
             return expr
         return Call(expr.op, (*expr.args[:at], Call(guard, (operand,), operand.type), *expr.args[at + 1 :]), expr.type)
 
     if Caution.DOMAIN in function.cautions:
-        is_catching = Caution.INDEXES in function.cautions
         rewrite(function.body, guarded)

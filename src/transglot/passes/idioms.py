@@ -34,7 +34,7 @@ def use_ranges(function: n.Function, effects: Effects, ranges: Ranges) -> None:
         changes.rebound.add(counter)
         found = _step(counter, advance, ranges)
         stop = found and _stop(counter, loop.condition, found[1])
-        if not found or not stop or not all(_is_fixed(each, changes, effects) for each in (found[0], stop)):
+        if not found or not stop or not all(effects.is_invariant(each, changes) for each in (found[0], stop)):
             return None
         bounds = (start, converted(stop, counter.type), found[0])
         each = n.ForEach(counter, n.Call("range", bounds, t.ListOf(counter.type)), loop.body, loop.label)
@@ -71,16 +71,6 @@ def _stop(counter: n.Variable, condition: n.Expr, rises: bool) -> n.Expr | None:
     if _bare(left) is not counter or not isinstance(bound.type, t.Int) or (op in ("lt", "le")) != rises:
         return None
     return offset(bound, {"le": 1, "ge": -1}.get(op, 0))
-
-
-def _is_fixed(bound: n.Expr, changes: Changes, effects: Effects) -> bool:
-    if effects.is_invariant(bound, changes):
-        return True
-    # Storing into a list leaves its length alone.
-    lengths = [each.args[0] for each in calls(bound) if each.op == "len"]
-    measured = [root[0] for each in lengths if (root := root_of(each))]
-    rest = [v for v in variables(bound) if v not in measured or variables(bound).count(v) != measured.count(v)]
-    return is_cheap(bound) and not changes.touched.intersection(rest) and not changes.resized.intersection(measured) and not changes.rebound.intersection(measured)
 
 
 def _over_items(loop: n.ForEach, counter: n.Variable, changes: Changes) -> n.ForEach:

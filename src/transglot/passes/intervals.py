@@ -200,13 +200,18 @@ class Bound:
 
     _PATIENCE, _MOST_LEAPS, _SLACK = 9, 3, 4
 
-    def __init__(self) -> None:
+    def __init__(self, can_shrink: bool) -> None:
         self.value: float = -INF
         self._last = self._step = 0.0
         self._rounds = self._leaps = 0
+        self._can_shrink = can_shrink
 
     def settle(self, seen: float, steps: int) -> bool:
         """Take in a round's highest value, and tell whether the bound moved."""
+        if self._can_shrink and -INF < seen < self.value and (self._leaps or self.value == INF):
+            # The loop's condition stops it sooner than was guessed.
+            self.value, self._step, self._last, self._rounds, self._can_shrink = seen, 0, 0, 0, False
+            return True
         growth = seen - self.value if seen > self.value else 0
         if growth <= self._step * self._SLACK:
             return False
@@ -225,14 +230,15 @@ class Bound:
 class Cell:
     """The values of something that feeds back into itself, such as a variable at the top of a loop."""
 
-    def __init__(self) -> None:
-        self.value = EMPTY
-        self._low, self._high = Bound(), Bound()
+    def __init__(self, can_shrink: bool = False) -> None:
+        """One that `can_shrink` is told all its values anew in each round."""
+        self.value = self._seen = EMPTY
+        self._low, self._high = Bound(can_shrink), Bound(can_shrink)
 
     def add(self, values: Interval) -> None:
-        self.value |= values
+        self.value, self._seen = self.value | values, self._seen | values
 
     def settle(self, steps: int) -> bool:
-        moved = self._low.settle(-self.value.low, steps) | self._high.settle(self.value.high, steps)
-        self.value = Interval(-self._low.value, self._high.value)
+        moved = self._low.settle(-self._seen.low, steps) | self._high.settle(self._seen.high, steps)
+        self.value, self._seen = Interval(-self._low.value, self._high.value), EMPTY
         return moved

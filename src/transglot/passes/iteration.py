@@ -84,17 +84,18 @@ class Iteration:
     ) -> n.Body:
         before: n.Body = []
         wholes = [self._indexable(each, before) for each in sequences]
-        counter, target = temporary("i", t.I32), loop.target
+        counter, target, shift = temporary("i", t.I32), loop.target, 0
         match target, loop.iterable:
-            case n.Call("tuple.of", (count, rest)), n.Call("enumerate", (_, n.Literal(0) as start)):
-                if (own := self._counter(count, loop, start.type)) is count:
-                    counter, target, item = own, rest, lambda _, found: found[0]
-        found = [call("str.at" if isinstance(each.type, t.Str) else "list.at", each, counter) for each in wholes]
+            case n.Call("tuple.of", (count, rest)), n.Call("enumerate", (_, n.Literal(int(start), type_))):
+                if (own := self._counter(count, loop, type_)) is count:
+                    counter, target, shift, item = own, rest, start, lambda _, found: found[0]
+        index = offset(counter, -shift)
+        found = [call("str.at" if isinstance(each.type, t.Str) else "list.at", each, index) for each in wholes]
         lengths = [convert(call("len", each), counter.type) for each in wholes]
         if is_backward:
             first, condition = offset(lengths[0], -1), call("ge", counter, integer(0))
         else:
-            first, condition = integer(0, counter.type), reduce(lambda a, b: call("and", a, b), (call("lt", counter, each) for each in lengths))
+            first, condition = integer(shift, counter.type), reduce(lambda a, b: call("and", a, b), (_below(counter, offset(each, shift)) for each in lengths))
         advance = n.Assign(counter, offset(counter, -1 if is_backward else 1))
         body = [_taking(target, item(counter, found)), *loop.body]
         return [*before, n.Loop(condition, body, loop.label, [n.Declare(counter, first)], [advance])]
@@ -119,7 +120,7 @@ class Iteration:
                     loop.target, loop.iterable = key, call("list.from", whole, result=t.ListOf(key.type))
                     loop.body.insert(0, _taking(value, call("map.at", whole, key)))
                     return [loop]
-        loop.target = each = temporary("pair" if len(t.inner_types(item)) == 2 else "item", item)
+        loop.target = each = temporary("pair" if len(t.inner_types(item)) == 2 else "row" if isinstance(item, t.ListOf) else "item", item)
         loop.body.insert(0, _taking(target, each))
         return [loop]
 

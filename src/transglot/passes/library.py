@@ -3,15 +3,15 @@
 from collections.abc import Callable
 
 from transglot.ir import nodes as n
+from transglot.ir import types as t
 from transglot.ir.build import NEUTRAL, as_statements, rewrites_of
-from transglot.ir.places import after, is_cheap, pinned
+from transglot.ir.places import after, is_cheap, is_place, kept, pinned
 from transglot.ir.refusal import Refusal
 from transglot.ir.table import Row, Table, in_context
 from transglot.ir.terms import Bindings, Term
 from transglot.ir.traversal import bodies, map_operands, map_own_expressions
-from transglot.ir.types import VOID
 
-_TRANSPARENT = frozenset({"strict", "lenient", "nonzero", "nonempty", "in_bounds"})
+_TRANSPARENT = frozenset({"strict", "lenient", "nonzero", "nonempty", "in_bounds", "known_key"})
 """Guards that a target needs a row for only if it would not fail, or not go on, by itself."""
 
 
@@ -99,6 +99,7 @@ class Fitter:
                     return self._expression(expr)
                 lines: n.Body = []
                 value = pinned(expr, lines)
+                value = value if _is_cheap(value) else kept(value, lines, "items")
                 self._body(lines)
                 before.extend(lines)
                 return self._expression(value)
@@ -111,7 +112,17 @@ class Fitter:
 
 
 def _is_cheap(bound: n.Expr | tuple[n.Expr, ...]) -> bool:
-    return isinstance(bound, tuple) or is_cheap(bound)
+    """A container that is written twice must be the same object both times."""
+    match bound:
+        case tuple():
+            return True
+        case n.Call("view" | "nonempty", (whole, *_)) | n.Call("list.from", (n.Variable(_, t.SetOf() | t.Str()) as whole,)):
+            return is_cheap(bound) and _is_cheap(whole)
+        case n.Call(op, _, t.ListOf() | t.SetOf() | t.MapOf() | t.Str()):
+            return is_cheap(bound) and is_place(bound) and op not in ("map.ensure", "map.get_or")
+        case n.Literal(_, t.Str()):
+            return False
+    return is_cheap(bound)
 
 
 def _meaning(call: n.Call) -> n.Expr | None:
@@ -119,5 +130,5 @@ def _meaning(call: n.Call) -> n.Expr | None:
         found: Bindings = {}
         if pattern.match(call, found):
             made = NEUTRAL.instantiate(meaning, found)
-            return made if call.type == VOID else NEUTRAL.coerce(made, call.type)
+            return made if call.type == t.VOID else NEUTRAL.coerce(made, call.type)
     return None

@@ -14,7 +14,7 @@ from transglot.ir.constants import TRUE
 from transglot.ir.lattice import required
 from transglot.ir.operations import MUTATING, operation
 from transglot.ir.places import assigned_by, rebound, root_of, targets_of
-from transglot.ir.traversal import map_expressions, map_operands, walk
+from transglot.ir.traversal import map_expressions, map_operands, variables, walk
 from transglot.passes import intervals as i
 from transglot.passes.effects import Effects, bindings
 from transglot.passes.intervals import EMPTY, EVERYTHING, Cell, Interval
@@ -94,6 +94,7 @@ class Ranges:
         is_growing = True
         while is_growing:
             self._facts.clear()
+            self._values.clear()
             for function in functions:
                 self._function(function)
             is_growing = any([cell.settle(inputs.longest) for cell in self._cells.values()])  # noqa: C419
@@ -227,6 +228,7 @@ class Ranges:
         if loop not in self._assigned:
             repeated: list[n.Node] = [*loop.body, *([loop.condition, *loop.step] if isinstance(loop, n.Loop) else [])]
             self._assigned[loop] = set(filter(self._is_tracked, rebound(repeated)))
+            self._cells.update({(loop, variable): Cell(can_shrink=True) for variable in self._assigned[loop]})
         if isinstance(loop, n.Loop):
             self._body(loop.start, state)
         else:
@@ -296,6 +298,9 @@ class Ranges:
                 pass
             case n.Call("convert", (inner,)) if not isinstance(inner.type, t.Float):
                 self._narrow(inner, op, other, state) if gap else None
+            case n.Call("mul", (n.Variable() as root, same) | (n.Call("mul", (n.Variable() as root, _)), same)) if same is root:
+                if op in ("lt", "le") and 0 <= other.high < i.INF and set(variables(expr)) == {root}:
+                    self._narrow(root, "le", i.point(int(other.high ** (1 / len(variables(expr)))) + 1), state)
             case n.Update(target, _, False):
                 self._narrow(target, op, other, state)
             case n.Call("add" | "sub" as shift, (inner, n.Literal(int(amount))), t.Int(signed=True)):
@@ -368,7 +373,7 @@ class Ranges:
                     self._lambda(arg, found[0], state) if isinstance(arg, n.Lambda) and is_function else self._value(arg, state)
                 )
             operands = tuple(found)
-            result = self._result(call, operands)
+            result = self._midpoint(call, operands) or self._result(call, operands)
         if earlier := self._facts.get(id(call)):
             self._facts[id(call)] = Fact(tuple(map(Interval.__or__, earlier.operands, operands)), earlier.result | result)
         else:
@@ -377,6 +382,13 @@ class Ranges:
         if result.within(limits) or result.is_empty:
             return result
         return limits if op == "wrap" or (call.type != t.BIG and self._wraps(call)) else result.clamped(limits)
+
+    def _midpoint(self, call: n.Call, operands: tuple[Interval, ...]) -> Interval | None:
+        """`low + (high - low) / 2` lies between the two, which its parts do not show."""
+        match call:
+            case n.Call("add", (low, n.Call("trunc_div" | "floor_div" | "shr" | "ushr", (n.Call("sub", (_, same)) as span, n.Literal())))) if same == low:
+                return operands[0] | self._facts[id(span)].operands[0]
+        return None
 
     def _result(self, call: n.Call, operands: tuple[Interval, ...]) -> Interval:
         op, type_, longest = call.op, call.type, self._inputs.longest

@@ -48,17 +48,21 @@ def _parts(value: n.Expr, targets: Sequence[n.Expr], before: n.Body, checks: boo
 
 def _in_turn(pairs: list[tuple[n.Expr, n.Expr]], before: n.Body, effects: Effects) -> n.Body:
     """A value that an earlier assignment would disturb is kept first."""
-    is_plain = all(is_pure(value) for _, value in pairs)
     assigned: set[n.Variable] = set()
-    assignments: n.Body = []
+    disturbed = []
     for target, value in pairs:
-        if not (isinstance(target, n.Call) and target.op == "tuple.of"):
-            value = convert(value, target.type)
-        if not isinstance(value, n.Literal) and (not is_plain or assigned & effects.of(value).read):
-            is_named = isinstance(target, n.Variable) and not isinstance(value, n.Variable)
-            name = f"next {target.name}" if isinstance(target, n.Variable) and is_named else "temp"
-            value = kept(value, before, name)
+        changes = effects.of(value)
+        disturbed.append(bool(assigned & (changes.read | changes.touched)))
         root = root_of(target)
         assigned.update(effects.of(root[0]).read if root else variables(target))
+    # Keeping one value moves it ahead of the others, which is only right if none has an effect.
+    keeps_all = any(disturbed) and not all(is_pure(value) for _, value in pairs)
+    assignments: n.Body = []
+    for (target, value), is_disturbed in zip(pairs, disturbed, strict=True):
+        if not (isinstance(target, n.Call) and target.op == "tuple.of"):
+            value = convert(value, target.type)
+        if is_disturbed or (keeps_all and not isinstance(value, n.Literal)):
+            is_named = isinstance(target, n.Variable) and not isinstance(value, n.Variable)
+            value = kept(value, before, f"next {variables(target)[0].name}" if is_named else "temp")
         assignments.append(n.Assign(target, value))
     return assignments

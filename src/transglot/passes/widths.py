@@ -46,6 +46,18 @@ def _terms(expr: n.Expr) -> Iterator[n.Variable]:
             yield from (variable for arg in args for variable in _terms(arg))
 
 
+def _bounds(loop: n.Loop) -> list[n.Variable]:
+    """The integers that a loop's start and condition name, its counter among them."""
+    return [variable for variable in variables([*loop.start, loop.condition]) if variable.type == t.BIG]
+
+
+def _is_length(value: n.Expr | None) -> bool:
+    match value:
+        case n.Call("add" | "sub", (inner, n.Literal())) | n.Call("convert", (inner,)):
+            return _is_length(inner)
+    return isinstance(value, n.Call) and value.op == "len"
+
+
 def _positions(module: n.Module) -> set[n.Variable]:
     """The variables that reach an index or a size, or bound one."""
     found: list[n.Variable] = []
@@ -104,9 +116,17 @@ class Widths:
         stored += [self.ranges.of_result(f) for f in functions if f.result != t.BIG and t.BIG in t.nested_types(f.result)]
         self._item = t.BIG if any(self._width(values) == t.BIG for values in stored) else t.I64
         self._was = {variable: variable.type for variable in everyone}
-        counters = {v for node in nodes if isinstance(node, n.Loop) for v in variables(node.step)}
+        assigned = [(v, e.value) for e in nodes if isinstance(e, n.Declare | n.Assign) for v in assigned_by(e) if isinstance(v, n.Variable)]
+        small = self._positions | {v for v, _ in assigned} - {v for v, value in assigned if not _is_length(value)}
+        counters = {
+            v
+            for node in nodes
+            if isinstance(node, n.Loop) and len(set(_bounds(node)) - small) <= 1
+            for v in variables(node.step)[:1]
+        }
         for variable in everyone:
-            is_small = variable in self._positions or (variable in counters and not any(variable in f.parameters for f in functions))
+            is_own = not any(variable in function.parameters for function in functions)
+            is_small = variable in self._positions or (is_own and (variable in small or variable in counters))
             own = self._width(self.ranges.of_variable(variable), t.I32 if is_small else t.I64)
             variable.type = self._stored(variable.type) if variable in tied else own
         self._results = {function: function.result for function in functions}

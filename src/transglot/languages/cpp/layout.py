@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from tree_sitter import Node
 
 from transglot.languages.brace_layout import BraceLayout
 from transglot.languages.cpp.syntax import SYNTAX
 from transglot.languages.layout import ENTRY, Part, Role
-from transglot.syntax import Function
+from transglot.syntax import Function, Kind
 from transglot.syntax.literals import quote, read_number
 from transglot.syntax.trees import text_of, walk
 
@@ -85,22 +86,34 @@ class CppLayout(BraceLayout):
         code = "\n\n".join(blocks)
         imports = self.syntax.imports(code)
         includes = [line for line in imports if line.startswith("#")]
-        sections = ["\n".join(includes), *imports[len(includes) :], "\n".join(self._prototypes(code)), code]
+        sections = ["\n".join(includes), *imports[len(includes) :], *self._with_prototypes(blocks, code)]
         return "\n\n".join(filter(None, sections)) + "\n"
 
-    def _prototypes(self, code: str) -> Iterator[str]:
+    def _with_prototypes(self, blocks: Sequence[str], code: str) -> list[str]:
+        """They go before the first block that needs one, and so after the types that they may name."""
+        needed = list(self._prototypes(code))
+        if not needed:
+            return list(blocks)
+        ends = accumulate(len(block.encode()) + 2 for block in blocks)
+        at = next(at for at, end in enumerate(ends) if end > min(use for use, _ in needed))
+        return [*blocks[:at], "\n".join(header for _, header in needed), *blocks[at:]]
+
+    def _prototypes(self, code: str) -> Iterator[tuple[int, str]]:
+        """Each with the offset of its first use."""
         first_use: dict[str, int] = {}
         for token in self.syntax.tokens(code):
-            first_use.setdefault(token.text, token.start)
+            if token.kind is not Kind.MEMBER:
+                first_use.setdefault(token.text, token.start)
         for function in self.syntax.functions(code):
-            if first_use.get(function.name, len(code)) < function.outer.start_byte:
+            is_free = function.qualified_name == function.name
+            if is_free and first_use.get(function.name, len(code)) < function.outer.start_byte:
                 header, start = self.header(function).encode(), function.outer.start_byte
                 # A default may be stated only once.
                 optional = [n for n in walk(function.node) if n.type == "optional_parameter_declaration"]
                 for parameter in reversed(optional):
                     equals = next(child for child in parameter.children if child.type == "=")
                     header = header[: equals.start_byte - start] + header[parameter.end_byte - start :]
-                yield header.decode() + ";"
+                yield first_use[function.name], header.decode() + ";"
 
 
 LAYOUT = CppLayout(SYNTAX)

@@ -18,7 +18,7 @@ from transglot.ir.lattice import required
 from transglot.ir.nodes import NOTHING, Assign, Block, Body, Call, Caution, Expr, Module, Update, Variable
 from transglot.ir.operations import with_trait
 from transglot.ir.places import after, is_place, kept, pinned
-from transglot.ir.refusal import Mismatch, Refusal
+from transglot.ir.refusal import Mismatch, Refusal, Untypable
 from transglot.ir.table import HOLE, Row, Table
 from transglot.ir.traversal import bottom_up
 from transglot.ir.types import Type
@@ -114,7 +114,7 @@ class Reader(Builder, ABC, Generic[Syntax]):
                 return made
         if tried:
             types = [str(each.type) for each in (operand.known for operand in operands.values()) if each]
-            raise Refusal(f"`{shape.label}` with {', '.join(types) or 'these arguments'}")
+            raise Untypable(f"`{shape.label}` with {', '.join(types) or 'these arguments'}")
         return None
 
     def _matches(self, pattern: _Pattern, shape: Shape, found: dict[str, list[Syntax]]) -> bool:
@@ -149,9 +149,9 @@ class Reader(Builder, ABC, Generic[Syntax]):
         for part in row.term.parts():
             if part.guards and part.operands is None and not isinstance(hole := holes.get(part.name, ()), tuple):
                 value = self.operand(forced(hole))
-                if not all(guard.admits(value) for guard in part.guards):
+                if not all(guard.admits(value, self.table.classes) for guard in part.guards):
                     value = self.present(value)
-                if not all(guard.admits(value) for guard in part.guards):
+                if not all(guard.admits(value, self.table.classes) for guard in part.guards):
                     return None
                 holes = {**holes, part.name: value}
         try:
@@ -168,7 +168,7 @@ class Reader(Builder, ABC, Generic[Syntax]):
         for row in _operator_rows(type(self), code):
             if (made := self._by_row(row, dict(zip("ab", operands, strict=False)))) is not None:
                 return made
-        raise Refusal(f"`{symbol}` on {' and '.join(str(each.type) for each in operands)}")
+        raise Untypable(f"`{symbol}` on {' and '.join(str(each.type) for each in operands)}")
 
     # Assignment
 

@@ -88,7 +88,7 @@ class Writer(ABC):
             self.current, self.lines, self.depth, self._used = function, [], 0, set()
             self.definition(function)
             own = {v.name for v in (*function.parameters, *variables(function.body)) if not v.is_global}
-            if not (hidden := self.hidden(own & self._used) - avoided):
+            if not (hidden := self.hidden(own & self._used - self.renamed.keys()) - avoided):
                 self._used_anywhere |= self._used
                 return "\n".join(self.lines)
             avoided |= hidden
@@ -218,15 +218,20 @@ class Writer(ABC):
 
     def _holes(self, term: Term, call: n.Call) -> Iterator[tuple[str, list[tuple[n.Expr, str]]]]:
         """For each hole its expressions, each with the name of the parameter that it is given for."""
-        kinds = [operation(call.op).parameter(at).name if call.op in NAMES else "" for at in range(len(call.args))]
-        if call.op in NAMES:  # Only a parameter such as `iter[T]` is given a list.
-            kinds = ["seq" if k == "iter" and not operation(call.op).parameter(at).inner else k for at, k in enumerate(kinds)]
+        kinds = self.kinds(call)
         given = list(zip(self.relaxed(call, kinds), kinds, strict=True))
         for at, pattern in enumerate(term.operands or ()):
             if pattern.operands is not None and isinstance(inner := call.args[at], n.Call):
                 yield from self._holes(pattern, inner)
             elif not pattern.constant:
                 yield pattern.name, given[at:] if pattern.is_spread else [given[at]]
+
+    def kinds(self, call: n.Call) -> list[str]:
+        if call.op not in NAMES:
+            return [""] * len(call.args)
+        # Only a parameter such as `iter[T]` is given a list.
+        patterns = map(operation(call.op).parameter, range(len(call.args)))
+        return ["seq" if pattern == ("iter", ()) else pattern.name for pattern in patterns]
 
     def relaxed(self, call: n.Call, kinds: Sequence[str]) -> list[n.Expr]:
         """The operands, without the conversions that the language makes by itself."""

@@ -12,7 +12,7 @@ from transglot.ir.traversal import code_of, rewrite_statements, walk
 from transglot.languages.writing.base import INDENT, Writer
 from transglot.languages.writing.code import LOOSEST, POSTFIX, PREFIX, Code, Operators, Slot
 from transglot.passes import for_each_function
-from transglot.passes.comprehensions import use_loops_for_comprehensions
+from transglot.passes.comprehensions import fuse_loops, use_loops_for_comprehensions
 from transglot.passes.declarations import declare_variables, initialise_variables, reuse_relatives
 from transglot.passes.effects import Effects
 from transglot.passes.flatten import Flattener
@@ -47,7 +47,7 @@ class BraceWriter(Writer):
         lift_nested_functions(module)
         effects = Effects(module)
         flatten = Flattener(effects, lambda _: True)
-        for_each_function(module, use_loops_for_comprehensions, flatten)
+        for_each_function(module, lambda function: fuse_loops(function, effects), use_loops_for_comprehensions, flatten)
         effects = Effects(module)
         for_each_function(
             module,

@@ -33,7 +33,7 @@ EXCEPTIONS = {
     Failure.STATE: "runtime_error",
     Failure.VALUE: "invalid_argument",
     Failure.INDEX: "out_of_range",
-    Failure.KEY: "out_of_range",
+    Failure.KEY: "range_error",
     Failure.ARITHMETIC: "domain_error",
     Failure.UNSUPPORTED: "logic_error",
     Failure.ASSERTION: "logic_error",

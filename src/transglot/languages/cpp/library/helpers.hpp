@@ -467,7 +467,7 @@ long long clamp_bound(long long bound, long long length) {
 
 
 template <typename Items>
-Items slice(const Items& items, long long from, long long to) {
+Items slice_of(const Items& items, long long from, long long to) {
     const long long start = clamp_bound(from, items.size());
     return Items(items.begin() + start, items.begin() + std::max(start, clamp_bound(to, items.size())));
 }
@@ -600,7 +600,15 @@ T heap_pop(std::vector<T>& heap) {
 
 template <typename Keyed>
 void remove_present(Keyed& keyed, const typename Keyed::key_type& key) {
-    if (!keyed.erase(key)) throw std::out_of_range("no such key");
+    if (!keyed.erase(key)) throw std::range_error("no such key");
+}
+
+
+// Unlike `at`, it fails in a way that can be told from a bad index.
+template <typename Map>
+auto& look_up(Map&& map, const typename std::remove_cvref_t<Map>::key_type& key) {
+    if (!map.contains(key)) throw std::range_error("no such key");
+    return map.at(key);
 }
 
 

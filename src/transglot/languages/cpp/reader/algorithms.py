@@ -35,6 +35,14 @@ class Algorithms(Memory):
     def macro_same_key(self, whole: Expr, key: Expr) -> Expr:
         return self.coerce(key, t.inner_types(whole.type)[0])
 
+    def macro_pointed_span(self, first: Expr, last: Expr) -> Expr:
+        """The best of an empty range is its end, where an array may well have an item."""
+        items = self.macro_span(first, last)
+        match items:
+            case n.Call("slice", (whole, start, end)) if n.Caution.INDEXES in self.function.cautions:
+                return self.call("slice", whole, start, self.call("max", end, offset(start, 1)))
+        return items
+
     def macro_steps(self, first: Expr, last: Expr) -> Expr:
         return self.operator("-", self.position(last), self.position(first))
 

@@ -10,7 +10,7 @@ from transglot.ir import types as t
 from transglot.ir.build import NEUTRAL, converted, field
 from transglot.ir.constants import NULL, constant_value, integer, text, zero_of
 from transglot.ir.lattice import HEAPS, is_known, required
-from transglot.ir.nodes import NOTHING, Body, Call, Caution, Expr, Function, Literal, Passing, Variable
+from transglot.ir.nodes import NOTHING, Block, Body, Call, Caution, Expr, Function, Literal, Passing, Variable
 from transglot.ir.places import after, is_cheap, is_place, pinned
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.types import Kind, Type
@@ -147,6 +147,8 @@ class CppExpressions(Algorithms):
     def _before_end(self, character: Expr) -> Expr | None:
         """C text ends with a zero, which a string or a list of its characters lacks."""
         match character:
+            case Block(body, value) if goes_on := self._before_end(value):
+                return Block(body, goes_on)
             case Call("str.at_or_end", (whole, index)):
                 return self.call("lt", index, self.call("len", whole))
             case Call("list.at", (whole, index), t.Char()) if is_array(whole.type) and is_cheap(character):

@@ -83,6 +83,8 @@ class CppReader(Declarations):
             declarator = parts(declarator)[-1]
         stated = [parts(each)[0] for each in parts(declarator) if each.type == "trailing_return_type"]
         function.result = self.type_of(stated[0]) if stated else result
+        if not re.search(r"\b(return|throw|exit)\b", text_of(node)):
+            function.result = t.VOID  # It can only be called for its effects.
         for written in (each for each in parts(child(declarator, "parameters")) if text_of(each) != "void"):
             function.parameters.append(parameter := self._parameter(written, node))
             if default := written.child_by_field_name("default_value"):

@@ -69,6 +69,8 @@ class TypeReader:
             return t.ListOf(self.read(arguments[0]), length)
         if name == "priority_queue" and len(arguments) == 3 and (order := re.match(r"(?:std::)?(greater|less)\b", text_of(arguments[2]))):
             return t.ListOf(self.read(arguments[0]), kind=Kind.MIN_HEAP if order[1] == "greater" else Kind.MAX_HEAP)
+        if name == "priority_queue" and len(arguments) == 2:
+            arguments = arguments[:1]
         order_ = Order.UNSPECIFIED if name.startswith("unordered") else Order.SORTED
         match name.removeprefix("unordered_"), arguments:
             case _, [item] if name in _LISTS:

@@ -8,6 +8,7 @@ from transglot.ir import types as t
 from transglot.ir.constants import zero_of
 from transglot.ir.flow import completes
 from transglot.ir.lattice import HEAPS
+from transglot.ir.operations import ITEM_ACCESS
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import calls, variables
 from transglot.ir.types import Kind, Order, Type
@@ -36,6 +37,8 @@ _SIMPLE: dict[Type, str] = {
 }  # fmt: skip
 _SUFFIXES: dict[Type, str] = {t.I64: "LL", t.U32: "U", t.U64: "ULL"}
 _DISPLAYS = ("list.of", "set.of", "map.of", "tuple.of")
+_TAKE_BRACES = frozenset("list.append heap.push set.add set.contains map.contains map.at map.get_or map.ensure".split())
+_LONGEST_TYPE = 36
 _STREAM_DIGITS = n.Literal(6, t.I32)
 
 
@@ -98,8 +101,9 @@ class CppWriter(BraceWriter):
                 return f"std::function<{self.type_name(result)}({', '.join(map(self.type_name, parameters))})>"
         raise Refusal("a set that keeps its order" if isinstance(type_, t.SetOf) else f"the type {type_}")
 
-    def _typed(self, variable: n.Variable) -> str:
+    def _typed(self, variable: n.Variable, is_deduced: bool = False) -> str:
         name = self.type_name(variable.type)
+        name = "auto" if is_deduced and len(name) > _LONGEST_TYPE else name
         if variable.passing is not n.Passing.VALUE:
             return f"{'const ' * (variable.passing is n.Passing.VIEW)}{name}& {variable.name}"
         return f"{'const ' * variable.is_constant}{name} {variable.name}"
@@ -118,7 +122,8 @@ class CppWriter(BraceWriter):
     # Statements
 
     def declaration(self, variable: n.Variable, value: n.Expr | None) -> str:
-        head = self._typed(variable)
+        is_typed = isinstance(value, n.Variable | n.Invoke) or (isinstance(value, n.Call) and value.op in ITEM_ACCESS)
+        head = self._typed(variable, is_deduced=is_typed)
         if value is None or (isinstance(variable.type, t.Container | t.Str) and value == zero_of(variable.type) and not variable.is_constant):
             return head
         written, own = self.initial(value), f"{self.type_name(variable.type)}("
@@ -135,7 +140,7 @@ class CppWriter(BraceWriter):
     def _braces(self, display: n.Call) -> str:
         """Braces allow no narrowing, and two of them around text would be taken for a range."""
         items = [self._in_braces(each) for each in display.args]
-        if display.op != "tuple.of" and len(items) == 1 and items[0].startswith("{"):
+        if display.op in ("list.of", "set.of") and len(items) == 1 and items[0].startswith("{"):
             items = [self.text(display.args[0])]
         return f"{{{', '.join(items)}}}"
 
@@ -153,7 +158,7 @@ class CppWriter(BraceWriter):
 
     def loop_variable(self, target: n.Expr) -> str:
         if isinstance(target, n.Variable):
-            return self._typed(target)
+            return self._typed(target, is_deduced=not isinstance(target.type, t.TupleOf))
         is_changed = any(each.passing is n.Passing.REFERENCE for each in variables(target))
         return f"{'auto' if is_changed else 'const auto'}& [{self.listing(variables(target))}]"
 
@@ -263,6 +268,11 @@ class CppWriter(BraceWriter):
                     args[at] = self.loose(arg)
         return args
 
+    def kinds(self, call: n.Call) -> list[str]:
+        """A member function knows what its braces stand for."""
+        is_tuple = [isinstance(arg, n.Call) and arg.op == "tuple.of" for arg in call.args]
+        return ["member" if braced and call.op in _TAKE_BRACES else kind for kind, braced in zip(super().kinds(call), is_tuple, strict=True)]
+
     def relaxed_pair(self, call: n.Call, left: n.Expr, right: n.Expr) -> tuple[n.Expr, n.Expr]:
         if call.op in ("min", "max") and not any(self.table.classes["inexact"](each) for each in (left, right)):
             return left, right
@@ -278,6 +288,8 @@ class CppWriter(BraceWriter):
 
     def operand(self, expr: n.Expr, kind: str, slot: Slot) -> Code:
         """A literal is no `std::string`, and has neither its members nor its end."""
+        if kind == "member" and isinstance(expr, n.Call):
+            return Code(self._braces(expr))
         inner = expr.args[0] if kind == "iter" and isinstance(expr, n.Call) and expr.op == "list.from" else expr
         if _is_pointer_to_text(inner) and (slot.least == POSTFIX or kind in ("seq", "iter")):
             return Code(f"std::string({self.text(inner)})")

@@ -25,6 +25,11 @@ def _is_comparable(type_: t.Type) -> bool:
     return not isinstance(type_, t.Container)
 
 
+def _is_of_comparable(expr: Expr) -> bool:
+    inner = t.inner_types(expr.type)
+    return all(map(_is_comparable, inner[-1:] if isinstance(expr.type, t.FunctionOf) else inner[:1]))
+
+
 TABLE = Table(
     __name__,
     built_in="convert wrap concat print print.error list.filled tuple.of tuple.get map.of apply".split(),
@@ -32,7 +37,7 @@ TABLE = Table(
         "boxed": is_boxed,
         "long": lambda expr: expr.type in (t.I64, t.U32, t.U64),
         "comparable": lambda expr: _is_comparable(expr.type),
-        "of_comparable": lambda expr: _is_comparable(t.inner_types(expr.type)[-1 if isinstance(expr.type, t.FunctionOf) else 0]),
+        "of_comparable": _is_of_comparable,
     },
 )
 HELPERS = Helpers(__name__, "Helpers.java.txt")

@@ -67,6 +67,16 @@ class JavaMacros(BraceReader):
             return self.coerce(self.listed(whole), t.ListOf(t.STR))
         return self.call("regex.split_trimmed", whole, self.macro_pattern(pattern))
 
+    def macro_split_all(self, whole: Expr, pattern: Expr) -> Expr:
+        made = self.macro_split(whole, pattern)
+        return Call(made.op.removesuffix("_trimmed"), made.args, made.type) if isinstance(made, Call) else made
+
+    def macro_remove_all(self, items: Expr, others: Expr, keeps: Expr) -> Expr:
+        before: Body = []
+        others, each = pinned(others, before), temporary("item", t.inner_types(items.type)[0])
+        stays = self.call("eq", self.call("list.contains", others, each), keeps)
+        return after(before, self.call("replace_all", items, Comprehension(each, (Clause(each, items, (stays,)),))))
+
     def macro_remove(self, items: Expr, which: Expr) -> Expr:
         """Given an `int` it takes an index, and given an `Integer` a value."""
         from_collection = isinstance(which, Call) and (which.op in ITEM_ACCESS or which.op.endswith(("pop", "pop_front", "unwrap")))

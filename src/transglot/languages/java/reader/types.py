@@ -16,7 +16,7 @@ _SIMPLE: dict[str, Type] = by_name({
     "void": t.VOID, "boolean Boolean": t.BOOL, "byte Byte": t.Int(8), "short Short": t.Int(16),
     "int Integer": t.I32, "long Long": t.I64, "BigInteger": t.BIG, "float Float": t.F32, "double Double": t.F64,
     "char Character": t.CHAR, "String CharSequence": t.STR, "StringBuilder StringBuffer": t.Str(is_builder=True),
-    "var": t.UNKNOWN,
+    "var": t.UNKNOWN, "Object": t.TypeParameter("T"),
 })  # fmt: skip
 _LISTS = by_name({
     "List ArrayList Vector Collection Iterable": Kind.LIST, "Stack": Kind.STACK,
@@ -25,7 +25,7 @@ _LISTS = by_name({
 _SETS = by_name({
     "Set HashSet": Order.UNSPECIFIED, "LinkedHashSet": Order.INSERTION, "TreeSet SortedSet NavigableSet": Order.SORTED,
 })  # fmt: skip
-_MAPS = {"Hashtable": Order.UNSPECIFIED, **{name.replace("Set", "Map"): order for name, order in _SETS.items()}}
+_MAPS = {"Hashtable": Order.UNSPECIFIED, "Dictionary": Order.UNSPECIFIED, **{name.replace("Set", "Map"): order for name, order in _SETS.items()}}
 _PAIRS = frozenset({"Entry", "SimpleEntry", "SimpleImmutableEntry", "Pair"})
 _FUNCTIONS: Mapping[str, tuple[int | Type, ...]] = {
     # The parameters and then the result: a type, or the index of a type argument.

@@ -39,11 +39,12 @@ def meaning(expr: n.Call) -> n.Expr | None:
             value = innermost(item)
             if isinstance(value.type, t.Scalar) and value.type != t.BIG and value == zero_of(value.type):
                 return None
-            if isinstance(value.type, t.ListOf):
-                made, at = kept(_blank(expr), before, "rows"), temporary("i", t.I32)
-                return n.Block([*before, _counting(at, call("len", made), n.Assign(call("list.at", made, at), item))], made)
             if isinstance(value, n.Literal) and value.value is None:
                 return None
+            if isinstance(value.type, t.ListOf):
+                blank = n.Call(expr.op, (count, n.Literal(None, item.type)), expr.type)
+                made, at = kept(blank, before, "rows"), temporary("i", t.I32)
+                return n.Block([*before, _counting(at, call("len", made), n.Assign(call("list.at", made, at), item))], made)
             value, made = pinned(value, before), kept(_blank(expr), before, "items")
             return n.Block([*before, fill_deep(made, value)], made)
         case n.Call("list.filled", (count, item)) if not isinstance(item.type, t.Container):

@@ -185,7 +185,9 @@ class JavaWriter(BraceWriter):
     def write_Try(self, statement: n.Try) -> None:
         self.block("try", statement.body, closes=False)
         for handler, failures in self.reachable(statement.handlers):
-            self.block(f"}} catch ({' | '.join(EXCEPTIONS[each] for each in failures)} {handler.variable.name})", handler.body, closes=False)
+            # A missing key shows when its null is used.
+            names = [EXCEPTIONS[each] for each in failures] + ["NullPointerException"] * (n.Failure.KEY in failures)
+            self.block(f"}} catch ({' | '.join(names)} {handler.variable.name})", handler.body, closes=False)
         if statement.cleanup or not statement.handlers:
             self.block("} finally", statement.cleanup, closes=False)
         self.line("}")
@@ -246,6 +248,8 @@ class JavaWriter(BraceWriter):
 
     def _cast(self, value: n.Expr, type_: Type) -> Code:
         source, target, code = _PRIMITIVES.get(required(value.type)), _PRIMITIVES.get(type_), self.code(value)
+        if isinstance(type_, t.TypeParameter):
+            raise Refusal("a number of a generic type")
         if target is None or source == target:
             return code
         is_widening = source in _WIDENING and target in _WIDENING[_WIDENING.index(source) :]
@@ -260,8 +264,14 @@ class JavaWriter(BraceWriter):
             expr = n.Literal(expr.value, t.I64, expr.base) if expr.value < 2**31 and expr.type != t.I64 else expr
         return super().loose(expr)
 
+    def relaxed(self, call: n.Call, kinds: Sequence[str]) -> list[n.Expr]:
+        is_array = call.op == "list.of" and isinstance(call.type, t.ListOf) and call.type.kind is Kind.ARRAY
+        return list(map(self.loose, call.args)) if is_array else super().relaxed(call, kinds)
+
     def relaxed_pair(self, call: n.Call, left: n.Expr, right: n.Expr) -> tuple[n.Expr, n.Expr]:
         one, other = super().relaxed_pair(call, left, right)
+        if call.op == "floor_mod":  # Its result has the type of the divisor.
+            return one, right
         if not (isinstance(left.type, t.Int) and left.type.signed) and call.type != t.BOOL and not isinstance(left.type, t.Float):
             return (left, self.loose(right)) if isinstance(right, n.Literal) and left.type != t.BIG else (left, right)
         # Two objects would be compared as objects.

@@ -12,7 +12,7 @@ from transglot.ir.build import field
 from transglot.ir.constants import FALSE, NULL, TRUE, constant_value, integer, text, zero_of
 from transglot.ir.lattice import is_mutable, join, required
 from transglot.ir.places import after, is_cheap, is_pure, pinned, targets_of
-from transglot.ir.refusal import Place, Refusal
+from transglot.ir.refusal import Place, Refusal, Untypable
 from transglot.ir.traversal import variables
 from transglot.ir.types import Kind, Order
 from transglot.languages.python.library import TABLE
@@ -29,7 +29,7 @@ SYMBOLS: dict[type[ast.AST], str] = {
 }  # fmt: skip
 COUNTS = "counts"
 """As a map's `missing`: an absent key counts as zero. Any other is the code of the value to insert."""
-_MOST_SPELLED_OUT = 4
+_MOST_SPELLED_OUT = _LONGEST_RECORD = 4
 
 
 def described(node: ast.AST) -> str:
@@ -44,6 +44,7 @@ class PythonExpressions(Inference):
         self.lines = code.split("\n")
         self.webs = Webs(module)
         self.functions: dict[n.Variable, n.Function] = {}
+        self.function = n.Function("", Place(1, 1))
         self.refusals: list[Refusal] = []
         self._imported: dict[str, str] = {}
         for node in ast.walk(module) if "import" in code else ():
@@ -161,7 +162,8 @@ class PythonExpressions(Inference):
         return self._display("set.of", node.elts)
 
     def read_Tuple(self, node: ast.Tuple) -> n.Expr:
-        if len(node.elts) < 2:
+        is_long = len(node.elts) > _LONGEST_RECORD and isinstance(node.ctx, ast.Load)
+        if len(node.elts) < 2 or (is_long and all(isinstance(each, ast.Constant | ast.UnaryOp | ast.Tuple) for each in node.elts)):
             return self.macro_frozen(self._display("list.of", node.elts))
         return self._display("tuple.of", node.elts)
 
@@ -242,7 +244,8 @@ class PythonExpressions(Inference):
             return self.call("mul", base, base)
         if isinstance(exponent, n.Literal) and exponent.value == 0.5:
             return self.call("sqrt", base)
-        if isinstance(base.type, t.Float) or isinstance(exponent.type, t.Float) or (known or 0) < 0:
+        may_be_negative = known < 0 if known is not None else n.Caution.FRACTIONS in self.function.cautions
+        if isinstance(base.type, t.Float) or isinstance(exponent.type, t.Float) or may_be_negative:
             return self.call("pow", base, exponent)
         if (value := constant_value(base)) is not None and known is not None and known < 128:
             return n.Literal(value**known, t.BIG)
@@ -315,7 +318,7 @@ class PythonExpressions(Inference):
 
     def macro_index(self, index: n.Expr) -> n.Expr:
         if not isinstance(required(self.operand(index).type), t.Int | t.Float | t.Bool):
-            raise Refusal(f"{index.type} as an index")
+            raise Untypable(f"{index.type} as an index")
         return self.call("from_either_end", self.coerce(index, t.BIG))
 
     def _slice(self, whole: n.Expr, bounds: ast.Slice) -> n.Expr:
@@ -352,7 +355,7 @@ class PythonExpressions(Inference):
                 return [t.CHAR] * count
             case t.Unknown():
                 return [t.UNKNOWN] * count
-        raise Refusal(f"unpacking {whole} into {count} values")
+        raise Untypable(f"unpacking {whole} into {count} values")
 
     def looping(self, target: ast.expr, iterable: ast.expr) -> tuple[n.Expr, n.Expr]:
         items = self.listed(self.expression(iterable))

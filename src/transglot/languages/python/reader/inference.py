@@ -5,6 +5,7 @@ in it. What cannot be read yet stands as an unknown value, and only the last rou
 """
 
 import ast
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from transglot.ir import types as t
@@ -13,16 +14,30 @@ from transglot.ir.constants import integer
 from transglot.ir.lattice import is_known, join, required
 from transglot.ir.nodes import Call, Expr, Function, Invoke, Literal, Variable
 from transglot.ir.operations import ITEM_ACCESS
-from transglot.ir.refusal import Mismatch, Refusal
+from transglot.ir.refusal import Mismatch, Refusal, Untypable
 from transglot.ir.terms import TypePattern
 from transglot.ir.types import Type
 from transglot.languages.reading.base import Reader
 
 UNREAD = Literal(None, t.UNKNOWN)
+_LIST = t.ListOf(t.BIG)
+_RARER = (_LIST, t.ListOf(_LIST), t.ListOf(t.STR), t.STR, t.MapOf(t.STR, t.BIG), t.ListOf(t.ListOf(t.CHAR)))
 
 
-class Pending(Refusal):
+class Pending(Untypable):
     """A type is not known. A later round may know it."""
+
+
+def other_guesses(first: Sequence[Type], choices: Sequence[Sequence[Type]]) -> Iterator[tuple[Type, ...]]:
+    """Types for parameters, nearest to the first guess first. One without choices is declared, and stays."""
+    open_ = [at for at, each in enumerate(choices) if each]
+    listed = [(at, choices[at][rank]) for rank in range(4) for at in open_ if rank < len(choices[at])]
+    changes: list[dict[int, Type]] = [{at: type_} for at, type_ in listed]
+    changes += [dict.fromkeys(open_, type_) for type_ in (t.BIG, t.STR, _LIST)]
+    changes += [{at: type_} for type_ in _RARER for at in open_]
+    changes += [dict.fromkeys(open_, type_) for type_ in _RARER]
+    guesses = dict.fromkeys(tuple(change.get(at, type_) for at, type_ in enumerate(first)) for change in changes)
+    return (guess for guess in guesses if guess != tuple(first))
 
 
 class Inference(Reader[ast.expr]):
@@ -66,7 +81,7 @@ class Inference(Reader[ast.expr]):
 
     def _joined(self, old: Type, new: Type, what: str) -> Type:
         if (joined := join(old, new)) is None or isinstance(new, t.Void):
-            raise Refusal(f"{what} holds both {old} and {new}")
+            raise Untypable(f"{what} holds both {old} and {new}")
         return joined
 
     def _note(self, has_changed: bool) -> bool:

@@ -7,7 +7,7 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import Deferred, field
 from transglot.ir.constants import NULL, TRUE, integer, text, zero_of
-from transglot.ir.functional import as_comprehension
+from transglot.ir.functional import as_comprehension, as_loops
 from transglot.ir.places import after, kept, pinned, temporary
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.types import Kind
@@ -33,6 +33,10 @@ class PythonMacros(PythonExpressions):
         items = self.listed(items)
         type_ = t.MapOf(t.inner_types(items.type)[0], t.BIG)
         return self.macro_dict(zero_of(type_) if items == zero_of(items.type) else self.call("map.counts", items, result=type_), COUNTS)
+
+    def macro_counted(self, counts: n.Expr) -> n.Expr:
+        is_new = isinstance(counts, n.Call) and counts.op == "map.of"
+        return self.macro_dict(counts if is_new else self.call("copy", counts), COUNTS)
 
     def macro_most_common(self, counts: n.Expr) -> n.Expr:
         by_count = Deferred(lambda: NULL, lambda types: n.Lambda((entry := temporary("entry", types[0]),), field(entry, 1)))
@@ -83,15 +87,12 @@ class PythonMacros(PythonExpressions):
 
     def macro_next(self, items: n.Expr, *default: n.Expr) -> n.Expr:
         """The first item of a generator, which is not run any further."""
-        if not isinstance(items, n.Comprehension) or len(items.clauses) != 1:
-            raise Mismatch("`next` of anything but a simple generator")
-        before, [clause], label = n.Body(), items.clauses, n.Label()
-        first = default[0] if default else NULL
+        if not isinstance(items, n.Comprehension):
+            raise Mismatch("`next` of anything but a generator")
+        before, label, first = n.Body(), n.Label(), default[0] if default else NULL
         found = kept(self.coerce(first, self.common(first.type, items.element.type) or first.type), before, "found")
-        inside: n.Body = [n.Assign(found, self.coerce(items.element, found.type)), n.Jump(label)]
-        for condition in reversed(clause.conditions):
-            inside = [n.If(condition, inside)]
-        return n.Block([*before, n.ForEach(clause.target, clause.iterable, inside, label)], found if default else self.present(found))
+        loops = as_loops(items, [n.Assign(found, self.coerce(items.element, found.type)), n.Jump(label)], label)
+        return n.Block(before + loops, found if default else self.present(found))
 
     def macro_signed(self, number: n.Expr, prefix: n.Expr, base: n.Expr) -> n.Expr:
         """As `bin` writes it: the sign comes before the prefix."""

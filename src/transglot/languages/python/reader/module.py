@@ -2,6 +2,7 @@
 
 import ast
 import io
+import itertools
 import re
 import tokenize
 import warnings
@@ -12,18 +13,19 @@ from transglot.ir import types as t
 from transglot.ir.constants import NULL
 from transglot.ir.lattice import is_known, is_mutable, join, map_type, required
 from transglot.ir.places import rebound
-from transglot.ir.refusal import Place, Refusal
-from transglot.ir.traversal import retype, variables, walk
+from transglot.ir.refusal import Place, Refusal, Untypable
+from transglot.ir.traversal import calls, retype, variables, walk
 from transglot.ir.types import Type
 from transglot.languages.layout import ENTRY
 from transglot.languages.python.layout import LAYOUT
-from transglot.languages.python.reader.inference import Pending
+from transglot.languages.python.reader.inference import Pending, other_guesses
 from transglot.languages.python.reader.statements import PythonStatements
 from transglot.languages.python.reader.webs import own_nodes, parameters_of
 from transglot.languages.reading.base import Cautions, ParameterTypes
 from transglot.languages.reading.trivia import Remark, Trivia
 
-_MOST_ROUNDS = 40
+_MOST_ROUNDS, _MOST_GUESSES = 40, 16
+_OF_INTEGERS = frozenset({"int.text", "floor_div", "floor_mod", "from_either_end", "int.pow", "range", "shl", "shr"})
 _CACHES = ("functools.cache", "functools.lru_cache")
 
 
@@ -65,6 +67,11 @@ class PythonReader(PythonStatements):
         module, self._unparsed = _parsed(code)
         self._module = _NamedLambdas().visit(module) if "lambda" in code else module
         super().__init__(code, self._module)
+        self._code = code
+        self._guessed: dict[int, tuple[Sequence[Type], Sequence[Sequence[Type]]]] = {}
+        """By line: the types that a function's parameters were given, and for each the others that may be meant."""
+        self._maybe_real: list[tuple[n.Function, n.Variable]] = []
+        self._maybe_text: list[tuple[n.Function, n.Variable]] = []
         self._remarks = list(self._comments(code)) if "#" in code else []
         self._definitions: dict[ast.FunctionDef, n.Function] = {}
         self._items: list[tuple[n.Function, Sequence[ast.stmt]]] = []
@@ -79,15 +86,35 @@ class PythonReader(PythonStatements):
             return  # The item that holds the error is refused.
 
     def read(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
+        """A function that makes no sense with the likeliest types of its parameters is read with others."""
+        best = self._read(cautions, types)
+        chosen = {line: types(line) for line in self._guessed}
+        for line, (first, choices) in self._guessed.items():
+            if not isinstance(_refusal_at(best, line), Untypable):
+                continue
+            for guess in itertools.islice(other_guesses(first, choices), _MOST_GUESSES):
+                trial = {**chosen, line: guess}
+                module = PythonReader(self._code)._read(cautions, lambda at, trial=trial: trial.get(at, ()))  # type: ignore[misc]
+                if _refusal_at(module, line) is None:
+                    best, chosen = module, trial
+                    break
+        return best
+
+    def _read(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
         for node in ast.walk(self._module):
             if isinstance(node, ast.FunctionDef | ast.ClassDef) and node in self.webs.variables:
                 self._declare(node)
         self._arrange()
+        self._top_level = {function for function, _ in self._items}
         for function, _ in self._items:
             function.cautions = cautions(function.place.line)
+        for node, function in self._definitions.items():
+            if function in self._top_level and function.result == t.BIG and n.Caution.FRACTIONS not in function.cautions:
+                kinds = {type(each) for each in ast.walk(node)} | {getattr(each, "id", getattr(each, "attr", None)) for each in ast.walk(node)}
+                self.whole_results.update([function] * (ast.Div not in kinds and bool({"inf", "float"} & kinds)))
         self._seed_parameters(types, only_uncalled=True)
         is_settled = self._infer()
-        for settle in (lambda: self._seed_parameters(types, only_uncalled=False), self._settle_results, self._settle_items):
+        for settle in (lambda: self._seed_parameters(types, only_uncalled=False), self._settle_results, self._settle_items, self._settle_reals, self._settle_letters):
             if settle():
                 is_settled = self._infer()
         for function, _ in self._items:
@@ -206,6 +233,7 @@ class PythonReader(PythonStatements):
         function = self._definitions[node]
         if function.refusal or self.function.role is not n.Role.FUNCTION:
             raise function.refusal or Refusal("a function defined by top-level code")
+        function.cautions = self.function.cautions
         self._read_function(function, node.body[bool(ast.get_docstring(node)) :])
         return [n.Define(function)]
 
@@ -224,10 +252,15 @@ class PythonReader(PythonStatements):
             tried = types(function.place.line)
             if not function.has_signature or (only_uncalled and function in called) or not (is_open or tried):
                 continue
-            guessed = [each.guesses[0] if each.guesses else each.type for each in self.signatures.read(node, is_method=False).parameters]
-            for parameter, guess in zip(function.parameters, tried or guessed, strict=False):
+            choices = [each.guesses or (each.type,) for each in self.signatures.read(node, is_method=False).parameters]
+            first = tried or [each[0] for each in choices]
+            if function in self._top_level and len(first) == len(choices) == len(function.parameters):
+                self._guessed[function.place.line] = first, [c if not is_known(p.type) else () for c, p in zip(choices, function.parameters, strict=True)]
+            for parameter, guess, others in zip(function.parameters, first, choices, strict=False):
                 if not is_known(parameter.type):
                     parameter.type = join(parameter.type, self.inferable(guess)) or parameter.type
+                    self._maybe_real += [(function, parameter)] * (parameter.type == t.BIG and t.F64 in others)
+                    self._maybe_text += [(function, parameter)] * (parameter.type == t.CHAR)
                     has_seeded = True
         return has_seeded
 
@@ -237,6 +270,28 @@ class PythonReader(PythonStatements):
         for function in idle:
             function.result = t.VOID if isinstance(function.result, t.OptionalOf) else t.BIG
         return bool(idle)
+
+    def _settle_reals(self) -> bool:
+        """A number that only goes into a float may as well be one, and then the function takes both."""
+        has_widened = False
+        for function, parameter in self._maybe_real:
+            nodes = walk(function.body)
+            is_formula = all(not isinstance(each, n.Loop | n.ForEach | n.Invoke) for each in nodes) and not any(
+                isinstance(each, n.Call) and each.op in _OF_INTEGERS for each in nodes
+            )
+            if is_formula and required(function.result) == t.F64 and not function.refusal:
+                has_widened |= self.widen(parameter, t.F64)
+        return has_widened
+
+    def _settle_letters(self) -> bool:
+        """A letter that is used as a string may as well be one, unless its code or its like is used too."""
+        has_widened = False
+        for function, parameter in self._maybe_text:
+            uses = [each for each in calls(function.body) if parameter in each.args]
+            is_letter = any(each.op.startswith("char.") or (each.op == "convert" and each.type != t.STR) for each in uses)
+            is_compared = any(each.type == t.BOOL and each.op != "str.contains" for each in uses)
+            has_widened |= not is_letter and not is_compared and self.widen(parameter, t.STR)
+        return has_widened
 
     def _settle_items(self) -> bool:
         """A container in which nothing is ever put may as well be for integers."""
@@ -279,6 +334,10 @@ class PythonReader(PythonStatements):
                 callers = [node for function in functions for node in walk(function.body) if isinstance(node, n.Invoke) and node.function is main]
                 if main.result == t.VOID and not main.parameters and len(callers) == 1:
                     main.role, entry.role, entry.body = n.Role.ENTRY, n.Role.SILENT, []
+
+
+def _refusal_at(module: n.Module, line: int) -> Refusal | None:
+    return next((each.refusal for each in module.functions if each.place.line == line), None)
 
 
 def _settled(type_: Type) -> Type:

@@ -12,7 +12,7 @@ from transglot.ir.constants import FALSE, NULL, TRUE, integer
 from transglot.ir.flow import completes, jumps_to
 from transglot.ir.lattice import is_mutable, map_type
 from transglot.ir.places import has_own_effect, is_cheap, is_pure, kept, pinned, temporary
-from transglot.ir.refusal import Place, Refusal
+from transglot.ir.refusal import Place, Refusal, Untypable
 from transglot.ir.traversal import rewrite_statements, walk
 from transglot.ir.types import Type
 from transglot.ir.validator import ASSIGNABLE
@@ -32,7 +32,8 @@ class PythonStatements(PythonCalls):
     def __init__(self, code: str, module: ast.Module) -> None:
         super().__init__(code, module)
         self.signatures = SignatureReader(module)
-        self.function = n.Function("", Place(1, 1))
+        self.whole_results: set[n.Function] = set()
+        """The functions that promise an integer, and whose only floats are infinities to start a search from."""
         self.trivia = Trivia(self.lines, ())
         self._loops: list[n.Label] = []
         self._caught: list[n.Variable] = []
@@ -116,7 +117,7 @@ class PythonStatements(PythonCalls):
             raise Refusal(f"assigning to this {described(target)}")
         whole = self.value(target.value)
         if not isinstance(whole.type, t.ListOf | t.MapOf):
-            raise Refusal(f"assigning to an item of {whole.type}")
+            raise Untypable(f"assigning to an item of {whole.type}")
         return self.read_Subscript(target)
 
     def _assign(self, target: ast.expr, value: n.Expr) -> n.Body:
@@ -245,7 +246,8 @@ class PythonStatements(PythonCalls):
             before, value = as_statements(value), NULL
         if function.result == t.VOID:
             return [*before, n.Return()]
-        self.widen_result(function, value.type)
+        if function not in self.whole_results or value.type != t.F64:
+            self.widen_result(function, value.type)
         return [*before, n.Return(self.coerce(value, function.result))]
 
     def function_body(self, function: n.Function, nodes: Sequence[ast.stmt]) -> None:

@@ -1,7 +1,7 @@
 """Which mentions of a name are one variable.
 
 Assignments that reach a common use are. Others are not, so `n = str(n)` starts a new variable with a type of
-its own. A name that a nested function shares is one variable throughout.
+its own. A name that a nested function shares is one variable from there on.
 """
 
 import ast
@@ -45,7 +45,9 @@ class _Scope:
         outer = self.globals.union(*(node.names for node in nodes if isinstance(node, ast.Nonlocal)))
         self.names = {name for node in nodes if (name := _bound_name(node))} - (outer if parent else set())
         self.mentions: defaultdict[str, list[ast.AST]] = defaultdict(list)
-        self.shared: set[str] = set()
+        self.shared: dict[str, ast.AST] = {}
+        """For each name that a nested function uses, one of the mentions that it can see."""
+        self.at_definition: Reaching = {}
 
     def owner(self, name: str) -> "_Scope | None":
         if name in self.names:
@@ -87,7 +89,7 @@ class Webs:
     def _create(self, name: str, mentions: list[ast.AST], is_shared: bool, is_top: bool) -> None:
         family, made = object(), dict[ast.AST, Variable]()
         for mention in mentions:
-            web = mentions[0] if is_shared else self._find(mention)
+            web = mentions[0] if is_shared and is_top else self._find(mention)
             if web not in made:
                 is_ignored = not name.strip("_")
                 made[web] = Variable("i" if is_ignored else name, UNKNOWN, is_global=is_shared and is_top, is_temporary=is_ignored, family=family)
@@ -109,8 +111,11 @@ class Webs:
         if name in self._inline:
             self._parents[self._find(node)] = self._find(self._inline[name])
         elif owner is not self._scope:
-            owner.shared.add(name)
+            for source in (owner.shared.setdefault(name, node), *owner.at_definition.get(name, ())):
+                self._parents[self._find(source)] = self._find(node)
         else:
+            if name in owner.shared:
+                self._parents[self._find(node)] = self._find(owner.shared[name])
             for source in state.get(name, ()) if reads else ():
                 self._parents[self._find(source)] = self._find(node)
             if writes:
@@ -225,6 +230,7 @@ class Webs:
         if function in self._entered:
             return
         self._entered.add(function)
+        self._scope.at_definition = state
         outer, parameters = (self._scope, self._jumps), parameters_of(function)
         self._scope, self._jumps = _Scope(self._scope, [*parameters, *own_nodes(function.body)]), []
         self._scopes.append(self._scope)

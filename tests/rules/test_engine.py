@@ -1,0 +1,123 @@
+"""What the rules refuse, what a refusal costs, and how the check refines a translation."""
+
+import subprocess
+import sys
+
+import pytest
+
+import transglot
+from transglot.api.translation import Options, Source, translate_sources
+from transglot.ir.printer import show
+from transglot.ir.table import HOLE
+from transglot.languages import NAMES
+from transglot.rules import Request
+from transglot.rules.engine import read, reader_of, writer_of
+from transglot.ir.operations import NAMES as OPERATIONS
+
+REFUSALS = [
+    ("python", "def f(n):\n    return n + int(input())\n", (2, 20), "`input()`"),
+    ("python", "def f(n):\n    x = 1\n    if n:\n        x = 'ab'\n    return x\n", (4, 9), "`x` holds both"),
+    ("python", "def f(n):\n    yield n\n", (2, 5), "yield"),
+    ("python", "def f(n, seen=[]):\n    seen.append(n)\n", (1, 1), "mutable default"),
+    ("java", "int f(Node head) { return 0; }", (1, 1), "the type `Node`"),
+    ("java", "int f() {\n  return new Scanner(System.in).nextInt();\n}", (2, 10), "`.nextInt()`"),
+    ("cpp", "int f(int n) {\n  goto end;\n  end: return n;\n}", (2, 3), "goto"),
+    ("cpp", "int f(float x) {\n  return *(int*)&x;\n}", (2, 11), "a cast between pointers"),
+    ("cpp", "int f() {\n  static int n = 0;\n  return n++;\n}", (2, 3), "a static local"),
+]
+SHARED_ROW = "def f(n):\n    rows = [[0] * n] * n\n    rows[0][0] = 1\n    return rows\n"
+PARTLY_KNOWN = """\
+import java.util.*;
+class Shop {
+    static class Item { int price; }
+    static int read() { return new Scanner(System.in).nextInt(); }
+    static int price(Item item) { return item.price; }
+    static int twiceRead() { return 2 * read(); }
+    static int twice(int n) { return 2 * n; }
+    public static void main(String[] args) { System.out.println(twice(21)); }
+}
+"""
+HOSTILE = '''\
+def f():
+    """Ends */ early \\\\u000a int x = 1; \\\\"""
+    # a backslash at the end \\
+    return "*/ \\\\u000a \\" {}"  # \\u000a return null;
+print(f())
+'''
+
+
+def unchecked(code, source, target, **options):
+    return transglot.translate(code, source, target, engine="rules", check=False, **options)
+
+
+@pytest.mark.parametrize(("source", "code", "place", "construct"), REFUSALS)
+def test_a_refusal_names_its_place_and_construct(source, code, place, construct):
+    [function] = unchecked(code, source, "java" if source != "java" else "cpp").report.functions()
+    assert (function.status, function.line, function.column) == ("untranslated", *place)
+    assert construct in function.reason
+
+
+def test_sharing_that_values_cannot_express_is_refused_only_for_them():
+    assert unchecked(SHARED_ROW, "python", "java").report.counts() == {"unchecked": 1}
+    assert unchecked(SHARED_ROW, "python", "cpp").report.counts() == {"untranslated": 1}
+
+
+@pytest.mark.parametrize("target", ["python", "cpp"])
+def test_a_refusal_costs_only_its_own_function(target, run_all):
+    code, report = unchecked(PARTLY_KNOWN, "java", target)
+    refused = {function.name for function in report.functions() if function.status == "untranslated"}
+    assert refused == {"<module>", "Shop.read", "Shop.price"}
+    assert run_all(target, [code], standalone=True) == ["42\n"]
+
+
+@pytest.mark.parametrize("target", ["java", "cpp"])
+def test_comments_and_strings_stay_text(target, run_all):
+    assert run_all(target, [unchecked(HOSTILE, "python", target).code]) == ['*/ \\u000a " {}\n']
+
+
+def test_exact_wraps_what_the_plain_translation_leaves_true():
+    code = "int sum(int a, int b) { return a + b; }"
+    assert "return a + b" in unchecked(code, "java", "python").code
+    assert "return to_int32(a + b)" in unchecked(code, "java", "python", exact=True).code
+
+
+def test_the_check_settles_types_guards_and_widths():
+    expected = {
+        "def fact(n):\n    return 1 if n < 2 else n * fact(n - 1)\n": "BigInteger fact(long n)",
+        "def size(n):\n    return len([0] * n) + n\n": "Math.max(n, 0)",
+        "def glue(a, b):\n    return a + ' and ' + b\n": "String glue(String a, String b)",
+        "def split(n):\n    return n // 10, n % 10\n": "Pair<Long, Long> split(long n)",
+    }
+    sources = [Source(code, "python", "<code>") for code in expected]
+    for (code, report), part in zip(translate_sources(sources, Options("java")), expected.values(), strict=True):
+        assert part in code
+        assert [(function.status, function.engine) for function in report.functions] == [("verified", "rules")]
+
+
+def test_the_rules_load_no_numerical_library():
+    script = (
+        "import sys, transglot; transglot.translate('int f(int n) { return n; }', 'cpp', 'java', check=False);"
+        "print(sorted({'numpy', 'onnxruntime', 'torch'} & set(sys.modules)))"
+    )
+    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "[]\n"
+
+
+def test_the_ir_records_which_division_was_meant():
+    python = show(read(Request("def f(a: int):\n    return a // 2\n", "python", "")))
+    java = show(read(Request("int f(int a) { return a / 2; }", "java", "")))
+    assert python == "function f(a: int) -> int\n  return floor_div(a, 2)\n"
+    assert java == "function f(a: int32) -> int32\n  return trunc_div(a, 2)\n"
+
+
+@pytest.mark.parametrize("language", NAMES)
+def test_every_row_names_what_exists(language):
+    reader, writer = reader_of(language)(""), writer_of(language)
+    forms = {"store", "discard", "each", "among", "test", "updating", "updated"}
+    for row in reader.table.rows():
+        names = {part.name for part in row.term.parts() if part.operands is not None}
+        assert all(name in OPERATIONS or name in forms or (not row.is_written and reader.macro(name)) for name in names), row.code
+        if row.is_written:
+            assert {name for _, name in HOLE.findall(row.code) if name.islower()} <= set(row.term.holes()), row.code
+            assert writer.operators.template(row.code)
+        if row.is_read:
+            assert set(row.term.holes()) - {"it"} <= {name for _, name in HOLE.findall(row.code)}, row.code
