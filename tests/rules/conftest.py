@@ -17,10 +17,14 @@ def run_all() -> Iterator[RunAll]:
         def run(language: str, programs: Sequence[str], standalone: bool = False) -> list[str]:
             toolchain = toolchain_of(language, sandbox)
             built = toolchain.compile([Unit(code) for code in programs], BuildOptions(standalone=standalone))
-            runs = iter(toolchain.run_all([Job(each) for each in built if not isinstance(each, CompileError)]))
+            runs = iter(
+                toolchain.run_all([Job(each) for each in built if not isinstance(each, CompileError)])
+            )
             results = (each if isinstance(each, CompileError) else next(runs) for each in built)
             return [
-                f"does not compile: {each.message}" if isinstance(each, CompileError) else each.stdout + each.stderr
+                f"does not compile: {each.message}"
+                if isinstance(each, CompileError)
+                else each.stdout + each.stderr
                 for each in results
             ]
 

@@ -33,7 +33,9 @@ class Case:
     def translated(self, target: str, exact: bool = False) -> str:
         source = self.sections[self.language]
         result = transglot.translate(source, self.language, target, engine="rules", check=False, exact=exact)
-        assert [(f.name, f.line, f.reason) for f in result.report.functions() if f.status != "unchecked"] == []
+        assert [
+            (f.name, f.line, f.reason) for f in result.report.functions() if f.status != "unchecked"
+        ] == []
         return result.code
 
 
@@ -44,14 +46,20 @@ def _parts(mark: str, text: str) -> dict[str, str]:
 
 def _load() -> list[Case]:
     paths = sorted(Path(__file__).with_name("cases").glob("*.txt"))
-    return [Case(p, name, _parts("---", text)) for p in paths for name, text in _parts("===", p.read_text()).items()]
+    return [
+        Case(p, name, _parts("---", text))
+        for p in paths
+        for name, text in _parts("===", p.read_text()).items()
+    ]
 
 
 def _update(cases: list[Case]) -> None:
     files = defaultdict(list)
     for case in cases:
         case.sections |= {target: case.translated(target) for target in NAMES if target != case.language}
-        files[case.path].append(f"=== {case.name}\n" + "".join(f"--- {k}\n{v}" for k, v in case.sections.items()))
+        files[case.path].append(
+            f"=== {case.name}\n" + "".join(f"--- {k}\n{v}" for k, v in case.sections.items())
+        )
     for path, texts in files.items():
         path.write_text("\n".join(texts))
 
@@ -68,7 +76,9 @@ def printed(run_all):
     found = {}
     for language in NAMES:
         programs = {(c.name, language, False): c.sections[language] for c in CASES}
-        programs |= {(c.name, language, True): c.translated(language, True) for c in CASES if c.language != language}
+        programs |= {
+            (c.name, language, True): c.translated(language, True) for c in CASES if c.language != language
+        }
         found |= zip(programs, run_all(language, list(programs.values())), strict=True)
     return found
 

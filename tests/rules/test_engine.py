@@ -7,12 +7,12 @@ import pytest
 
 import transglot
 from transglot.api.translation import Options, Source, translate_sources
+from transglot.ir.operations import NAMES as OPERATIONS
 from transglot.ir.printer import show
 from transglot.ir.table import HOLE
 from transglot.languages import NAMES
 from transglot.rules import Request
 from transglot.rules.engine import read, reader_of, writer_of
-from transglot.ir.operations import NAMES as OPERATIONS
 
 REFUSALS = [
     ("python", "def f(n):\n    return n + int(input())\n", (2, 20), "`input()`"),
@@ -89,17 +89,25 @@ def test_the_check_settles_types_guards_and_widths():
         "def split(n):\n    return n // 10, n % 10\n": "Pair<Long, Long> split(long n)",
     }
     sources = [Source(code, "python", "<code>") for code in expected]
-    for (code, report), part in zip(translate_sources(sources, Options("java")), expected.values(), strict=True):
+    for (code, report), part in zip(
+        translate_sources(sources, Options("java")), expected.values(), strict=True
+    ):
         assert part in code
-        assert [(function.status, function.engine) for function in report.functions] == [("verified", "rules")]
+        assert [(function.status, function.engine) for function in report.functions] == [
+            ("verified", "rules")
+        ]
 
 
 def test_the_rules_load_no_numerical_library():
     script = (
-        "import sys, transglot; transglot.translate('int f(int n) { return n; }', 'cpp', 'java', check=False);"
+        "import sys, transglot;"
+        "transglot.translate('int f(int n) { return n; }', 'cpp', 'java', check=False);"
         "print(sorted({'numpy', 'onnxruntime', 'torch'} & set(sys.modules)))"
     )
-    assert subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout == "[]\n"
+    assert (
+        subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+        == "[]\n"
+    )
 
 
 def test_the_ir_records_which_division_was_meant():
@@ -115,9 +123,14 @@ def test_every_row_names_what_exists(language):
     forms = {"store", "discard", "each", "among", "test", "updating", "updated"}
     for row in reader.table.rows():
         names = {part.name for part in row.term.parts() if part.operands is not None}
-        assert all(name in OPERATIONS or name in forms or (not row.is_written and reader.macro(name)) for name in names), row.code
+        assert all(
+            name in OPERATIONS or name in forms or (not row.is_written and reader.macro(name))
+            for name in names
+        ), row.code
         if row.is_written:
-            assert {name for _, name in HOLE.findall(row.code) if name.islower()} <= set(row.term.holes()), row.code
+            assert {name for _, name in HOLE.findall(row.code) if name.islower()} <= set(row.term.holes()), (
+                row.code
+            )
             assert writer.operators.template(row.code)
         if row.is_read:
             assert set(row.term.holes()) - {"it"} <= {name for _, name in HOLE.findall(row.code)}, row.code

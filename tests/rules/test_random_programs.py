@@ -50,7 +50,7 @@ class Generator:
 
         divisions = ["trunc_div", "trunc_mod", *["floor_div", "floor_mod"] * type_.signed]
         return pick([
-            lambda: call(pick(["add", "sub", "mul", "bit_and", "bit_or", "bit_xor", "min", "max"]), below(), below()),
+            lambda: call(pick(["bit_and", "bit_or", "bit_xor", "min", "max"]), below(), below()),
             lambda: call(pick(["add", "sub", "mul"]), below(), below()),
             lambda: call(pick(divisions), below(), integer(pick([2, 7, *[-3] * type_.signed]), type_)),
             lambda: call(pick(["shl", "shr", *["ushr"] * type_.signed]), below(), integer(pick([1, 5, 31]))),
@@ -63,7 +63,9 @@ class Generator:
 
     def condition(self, depth):
         if depth and self.random.random() < 0.4:
-            return call(self.random.choice(["and", "or"]), self.condition(depth - 1), self.condition(depth - 1))
+            return call(
+                self.random.choice(["and", "or"]), self.condition(depth - 1), self.condition(depth - 1)
+            )
         type_ = self.random.choice(TYPES)
         op = self.random.choice(["lt", "le", "gt", "ge", "eq", "ne"])
         return call(op, self.number(type_, depth), self.number(type_, 0))
@@ -106,11 +108,15 @@ class Generator:
         start = n.Declare(self.items, call("list.filled", integer(LENGTH), integer(3)))
         shown = [part for each in self.scalars for part in (call("int.text", each), text(" "))]
         report = call("print", call("concat", *shown, call("list.text", self.items), text("\n")))
-        return self.made(name, self.scalars, t.VOID, [start, *self.body(2, []), *self.body(2, []), n.Evaluate(report)])
+        return self.made(
+            name, self.scalars, t.VOID, [start, *self.body(2, []), *self.body(2, []), n.Evaluate(report)]
+        )
 
     def module(self):
         functions = [self.function(f"f{at}") for at in range(FUNCTIONS)]
-        calls = [n.Evaluate(n.Invoke(f, tuple(map(self.literal, TYPES)))) for f in functions for _ in range(4)]
+        calls = [
+            n.Evaluate(n.Invoke(f, tuple(map(self.literal, TYPES)))) for f in functions for _ in range(4)
+        ]
         state = self.made("", [], t.VOID, [n.Declare(self.counter, integer(0))], n.Role.GLOBALS)
         return n.Module([state, self.tick, *functions, self.made("main", [], t.VOID, calls, n.Role.ENTRY)])
 

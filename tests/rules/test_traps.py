@@ -17,7 +17,12 @@ from transglot.rules import Request
 from transglot.rules.engine import read, write
 
 TRAPS = [json.loads(line) for line in Path(__file__).with_name("traps.jsonl").read_text().splitlines()]
-PAIRS = [pytest.param(c, target, id=f"{c['id']}-to-{target}") for c in TRAPS for target in NAMES if target != c["lang"]]
+PAIRS = [
+    pytest.param(c, target, id=f"{c['id']}-to-{target}")
+    for c in TRAPS
+    for target in NAMES
+    if target != c["lang"]
+]
 SHOWN = {t.Int: "int.text", t.Float: "float.shortest", t.ListOf: "list.text", t.Str: "concat"}
 
 

@@ -17,7 +17,9 @@ def assemble(draft: Draft) -> str:
     blocks: list[str] = []
     for before, unit in zip([None, *draft.units], draft.units, strict=False):
         if block := "\n".join(_block(draft, unit, stubs)):
-            blocks.append(f"{blocks.pop()}\n{block}" if before and blocks and _are_neighbours(before, unit) else block)
+            blocks.append(
+                f"{blocks.pop()}\n{block}" if before and blocks and _are_neighbours(before, unit) else block
+            )
     has_heading = bool(draft.units) and draft.units[0].item.role is Role.COMMENT and bool(draft.units[0].lead)
     at = has_heading if draft.support_comes_first else len(blocks)
     return draft.target.file(draft.stem, [*blocks[:at], *draft.support, *blocks[at:]])

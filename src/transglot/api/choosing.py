@@ -47,7 +47,11 @@ def _file_job(draft: Draft, units: Sequence[Unit]) -> FileJob:
         u.candidates[u.chosen] for u in draft.units if u.item.role is Role.GLOBAL and u.chosen is not None
     )
     return FileJob(
-        draft.source.syntax.name, draft.code, draft.target.syntax.name, functions, "\n".join([*draft.support, *preamble])
+        draft.source.syntax.name,
+        draft.code,
+        draft.target.syntax.name,
+        functions,
+        "\n".join([*draft.support, *preamble]),
     )
 
 

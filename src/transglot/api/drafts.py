@@ -113,7 +113,12 @@ def _units(items: list[Item]) -> Iterator[Unit]:
     has_entry = False
     last: Unit | None = None
     for before, item in zip([None, *items], items, strict=False):
-        if item.role is Role.COMMENT and last and before is last.item and before.node.end_point.row + 1 == item.line:
+        if (
+            item.role is Role.COMMENT
+            and last
+            and before is last.item
+            and before.node.end_point.row + 1 == item.line
+        ):
             last.lead.append(item.statements)  # It ends the line of what it is about.
             continue
         if item.role is Role.COMMENT:

@@ -60,8 +60,12 @@ def _is_settled(draft: Draft) -> bool:
 
 def _overflows_early(unit: Unit) -> bool:
     """The check also tries numbers so large that no one would want `BigInteger` for their sake."""
-    notes = [note for note in unit.verdict.notes if note.startswith(RAISES_ON_OVERFLOW)] if unit.verdict else []
-    return any(all(int(digits) <= _LARGEST_MODEST_INPUT for digits in re.findall(r"\b\d+", note)) for note in notes)
+    notes = (
+        [note for note in unit.verdict.notes if note.startswith(RAISES_ON_OVERFLOW)] if unit.verdict else []
+    )
+    return any(
+        all(int(digits) <= _LARGEST_MODEST_INPUT for digits in re.findall(r"\b\d+", note)) for note in notes
+    )
 
 
 def _fault(unit: Unit) -> int:
@@ -75,11 +79,23 @@ def _fault(unit: Unit) -> int:
 def _variants(file: _File, done: set[int]) -> Iterator[_File]:
     """Those whose code differs, for the functions at fault that have not had their turn."""
     units = {line: unit for line, unit in file.functions().items() if line not in done and unit.verdict}
-    wrong = [line for line, unit in units.items() if unit.verdict and unit.verdict.status == "mismatch" or _fault(unit) == 3]
-    growing = [line for line, unit in units.items() if _overflows_early(unit) or (unit.verdict and "64 bits" in unit.verdict.reason)]
+    wrong = [
+        line
+        for line, unit in units.items()
+        if (unit.verdict and unit.verdict.status == "mismatch") or _fault(unit) == 3
+    ]
+    growing = [
+        line
+        for line, unit in units.items()
+        if _overflows_early(unit) or (unit.verdict and "64 bits" in unit.verdict.reason)
+    ]
     done.update(wrong, growing)
     choices = [dict.fromkeys(wrong, caution) for caution in _CAUTIONS if wrong]
-    choices += [dict.fromkeys(wrong + growing, Caution.UNBOUNDED | more) for more in (Caution.NONE, Caution.DOMAIN | Caution.INDEXES) if wrong or growing]
+    choices += [
+        dict.fromkeys(wrong + growing, Caution.UNBOUNDED | more)
+        for more in (Caution.NONE, Caution.DOMAIN | Caution.INDEXES)
+        if wrong or growing
+    ]
     seen = [file.code()]
     for cautions in choices:
         if (variant := file.under(cautions)).code() not in seen:
@@ -90,10 +106,14 @@ def _variants(file: _File, done: set[int]) -> Iterator[_File]:
 def _best(file: _File, variants: Sequence[_File]) -> _File:
     """Each function as in the first variant that does best by it, and that breaks no other."""
     own, chosen = file.functions(), dict[int, _File]()
-    sound = [v for v in variants if all(u.candidates or not own[line].candidates for line, u in v.functions().items() if line in own)]
+    sound = [
+        v
+        for v in variants
+        if all(u.candidates or not own[line].candidates for line, u in v.functions().items() if line in own)
+    ]
     for line, unit in own.items():
         rivals = [each for each in sound if line in each.request.cautions and line in each.functions()]
-        best = min(rivals, key=lambda each: _fault(each.functions()[line]), default=None)  # noqa: B023
+        best = min(rivals, key=lambda each: _fault(each.functions()[line]), default=None)
         if best and _fault(best.functions()[line]) < _fault(unit):
             chosen[line] = best
     if not chosen:

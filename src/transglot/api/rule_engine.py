@@ -7,7 +7,7 @@ from transglot import rules
 from transglot.api.drafts import GLOBAL_NOT_RUN, Draft, Unit
 from transglot.checker.verdicts import Verdict
 from transglot.ir.refusal import Refusal
-from transglot.languages.layout import Role
+from transglot.languages.layout import ENTRY, Role
 
 ENGINE = "rules"
 _ROLES = {rules.Role.FUNCTION: Role.FUNCTION, rules.Role.ENTRY: Role.ENTRY, rules.Role.GLOBALS: Role.GLOBAL}
@@ -30,17 +30,16 @@ def drafted(request: rules.Request, stem: str) -> Draft:
 def _filled(units: list[Unit], pieces: list[rules.Piece]) -> list[Unit]:
     """The units in the order of their pieces. Those without one, such as comments, stay before the next."""
     by_line = defaultdict[int, list[Unit]](list)
-    for unit in units:
-        if unit.item.role is not Role.COMMENT:
-            by_line[unit.item.function.line if unit.item.function else unit.item.line].append(unit)
     top_level = next((u for u in units if u.item.role is Role.ENTRY and not u.item.function), None)
+    for each in units:
+        if each.item.role is not Role.COMMENT and each is not top_level:
+            by_line[each.item.line].append(each)
     owners: list[Unit] = []
     for piece in pieces:
-        named = [u for u in units if u.item.function and u.item.line == piece.line and u in by_line[u.item.function.line]]
-        unit = next(iter(named or [u for u in by_line[piece.line] if u is not top_level]), None)
-        if unit:
-            by_line[unit.item.function.line if unit.item.function else unit.item.line].remove(unit)
-        elif top_level and piece.role in (rules.Role.ENTRY, rules.Role.SILENT) and piece.name:
+        is_top_level = piece.name == ENTRY and piece.role is not rules.Role.FUNCTION
+        if by_line[piece.line]:
+            unit = by_line[piece.line].pop(0)
+        elif top_level and is_top_level:
             unit = top_level
         elif piece.role is rules.Role.SILENT:
             continue
@@ -48,17 +47,17 @@ def _filled(units: list[Unit], pieces: list[rules.Piece]) -> list[Unit]:
             unit = Unit(replace(units[0].item, role=_ROLES[piece.role], function=None, methods=(), code=""))
         _fill(unit, piece)
         owners.append(unit)
-    before: dict[int, list[Unit]] = {}
+    before: dict[Unit, list[Unit]] = {owner: [] for owner in owners}
     waiting: list[Unit] = []
     for unit in units:
-        if any(unit is owner for owner in owners):
-            before[id(unit)], waiting = waiting, []
+        if unit in before:
+            before[unit], waiting = waiting, []
         elif unit.item.role is Role.COMMENT or unit.verdict:
             waiting.append(unit)
         elif unit.item.role is Role.FUNCTION:
             _refuse(unit, Refusal("a function that the preprocessor leaves out"))
             waiting.append(unit)
-    return [each for owner in owners for each in (*before.get(id(owner), ()), owner)] + waiting
+    return [each for owner in owners for each in (*before[owner], owner)] + waiting
 
 
 def _fill(unit: Unit, piece: rules.Piece) -> None:
@@ -75,7 +74,12 @@ def _fill(unit: Unit, piece: rules.Piece) -> None:
     unit.item = replace(unit.item, role=_ROLES[piece.role])
     unit.name = piece.name if piece.role is rules.Role.FUNCTION else ""
     unit.candidates, unit.chosen = [piece.code], 0
-    if piece.has_doc and unit.lead and unit.item.function and not unit.item.function.code.startswith(("def", "@")):
+    if (
+        piece.has_doc
+        and unit.lead
+        and unit.item.function
+        and not unit.item.function.code.startswith(("def", "@"))
+    ):
         unit.lead.pop()
     if piece.role is rules.Role.GLOBALS:
         unit.verdict = Verdict("unchecked", GLOBAL_NOT_RUN)

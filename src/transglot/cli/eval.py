@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -26,6 +26,10 @@ def command(
             help="Such as java-python; may repeat. Default: all.",
         ),
     ] = None,
+    engine: Annotated[
+        Literal["neural", "rules", "auto"],
+        typer.Option(help="rules and auto translate as `transglot translate` does, with its check."),
+    ] = "neural",
     model: Annotated[Path | None, typer.Option(help="A model folder. Default: the shipped model.")] = None,
     beam: Annotated[int, typer.Option(min=1, help="Above 1, also score a beam of this size.")] = 1,
     outputs: Annotated[
@@ -49,14 +53,14 @@ def command(
     report: ReportPath = None,
     no_sandbox: NoSandbox = False,
 ) -> None:
-    """Score the model, or another tool's outputs: BLEU, exact match and computational accuracy."""
+    """Score an engine, or another tool's outputs: BLEU, exact match and computational accuracy."""
     from rich.console import Console
 
     from transglot.evaluation.benchmark import Benchmark
     from transglot.evaluation.judge import Judge
     from transglot.evaluation.report import as_json, tables
     from transglot.evaluation.scoring import score
-    from transglot.evaluation.translations import read_outputs, translate_pairs
+    from transglot.evaluation.translations import read_outputs, translate_checked, translate_pairs
     from transglot.files import write_atomically
     from transglot.sandbox import Sandbox
 
@@ -64,7 +68,9 @@ def command(
         raise UsageError("--outputs scores files, so it takes neither --model nor --beam")
     benchmark = Benchmark.load(scripts)
     directions = _choose_directions(benchmark, direction or (), outputs)
-    if not outputs:
+    if engine != "neural" and (outputs or beam > 1):
+        raise UsageError(f"--engine {engine} takes neither --outputs nor --beam")
+    if not outputs and engine == "neural":
         from transglot.neural.translator import Translator
 
         translator = Translator.load(model)
@@ -78,6 +84,8 @@ def command(
             with progress.status(f"{name}: {len(pairs)} problems"):
                 if outputs:
                     translations = read_outputs(outputs / name, pairs, unreadable)
+                elif engine != "neural":
+                    translations = translate_checked(engine, pairs, model, sandbox=not no_sandbox)
                 else:
                     translations = translate_pairs(translator, pairs, beam)
                 results.append(score(pairs, translations, judge, check))

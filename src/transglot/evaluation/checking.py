@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from transglot.checker import FileJob, FunctionJob, Verdict, choose_candidates
+from transglot.checker import Choice, FileJob, FunctionJob, Verdict, choose_candidates
 from transglot.evaluation.benchmark import FILLED, GOLD, Pair
 from transglot.evaluation.candidate import bare_function
 from transglot.evaluation.judge import Judge, Outcome
@@ -44,8 +44,10 @@ class CheckScores:
 def score_checker(pairs: Sequence[Pair], translations: Sequence[Translations], judge: Judge) -> CheckScores:
     """The checker chooses from the beam, or without one, judges the greedy candidate."""
     pools = [list(made.beam or filter(None, [made.greedy])) for made in translations]
-    answers = choose_candidates(list(map(_job, pairs, pools)), sandbox=judge.sandbox.confined)
-    choices = [choice for [choice] in answers]
+    choices = [Choice(0 if made.greedy else None, made.verdict) for made in translations if made.verdict]
+    if len(choices) < len(pairs):
+        answers = choose_candidates(list(map(_job, pairs, pools)), sandbox=judge.sandbox.confined)
+        choices = [choice for [choice] in answers]
     chosen = ["" if c.index is None else pool[c.index] for c, pool in zip(choices, pools, strict=True)]
     verdicts = judge.judge([(pair.target, code) for pair, code in zip(pairs, chosen, strict=True)])
     both = [(code, made.greedy or "") for code, made in zip(chosen, translations, strict=True)]

@@ -1,4 +1,4 @@
-"""Where the translations to score come from: the model, or a folder of another tool's outputs."""
+"""Where the translations to score come from: an engine, or a folder of another tool's outputs."""
 
 import re
 from collections import defaultdict
@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
+from transglot.api.translation import Engine, Options, Source, translate_sources
+from transglot.checker import Verdict
 from transglot.diagnostics import SourceError
 from transglot.evaluation.benchmark import Pair
 from transglot.files import read_source
@@ -22,6 +24,8 @@ class Translations:
     greedy: str | None
     beam: Sequence[str] = ()
     """Best first."""
+    verdict: Verdict | None = None
+    """Set if the tool has checked `greedy` already."""
 
 
 class Model(Protocol):
@@ -40,6 +44,19 @@ def translate_pairs(model: Model, pairs: Sequence[Pair], beam: int = 1) -> list[
     beams = model.translate(functions, *direction, beam=beam) if beam > 1 else [[] for _ in pairs]
     return [
         Translations(first[0] if first else None, ranked) for first, ranked in zip(greedy, beams, strict=True)
+    ]
+
+
+def translate_checked(
+    engine: Engine, pairs: Sequence[Pair], model: Path | None, sandbox: bool
+) -> list[Translations]:
+    """As `transglot translate` would, given the source's gold function and nothing else."""
+    sources = [Source(pair.source.gold.code, pair.source.language, pair.source.problem) for pair in pairs]
+    options = Options(pairs[0].target.language, engine, model=model, sandbox=sandbox)
+    return [
+        Translations(None if own.status == "untranslated" else code, verdict=Verdict(own.status, own.reason))
+        for code, report in translate_sources(sources, options)
+        for own in report.functions[:1]
     ]
 
 

@@ -6,27 +6,40 @@ with its language's own promotions and conversions.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 from typing import ClassVar
 
 from transglot.ir import types as t
 from transglot.ir.constants import integer, zero_of
-from transglot.ir.lattice import arithmetic_type, essence, is_known, item_of, join, required, with_inner
+from transglot.ir.lattice import arithmetic_type, essence, is_known, item_of, join, required
 from transglot.ir.nodes import (
-    NOTHING, Assign, Block, Body, Call, Clause, Comprehension, Declare, Evaluate, Expr, If, Lambda, Literal, Update, Variable,
+    NOTHING,
+    Assign,
+    Block,
+    Body,
+    Call,
+    Clause,
+    Comprehension,
+    Declare,
+    Evaluate,
+    Expr,
+    If,
+    Lambda,
+    Literal,
+    Update,
+    Variable,
 )  # fmt: skip
-from transglot.ir.operations import Operation, operation
+from transglot.ir.operations import operation
 from transglot.ir.places import after, is_pure, kept, pinned, root_of, temporary
 from transglot.ir.refusal import Mismatch
+from transglot.ir.signatures import expected_type, result_type
 from transglot.ir.terms import NAMED_TYPES, Bindings, Notation, Term, TypePattern, head_of, table_lines
 from transglot.ir.types import Type
 
-_MADE: Mapping[str, Callable[..., Type]] = {
-    "list": t.ListOf, "set": t.SetOf, "map": t.MapOf, "opt": t.OptionalOf, "tuple": lambda *items: t.TupleOf(items),
-}  # fmt: skip
 # These make a new container of their first operand's items, so converting the result converts the operand.
-_RESHAPING = frozenset({"copy", "deep_copy", "slice", "slice.clamped", "list.sorted", "list.reversed", "list.repeat"})
+_RESHAPING = frozenset(
+    {"copy", "deep_copy", "slice", "slice.clamped", "list.sorted", "list.reversed", "list.repeat"}
+)
 
 
 class Deferred:
@@ -72,18 +85,18 @@ class Builder:
         bound: dict[str, Type] = {}
         args = [self._bound(signature.parameter(at), each, bound) for at, each in enumerate(operands)]
         args = [self._fitted(signature.parameter(at), each, bound) for at, each in enumerate(args)]
-        return self.simplified(Call(op, tuple(args), result or _result_type(signature, args, bound)))
+        return self.simplified(Call(op, tuple(args), result or result_type(signature, args, bound)))
 
     def _bound(self, pattern: TypePattern, operand: Operand, bound: dict[str, Type]) -> Expr:
         if pattern.name == "fn" and pattern.inner and isinstance(operand, Deferred):
-            expr = operand.function([_expected(each, t.UNKNOWN, bound) for each in pattern.inner[:-1]])
+            expr = operand.function([expected_type(each, t.UNKNOWN, bound) for each in pattern.inner[:-1]])
         else:
             expr = forced(operand)
         if pattern.name not in ("opt", "any", "T", "K", "V", "E"):
             expr = self.present(expr)
-        if pattern.name == "iter" and pattern.inner:
-            expr = self.listed(expr)
-        elif pattern.name in ("list", "seq") and isinstance(expr.type, t.TupleOf):
+        if (pattern.name == "iter" and pattern.inner) or (
+            pattern.name in ("list", "seq") and isinstance(expr.type, t.TupleOf)
+        ):
             expr = self.listed(expr)
         self._bind(pattern, expr.type, bound)
         return expr
@@ -122,9 +135,9 @@ class Builder:
 
     def _fitted(self, pattern: TypePattern, expr: Expr, bound: dict[str, Type]) -> Expr:
         if pattern.name == "fn" and pattern.inner and isinstance(expr, Lambda):
-            wanted = _expected(pattern.inner[-1], expr.value.type, bound)
+            wanted = expected_type(pattern.inner[-1], expr.value.type, bound)
             return Lambda(expr.parameters, self.coerce(expr.value, wanted))
-        wanted = _expected(pattern, expr.type, bound)
+        wanted = expected_type(pattern, expr.type, bound)
         if pattern.name in NAMED_TYPES and isinstance(wanted, t.Int) and isinstance(expr.type, t.Int):
             return converted(expr, wanted)  # An index or size that did not fit would fail anyway.
         return self.coerce(expr, wanted)
@@ -166,7 +179,11 @@ class Builder:
     # Conversions
 
     def present(self, expr: Expr) -> Expr:
-        return self.simplified(Call("unwrap", (expr,), expr.type.item)) if isinstance(expr.type, t.OptionalOf) else expr
+        return (
+            self.simplified(Call("unwrap", (expr,), expr.type.item))
+            if isinstance(expr.type, t.OptionalOf)
+            else expr
+        )
 
     def listed(self, expr: Expr) -> Expr:
         expr = self.present(expr)
@@ -186,7 +203,9 @@ class Builder:
         match expr:
             case Block(body, value):
                 return Block(body, self.coerce(value, wanted))
-            case Call("choose", (condition, *choices)) if not isinstance(source, t.Scalar) and not _unwraps(source, wanted):
+            case Call("choose", (condition, *choices)) if not isinstance(source, t.Scalar) and not _unwraps(
+                source, wanted
+            ):
                 return Call("choose", (condition, *(self.coerce(each, wanted) for each in choices)), wanted)
             case Literal(None) if isinstance(wanted, t.OptionalOf):
                 return Literal(None, wanted)
@@ -195,7 +214,9 @@ class Builder:
                 return Call("convert", (self.coerce(expr, wanted.item),), wanted)
         elif isinstance(source, t.OptionalOf):
             return self.coerce(self.present(expr), wanted)
-        elif isinstance(wanted, t.UnionOf) and (choice := next((c for c in wanted.items if join(c, source) == c), None)):
+        elif isinstance(wanted, t.UnionOf) and (
+            choice := next((c for c in wanted.items if join(c, source) == c), None)
+        ):
             return Call("convert", (self.coerce(expr, choice),), wanted)
         elif isinstance(expr, Literal) and source == t.I32 and isinstance(wanted, t.TypeParameter):
             return Call("convert", (expr,), wanted)
@@ -213,8 +234,8 @@ class Builder:
                 return after(before, made)
         if isinstance(source, t.OptionalOf) and isinstance(source.item, t.Scalar):
             value = pinned(expr, before)
-            choices = Literal(None, wanted), self.coerce(self.present(value), wanted)
-            return after(before, self.call("choose", self.call("is_null", value), *choices))
+            absent, held = Literal(None, wanted), self.coerce(self.present(value), wanted)
+            return after(before, self.call("choose", self.call("is_null", value), absent, held))
         return self.container(expr, wanted)
 
     def _made_as(self, expr: Expr, wanted: Type) -> Expr | None:
@@ -225,7 +246,9 @@ class Builder:
             case Call("set.of", args), t.SetOf(item):
                 return Call("set.of", tuple(self.coerce(each, item) for each in args), wanted)
             case Call("map.of", args), t.MapOf(key, value):
-                return Call("map.of", tuple(self.coerce(each, t.TupleOf((key, value))) for each in args), wanted)
+                return Call(
+                    "map.of", tuple(self.coerce(each, t.TupleOf((key, value))) for each in args), wanted
+                )
             case Call("tuple.of", args), t.TupleOf(items) if len(args) == len(items):
                 return Call("tuple.of", tuple(map(self.coerce, args, items)), wanted)
             case Call("list.filled", (count, value)), t.ListOf(item):
@@ -258,12 +281,21 @@ class Builder:
                 return integer(len(whole.type.items))
             case Call("tuple.get", (Call("tuple.of", parts), Literal(int(at)))) if all(map(is_pure, parts)):
                 return parts[at]
-            case Call("copy", (Block(body, Variable(is_temporary=True) as made) as block,)) if made.type == call.type:
-                if any(isinstance(each, Declare) and each.variable is made and root_of(each.value or NOTHING) is None for each in body):
+            case Call("copy", (Block(body, Variable(is_temporary=True) as made) as block,)) if (
+                made.type == call.type
+            ):
+                if any(
+                    isinstance(each, Declare)
+                    and each.variable is made
+                    and root_of(each.value or NOTHING) is None
+                    for each in body
+                ):
                     return block
             case Call("concat", parts):
                 return _joined(parts)
-            case Call("neg", (Literal(int() | float() as value, t.Int(signed=True) | t.Float(), 10),)) if value:
+            case Call("neg", (Literal(int() | float() as value, t.Int(signed=True) | t.Float(), 10),)) if (
+                value
+            ):
                 return Literal(-value, call.type)
         return call
 
@@ -297,7 +329,9 @@ class Builder:
             return macro(*operands, *[stated] * bool(stated))
         if term.name == "convert" and stated:
             return converted(self.present(forced(operands[0])), stated)
-        return self.call(term.name, *operands, result=stated if operation(term.name).result.name == "given" else None)
+        return self.call(
+            term.name, *operands, result=stated if operation(term.name).result.name == "given" else None
+        )
 
     def constant(self, literal: Literal) -> Expr:
         return literal
@@ -314,38 +348,6 @@ class Builder:
 
 def _unwraps(source: Type, wanted: Type) -> bool:
     return isinstance(source, t.OptionalOf) and not isinstance(wanted, t.OptionalOf)
-
-
-def _expected(pattern: TypePattern, actual: Type, bound: Mapping[str, Type]) -> Type:
-    """The type that a pattern stands for. What it leaves open is as in `actual`."""
-    if pattern.name.isupper():
-        return bound.get(pattern.name, t.UNKNOWN)
-    if pattern.name in NAMED_TYPES:
-        return actual if isinstance(actual, t.Str) and pattern.name == "str" else NAMED_TYPES[pattern.name]
-    if not pattern.inner:
-        return actual
-    actuals = t.inner_types(actual)
-    if not actuals or (pattern.name == "opt" and not isinstance(actual, t.OptionalOf)):
-        return _MADE[pattern.name](*(_expected(each, t.UNKNOWN, bound) for each in pattern.inner))
-    inner = [_expected(each, given, bound) for each, given in zip(pattern.inner, actuals, strict=False)]
-    return with_inner(actual, [*inner, *actuals[len(inner) :]])
-
-
-def _result_type(signature: Operation, args: Sequence[Expr], bound: Mapping[str, Type]) -> Type:
-    match signature.name, args:
-        case "tuple.of", _:
-            return t.TupleOf(tuple(arg.type for arg in args))
-        case "tuple.get", [whole, Literal(int(at))] if 0 <= at < len(t.inner_types(whole.type)):
-            return t.inner_types(whole.type)[at]
-        case "zip", _:
-            return t.ListOf(t.TupleOf(tuple(t.inner_types(arg.type)[0] for arg in args)))
-    if signature.result.name == "given":
-        raise Mismatch(f"`{signature.name}` of {', '.join(str(arg.type) for arg in args)}")
-    if signature.result.name == "same":
-        first = args[0].type
-        return replace(first, length=None) if isinstance(first, t.ListOf) and signature.name != "deep_copy" else first
-    found = _expected(signature.result, t.UNKNOWN, bound)
-    return found.item if isinstance(found, t.OptionalOf) and isinstance(found.item, t.OptionalOf) else found
 
 
 def _joined(parts: Sequence[Expr]) -> Expr:
@@ -368,7 +370,11 @@ def converted(expr: Expr, wanted: Type) -> Expr:
     if source == wanted or (isinstance(source, t.Str) and isinstance(wanted, t.Str)):
         return expr
     if wanted == t.BOOL and isinstance(source, t.Scalar):
-        return Literal(expr != zero_of(source), t.BOOL) if isinstance(expr, Literal) else call("ne", expr, zero_of(source))
+        return (
+            Literal(expr != zero_of(source), t.BOOL)
+            if isinstance(expr, Literal)
+            else call("ne", expr, zero_of(source))
+        )
     if isinstance(source, t.Str) or (isinstance(wanted, t.Str) and source != t.CHAR):
         raise Mismatch(f"{source} where {wanted} is needed")
     match expr, wanted:
@@ -380,11 +386,15 @@ def converted(expr: Expr, wanted: Type) -> Expr:
             return Literal(chr(value), wanted)
         case Literal(str(value)), t.Str():
             return Literal(value, t.STR)
-        case Call("convert", (inner,), t.Int()), _ if isinstance(inner.type, t.Int) or isinstance(wanted, t.Int):
+        case Call("convert", (inner,), t.Int()), _ if isinstance(inner.type, t.Int) or isinstance(
+            wanted, t.Int
+        ):
             return converted(inner, wanted)
         case Call("convert", (inner,), t.Int()), t.Char() if inner.type == t.CHAR:
             return inner
-    if (source in (t.CHAR, t.BOOL) and isinstance(wanted, t.Float)) or (wanted == t.CHAR and not isinstance(source, t.Int)):
+    if (source in (t.CHAR, t.BOOL) and isinstance(wanted, t.Float)) or (
+        wanted == t.CHAR and not isinstance(source, t.Int)
+    ):
         expr = Call("convert", (expr,), t.I32)
     return Call("convert", (expr,), t.STR if isinstance(wanted, t.Str) else wanted)
 
@@ -406,14 +416,23 @@ def as_statements(expr: Expr) -> Body:
             return [If(condition, body, as_statements(other))]
         case Call("and" | "or" as op, (left, right)):
             return [If(left if op == "and" else call("not", left), as_statements(right))]
-        case Call("convert" | "wrap" | "unwrap" | "is_empty" | "position" | "position.keyed" | "position.backward", (*_, inner)):
+        case Call(
+            "convert" | "wrap" | "unwrap" | "is_empty" | "position" | "position.keyed" | "position.backward",
+            (*_, inner),
+        ):
             return as_statements(inner)
     # A pure expression is kept if it may be there to fail, as in `int(text)`.
     return [Evaluate(expr)] if expr is not NOTHING and not (is_pure(expr) and not _may_fail(expr)) else []
 
 
 def _may_fail(expr: Expr) -> bool:
-    return isinstance(expr, Call) and expr.op in ("strict", "int.parse", "int.parse_prefix", "float.parse", "map.at")
+    return isinstance(expr, Call) and expr.op in (
+        "strict",
+        "int.parse",
+        "int.parse_prefix",
+        "float.parse",
+        "map.at",
+    )
 
 
 NEUTRAL = Builder()

@@ -3,7 +3,21 @@
 from transglot.ir import types as t
 from transglot.ir.build import call
 from transglot.ir.constants import FALSE, TRUE
-from transglot.ir.nodes import Body, Call, Evaluate, Expr, If, Jump, Label, Loop, Return, Statement, Switch, Throw, Try
+from transglot.ir.nodes import (
+    Body,
+    Call,
+    Evaluate,
+    Expr,
+    If,
+    Jump,
+    Label,
+    Loop,
+    Return,
+    Statement,
+    Switch,
+    Throw,
+    Try,
+)
 from transglot.ir.traversal import code_of, walk
 
 _OPPOSITES = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt"}
@@ -70,7 +84,11 @@ def _without_jumps(body: Body, label: Label) -> Body | None:
         chosen, other = (_without_jumps(each + rest if completes(each) else each, label) for each in branches)
         if chosen is None or other is None:
             return None
-        made = If(statement.condition, chosen, other) if code_of(chosen) else If(negated(statement.condition), chosen + other)
+        made = (
+            If(statement.condition, chosen, other)
+            if code_of(chosen)
+            else If(negated(statement.condition), chosen + other)
+        )
         made.place = statement.place
         return [*body[:at], made]
     return body

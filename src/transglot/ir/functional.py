@@ -5,11 +5,32 @@ from collections.abc import Sequence
 from transglot.ir import types as t
 from transglot.ir.build import call
 from transglot.ir.constants import integer
-from transglot.ir.nodes import Assign, Block, Body, Call, Clause, Comprehension, Expr, ForEach, If, Label, Lambda, Variable
+from transglot.ir.nodes import (
+    Assign,
+    Block,
+    Body,
+    Call,
+    Clause,
+    Comprehension,
+    Expr,
+    ForEach,
+    If,
+    Label,
+    Lambda,
+    Variable,
+)
 from transglot.ir.places import is_cheap, kept, temporary
 from transglot.ir.traversal import substituted, variables
 
-_DESCENDS = {"lt": False, "le": False, "gt": True, "ge": True, "sub": False, "compare": False, "str.difference": False}
+_DESCENDS = {
+    "lt": False,
+    "le": False,
+    "gt": True,
+    "ge": True,
+    "sub": False,
+    "compare": False,
+    "str.difference": False,
+}
 
 
 def applied(function: Expr, args: Sequence[Expr]) -> Expr:
@@ -39,7 +60,9 @@ def plainest(expr: Expr) -> Expr:
         case Call("list.fold", (items, start, function)):
             before: Body = []
             result, each = kept(start, before, "result"), temporary("item", t.inner_types(items.type)[0])
-            return Block([*before, ForEach(each, items, [Assign(result, applied(function, [result, each]))])], result)
+            return Block(
+                [*before, ForEach(each, items, [Assign(result, applied(function, [result, each]))])], result
+            )
         case Call("list.sort_less" | "list.sort_with", (items, Lambda((a, b), value))):
             return _sort_by_key(items, a, b, value) or _sort_by_comparison(expr, items, a, b, value)
     return expr
@@ -49,7 +72,11 @@ def _source(items: Expr, function: Expr) -> Comprehension:
     """A comprehension that gives the items, and whose element can be written more than once."""
     if isinstance(items, Comprehension) and is_cheap(items.element):
         return items
-    each = function.parameters[0] if isinstance(function, Lambda) else temporary("item", t.inner_types(items.type)[0])
+    each = (
+        function.parameters[0]
+        if isinstance(function, Lambda)
+        else temporary("item", t.inner_types(items.type)[0])
+    )
     return Comprehension(each, (Clause(each, items),))
 
 
@@ -64,7 +91,11 @@ def _sort_by_key(items: Expr, a: Variable, b: Variable, comparison: Expr) -> Exp
     if b in variables(key) or substituted(other, {b: a}) != key:
         return None
     suffix = "_descending" * descends
-    return call(f"list.sort{suffix}", items) if key is a else call(f"list.sort_by{suffix}", items, Lambda((a,), key))
+    return (
+        call(f"list.sort{suffix}", items)
+        if key is a
+        else call(f"list.sort_by{suffix}", items, Lambda((a,), key))
+    )
 
 
 def _sort_by_comparison(sort: Call, items: Expr, a: Variable, b: Variable, value: Expr) -> Expr:

@@ -5,8 +5,29 @@ from dataclasses import replace
 from functools import lru_cache, reduce
 
 from transglot.ir.types import (
-    I32, STR, UNKNOWN, Bool, Char, Container, Float, FunctionOf, Int, Kind, ListOf, MapOf, OptionalOf, Order,
-    Scalar, SetOf, Str, TupleOf, Type, UnionOf, Unknown, inner_types, nested_types,
+    I32,
+    STR,
+    UNKNOWN,
+    Bool,
+    Char,
+    Container,
+    Float,
+    FunctionOf,
+    Int,
+    Kind,
+    ListOf,
+    MapOf,
+    OptionalOf,
+    Order,
+    Scalar,
+    SetOf,
+    Str,
+    TupleOf,
+    Type,
+    UnionOf,
+    Unknown,
+    inner_types,
+    nested_types,
 )  # fmt: skip
 
 HEAPS = frozenset({Kind.MIN_HEAP, Kind.MAX_HEAP})

@@ -141,7 +141,7 @@ class Statement(Struct, eq=False, kw_only=True):
 
 
 class Declare(Statement):
-    """A variable with no `Declare` lives throughout its function, until `passes.declarations` gives it one."""
+    """A variable with none lives throughout its function, until `passes.declarations` gives it one."""
 
     variable: Variable
     value: Expr | None = None

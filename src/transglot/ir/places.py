@@ -3,8 +3,21 @@
 from collections.abc import Iterable, Iterator
 
 from transglot.ir.nodes import (
-    Assign, Block, Body, Call, Comprehension, Declare, Expr, ForEach, Invoke, Lambda, Literal, Node, Passing,
-    Update, Variable,
+    Assign,
+    Block,
+    Body,
+    Call,
+    Comprehension,
+    Declare,
+    Expr,
+    ForEach,
+    Invoke,
+    Lambda,
+    Literal,
+    Node,
+    Passing,
+    Update,
+    Variable,
 )  # fmt: skip
 from transglot.ir.operations import ACTING, ITEM_ACCESS, MUTATING, SAME_OBJECT
 from transglot.ir.traversal import operands, walk
@@ -73,7 +86,9 @@ def is_cheap(expr: Expr) -> bool:
     if isinstance(expr, Variable | Literal | Lambda):
         return True
     nodes = walk(expr)
-    return len([node for node in nodes if not isinstance(node, Call)]) <= _MOST_CHEAP_LEAVES and all(map(_is_cheap_step, nodes))
+    return len([node for node in nodes if not isinstance(node, Call)]) <= _MOST_CHEAP_LEAVES and all(
+        map(_is_cheap_step, nodes)
+    )
 
 
 def _is_cheap_step(node: Node) -> bool:
@@ -109,8 +124,12 @@ def pinned(expr: Expr, before: Body, name: str = "") -> Expr:
         return pinned(expr.value, before, name)
     if isinstance(expr, Call) and (expr.op in ITEM_ACCESS or expr.op in SAME_OBJECT or expr.op == "str.at"):
         whole, *keys = operands(expr)
-        return Call(expr.op, (pinned(whole, before), *(pinned(key, before, "index") for key in keys)), expr.type)
-    default = "items" if isinstance(expr.type, Container) else "text" if isinstance(expr.type, Str) else "value"
+        return Call(
+            expr.op, (pinned(whole, before), *(pinned(key, before, "index") for key in keys)), expr.type
+        )
+    default = (
+        "items" if isinstance(expr.type, Container) else "text" if isinstance(expr.type, Str) else "value"
+    )
     return kept(expr, before, name or default)
 
 

@@ -29,7 +29,8 @@ def show_expression(expr: n.Expr) -> str:
         case n.Block():
             return f"{{{'; '.join([*map(str.strip, _body(expr.body)), show_expression(expr.value)])}}}"
     clauses = (
-        f" for {_list([c.target])} in {_list([c.iterable])}" + "".join(f" if {_list([each])}" for each in c.conditions)
+        f" for {_list([c.target])} in {_list([c.iterable])}"
+        + "".join(f" if {_list([each])}" for each in c.conditions)
         for c in expr.clauses
     )
     return f"[{show_expression(expr.element)}{''.join(clauses)}]"

@@ -27,3 +27,15 @@ class Untypable(Refusal):
 
 class Mismatch(Untypable):
     """The same, for one reading of the construct. Another may fit."""
+
+
+class Fault(Refusal):
+    """A bug in the rules. Like any refusal it is reported, and costs only its function."""
+
+
+def as_refusal(error: Exception) -> Refusal:
+    if isinstance(error, Refusal):
+        return error
+    if isinstance(error, RecursionError):
+        return Refusal("code that is nested too deeply")
+    return Fault(f"this code, through a fault of their own ({error!r})")

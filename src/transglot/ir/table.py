@@ -10,12 +10,20 @@ so special cases come first. Rows are parsed on first use, since a file needs fe
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 
 from transglot.ir.nodes import Call, Expr
 from transglot.ir.places import is_cheap
-from transglot.ir.terms import EXPRESSION_CLASSES, Bindings, ExpressionClasses, Notation, Term, head_of, table_lines
+from transglot.ir.terms import (
+    EXPRESSION_CLASSES,
+    Bindings,
+    ExpressionClasses,
+    Notation,
+    Term,
+    head_of,
+    table_lines,
+)
 from transglot.ir.types import VOID
 
 HOLE = re.compile(r"\$(\*?)(\w+)")
@@ -46,11 +54,9 @@ class Row:
 
 
 class Table:
-    def __init__(
-        self, package: str, built_in: Collection[str] = (), classes: ExpressionClasses | None = None
-    ) -> None:
+    def __init__(self, package: str, built_in: str = "", classes: ExpressionClasses | None = None) -> None:
         """`built_in` are the operations that the writer spells without a row; `classes` are more guards."""
-        self.built_in = frozenset(built_in)
+        self.built_in = frozenset(built_in.split())
         self.classes = {**EXPRESSION_CLASSES, **(classes or {})}
         self._lines = table_lines(package, "library.txt")
         self._written: dict[str, list[Row]] = {}

@@ -17,7 +17,7 @@ from transglot.ir import types as t
 from transglot.ir.nodes import Call, Comprehension, Expr, Literal, Variable
 from transglot.ir.types import Kind, Order, Type
 
-_TOKEN = re.compile(r'''"(?:\\.|[^"])*"|'(?:\\.|[^'])*'|-?\d+(?:\.\d+)?(?:e-?\d+)?|[\w.]+|\S''')
+_TOKEN = re.compile(r""""(?:\\.|[^"])*"|'(?:\\.|[^'])*'|-?\d+(?:\.\d+)?(?:e-?\d+)?|[\w.]+|\S""")
 _CONSTANTS = {"true": True, "false": False, "null": None, "infinity": float("inf"), "nan": float("nan")}
 
 NAMED_TYPES: Mapping[str, Type] = {
@@ -40,7 +40,7 @@ def _has_order(order: Order) -> Callable[[Type], bool]:
 
 
 TYPE_CLASSES: Mapping[str, Callable[[Type], bool]] = {
-    **{name: lambda type_, named=named: type_ == named for name, named in NAMED_TYPES.items()},  # type: ignore[misc]
+    **{name: lambda type_, named=named: type_ == named for name, named in NAMED_TYPES.items()},
     **{kind.name.lower(): _has_kind(kind) for kind in Kind if kind not in (Kind.LIST, Kind.SORTED)},
     "any": lambda _: True,
     "int": _is_a(t.Int),

@@ -5,9 +5,35 @@ from copy import copy
 
 from transglot.ir.lattice import map_type
 from transglot.ir.nodes import (
-    Assign, Blank, Block, Body, Call, Case, Clause, Comment, Comprehension, Declare, Define, Evaluate, Expr,
-    ForEach, Function, Handler, If, Invoke, Lambda, Literal, Loop, Node, Return, Statement, Switch, Throw, Try,
-    Update, Variable,
+    Assign,
+    Blank,
+    Block,
+    Body,
+    Call,
+    Case,
+    Clause,
+    Comment,
+    Comprehension,
+    Declare,
+    Define,
+    Evaluate,
+    Expr,
+    ForEach,
+    Function,
+    Handler,
+    If,
+    Invoke,
+    Lambda,
+    Literal,
+    Loop,
+    Node,
+    Return,
+    Statement,
+    Switch,
+    Throw,
+    Try,
+    Update,
+    Variable,
 )  # fmt: skip
 from transglot.ir.refusal import Refusal
 from transglot.ir.types import Type

@@ -38,7 +38,9 @@ def _statement(statement: n.Statement, function: n.Function, loops: tuple[n.Labe
             if not isinstance(target.type, t.TupleOf):
                 yield from _expect(value, target.type)
             for place in targets_of(target):
-                if not isinstance(place, n.Variable) and not (isinstance(place, n.Call) and place.op in ASSIGNABLE):
+                if not isinstance(place, n.Variable) and not (
+                    isinstance(place, n.Call) and place.op in ASSIGNABLE
+                ):
                     yield f"{show_expression(place)} cannot be assigned to"
         case n.If(condition) | n.Loop(condition):
             yield from _expect(condition, t.BOOL)

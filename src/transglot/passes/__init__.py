@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from transglot.ir.nodes import Function, Module
-from transglot.ir.refusal import Refusal
+from transglot.ir.refusal import as_refusal
 
 
 def for_each_function(module: Module, *steps: Callable[[Function], None]) -> None:
@@ -12,5 +12,5 @@ def for_each_function(module: Module, *steps: Callable[[Function], None]) -> Non
         try:
             for step in steps:
                 step(function)
-        except Refusal as refusal:
-            (function.owner or function).refusal = refusal.at(function.place)
+        except Exception as error:
+            (function.owner or function).refusal = as_refusal(error).at(function.place)

@@ -18,7 +18,9 @@ _ALWAYS_LOOPS = frozenset({"list.any", "list.all", "map.from", "map.counts"})
 _FUSED = _ALWAYS_LOOPS | {"list.sum", "set.from", "len", "str.from_chars"}
 
 
-def use_loops_for_comprehensions(function: n.Function, keeps: Callable[[n.Expr], bool] = lambda _: False) -> None:
+def use_loops_for_comprehensions(
+    function: n.Function, keeps: Callable[[n.Expr], bool] = lambda _: False
+) -> None:
     """`keeps` tells which comprehensions, lazy sequences and folds of them the target can write."""
 
     def visit(expr: n.Expr) -> n.Expr:
@@ -34,7 +36,9 @@ def use_loops_for_comprehensions(function: n.Function, keeps: Callable[[n.Expr],
 
     def iterable(expr: n.Expr) -> n.Expr:
         if isinstance(expr, n.Call) and (expr.op in LAZY or expr.op == "list.reversed"):
-            args = (iterable(a) if expr.op == "list.reversed" and _is_range(a) else visit(a) for a in expr.args)
+            args = (
+                iterable(a) if expr.op == "list.reversed" and _is_range(a) else visit(a) for a in expr.args
+            )
             return n.Call(expr.op, tuple(args), expr.type)
         looped_over.pop(id(expr), None)
         return visit(expr)
@@ -62,11 +66,15 @@ def _as_loop(expr: n.Expr) -> n.Expr | None:
         case n.Call("str.join", (n.Literal(""), n.Comprehension() as items)):
             return _folded(expr, items)
         case n.Call("list.extend", (whole, n.Comprehension() as items)) if is_cheap(whole):
-            return n.Block(as_loops(items, [n.Evaluate(call("list.append", whole, items.element))]), n.NOTHING)
+            return n.Block(
+                as_loops(items, [n.Evaluate(call("list.append", whole, items.element))]), n.NOTHING
+            )
         case _ if _is_generated(expr):
             source, before = as_comprehension(expr, "i" if _is_range(expr) else "item"), n.Body()
             made = kept(zero_of(expr.type), before, "items")
-            return n.Block(before + as_loops(source, [n.Evaluate(call("list.append", made, source.element))]), made)
+            return n.Block(
+                before + as_loops(source, [n.Evaluate(call("list.append", made, source.element))]), made
+            )
     return None
 
 
@@ -78,11 +86,22 @@ def _folded(fold: n.Call, items: n.Comprehension) -> n.Expr:
         case "list.any" | "list.all":
             wants = fold.op == "list.any"
             made = kept(FALSE if wants else TRUE, before, "found" if wants else "holds")
-            inside = [n.If(element if wants else negated(element), [n.Assign(made, TRUE if wants else FALSE), n.Jump(label)])]
+            inside = [
+                n.If(
+                    element if wants else negated(element),
+                    [n.Assign(made, TRUE if wants else FALSE), n.Jump(label)],
+                )
+            ]
         case "len" | "list.sum":
-            is_test = isinstance(element, n.Call) and element.op == "convert" and element.args[0].type == t.BOOL
+            is_test = (
+                isinstance(element, n.Call) and element.op == "convert" and element.args[0].type == t.BOOL
+            )
             made = kept(zero_of(fold.type), before, "count" if is_test or fold.op == "len" else "total")
-            inside = [n.Assign(made, call("add", made, integer(1, fold.type) if is_test or fold.op == "len" else element))]
+            inside = [
+                n.Assign(
+                    made, call("add", made, integer(1, fold.type) if is_test or fold.op == "len" else element)
+                )
+            ]
             if is_test and isinstance(element, n.Call):
                 inside = [n.If(element.args[0], inside)]
         case "set.from":
@@ -90,8 +109,16 @@ def _folded(fold: n.Call, items: n.Comprehension) -> n.Expr:
             inside = [n.Evaluate(call("set.add", made, element))]
         case "map.from":
             made = kept(zero_of(fold.type), before, "entries")
-            pair = element if isinstance(element, n.Call) and element.op == "tuple.of" else pinned(element, inside, "entry")
-            key, value = pair.args if isinstance(pair, n.Call) and pair.op == "tuple.of" else (call("tuple.get", pair, integer(at)) for at in (0, 1))
+            pair = (
+                element
+                if isinstance(element, n.Call) and element.op == "tuple.of"
+                else pinned(element, inside, "entry")
+            )
+            key, value = (
+                pair.args
+                if isinstance(pair, n.Call) and pair.op == "tuple.of"
+                else (call("tuple.get", pair, integer(at)) for at in (0, 1))
+            )
             inside.append(n.Assign(call("map.at", made, key), value))
         case "map.counts":
             made, key = kept(zero_of(fold.type), before, "counts"), pinned(element, inside, "key")
@@ -112,7 +139,9 @@ def fuse_loops(function: n.Function, effects: Effects) -> None:
         is_flat = len(items.clauses) == 1 or not jumps_to(loop.label, loop.body, goes_on=True)
         if not is_flat or not is_pure(items) or effects.of(items).read & effects.of(loop.body).touched:
             return None
-        value = convert(items.element, loop.target.type) if isinstance(loop.target, n.Variable) else items.element
+        value = (
+            convert(items.element, loop.target.type) if isinstance(loop.target, n.Variable) else items.element
+        )
         return as_loops(items, [n.Assign(loop.target, value), *loop.body], loop.label)
 
     rewrite_statements(function.body, fused)

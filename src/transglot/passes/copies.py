@@ -7,7 +7,16 @@ from transglot.ir.functional import as_comprehension
 from transglot.ir.lattice import is_mutable
 from transglot.ir.places import after, pinned, root_of, temporary
 from transglot.ir.refusal import Refusal
-from transglot.ir.traversal import calls, expressions, map_own_expressions, bottom_up, rewrite, rewrite_statements, variables, walk
+from transglot.ir.traversal import (
+    bottom_up,
+    calls,
+    expressions,
+    map_own_expressions,
+    rewrite,
+    rewrite_statements,
+    variables,
+    walk,
+)
 from transglot.passes.effects import Effects
 from transglot.passes.liveness import Liveness
 
@@ -21,7 +30,11 @@ def drop_needless_copies(function: n.Function, effects: Effects) -> None:
     is_called = function in effects.called
     # A caller may change what it is given back.
     returned = {v for node in nodes if isinstance(node, n.Return) and is_called for v in variables(node)}
-    owners = {node.variable for node in nodes if isinstance(node, n.Declare) and node.variable in changed and _is_made(node.value)}
+    owners = {
+        node.variable
+        for node in nodes
+        if isinstance(node, n.Declare) and node.variable in changed and _is_made(node.value)
+    }
     live = Liveness(function.body, lambda parts: effects.of(parts).read)
 
     def is_settled(source: n.Expr) -> bool:
@@ -34,8 +47,13 @@ def drop_needless_copies(function: n.Function, effects: Effects) -> None:
         def kept_if_needed(expr: n.Expr) -> n.Expr:
             match expr:
                 case n.Call("deep_copy", (source,)):
-                    is_last_use = isinstance(source, n.Variable) and source in owners and source not in live.after[statement]
-                    if is_last_use and variables(expressions(statement)).count(source) == 1 and not _repeats(statement):
+                    is_last_use = (
+                        isinstance(source, n.Variable)
+                        and source in owners
+                        and source not in live.after[statement]
+                    )
+                    is_named_once = sum(each is source for each in variables(expressions(statement))) == 1
+                    if is_last_use and is_named_once and not _repeats(statement):
                         return source
                     if isinstance(statement, n.Return):
                         return source if not is_called or _is_local(source, function) else expr
@@ -54,7 +72,10 @@ def drop_needless_copies(function: n.Function, effects: Effects) -> None:
         return None
 
     rewrite_statements(function.body, in_statement)
-    rewrite(function.body, lambda expr: _deep(expr.args[0]) if isinstance(expr, n.Call) and expr.op == "deep_copy" else expr)
+    rewrite(
+        function.body,
+        lambda expr: _deep(expr.args[0]) if isinstance(expr, n.Call) and expr.op == "deep_copy" else expr,
+    )
 
 
 def _is_made(value: n.Expr | None) -> bool:
@@ -63,7 +84,11 @@ def _is_made(value: n.Expr | None) -> bool:
 
 def _is_local(source: n.Expr, function: n.Function) -> bool:
     root = root_of(source)
-    return root is not None and not root[0].is_global and (root[0] not in function.parameters or root[1] == 0 and _is_copied(root[0], function))
+    return (
+        root is not None
+        and not root[0].is_global
+        and (root[0] not in function.parameters or (root[1] == 0 and _is_copied(root[0], function)))
+    )
 
 
 def _is_copied(parameter: n.Variable, function: n.Function) -> bool:
@@ -71,7 +96,9 @@ def _is_copied(parameter: n.Variable, function: n.Function) -> bool:
 
 
 def _repeats(statement: n.Statement) -> bool:
-    return any(each.op in ("list.filled", "list.fill", "list.resize") for each in calls(expressions(statement)))
+    return any(
+        each.op in ("list.filled", "list.fill", "list.resize") for each in calls(expressions(statement))
+    )
 
 
 def _receiver(statement: n.Statement) -> tuple[n.Variable, int] | None:
@@ -96,7 +123,11 @@ def _deep(source: n.Expr) -> n.Expr:
         case t.MapOf(key_type, value_type) if is_mutable(value_type):
             key, value = temporary("key", key_type), temporary("value", value_type)
             clause = n.Clause(call("tuple.of", key, value), call("map.items", source))
-            return call("map.from", n.Comprehension(call("tuple.of", key, _deep(value)), (clause,)), result=source.type)
+            return call(
+                "map.from",
+                n.Comprehension(call("tuple.of", key, _deep(value)), (clause,)),
+                result=source.type,
+            )
         case t.ListOf() | t.SetOf() | t.MapOf():
             return call("copy", source)
         case t.TupleOf(items):

@@ -1,4 +1,4 @@
-"""Declaring each variable in the innermost block that can hold it, and giving it a value where one is read."""
+"""Declaring each variable in the innermost block that can hold it, with a value where one is read."""
 
 from collections import Counter
 
@@ -28,7 +28,9 @@ def bound_by(node: n.Node) -> list[n.Variable]:
 def declare_variables(function: n.Function) -> None:
     nodes = walk(function.body)
     declared = {*function.parameters, *(variable for node in nodes for variable in bound_by(node))}
-    missing = dict.fromkeys(v for v in nodes if isinstance(v, n.Variable) and not v.is_global and v not in declared)
+    missing = dict.fromkeys(
+        v for v in nodes if isinstance(v, n.Variable) and not v.is_global and v not in declared
+    )
     if missing:
         _declare(function.body, list(missing), Liveness(function.body))
 
@@ -58,7 +60,9 @@ def _only_body(statement: n.Statement, name: n.Variable, live: Liveness) -> n.Bo
     homes = [body for body in bodies(statement) if name in variables(body)]
     if len(homes) != 1 or name in variables(expressions(statement)):
         return None
-    if isinstance(statement, n.Loop | n.ForEach) and (homes[0] is not statement.body or name in live.at_start(homes[0])):
+    if isinstance(statement, n.Loop | n.ForEach) and (
+        homes[0] is not statement.body or name in live.at_start(homes[0])
+    ):
         return None
     return homes[0]
 
@@ -72,12 +76,18 @@ def reuse_relatives(function: n.Function) -> None:
         for at, statement in enumerate(body):
             if isinstance(statement, n.Declare) and (name := statement.variable).family is not None:
                 relatives = (v for v in scope if v.family is name.family and v.type == name.type)
-                if statement.value and not isinstance(name.type, t.Container) and (relative := next(relatives, None)):
+                if (
+                    statement.value
+                    and not isinstance(name.type, t.Container)
+                    and (relative := next(relatives, None))
+                ):
                     merged[name] = relative
                     body[at] = n.Assign(name, statement.value, place=statement.place)
                 else:
                     scope.append(name)
-            own = [v for v in bound_by(statement) if isinstance(statement, n.ForEach) and statement.target is v]
+            own = [
+                v for v in bound_by(statement) if isinstance(statement, n.ForEach) and statement.target is v
+            ]
             for inner in bodies(statement):
                 if not isinstance(statement, n.Loop) or inner is statement.body:
                     visit(inner, scope + own)
@@ -90,7 +100,12 @@ def reuse_relatives(function: n.Function) -> None:
         if not isinstance(statement, n.Declare) or not isinstance(statement.value, n.Literal):
             return False
         name = statement.variable
-        return name.family is not None and not name.is_global and mentions[name] == 1 and families[name.family] > 1
+        return (
+            name.family is not None
+            and not name.is_global
+            and mentions[name] == 1
+            and families[name.family] > 1
+        )
 
     rewrite_statements(function.body, lambda statement: [] if is_idle(statement) else None)
     visit(function.body, [p for p in function.parameters if p.passing is n.Passing.VALUE])
@@ -104,7 +119,9 @@ def initialise_variables(function: n.Function, drops_bare: bool = False) -> None
     if not bare:
         return
     live, mentions = Liveness(function.body), Counter(variables(function.body))
-    nested = {v for node in walk(function.body) if isinstance(node, n.Define | n.Lambda) for v in variables(node)}
+    nested = {
+        v for node in walk(function.body) if isinstance(node, n.Define | n.Lambda) for v in variables(node)
+    }
 
     def initialised(statement: n.Statement) -> n.Body | None:
         if not isinstance(statement, n.Declare) or statement.value is not None:

@@ -7,7 +7,18 @@ from msgspec import Struct
 
 from transglot.ir.lattice import is_mutable
 from transglot.ir.nodes import (
-    Assign, Call, Comprehension, Declare, Define, Expr, ForEach, Function, Invoke, Module, Node, Variable,
+    Assign,
+    Call,
+    Comprehension,
+    Declare,
+    Define,
+    Expr,
+    ForEach,
+    Function,
+    Invoke,
+    Module,
+    Node,
+    Variable,
 )  # fmt: skip
 from transglot.ir.operations import ACTING, MUTATING
 from transglot.ir.places import assigned_by, root_of, targets_of
@@ -133,7 +144,13 @@ class Effects:
 
         changes = self.of(function.body)
         mutated = {part for part in changes.mutated if is_shared(part[0]) or part[0] in function.parameters}
-        return Changes(set(filter(is_shared, changes.read)), set(filter(is_shared, changes.rebound)), mutated, changes.acts, changes.resized)
+        return Changes(
+            set(filter(is_shared, changes.read)),
+            set(filter(is_shared, changes.rebound)),
+            mutated,
+            changes.acts,
+            changes.resized,
+        )
 
     def of(self, root: Node | Iterable[Node]) -> Changes:
         changes = Changes()

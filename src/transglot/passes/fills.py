@@ -1,5 +1,7 @@
 """Filling lists: when they are made if that comes right before, and level by level otherwise."""
 
+import itertools
+
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import call, convert
@@ -14,10 +16,16 @@ def fill_when_made(function: n.Function) -> None:
         return
     for body in all_bodies(function.body):
         code = code_of(body)
-        for first, second in zip(code, code[1:], strict=False):
+        for first, second in itertools.pairwise(code):
             match first, second:
-                case n.Declare(name, n.Call("list.filled") as made), n.Evaluate(n.Call(op, (whole, value))) if (
-                    op in _FILLS and whole is name and isinstance(value.type, t.Scalar) and is_pure(value) and name not in variables(value)
+                case n.Declare(name, n.Call("list.filled") as made), n.Evaluate(
+                    n.Call(op, (whole, value))
+                ) if (
+                    op in _FILLS
+                    and whole is name
+                    and isinstance(value.type, t.Scalar)
+                    and is_pure(value)
+                    and name not in variables(value)
                 ):
                     body[body.index(second)] = n.Declare(name, _refilled(made, value), place=first.place)
                     body.remove(first)

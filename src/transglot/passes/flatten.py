@@ -60,7 +60,7 @@ class Flattener:
             case n.If(n.Call("and", (left, right)), body, []) if self._needs_lines(right):
                 out += self._body([n.If(left, [n.If(right, body)])])
             case n.Assign(n.Call(op, parts, type_), value) if op != "tuple.of":
-                # No target stores before it has evaluated the value, but they differ on when they find the place.
+                # Languages differ on whether they find the place before they evaluate the value.
                 *places, statement.value = self._operands([*parts, value], out, is_ordered=False)
                 statement.target = n.Call(op, tuple(places), type_)
                 out.append(statement)
@@ -83,7 +83,9 @@ class Flattener:
 
         def without(expr: n.Expr) -> n.Expr:
             match expr:
-                case n.Update(n.Variable() as counter, value, True) if not self._keeps(expr) and is_pure(value):
+                case n.Update(n.Variable() as counter, value, True) if not self._keeps(expr) and is_pure(
+                    value
+                ):
                     is_own = not counter.is_global and counter not in self._effects.captured
                     if is_own and mentions[counter] == 2 and variables(value) == [counter]:
                         later.append(n.Assign(counter, value))
@@ -107,7 +109,9 @@ class Flattener:
         loop.step = step
         tests = _conjuncts(loop.condition)
         simple = next((at for at, test in enumerate(tests) if self._needs_lines(test)), len(tests))
-        if not all(isinstance(each, n.Assign | n.Evaluate) for each in step) or (loop.tests_last and simple < len(tests)):
+        if not all(isinstance(each, n.Assign | n.Evaluate) for each in step) or (
+            loop.tests_last and simple < len(tests)
+        ):
             with_steps_inside(loop)
             tests = _conjuncts(loop.condition)
         if simple < len(tests) and loop.condition != TRUE:
@@ -120,9 +124,14 @@ class Flattener:
         nodes = walk(exprs)
         inside = {id(node) for each in nodes if isinstance(each, n.Lambda) for node in walk(each.value)}
         own = [node for node in nodes if id(node) not in inside]
-        if any(isinstance(node, n.Block) or (isinstance(node, n.Update) and not self._keeps(node)) for node in own):
+        if any(
+            isinstance(node, n.Block) or (isinstance(node, n.Update) and not self._keeps(node))
+            for node in own
+        ):
             return True
-        return not self._is_ordered and any(isinstance(node, n.Call | n.Invoke) and self._races(node) for node in own)
+        return not self._is_ordered and any(
+            isinstance(node, n.Call | n.Invoke) and self._races(node) for node in own
+        )
 
     def _races(self, expr: n.Call | n.Invoke) -> bool:
         if isinstance(expr, n.Call) and expr.op in ("and", "or", "choose"):
@@ -144,14 +153,22 @@ class Flattener:
                 out += self._body(body)
                 return self._value(value, out)
             case n.Update(target, value, gives_old) if not self._keeps(expr):
-                result = kept(target, out, "old") if gives_old else value if isinstance(value, n.Literal) else target
+                result = (
+                    kept(target, out, "old")
+                    if gives_old
+                    else value
+                    if isinstance(value, n.Literal)
+                    else target
+                )
                 out += self._body([n.Assign(target, value)])
                 return result
             case n.Update(target, value, gives_old):
                 return n.Update(target, self._value(value, out), gives_old)
             case n.Call("and" | "or" as op, (left, right)) if self._needs_lines(right):
                 result = kept(self._value(left, out), out, "holds")
-                out += self._body([n.If(result if op == "and" else call("not", result), [n.Assign(result, right)])])
+                out += self._body(
+                    [n.If(result if op == "and" else call("not", result), [n.Assign(result, right)])]
+                )
                 return result
             case n.Call("choose", (condition, chosen, other)) if self._needs_lines(chosen, other):
                 result = temporary("value", expr.type)
@@ -159,7 +176,11 @@ class Flattener:
                 out += self._body([n.Declare(result), choice])
                 return result
             case n.Call("and" | "or" | "choose" as op, (first, *rest), type_):
-                return n.Call(op, (self._value(first, out), *(self._value(each, out) for each in rest)), type_)
+                return n.Call(
+                    op, (self._value(first, out), *(self._value(each, out) for each in rest)), type_
+                )
+            case n.Call("not", (n.Block() as inner,)):
+                return negated(self._value(inner, out))
             case n.Call(op, args, type_):
                 # What an operand prints must come before a stream starts on the text around it.
                 if op == "print" and not self._is_ordered and self._effects.of(args).acts:
@@ -199,7 +220,9 @@ def _built_in(statement: n.Statement, target: n.Variable, made: n.Variable, body
     """Statements that build a temporary, now building the variable that was to receive it."""
     if isinstance(statement, n.Assign):
         body = [
-            n.Assign(made, each.value) if isinstance(each, n.Declare) and each.variable is made and each.value else each
+            n.Assign(made, each.value)
+            if isinstance(each, n.Declare) and each.variable is made and each.value
+            else each
             for each in body
             if not (isinstance(each, n.Declare) and each.variable is made and not each.value)
         ]

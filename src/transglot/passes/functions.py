@@ -7,7 +7,15 @@ from transglot.ir.constants import integer, zero_of
 from transglot.ir.places import after, assigned_by, is_cheap, kept, rebound, temporary
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import (
-    code_of, map_expressions, map_operands, rewrite, rewrite_statements, substitute, variables, walk, with_nested,
+    code_of,
+    map_expressions,
+    map_operands,
+    rewrite,
+    rewrite_statements,
+    substitute,
+    variables,
+    walk,
+    with_nested,
 )  # fmt: skip
 from transglot.passes.declarations import declare_variables
 from transglot.passes.effects import captures
@@ -27,7 +35,9 @@ def remember_results(module: n.Module) -> None:
         if memo := _memoized(function, f"{function.name}_memo"):
             memo.is_global = True
             declaration: n.Body = [n.Declare(memo, zero_of(memo.type))]
-            holder = n.Function(memo.name, function.place, body=declaration, role=n.Role.GLOBALS, owner=function)
+            holder = n.Function(
+                memo.name, function.place, body=declaration, role=n.Role.GLOBALS, owner=function
+            )
             module.functions.insert(module.functions.index(function), holder)
 
 
@@ -44,10 +54,18 @@ def _memoized(function: n.Function, name: str) -> n.Variable | None:
     entry = call("map.at", memo, key)
 
     def storing(statement: n.Statement) -> n.Body | None:
-        if not isinstance(statement, n.Return) or statement.value is None or isinstance(statement.value, n.Literal):
+        if (
+            not isinstance(statement, n.Return)
+            or statement.value is None
+            or isinstance(statement.value, n.Literal)
+        ):
             return None
         before: n.Body = []
-        value = statement.value if isinstance(statement.value, n.Variable) else kept(statement.value, before, "result")
+        value = (
+            statement.value
+            if isinstance(statement.value, n.Variable)
+            else kept(statement.value, before, "result")
+        )
         return [*before, n.Assign(entry, value), n.Return(value)]
 
     rewrite_statements(function.body, storing)
@@ -77,7 +95,15 @@ def lift_nested_functions(module: n.Module) -> None:
         for each in everyone:
             rewrite(each.body, passing_on)
         for each, wanted in shared.items():
-            own = {v: n.Variable(v.name, v.type, n.Passing.REFERENCE if v in assigned else n.Passing.VALUE, is_temporary=v.is_temporary) for v in wanted}
+            own = {
+                v: n.Variable(
+                    v.name,
+                    v.type,
+                    n.Passing.REFERENCE if v in assigned else n.Passing.VALUE,
+                    is_temporary=v.is_temporary,
+                )
+                for v in wanted
+            }
             substitute(each.body, own)
             each.parameters, each.defaults = [*each.parameters, *own.values()], []
             each.owner, each.cautions = function, function.cautions
@@ -90,7 +116,9 @@ def drop_idle_references(module: n.Module) -> None:
     references = {p: f for f in functions for p in f.parameters if p.passing is n.Passing.REFERENCE}
     for parameter in references:
         parameter.passing = n.Passing.VALUE
-    while needed := [p for p, f in references.items() if p.passing is n.Passing.VALUE and p in rebound(f.body)]:
+    while needed := [
+        p for p, f in references.items() if p.passing is n.Passing.VALUE and p in rebound(f.body)
+    ]:
         for parameter in needed:
             parameter.passing = n.Passing.REFERENCE
 
@@ -102,10 +130,16 @@ def box_references(module: n.Module) -> None:
     for function in functions:
         nodes = walk(function.body)
         passed = [v for node in nodes if isinstance(node, n.Invoke) for v in assigned_by(node)]
-        fixed = {*function.parameters, *(v for node in nodes if isinstance(node, n.ForEach) for v in variables(node.target))}
+        fixed = {
+            *function.parameters,
+            *(v for node in nodes if isinstance(node, n.ForEach) for v in variables(node.target)),
+        }
         local = [v for v in passed if isinstance(v, n.Variable) and not v.is_global and v not in fixed]
         for variable in (*local, *(p for p in function.parameters if p.passing is n.Passing.REFERENCE)):
-            boxes.setdefault(variable, n.Variable(variable.name, t.ListOf(variable.type), is_temporary=variable.is_temporary))
+            boxes.setdefault(
+                variable,
+                n.Variable(variable.name, t.ListOf(variable.type), is_temporary=variable.is_temporary),
+            )
     if not boxes:
         return
     for function in module.accepted():
@@ -162,13 +196,19 @@ def move_out_initialisers(module: n.Module, namer: Namer) -> None:
     """A global whose value takes statements to make gets it from a function."""
     for holder in module.accepted():
         code = code_of(holder.body)
-        if holder.role is not n.Role.GLOBALS or all(isinstance(e, n.Declare) and e.variable.is_global for e in code):
+        if holder.role is not n.Role.GLOBALS or all(
+            isinstance(e, n.Declare) and e.variable.is_global for e in code
+        ):
             continue
         *steps, last = code
-        if not isinstance(last, n.Declare) or any(isinstance(e, n.Declare) and e.variable.is_global for e in steps):
+        if not isinstance(last, n.Declare) or any(
+            isinstance(e, n.Declare) and e.variable.is_global for e in steps
+        ):
             holder.refusal = Refusal("several globals that take statements to initialise", holder.place)
             continue
         name = namer.joined(f"make {last.variable.name.lower()}")
-        maker = n.Function(name, holder.place, [], last.variable.type, [*steps, n.Return(last.value)], owner=holder)
+        maker = n.Function(
+            name, holder.place, [], last.variable.type, [*steps, n.Return(last.value)], owner=holder
+        )
         holder.body = [n.Declare(last.variable, n.Invoke(maker, ()))]
         module.functions.insert(module.functions.index(holder), maker)

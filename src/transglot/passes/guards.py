@@ -8,7 +8,20 @@ from collections.abc import Callable, Mapping
 
 from transglot.ir import types as t
 from transglot.ir.build import call, converted
-from transglot.ir.nodes import Assign, Body, Call, Caution, Expr, Function, Literal, Loop, Try, Variable
+from transglot.ir.nodes import (
+    Assign,
+    Body,
+    Call,
+    Caution,
+    Expr,
+    Function,
+    Invoke,
+    Literal,
+    Loop,
+    Module,
+    Try,
+    Variable,
+)
 from transglot.ir.operations import with_trait
 from transglot.ir.places import after, pinned
 from transglot.ir.traversal import calls, rewrite, walk
@@ -16,6 +29,7 @@ from transglot.passes.intervals import EVERYTHING, Interval, around_zero
 from transglot.passes.ranges import Fact, Ranges
 
 _DIVIDING, _NONEMPTY, _INDEXING = map(with_trait, ("divides", "nonempty", "indexes"))
+_FAILING = Caution.DOMAIN | Caution.INDEXES
 _NONNEGATIVE_FORMS = {
     "trunc_div": "quotient", "floor_div": "quotient", "trunc_mod": "remainder", "floor_mod": "remainder",
     "ushr": "shr", "int.signed_gcd": "int.gcd",
@@ -26,12 +40,25 @@ _IN_DOMAIN: Mapping[str, Callable[..., bool]] = {
     **dict.fromkeys(("log", "log2", "log10"), lambda value: value.low > 0),
     **dict.fromkeys(("asin", "acos"), lambda value: value.within(around_zero(1))),
     "exp": lambda value: value.high < 700,
-    "pow": lambda base, power: power.low == power.high and 0 <= power.low <= 16 and (base.low >= 0 or power.low % 1 == 0),
+    "pow": lambda base, power: (
+        power.low == power.high and 0 <= power.low <= 16 and (base.low >= 0 or power.low % 1 == 0)
+    ),
 }
 
 
-def catches(function: Function) -> bool:
-    return any(isinstance(node, Try) and node.handlers for node in walk(function.body))
+def guard_below_handlers(module: Module) -> None:
+    """A handler relies on every failure in its function, and in those that it calls from its `try`."""
+    waiting = []
+    for function in module.accepted():
+        if tries := [node for node in walk(function.body) if isinstance(node, Try) and node.handlers]:
+            function.cautions |= _FAILING
+            waiting += walk(statement for each in tries for statement in each.body)
+    seen: set[Function] = set()
+    while waiting:
+        if isinstance(node := waiting.pop(), Invoke) and node.function not in seen:
+            seen.add(node.function)
+            node.function.cautions |= _FAILING
+            waiting += walk(node.function.body)
 
 
 def has_guard(expr: Expr, guard: str) -> bool:
@@ -40,7 +67,9 @@ def has_guard(expr: Expr, guard: str) -> bool:
 
 def drop_needless_guards(function: Function, ranges: Ranges) -> None:
     steps = (step for node in walk(function.body) if isinstance(node, Loop) for step in node.step)
-    counters = {step.target for step in steps if isinstance(step, Assign) and isinstance(step.target, Variable)}
+    counters = {
+        step.target for step in steps if isinstance(step, Assign) and isinstance(step.target, Variable)
+    }
     ranges.rewrite(function.body, _Guards(function.cautions, ranges, counters).plainest)
 
 
@@ -54,11 +83,17 @@ class _Guards:
     def plainest(self, _: Call, expr: Call) -> Expr:
         values = self._operands(expr)
         match expr:
-            case Call(op, args, t.Int()) if op in _NONNEGATIVE_FORMS and all(each.low >= 0 for each in values):
+            case Call(op, args, t.Int()) if op in _NONNEGATIVE_FORMS and all(
+                each.low >= 0 for each in values
+            ):
                 return Call(_NONNEGATIVE_FORMS[op], args, expr.type)
-            case Call("eq" | "ne", (Call("trunc_mod" | "floor_mod", args, t.Int() as type_), Literal(0) as zero)):
+            case Call(
+                "eq" | "ne", (Call("trunc_mod" | "floor_mod", args, t.Int() as type_), Literal(0) as zero)
+            ):
                 return Call(expr.op, (Call("remainder", args, type_), zero), t.BOOL)
-            case Call("strict" | "lenient", (inner,)) if Caution.DOMAIN not in self._cautions or self._is_safe(inner):
+            case Call("strict" | "lenient", (inner,)) if (
+                Caution.DOMAIN not in self._cautions or self._is_safe(inner)
+            ):
                 return inner
             case Call("at_least_zero", (count,)) if values[0].low >= 0:
                 return count
@@ -66,7 +101,11 @@ class _Guards:
                 return Call(expr.op, (_size(count), item), expr.type)
             case Call("from_either_end", (index,)):
                 is_meant = values[0].high < 0 or (isinstance(index, Call) and index.op == "neg")
-                return expr if values[0].low < 0 and (is_meant or self._is_wary or self._starts_below_zero(index)) else index
+                return (
+                    expr
+                    if values[0].low < 0 and (is_meant or self._is_wary or self._starts_below_zero(index))
+                    else index
+                )
             case Call(op, (whole, Call("convert", (Call("from_either_end", (index,)) as marked,)), *rest)):
                 before: Body = []
                 whole = pinned(whole, before)
@@ -74,7 +113,9 @@ class _Guards:
                 return after(before, Call(op, (whole, converted(plain, t.I32), *rest), expr.type))
             case Call("str.at_or_end", args) if not self._is_wary:
                 return Call("str.at", args, t.CHAR)
-            case Call("convert", (Call("wrap", (code,)),), t.Char()) if Caution.WIDTH not in self._cautions:
+            case Call("convert", (Call("wrap" | "convert" as op, (code,)),), t.Char()) if (
+                op != "wrap" or Caution.WIDTH not in self._cautions
+            ):
                 return converted(code, t.CHAR)
         return expr
 
@@ -133,7 +174,9 @@ def guard_operands(function: Function) -> None:
         operand = expr.args[at]
         if isinstance(operand, Literal) and operand.value and guard == "nonzero":
             return expr
-        return Call(expr.op, (*expr.args[:at], Call(guard, (operand,), operand.type), *expr.args[at + 1 :]), expr.type)
+        return Call(
+            expr.op, (*expr.args[:at], Call(guard, (operand,), operand.type), *expr.args[at + 1 :]), expr.type
+        )
 
     if Caution.DOMAIN in function.cautions:
         rewrite(function.body, guarded)

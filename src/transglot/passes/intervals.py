@@ -83,7 +83,9 @@ def absolute(a: Interval) -> Interval:
 
 def _divide(a: Interval, b: Interval) -> Interval:
     """A divisor that may be zero is taken to be at least 1 in size when it is not."""
-    divisors = [each for each in (b.low, b.high) if each] + [each for each in (-1, 1) if b.holds(0) and b.holds(each)]
+    divisors = [each for each in (b.low, b.high) if each] + [
+        each for each in (-1, 1) if b.holds(0) and b.holds(each)
+    ]
     return _spanning(*(0 if abs(y) == INF else x / y for x in a for y in divisors or [1]))
 
 
@@ -121,11 +123,15 @@ def _power(base: Interval, exponent: Interval) -> Interval:
     size, times = max(base.magnitude, 1), max(exponent.high, 0)
     limit = 1 if size == 1 else INF if times * math.log2(size) > 200 else size**times
     is_square = exponent.low == exponent.high and exponent.low % 2 == 0
-    return Interval(1 if base.low >= 1 and exponent.low >= 0 else 0 if base.low >= 0 or is_square else -limit, limit)
+    return Interval(
+        1 if base.low >= 1 and exponent.low >= 0 else 0 if base.low >= 0 or is_square else -limit, limit
+    )
 
 
 def _logarithm(base: float) -> Callable[[Interval], Interval]:
-    return lambda a: Interval(math.log(a.low, base) if a.low > 0 else -1100, math.log(min(max(a.high, 1), 1e308), base))
+    return lambda a: Interval(
+        math.log(a.low, base) if a.low > 0 else -1100, math.log(min(max(a.high, 1), 1e308), base)
+    )
 
 
 def _constant(low: float, high: float) -> Callable[..., Interval]:

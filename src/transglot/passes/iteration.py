@@ -24,7 +24,9 @@ class Iteration:
 
     def __call__(self, function: n.Function) -> None:
         self._mentions = Counter([*function.parameters, *variables(function.body)])
-        rewrite_statements(function.body, lambda each: self._loop(each) if isinstance(each, n.ForEach) else None)
+        rewrite_statements(
+            function.body, lambda each: self._loop(each) if isinstance(each, n.ForEach) else None
+        )
 
     def _is_own(self, target: n.Expr, loop: n.ForEach, type_: t.Type) -> bool:
         """Whether the loop can declare this variable."""
@@ -43,9 +45,20 @@ class Iteration:
             case _, n.Call("list.reversed", (items,)) if not self._is_changed(items):
                 return self._indexed(loop, [items], lambda _, found: found[0], is_backward=True)
             case _, n.Call("enumerate", (items, start)):
-                return self._indexed(loop, [items], lambda at, found: call("tuple.of", plus(convert(at, start.type), start), *found))
+                return self._indexed(
+                    loop,
+                    [items],
+                    lambda at, found: call("tuple.of", plus(convert(at, start.type), start), *found),
+                )
             case _, n.Call("zip", sequences):
                 return self._indexed(loop, sequences, lambda _, found: call("tuple.of", *found))
+            case _, n.Call("copy", (n.Call("list.from", (n.Variable(_, t.Str()),)) as letters,)):
+                loop.iterable = letters
+                return self._loop(loop)
+            case _, n.Call("list.from", (n.Variable(_, t.Str()) as text,)) if text in self._changes.rebound:
+                before: n.Body = []
+                loop.iterable = call("list.from", kept(text, before, "text"), result=loop.iterable.type)
+                return before + self._plain(loop)
             case _, items if is_place(items) and self._is_changed(items):
                 return self._indexed(loop, [items], lambda _, found: found[0])
         return self._plain(loop)
@@ -55,10 +68,18 @@ class Iteration:
         return root is not None and (root in self._changes.mutated or root[0] in self._changes.rebound)
 
     def _fixed(self, expr: n.Expr, before: n.Body, name: str) -> n.Expr:
-        return expr if is_cheap(expr) and self._effects.is_invariant(expr, self._changes) else kept(expr, before, name)
+        return (
+            expr
+            if is_cheap(expr) and self._effects.is_invariant(expr, self._changes)
+            else kept(expr, before, name)
+        )
 
     def _counter(self, target: n.Expr, loop: n.ForEach, type_: t.Type) -> n.Variable:
-        if isinstance(target, n.Variable) and self._is_own(target, loop, type_) and target not in self._changes.rebound:
+        if (
+            isinstance(target, n.Variable)
+            and self._is_own(target, loop, type_)
+            and target not in self._changes.rebound
+        ):
             return target
         return temporary("i", type_)
 
@@ -73,7 +94,10 @@ class Iteration:
             condition = rising if amount > 0 else falling
         taken = [] if counter is loop.target else [n.Assign(loop.target, convert(counter, loop.target.type))]
         advance = n.Assign(counter, plus(counter, step))
-        return [*before, n.Loop(condition, [*taken, *loop.body], loop.label, [n.Declare(counter, start)], [advance])]
+        return [
+            *before,
+            n.Loop(condition, [*taken, *loop.body], loop.label, [n.Declare(counter, start)], [advance]),
+        ]
 
     def _indexed(
         self,
@@ -90,12 +114,19 @@ class Iteration:
                 if (own := self._counter(count, loop, type_)) is count:
                     counter, target, shift, item = own, rest, start, lambda _, found: found[0]
         index = offset(counter, -shift)
-        found = [call("str.at" if isinstance(each.type, t.Str) else "list.at", each, index) for each in wholes]
+        found = [
+            call("str.at" if isinstance(each.type, t.Str) else "list.at", each, index) for each in wholes
+        ]
         lengths = [convert(call("len", each), counter.type) for each in wholes]
         if is_backward:
             first, condition = offset(lengths[0], -1), call("ge", counter, integer(0))
         else:
-            first, condition = integer(shift, counter.type), reduce(lambda a, b: call("and", a, b), (_below(counter, offset(each, shift)) for each in lengths))
+            first, condition = (
+                integer(shift, counter.type),
+                reduce(
+                    lambda a, b: call("and", a, b), (_below(counter, offset(each, shift)) for each in lengths)
+                ),
+            )
         advance = n.Assign(counter, offset(counter, -1 if is_backward else 1))
         body = [_taking(target, item(counter, found)), *loop.body]
         return [*before, n.Loop(condition, body, loop.label, [n.Declare(counter, first)], [advance])]
@@ -104,7 +135,11 @@ class Iteration:
         if isinstance(items, n.Call) and items.op == "list.from" and isinstance(items.args[0].type, t.Str):
             return self._fixed(items.args[0], before, "text")
         root = root_of(items)
-        stays = root and root[0] not in self._changes.rebound and (isinstance(items, n.Variable) or self._effects.is_invariant(items, self._changes))
+        stays = (
+            root
+            and root[0] not in self._changes.rebound
+            and (isinstance(items, n.Variable) or self._effects.is_invariant(items, self._changes))
+        )
         return items if is_place(items) and is_cheap(items) and stays else kept(items, before, "items")
 
     def _plain(self, loop: n.ForEach) -> n.Body:
@@ -116,11 +151,15 @@ class Iteration:
             if self._unpacks and is_flat and not self._changes.rebound.intersection(targets_of(target)):
                 return [loop]
             match loop.iterable, target.args:
-                case n.Call("map.items", (whole,)), (key, value) if is_cheap(whole) and self._is_own(key, loop, item.items[0]):
+                case n.Call("map.items", (whole,)), (key, value) if is_cheap(whole) and self._is_own(
+                    key, loop, item.items[0]
+                ):
                     loop.target, loop.iterable = key, call("list.from", whole, result=t.ListOf(key.type))
                     loop.body.insert(0, _taking(value, call("map.at", whole, key)))
                     return [loop]
-        loop.target = each = temporary("pair" if len(t.inner_types(item)) == 2 else "row" if isinstance(item, t.ListOf) else "item", item)
+        loop.target = each = temporary(
+            "pair" if len(t.inner_types(item)) == 2 else "row" if isinstance(item, t.ListOf) else "item", item
+        )
         loop.body.insert(0, _taking(target, each))
         return [loop]
 

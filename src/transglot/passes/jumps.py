@@ -54,7 +54,9 @@ def use_flags_for_far_jumps(function: n.Function) -> None:
         def flagged(jump: n.Statement) -> n.Body | None:
             if not isinstance(jump, n.Jump) or jump.label in own:
                 return None
-            flag = flags.setdefault((jump.label, jump.goes_on), temporary("skip" if jump.goes_on else "done", BOOL))
+            flag = flags.setdefault(
+                (jump.label, jump.goes_on), temporary("skip" if jump.goes_on else "done", BOOL)
+            )
             return [n.Assign(flag, TRUE), n.Jump(loop.label)]
 
         rewrite_statements(loop.body, flagged)
@@ -73,7 +75,9 @@ def use_branches_for_switches(function: n.Function, keeps: Callable[[n.Switch], 
         chain: n.Body = []
         for case in reversed(switch.cases):
             tests = [call("eq", subject, value) for value in case.values]
-            chain = [n.If(reduce(lambda a, b: call("or", a, b), tests), case.body, chain)] if tests else case.body
+            chain = (
+                [n.If(reduce(lambda a, b: call("or", a, b), tests), case.body, chain)] if tests else case.body
+            )
         return [*before, *chain]
 
     rewrite_statements(function.body, branches)

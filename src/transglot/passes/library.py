@@ -58,12 +58,19 @@ class Fitter:
 
     def _unguarded(self, expr: n.Expr) -> n.Expr:
         """Without the guards on its operands that the target has no use for."""
-        if not isinstance(expr, n.Call) or not any(isinstance(a, n.Call) and a.op in _TRANSPARENT for a in expr.args):
+        if not isinstance(expr, n.Call) or not any(
+            isinstance(a, n.Call) and a.op in _TRANSPARENT for a in expr.args
+        ):
             return expr
-        if (found := self._table.find(expr)) and any(part.name in _TRANSPARENT for part in found[0].term.parts()):
+        if (found := self._table.find(expr)) and any(
+            part.name in _TRANSPARENT for part in found[0].term.parts()
+        ):
             return expr
         idle = [isinstance(a, n.Call) and a.op in _TRANSPARENT and not self._table.find(a) for a in expr.args]
-        args = (a.args[0] if is_idle and isinstance(a, n.Call) else a for a, is_idle in zip(expr.args, idle, strict=True))
+        args = (
+            a.args[0] if is_idle and isinstance(a, n.Call) else a
+            for a, is_idle in zip(expr.args, idle, strict=True)
+        )
         return n.Call(expr.op, tuple(args), expr.type)
 
     def _expression(self, expr: n.Expr) -> n.Expr:
@@ -90,7 +97,9 @@ class Fitter:
     def _by_row(self, call: n.Call, row: Row, found: Bindings, before: n.Body) -> n.Call:
         """What the row's code writes twice is evaluated once, and so is all that comes before it."""
         holes = [name for name in row.term.holes() if not isinstance(found[name], tuple)]
-        costly = [at for at, name in enumerate(holes) if name in row.repeated_holes and not _is_cheap(found[name])]
+        costly = [
+            at for at, name in enumerate(holes) if name in row.repeated_holes and not _is_cheap(found[name])
+        ]
         early = set(holes[: costly[-1] + 1] if costly else ())
 
         def fitted(term: Term, expr: n.Expr) -> n.Expr:
@@ -116,7 +125,9 @@ def _is_cheap(bound: n.Expr | tuple[n.Expr, ...]) -> bool:
     match bound:
         case tuple():
             return True
-        case n.Call("view" | "nonempty", (whole, *_)) | n.Call("list.from", (n.Variable(_, t.SetOf() | t.Str()) as whole,)):
+        case n.Call("view" | "nonempty", (whole, *_)) | n.Call(
+            "list.from", (n.Variable(_, t.SetOf() | t.Str()) as whole,)
+        ):
             return is_cheap(bound) and _is_cheap(whole)
         case n.Call(op, _, t.ListOf() | t.SetOf() | t.MapOf() | t.Str()):
             return is_cheap(bound) and is_place(bound) and op not in ("map.ensure", "map.get_or")

@@ -5,7 +5,21 @@ from collections.abc import Callable, Iterable, Sequence
 
 from transglot.ir.constants import TRUE
 from transglot.ir.nodes import (
-    Assign, Body, Declare, ForEach, If, Jump, Label, Loop, Node, Return, Statement, Switch, Throw, Try, Variable,
+    Assign,
+    Body,
+    Declare,
+    ForEach,
+    If,
+    Jump,
+    Label,
+    Loop,
+    Node,
+    Return,
+    Statement,
+    Switch,
+    Throw,
+    Try,
+    Variable,
 )  # fmt: skip
 from transglot.ir.places import targets_of
 from transglot.ir.traversal import expressions, variables

@@ -1,4 +1,4 @@
-"""Giving variables and functions names that the target allows. A person's name is changed only if it must be."""
+"""Names that the target allows. One that a person chose is changed only if it must be."""
 
 from collections.abc import Callable, Collection, Iterator
 from itertools import count
@@ -37,10 +37,18 @@ class Namer:
                 while name != function.name and name in own:
                     name += "_"
                 if function.owner:
-                    name = next(each for each in _choices(name, False) if each not in taken and each not in own)
+                    name = next(
+                        each for each in _choices(name, False) if each not in taken and each not in own
+                    )
                 function.name = name
                 taken.add(name)
-        declared = (node for f in module.functions if f.role is n.Role.GLOBALS for node in f.body if isinstance(node, n.Declare))
+        declared = (
+            node
+            for f in module.functions
+            if f.role is n.Role.GLOBALS
+            for node in f.body
+            if isinstance(node, n.Declare)
+        )
         for variable in (each.variable for each in declared if each.variable.is_global):
             variable.name = self._usable(variable.name, variable.is_temporary)
             while variable.name in taken or variable.name in reserved:
@@ -81,6 +89,13 @@ class Namer:
         def in_body(body: n.Body, scope: set[str]) -> None:
             for statement in body:
                 inner = scope if isinstance(statement, n.Declare) else set(scope)
+                if isinstance(statement, n.Try):
+                    for handler in statement.handlers:
+                        declare(handler.variable, own := set(scope))
+                        in_body(handler.body, own)
+                    in_body(statement.body, set(scope))
+                    in_body(statement.cleanup, set(scope))
+                    continue
                 for variable in bound_by(statement):
                     declare(variable, inner)
                 if isinstance(statement, n.Loop):

@@ -36,7 +36,10 @@ def forget_source_kinds(module: n.Module) -> None:
     otherwise = Order.SORTED if is_wary else Order.UNSPECIFIED
     retype(module.functions, noted)
     for function in module.functions:
-        rewrite(function.body, lambda expr: expr.args[0] if isinstance(expr, n.Call) and expr.op == "list.view" else expr)
+        rewrite(
+            function.body,
+            lambda expr: expr.args[0] if isinstance(expr, n.Call) and expr.op == "list.view" else expr,
+        )
     if orders or is_wary:
         retype(module.functions, ordered)
 
@@ -64,16 +67,20 @@ def seen_in_order(body: n.Body) -> Iterator[n.Expr]:
                 harmless.update(id(clause.iterable) for clause in clauses)
             case n.ForEach(_, items, inside) if _commutes(inside):
                 harmless.add(id(items))
-            case n.Call(op, (whole,)) if op in _VIEWS and id(node) not in harmless and not isinstance(whole.type, t.Str):
+            case n.Call(op, (whole,)) if (
+                op in _VIEWS and id(node) not in harmless and not isinstance(whole.type, t.Str)
+            ):
                 yield whole
 
 
 def _commutes(body: n.Body) -> bool:
-    """Whether the rounds of a loop only add to totals that none of them reads, or end with one fixed answer."""
+    """Whether a loop's rounds only add to totals that none reads, or end with one fixed answer."""
     nodes, totals, answers = walk(body), [], []
     for node in nodes:
         match node:
-            case n.Assign(n.Variable() as total, n.Call(op, (first, rest))) if op in _COMMUTATIVE and first is total:
+            case n.Assign(n.Variable() as total, n.Call(op, (first, rest))) if (
+                op in _COMMUTATIVE and first is total
+            ):
                 totals.append((total, op))
                 if not is_pure(rest):
                     return False

@@ -1,8 +1,8 @@
 """Making the overflow of fixed-width integers explicit, for targets that would not wrap the same way.
 
-Unsigned arithmetic and narrowing casts wrap unless no input can make them. Signed arithmetic wraps where modest
-inputs make it overflow, as in hashes and factorials, and in functions that mention a type's limits. The rest
-stays plain: it gives the true value where the source would overflow by accident.
+Unsigned arithmetic and narrowing casts wrap unless no input can make them. Signed arithmetic wraps where
+modest inputs make it overflow, as in hashes and factorials, and in functions that mention a type's limits.
+The rest stays plain: it gives the true value where the source would overflow by accident.
 """
 
 from collections.abc import Callable
@@ -14,10 +14,11 @@ from transglot.ir.nodes import Call, Caution, Expr, Function, Literal, Module
 from transglot.ir.operations import with_trait
 from transglot.ir.traversal import calls
 from transglot.passes import for_each_function
+from transglot.passes.assumptions import ANY, MODEST
 from transglot.passes.effects import Effects
 from transglot.passes.guards import has_guard
 from transglot.passes.intervals import Interval, of_type
-from transglot.passes.ranges import ANY, MODEST, Ranges
+from transglot.passes.ranges import Ranges
 
 _RING = with_trait("ring")
 _OVERFLOWING = frozenset({"add", "sub", "mul", "neg", "shl", "bit_not", "abs", "list.sum", "int.lcm"})
@@ -36,16 +37,22 @@ class Overflow:
 
     def _mark(self, function: Function) -> None:
         every = calls(function.body)
-        knows_limits = any(each.op in ("largest", "smallest") and isinstance(each.type, t.Int) for each in every)
+        knows_limits = any(
+            each.op in ("largest", "smallest") and isinstance(each.type, t.Int) for each in every
+        )
         for each in every:
             if each.op in _OVERFLOWING and isinstance(each.type, t.Int):
                 is_step = each.op in ("add", "sub") and isinstance(each.args[1], Literal)
-                is_meant = not each.type.signed or (knows_limits and not is_step) or Caution.WIDTH in function.cautions
+                is_meant = (
+                    not each.type.signed
+                    or (knows_limits and not is_step)
+                    or Caution.WIDTH in function.cautions
+                )
                 if is_meant or not _fits(self.modest, each):
                     self._wrapping.add(id(each))
 
     def make_explicit(self, wrap: Wrap) -> None:
-        """`wrap` gives the target's form of an operation that overflows, and is told if that is on purpose."""
+        """`wrap` gives the target's form of an operation that overflows, and is told if that is meant."""
 
         def in_function(function: Function) -> None:
             self.ranges.rewrite(function.body, lambda old, new: self._explicit(old, new, function, wrap))
@@ -92,10 +99,14 @@ def merge_wraps(expr: Expr) -> Expr:
                 return Call("wrap", inner, expr.type)
     elif expr.op in _RING:
         merged = expr.args[:1] if expr.op == "shl" else expr.args
-        bare = [each.args[0] if _is_wrapped_ring(each) and isinstance(each, Call) else each for each in merged]
+        bare = [
+            each.args[0] if _is_wrapped_ring(each) and isinstance(each, Call) else each for each in merged
+        ]
         if any(each is not arg for each, arg in zip(bare, merged, strict=True)):
             whole = Call(expr.op, (*bare, *expr.args[len(bare) :]), expr.type)
-            is_masked = expr.op == "bit_and" and any(isinstance(e, Literal) and int(e.value or 0) >= 0 for e in bare)
+            is_masked = expr.op == "bit_and" and any(
+                isinstance(e, Literal) and int(e.value or 0) >= 0 for e in bare
+            )
             return whole if is_masked else Call("wrap", (whole,), expr.type)
     return expr
 

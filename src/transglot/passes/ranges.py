@@ -12,33 +12,16 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.constants import TRUE
 from transglot.ir.lattice import required
-from transglot.ir.operations import MUTATING, operation
+from transglot.ir.operations import MUTATING
 from transglot.ir.places import assigned_by, rebound, root_of, targets_of
 from transglot.ir.traversal import map_expressions, map_operands, variables, walk
 from transglot.passes import intervals as i
+from transglot.passes.assumptions import Inputs, result_of
 from transglot.passes.effects import Effects, bindings
 from transglot.passes.intervals import EMPTY, EVERYTHING, Cell, Interval
 
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 _OPPOSITE = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}
-_COUNTS = frozenset({"len", "list.count", "str.count", "list.lower_bound", "list.upper_bound", "list.find_or_end"})
-_SEARCHES = frozenset({"str.find", "str.rfind", "list.find", "list.rfind"})
-_LOOKUPS = frozenset({"set.discard", "set.remove", "map.discard", "list.remove", "map.at", "map.get"})
-
-
-class Inputs(NamedTuple):
-    """What is assumed of the world outside."""
-
-    largest: float
-    """No number that comes in is larger in size."""
-    longest: int
-    """No container is longer, and no sum has more terms."""
-    last_char: int
-
-
-MODEST = Inputs(10_000, 10_000, 127)
-WORDS = Inputs(2**31, 2**28, 0xFFFF)
-ANY = Inputs(i.INF, 2**28, 0xFFFF)
 
 
 class Fact(NamedTuple):
@@ -108,7 +91,7 @@ class Ranges:
         return self._values[variable] if self._is_tracked(variable) else self._cells[variable].value
 
     def of_result(self, function: n.Function) -> Interval:
-        return self._incoming(function.result) if function.refusal else self._cells[function].value
+        return self._inputs.of_type(function.result) if function.refusal else self._cells[function].value
 
     def rewrite(self, body: n.Body, change: Callable[[n.Call, n.Call], n.Expr]) -> None:
         """Replace each operation, innermost first, keeping its facts. `change` gets it as it was, and as it
@@ -132,15 +115,10 @@ class Ranges:
     # Variables
 
     def _is_tracked(self, variable: n.Variable) -> bool:
-        is_own = not variable.is_global and variable not in self._shared and variable.passing is n.Passing.VALUE
+        is_own = (
+            not variable.is_global and variable not in self._shared and variable.passing is n.Passing.VALUE
+        )
         return is_own and isinstance(required(variable.type), t.Scalar)
-
-    def _incoming(self, type_: t.Type) -> Interval:
-        bound = i.around_zero(self._inputs.largest)
-        if type_ == t.CHAR:
-            return Interval(0, self._inputs.last_char)
-        numbers = (each for each in t.nested_types(type_) if isinstance(each, t.Int | t.Float))
-        return i.TRUTH if type_ == t.BOOL else i.hull(self._limits(each).clamped(bound) for each in numbers)
 
     def _limits(self, type_: t.Type) -> Interval:
         return self._ceiling if type_ == t.BIG else i.of_type(type_)
@@ -156,7 +134,9 @@ class Ranges:
                 self._store(part, values, state)
         elif isinstance(place, n.Call):
             self._value(place, state)
-            self._fill(place, values | self._facts[id(place)].operands[-1] if place.op == "map.at" else values)
+            self._fill(
+                place, values | self._facts[id(place)].operands[-1] if place.op == "map.at" else values
+            )
 
     def _fill(self, container: n.Expr, values: Interval) -> None:
         root = root_of(container)
@@ -176,9 +156,15 @@ class Ranges:
             values = self._cells[function, parameter].value
             if function.owner is None:
                 is_position = parameter in self._positions
-                values |= i.around_zero(self._inputs.longest) if is_position else self._incoming(parameter.type)
+                values |= (
+                    i.around_zero(self._inputs.longest)
+                    if is_position
+                    else self._inputs.of_type(parameter.type)
+                )
             self._store(parameter, values.clamped(self._limits(parameter.type)), state)
-        for parameter, default in zip(reversed(function.parameters), reversed(function.defaults), strict=False):
+        for parameter, default in zip(
+            reversed(function.parameters), reversed(function.defaults), strict=False
+        ):
             self._cells[function, parameter].add(self._value(default, state))
         self._body(function.body, state)
 
@@ -226,7 +212,10 @@ class Ranges:
 
     def _loop(self, loop: n.Loop | n.ForEach, state: dict[n.Variable, Interval]) -> State:
         if loop not in self._assigned:
-            repeated: list[n.Node] = [*loop.body, *([loop.condition, *loop.step] if isinstance(loop, n.Loop) else [])]
+            repeated: list[n.Node] = [
+                *loop.body,
+                *([loop.condition, *loop.step] if isinstance(loop, n.Loop) else []),
+            ]
             self._assigned[loop] = set(filter(self._is_tracked, rebound(repeated)))
             self._cells.update({(loop, variable): Cell(can_shrink=True) for variable in self._assigned[loop]})
         if isinstance(loop, n.Loop):
@@ -241,7 +230,11 @@ class Ranges:
         if isinstance(loop, n.ForEach):
             inside, left = dict(state), state
             self._bind_items(loop.target, loop.iterable, entry, inside)
-            left |= {v: left.get(v, EMPTY) | inside.get(v, EMPTY) for v in targets_of(loop.target) if isinstance(v, n.Variable)}
+            left |= {
+                v: left.get(v, EMPTY) | inside.get(v, EMPTY)
+                for v in targets_of(loop.target)
+                if isinstance(v, n.Variable)
+            }
         else:
             inside, left = (state, None) if loop.tests_last else self._branch(loop.condition, state)
         again = _joined(self._body(loop.body, inside), *self._exits.pop((loop.label, True), ()))
@@ -255,17 +248,23 @@ class Ranges:
         return _joined(left, *self._exits.pop((loop.label, False), ()))
 
     def _bind_items(
-        self, target: n.Expr, items: n.Expr, outside: dict[n.Variable, Interval], inside: dict[n.Variable, Interval]
+        self,
+        target: n.Expr,
+        items: n.Expr,
+        outside: dict[n.Variable, Interval],
+        inside: dict[n.Variable, Interval],
     ) -> None:
         match target, items:
             case n.Call("tuple.of", (count, item)), n.Call("enumerate", (whole, start)):
-                self._store(count, i.add(self._value(start, outside), Interval(0, self._inputs.longest)), inside)
+                self._store(
+                    count, i.add(self._value(start, outside), Interval(0, self._inputs.longest)), inside
+                )
                 self._bind_items(item, whole, outside, inside)
             case _:
                 self._store(target, self._value(items, outside), inside)
         for part in targets_of(target):
             if part.type in (t.CHAR, t.BOOL):
-                self._store(part, self._incoming(part.type), inside)
+                self._store(part, self._inputs.of_type(part.type), inside)
 
     def _branch(
         self, condition: n.Expr, state: dict[n.Variable, Interval]
@@ -298,9 +297,13 @@ class Ranges:
                 pass
             case n.Call("convert", (inner,)) if not isinstance(inner.type, t.Float):
                 self._narrow(inner, op, other, state) if gap else None
-            case n.Call("mul", (n.Variable() as root, same) | (n.Call("mul", (n.Variable() as root, _)), same)) if same is root:
+            case n.Call(
+                "mul", (n.Variable() as root, same) | (n.Call("mul", (n.Variable() as root, _)), same)
+            ) if same is root:
                 if op in ("lt", "le") and 0 <= other.high < i.INF and set(variables(expr)) == {root}:
-                    self._narrow(root, "le", i.point(int(other.high ** (1 / len(variables(expr)))) + 1), state)
+                    self._narrow(
+                        root, "le", i.point(int(other.high ** (1 / len(variables(expr)))) + 1), state
+                    )
             case n.Update(target, _, False):
                 self._narrow(target, op, other, state)
             case n.Call("add" | "sub" as shift, (inner, n.Literal(int(amount))), t.Int(signed=True)):
@@ -351,18 +354,25 @@ class Ranges:
                 return self._value(element, inside)
         return self._lambda(expr, None, state)
 
-    def _lambda(self, function: n.Lambda, given: Interval | None, state: dict[n.Variable, Interval]) -> Interval:
+    def _lambda(
+        self, function: n.Lambda, given: Interval | None, state: dict[n.Variable, Interval]
+    ) -> Interval:
         inside = dict(state)
         for parameter in function.parameters:
             is_given = given is not None and parameter.type not in (t.CHAR, t.BOOL)
-            self._store(parameter, given if given and is_given else self._incoming(parameter.type), inside)
+            self._store(
+                parameter, given if given and is_given else self._inputs.of_type(parameter.type), inside
+            )
         return self._value(function.value, inside)
 
     def _call(self, call: n.Call, state: dict[n.Variable, Interval]) -> Interval:
         op, args = call.op, call.args
+        operands: tuple[Interval, ...]
         if op in ("and", "or", "choose"):
             holds, fails = self._branch(call if op != "choose" else args[0], state)
-            operands = (self._value(args[1], holds), self._value(args[2], fails)) if op == "choose" else (i.TRUTH,)
+            operands = (
+                (self._value(args[1], holds), self._value(args[2], fails)) if op == "choose" else (i.TRUTH,)
+            )
             state.update(_joined(holds, fails) or {})
             result = i.hull(operands)
         else:
@@ -370,64 +380,43 @@ class Ranges:
             for arg in args:
                 is_function = isinstance(arg, n.Lambda) and op != "apply"
                 found.append(
-                    self._lambda(arg, found[0], state) if isinstance(arg, n.Lambda) and is_function else self._value(arg, state)
+                    self._lambda(arg, found[0], state)
+                    if isinstance(arg, n.Lambda) and is_function
+                    else self._value(arg, state)
                 )
             operands = tuple(found)
-            result = self._midpoint(call, operands) or self._result(call, operands)
+            result = self._midpoint(call, operands) or result_of(call, operands, self._inputs)
+            if op in MUTATING:
+                self._fill(args[0], result)
+                result = self._inputs.of_type(call.type) if call.type in (t.CHAR, t.BOOL) else result
         if earlier := self._facts.get(id(call)):
-            self._facts[id(call)] = Fact(tuple(map(Interval.__or__, earlier.operands, operands)), earlier.result | result)
+            self._facts[id(call)] = Fact(
+                tuple(map(Interval.__or__, earlier.operands, operands)), earlier.result | result
+            )
         else:
             self._facts[id(call)] = Fact(operands, result)
         limits = self._limits(call.type)
         if result.within(limits) or result.is_empty:
             return result
-        return limits if op == "wrap" or (call.type != t.BIG and self._wraps(call)) else result.clamped(limits)
+        return (
+            limits if op == "wrap" or (call.type != t.BIG and self._wraps(call)) else result.clamped(limits)
+        )
 
     def _midpoint(self, call: n.Call, operands: tuple[Interval, ...]) -> Interval | None:
         """`low + (high - low) / 2` lies between the two, which its parts do not show."""
         match call:
-            case n.Call("add", (low, n.Call("trunc_div" | "floor_div" | "shr" | "ushr", (n.Call("sub", (_, same)) as span, n.Literal())))) if same == low:
+            case n.Call(
+                "add",
+                (
+                    low,
+                    n.Call(
+                        "trunc_div" | "floor_div" | "shr" | "ushr",
+                        (n.Call("sub", (_, same)) as span, n.Literal()),
+                    ),
+                ),
+            ) if same == low:
                 return operands[0] | self._facts[id(span)].operands[0]
         return None
-
-    def _result(self, call: n.Call, operands: tuple[Interval, ...]) -> Interval:
-        op, type_, longest = call.op, call.type, self._inputs.longest
-        if type_ == t.BOOL and op not in MUTATING:
-            return i.TRUTH
-        if op in i.TRANSFERS and not isinstance(call.args[0].type if call.args else type_, t.Str | t.Container | t.TupleOf):
-            if any(each.is_empty for each in operands):
-                return EMPTY
-            result = i.TRANSFERS[op](*operands)
-            return result.clamped(i.NATURAL) if op == "mul" and call.args[0] == call.args[1] else result
-        if op in ("largest", "smallest"):
-            return i.point(i.of_type(type_)[op == "largest"]) if isinstance(type_, t.Int) else EVERYTHING
-        if op in _COUNTS or op in _SEARCHES or op == "list.binary_search":
-            return Interval(0 if op in _COUNTS else -1 if op in _SEARCHES else -longest, longest)
-        if op == "ushr":
-            top = i.of_type(type_).high * 2 + 1
-            shifted = operands[0] if operands[0].low >= 0 else Interval(0, top)
-            return EMPTY if operands[0].is_empty or operands[1].is_empty else i.TRANSFERS["shr"](shifted, operands[1])
-        if op == "list.sum":
-            return operands[0] if operands[0].is_empty else i.mul(operands[0], Interval(0, longest))
-        if op in ("convert", "saturate") and isinstance(call.args[0].type, t.Float) and isinstance(type_, t.Int):
-            return i.truncated(operands[0])
-        if op in ("int.parse", "int.parse_prefix", "float.parse", "apply") or (type_ == t.CHAR and op != "convert"):
-            return self._incoming(type_)
-        signature = operation(op)
-        if isinstance(type_, t.Float) and signature.result.name == "f64":
-            return EVERYTHING
-        # All else moves numbers about: those of the operands that are not mere indices or keys.
-        moved = operands[:1] if op in _LOOKUPS else operands[::2] if op == "map.get_or" else operands
-        held = i.hull(
-            each for at, each in enumerate(moved) if signature.parameter(at).name not in ("i32", "i64", "opt", "fn") or at == 0
-        )
-        if op == "list.filled":
-            held = operands[1]
-        elif op in ("enumerate", "map.counts"):
-            held |= Interval(0, longest)
-        if op in MUTATING:
-            self._fill(call.args[0], held)
-        return EMPTY if isinstance(type_, t.Str | t.Void) else held
 
 
 def _finite(value: float) -> Interval:

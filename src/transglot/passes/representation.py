@@ -76,7 +76,13 @@ class _Families:
 
     @staticmethod
     def key(expr: n.Expr) -> Hashable:
-        return expr if isinstance(expr, n.Variable) else expr.function if isinstance(expr, n.Invoke) else id(expr)
+        return (
+            expr
+            if isinstance(expr, n.Variable)
+            else expr.function
+            if isinstance(expr, n.Invoke)
+            else id(expr)
+        )
 
     def _join(self, first: Hashable, *others: Hashable) -> None:
         for other in others:
@@ -95,7 +101,9 @@ class _Families:
             case n.Declare(target, value) | n.Assign(target, value) | n.Update(target, value) if value:
                 self._flow(target, value, *[node] if isinstance(node, n.Update) else [])
             case n.Return(value) if value:
-                self._flow(value, also=function if function.owner or not with_nested([function])[1:] else self._FIXED)
+                self._flow(
+                    value, also=function if function.owner or not with_nested([function])[1:] else self._FIXED
+                )
             case n.ForEach(target, iterable):
                 self._among_levels(iterable, target)
             case n.Invoke(callee, args):
@@ -105,7 +113,9 @@ class _Families:
                 self._flow(node, value)
             case n.Lambda() | n.Comprehension():
                 inner = node.value if isinstance(node, n.Lambda) else node.element
-                self._flow(node, inner, *(node.parameters if isinstance(node, n.Lambda) else ()), also=self._FIXED)
+                self._flow(
+                    node, inner, *(node.parameters if isinstance(node, n.Lambda) else ()), also=self._FIXED
+                )
             case n.Call(_, args):
                 lists = [each for each in (*args, node) if _depth(each.type)]
                 if lists:
@@ -138,7 +148,12 @@ def _choose(module: n.Module, table: Table, holding: Holding) -> None:
     chosen = {families.of(key) for key, type_ in families.members if _depth(type_)}
     chosen -= {families.of(key) for key, type_ in families.members if not _can_hold(type_, holding)}
     if holding is HEAP:  # A loop would show the order of the items.
-        loops = (node for function in module.accepted() for node in walk(function.body) if isinstance(node, n.ForEach))
+        loops = (
+            node
+            for function in module.accepted()
+            for node in walk(function.body)
+            if isinstance(node, n.ForEach)
+        )
         chosen -= {families.of(families.key(loop.iterable)) for loop in loops}
     chosen = {
         family
@@ -170,7 +185,11 @@ def _can_hold(type_: t.Type, holding: Holding) -> bool:
         return True
     if type_.kind is not Kind.LIST:
         return False
-    return bool(holding.wanted_for) or isinstance(type_.item, t.Scalar | t.Str) or (_depth(type_.item) > 0 and _can_hold(type_.item, holding))
+    return (
+        bool(holding.wanted_for)
+        or isinstance(type_.item, t.Scalar | t.Str)
+        or (_depth(type_.item) > 0 and _can_hold(type_.item, holding))
+    )
 
 
 def _has_row(call: n.Call, table: Table, holding: Holding) -> bool:
@@ -186,7 +205,12 @@ def _has_row(call: n.Call, table: Table, holding: Holding) -> bool:
             return n.Call(expr.op, tuple(map(probe, expr.args)), held(expr.type))
         return temporary("items", held(expr.type))
 
-    if call.op in ("view", "choose", "nonempty", "strict", "checked", "is_null") or (holding is ARRAY and call.op in ("list.of", "list.filled")):
+    if call.op in ("view", "choose", "nonempty", "strict", "checked", "is_null") or (
+        holding is ARRAY and call.op in ("list.of", "list.filled")
+    ):
         return True
     use = n.Call(call.op, tuple(map(probe, call.args)), held(call.type))
-    return any(found and found[0].names_class(holding.guard) for found in map(table.find, (use, in_context("discard", use))))
+    return any(
+        found and found[0].names_class(holding.guard)
+        for found in map(table.find, (use, in_context("discard", use)))
+    )

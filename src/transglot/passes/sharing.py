@@ -19,7 +19,10 @@ from transglot.passes.liveness import Liveness
 
 
 def _is_large(type_: t.Type) -> bool:
-    return any(isinstance(level, t.Container | t.Str | t.FunctionOf | t.TypeParameter) for level in t.nested_types(type_))
+    return any(
+        isinstance(level, t.Container | t.Str | t.FunctionOf | t.TypeParameter)
+        for level in t.nested_types(type_)
+    )
 
 
 def name_changed_temporaries(function: n.Function, effects: Effects) -> None:
@@ -30,7 +33,9 @@ def name_changed_temporaries(function: n.Function, effects: Effects) -> None:
         if isinstance(expr, n.Invoke) and not expr.function.refusal:
             changed = {variable for variable, _ in effects.of(expr.function.body).mutated}
             pairs = zip(expr.function.parameters, expr.args, strict=False)
-            args = [kept(arg, before, p.name) if p in changed and not is_place(arg) else arg for p, arg in pairs]
+            args = [
+                kept(arg, before, p.name) if p in changed and not is_place(arg) else arg for p, arg in pairs
+            ]
             return after(before, n.Invoke(expr.function, tuple(args)))
         return expr
 
@@ -45,6 +50,7 @@ class Sharing:
         self._assignments = Counter(rebound(function.body))
         self.passing: dict[n.Variable, n.Passing] = {}
         """How each variable is to be declared. It is applied once no analysis needs the IR's own meaning."""
+        self._live: Liveness | None = None
         self._choose_for_parameters()
         for node in walk(function.body):
             if isinstance(node, n.Statement):
@@ -59,7 +65,9 @@ class Sharing:
                 continue
             if parameter in self._changed and self._assignments[parameter]:
                 if not self._is_rebound_first(parameter):
-                    raise Refusal(f"`{parameter.name}` is both changed in place and bound to another container")
+                    raise Refusal(
+                        f"`{parameter.name}` is both changed in place and bound to another container"
+                    )
             elif not self._assignments[parameter]:
                 self.passing[parameter] = self._alias(parameter)
 
@@ -76,15 +84,17 @@ class Sharing:
                     if isinstance(name, n.Variable) and _is_large(name.type) and self._assignments[name] == 1:
                         self.passing[name] = self._alias(name)
                 return
-            case n.Declare(name, value) if value and is_mutable(name.type) and self._can_refer(statement, name, value):
+            case n.Declare(name, value) if (
+                value and is_mutable(name.type) and self._can_refer(statement, name, value)
+            ):
                 self.passing[name] = self._alias(name)
                 return
         for receiver, source in _shares(statement):
             self._require_unseen(statement, receiver, source)
         for each in calls(expressions(statement)):
             if each.op == "list.repeat" and is_mutable(t.inner_types(each.type)[0]):
-                receiver = next((root_of(e) for e in expressions(statement)[:1]), None)
-                if receiver and any(v is receiver[0] and depth > receiver[1] for v, depth in self._mutated):
+                holder = root_of(expressions(statement)[0])
+                if holder and any(v is holder[0] and depth > holder[1] for v, depth in self._mutated):
                     raise Refusal("one list in several places of another")
 
     def _can_refer(self, statement: n.Statement, name: n.Variable, value: n.Expr) -> bool:
@@ -97,16 +107,28 @@ class Sharing:
         source, depth = root
         live = self._liveness()
         for node in walk(self._function.body):
-            if isinstance(node, n.Assign | n.Evaluate | n.Declare) and node is not statement and name in live.after[node]:
+            if (
+                isinstance(node, n.Assign | n.Evaluate | n.Declare)
+                and node is not statement
+                and name in live.after[node]
+            ):
                 changes = self._effects.of(node)
-                if source in changes.rebound or any(v is source and level < depth for v, level in changes.mutated):
+                if source in changes.rebound or any(
+                    v is source and level < depth for v, level in changes.mutated
+                ):
                     return False
         return True
 
     def _liveness(self) -> Liveness:
-        if not hasattr(self, "_live"):
-            seen = [v for v in {*self._function.parameters, *variables(self._function.body)} if v.is_global or v in self._function.parameters]
-            self._live = Liveness(self._function.body, at_exit=[v for v in seen if v.is_global or not self._assignments[v]])
+        if self._live is None:
+            seen = [
+                v
+                for v in {*self._function.parameters, *variables(self._function.body)}
+                if v.is_global or v in self._function.parameters
+            ]
+            self._live = Liveness(
+                self._function.body, at_exit=[v for v in seen if v.is_global or not self._assignments[v]]
+            )
         return self._live
 
     def _will_change(self, depth: int) -> Liveness:
@@ -115,7 +137,9 @@ class Sharing:
         def changed(parts: Sequence[n.Node]) -> Iterator[n.Variable]:
             named = set(variables(parts))
             for variable, level in self._effects.of(parts).mutated:
-                if level >= depth and (variable in named or variable.is_global or not self._is_copy_of(named, variable)):
+                if level >= depth and (
+                    variable in named or variable.is_global or not self._is_copy_of(named, variable)
+                ):
                     yield variable
 
         return Liveness(self._function.body, changed)
@@ -130,7 +154,9 @@ class Sharing:
         seen = self._liveness().after[statement]
         for (changed, depth), (other, _) in ((receiver, source), (source, receiver)):
             if other in seen and changed in self._will_change(depth).after[statement]:
-                raise Refusal(f"`{receiver[0].name}` and `{source[0].name}` share a container that is then changed")
+                raise Refusal(
+                    f"`{receiver[0].name}` and `{source[0].name}` share a container that is then changed"
+                )
 
 
 def _shares(statement: n.Statement) -> Iterator[tuple[Part, Part]]:

@@ -24,7 +24,9 @@ def assign_one_by_one(function: n.Function, effects: Effects, keeps: Callable[[n
             case n.Call("tuple.of", targets):
                 before: n.Body = []
                 values = _parts(statement.value, targets, before, n.Caution.DOMAIN in function.cautions)
-                pairs = [(a, b) for a, b in zip(targets, values, strict=True) if not (is_ignored(a) and is_pure(b))]
+                pairs = [
+                    (a, b) for a, b in zip(targets, values, strict=True) if not (is_ignored(a) and is_pure(b))
+                ]
                 assignments = _in_turn(pairs, before, effects)
                 return before + [made for each in assignments for made in split(each) or [each]]
         return None
@@ -36,7 +38,9 @@ def _parts(value: n.Expr, targets: Sequence[n.Expr], before: n.Body, checks: boo
     if isinstance(value, n.Call) and value.op in ("tuple.of", "list.of") and len(value.args) == len(targets):
         return list(value.args)
     is_safe = is_cheap(value) and not set(variables(value)).intersection(variables(targets))
-    whole = pinned(value, before) if is_safe else kept(value, before, "pair" if len(targets) == 2 else "parts")
+    whole = (
+        pinned(value, before) if is_safe else kept(value, before, "pair" if len(targets) == 2 else "parts")
+    )
     if isinstance(whole.type, t.TupleOf):
         return [field(whole, at) for at in range(len(targets))]
     if checks:

@@ -17,9 +17,10 @@ from transglot.ir.places import assigned_by
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import calls, map_expressions, map_operands, variables, walk
 from transglot.passes import for_each_function
+from transglot.passes.assumptions import ANY, WORDS
 from transglot.passes.effects import Effects
 from transglot.passes.intervals import EVERYTHING, Interval, of_type
-from transglot.passes.ranges import ANY, WORDS, Ranges
+from transglot.passes.ranges import Ranges
 
 _POSITIONAL = frozenset({
     "add", "sub", "neg", "min", "max", "choose", "convert", "at_least_zero", "from_either_end", "bit_not",
@@ -32,7 +33,9 @@ _WIDE = frozenset({"int.pow", "int.pow_mod", "int.factorial", "int.comb", "int.l
 
 
 def has_unbounded(module: n.Module) -> bool:
-    types = {node.type for f in module.accepted() for node in walk(f.body) if not isinstance(node, n.Statement)}
+    types = {
+        node.type for f in module.accepted() for node in walk(f.body) if not isinstance(node, n.Statement)
+    }
     types |= {each for f in module.functions for each in (f.result, *(p.type for p in f.parameters))}
     return any(t.BIG in t.nested_types(each) for each in types)
 
@@ -42,7 +45,9 @@ def _terms(expr: n.Expr) -> Iterator[n.Variable]:
     match expr:
         case n.Variable(_, t.Int()):
             yield expr
-        case n.Call(op, args, t.Int()) if op in _POSITIONAL or (op in _SCALING and any(isinstance(a, n.Literal) for a in args)):
+        case n.Call(op, args, t.Int()) if op in _POSITIONAL or (
+            op in _SCALING and any(isinstance(a, n.Literal) for a in args)
+        ):
             yield from (variable for arg in args for variable in _terms(arg))
 
 
@@ -68,7 +73,9 @@ def _positions(module: n.Module) -> set[n.Variable]:
             match node:
                 case n.Call("convert", (index,), t.Int(32)):
                     seeds += _terms(index)
-                case n.Declare(n.Variable() as target, value) | n.Assign(n.Variable() as target, value) if value:
+                case n.Declare(n.Variable() as target, value) | n.Assign(n.Variable() as target, value) if (
+                    value
+                ):
                     feeds[target] += _terms(value)
                 case n.Call(op, (left, right)) if op in _COMPARING and op not in ("eq", "ne"):
                     for variable in _terms(left):
@@ -89,7 +96,11 @@ class Widths:
         self._module, functions = module, module.accepted()
         self._is_open = can_be_unbounded and any(n.Caution.UNBOUNDED in f.cautions for f in functions)
         self._positions = _positions(module)
-        inputs = ANY._replace(largest=2**63 - 1) if any(n.Caution.WIDTH in f.cautions for f in functions) else WORDS
+        inputs = (
+            ANY._replace(largest=2**63 - 1)
+            if any(n.Caution.WIDTH in f.cautions for f in functions)
+            else WORDS
+        )
         ceiling = EVERYTHING if self._is_open else of_type(t.I64)
         self.ranges = Ranges(module, effects, inputs, positions=self._positions, ceiling=ceiling)
         self._item = t.I64
@@ -109,15 +120,38 @@ class Widths:
         everyone |= {node for node in nodes if isinstance(node, n.Variable)}
         # These must have the very type of what they stand for.
         tied = {p for node in nodes if isinstance(node, n.Lambda) for p in node.parameters}
-        tied |= {v for node in nodes if isinstance(node, n.Invoke | n.ForEach) for v in assigned_by(node) if isinstance(v, n.Variable)}
-        tied |= {v for node in nodes if isinstance(node, n.Assign) and isinstance(node.target, n.Call) and node.target.op == "tuple.of" for v in variables(node.target)}
+        tied |= {
+            v
+            for node in nodes
+            if isinstance(node, n.Invoke | n.ForEach)
+            for v in assigned_by(node)
+            if isinstance(v, n.Variable)
+        }
+        tied |= {
+            v
+            for node in nodes
+            if isinstance(node, n.Assign) and isinstance(node.target, n.Call) and node.target.op == "tuple.of"
+            for v in variables(node.target)
+        }
         tied |= {v for v in everyone if v.passing is n.Passing.REFERENCE or v.type != t.BIG}
         stored = [self.ranges.of_variable(v) for v in tied if t.BIG in t.nested_types(v.type)]
-        stored += [self.ranges.of_result(f) for f in functions if f.result != t.BIG and t.BIG in t.nested_types(f.result)]
+        stored += [
+            self.ranges.of_result(f)
+            for f in functions
+            if f.result != t.BIG and t.BIG in t.nested_types(f.result)
+        ]
         self._item = t.BIG if any(self._width(values) == t.BIG for values in stored) else t.I64
         self._was = {variable: variable.type for variable in everyone}
-        assigned = [(v, e.value) for e in nodes if isinstance(e, n.Declare | n.Assign) for v in assigned_by(e) if isinstance(v, n.Variable)]
-        small = self._positions | {v for v, _ in assigned} - {v for v, value in assigned if not _is_length(value)}
+        assigned = [
+            (v, e.value)
+            for e in nodes
+            if isinstance(e, n.Declare | n.Assign)
+            for v in assigned_by(e)
+            if isinstance(v, n.Variable)
+        ]
+        small = self._positions | {v for v, _ in assigned} - {
+            v for v, value in assigned if not _is_length(value)
+        }
         counters = {
             v
             for node in nodes
@@ -132,13 +166,17 @@ class Widths:
         self._results = {function: function.result for function in functions}
         for function in functions:
             is_number = function.result == t.BIG
-            function.result = self._width(self.ranges.of_result(function)) if is_number else self._stored(function.result)
+            function.result = (
+                self._width(self.ranges.of_result(function)) if is_number else self._stored(function.result)
+            )
         for_each_function(self._module, self._in_function)
 
     def _in_function(self, function: n.Function) -> None:
         map_expressions(function.body, self._sized)
         parameters = function.parameters[len(function.parameters) - len(function.defaults) :]
-        function.defaults = [_as(self._sized(d), p.type) for d, p in zip(function.defaults, parameters, strict=True)]
+        function.defaults = [
+            _as(self._sized(d), p.type) for d, p in zip(function.defaults, parameters, strict=True)
+        ]
         for node in walk(function.body):
             match node:
                 case n.Declare(target, value) | n.Assign(target, value) if value:
@@ -146,7 +184,9 @@ class Widths:
                 case n.Return(value) if value:
                     node.value = _as(value, function.result)
                 case n.Switch(subject, cases):
-                    node.cases = [n.Case(tuple(_as(v, subject.type) for v in c.values), c.body) for c in cases]
+                    node.cases = [
+                        n.Case(tuple(_as(v, subject.type) for v in c.values), c.body) for c in cases
+                    ]
         if not self._is_open and any(each.type == t.BIG for each in calls(function.body)):
             raise Refusal("an integer of more than 64 bits")
 
@@ -172,7 +212,12 @@ class Widths:
             case n.Literal(value, type_, base):
                 return n.Literal(value, self._stored(type_), base)
             case n.Invoke(function, args):
-                return n.Invoke(function, tuple(_as(self._sized(a), p.type) for a, p in zip(args, function.parameters, strict=False)))
+                return n.Invoke(
+                    function,
+                    tuple(
+                        _as(self._sized(a), p.type) for a, p in zip(args, function.parameters, strict=False)
+                    ),
+                )
             case n.Update(target, value, gives_old):
                 place = self._sized(target)
                 return n.Update(place, _as(self._sized(value), place.type), gives_old)
@@ -183,15 +228,30 @@ class Widths:
     def _operation(self, expr: n.Call) -> n.Expr:
         fact, signature = self.ranges.fact(expr), operation(expr.op)
         values = fact.result if fact else Interval(0, 0)
-        if expr.op == "convert" and isinstance(expr.type, t.Scalar) and isinstance(expr.args[0].type, t.Scalar):
+        if (
+            expr.op == "convert"
+            and isinstance(expr.type, t.Scalar)
+            and isinstance(expr.args[0].type, t.Scalar)
+        ):
             inner = self._sized(expr.args[0])
             if expr.type != t.BIG:
                 return converted(inner, expr.type)
-            return inner if isinstance(inner.type, t.Int) else converted(inner, self._width(values) if isinstance(inner.type, t.Float) else t.I32)
-        shared = [at for at, arg in enumerate(expr.args) if self._old_type(arg) == t.BIG and signature.parameter(at).name in ("N", "Z", "B", "C", "E")]
+            return (
+                inner
+                if isinstance(inner.type, t.Int)
+                else converted(inner, self._width(values) if isinstance(inner.type, t.Float) else t.I32)
+            )
+        shared = [
+            at
+            for at, arg in enumerate(expr.args)
+            if self._old_type(arg) == t.BIG and signature.parameter(at).name in ("N", "Z", "B", "C", "E")
+        ]
         loose = [at for at in range(len(expr.args)) if signature.parameter(at).name in ("int", "number")]
         follows = expr.type == t.BIG and (signature.result.name == "same" or expr.op in ("strict", "lenient"))
-        args = [self._sized(arg) if at in shared or at in loose or (follows and at == 0) else self._as_stored(arg) for at, arg in enumerate(expr.args)]
+        args = [
+            self._sized(arg) if at in shared or at in loose or (follows and at == 0) else self._as_stored(arg)
+            for at, arg in enumerate(expr.args)
+        ]
         if follows:
             return n.Call(expr.op, tuple(args), args[0].type)
         if not shared or expr.op == "range":
@@ -200,7 +260,10 @@ class Widths:
                 return n.Call(expr.op, made.args, t.BIG)
             return self._checked(made, values)
         width: t.Type = t.I64 if expr.op in _WIDE or expr.op == "int.bit_count" else t.I32
-        for each in (*(args[at].type for at in shared), self._width(values, t.I32) if expr.type == t.BIG else t.I32):
+        for each in (
+            *(args[at].type for at in shared),
+            self._width(values, t.I32) if expr.type == t.BIG else t.I32,
+        ):
             width = arithmetic_type(width, each) or width
         if expr.op in ("shl", "shr", "int.pow") and args[1].type == t.BIG:
             args[1] = converted(args[1], t.I32)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from transglot.ir import nodes as n
 from transglot.ir.constants import text
-from transglot.ir.refusal import Place, Refusal
+from transglot.ir.refusal import Place, Refusal, as_refusal
 from transglot.ir.traversal import walk
 from transglot.ir.types import Order, Type
 from transglot.languages import require_language
@@ -18,7 +18,7 @@ from transglot.passes.copies import drop_needless_copies
 from transglot.passes.effects import Effects
 from transglot.passes.fills import fill_when_made
 from transglot.passes.functions import drop_idle_references
-from transglot.passes.guards import catches
+from transglot.passes.guards import guard_below_handlers
 from transglot.passes.order import forget_source_kinds, seen_in_order
 from transglot.passes.printing import join_prints
 
@@ -61,7 +61,9 @@ class Output(NamedTuple):
 
 
 def reader_of(language: str) -> type[Reader[Any]]:
-    reader: type[Reader[Any]] = import_module(f"transglot.languages.{require_language(language)}.reader").READER
+    reader: type[Reader[Any]] = import_module(
+        f"transglot.languages.{require_language(language)}.reader"
+    ).READER
     return reader
 
 
@@ -76,9 +78,7 @@ def read(request: Request) -> n.Module:
         lambda line: request.always | request.cautions.get(line, n.Caution.NONE),
         lambda line: request.parameter_types.get(line, ()),
     )
-    if any(map(catches, module.accepted())):  # A handler relies on every failure below it.
-        for function in module.functions:
-            function.cautions |= n.Caution.DOMAIN | n.Caution.INDEXES
+    guard_below_handlers(module)
     forget_source_kinds(module)
     drop_idle_references(module)
     effects = Effects(module)
@@ -92,19 +92,40 @@ def read(request: Request) -> n.Module:
 
 
 def write(module: n.Module, target: str) -> Output:
-    notes = {f: [_HASH_ORDER] for f in module.accepted() if any(getattr(each.type, "order", None) is Order.UNSPECIFIED for each in seen_in_order(f.body))}
+    notes = {
+        f: [_HASH_ORDER]
+        for f in module.accepted()
+        if any(getattr(each.type, "order", None) is Order.UNSPECIFIED for each in seen_in_order(f.body))
+    }
     writer = writer_of(target)(module)
     writer.lower()
     writer.name_everything()
     texts: dict[n.Function, str] = {}
-    for_each_function(module, lambda function: texts.update({function: writer.text_of(function)} if function.role is not n.Role.SILENT else {}))
-    tops = sorted((f for f in module.functions if f.owner is None), key=lambda f: (f.role is n.Role.ENTRY, f.place))
+    for_each_function(
+        module,
+        lambda function: texts.update(
+            {function: writer.text_of(function)} if function.role is not n.Role.SILENT else {}
+        ),
+    )
+    tops = sorted(
+        (f for f in module.functions if f.owner is None), key=lambda f: (f.role is n.Role.ENTRY, f.place)
+    )
     stubs = _stubs(tops, module, writer)
     pieces = []
     for top in _in_order_of_use(tops, module):
         parts = [texts[each] for each in module.functions if top in (each, each.owner) and each in texts]
         code = stubs.get(top, "") if top.refusal else "\n\n".join(parts)
-        pieces.append(Piece(top.place.line, top.role, top.name, code, top.refusal, bool(top.doc) and not top.refusal, notes.get(top, ())))
+        pieces.append(
+            Piece(
+                top.place.line,
+                top.role,
+                top.name,
+                code,
+                top.refusal,
+                bool(top.doc) and not top.refusal,
+                notes.get(top, ()),
+            )
+        )
     return Output(pieces, writer.support(), writer.support_comes_first)
 
 
@@ -112,12 +133,14 @@ def translate(request: Request) -> Output:
     """Raises `Refusal` only for what stops the whole file."""
     try:
         return write(read(request), request.target)
-    except RecursionError:
-        raise Refusal("code that is nested too deeply", Place(1, 1)) from None
+    except Exception as error:
+        raise as_refusal(error).at(Place(1, 1)) from error
 
 
 def _needs(top: n.Function, module: n.Module) -> Iterator[n.Function | n.Variable]:
-    for node in walk(statement for each in module.functions if top in (each, each.owner) for statement in each.body):
+    for node in walk(
+        statement for each in module.functions if top in (each, each.owner) for statement in each.body
+    ):
         if isinstance(node, n.Invoke) and node.function.owner is None:
             yield node.function
         elif isinstance(node, n.Variable) and node.is_global:
@@ -125,8 +148,11 @@ def _needs(top: n.Function, module: n.Module) -> Iterator[n.Function | n.Variabl
 
 
 def _homes(tops: Sequence[n.Function]) -> dict[n.Function | n.Variable, n.Function]:
-    declared = {s.variable: top for top in tops if top.role is n.Role.GLOBALS for s in top.body if isinstance(s, n.Declare)}
-    return {**declared, **{top: top for top in tops}}
+    """The top-level item that defines each function and global."""
+    homes: dict[n.Function | n.Variable, n.Function] = {top: top for top in tops}
+    for top in (top for top in tops if top.role is n.Role.GLOBALS):
+        homes |= {each.variable: top for each in top.body if isinstance(each, n.Declare)}
+    return homes
 
 
 def _stubs(tops: Sequence[n.Function], module: n.Module, writer: Writer) -> dict[n.Function, str]:
@@ -137,21 +163,38 @@ def _stubs(tops: Sequence[n.Function], module: n.Module, writer: Writer) -> dict
     while waiting:
         refused = waiting.pop()
         if refused.has_signature and refused.role in (n.Role.FUNCTION, n.Role.ENTRY):
-            refused.doc, refused.body = "", [n.Throw(n.Failure.UNSUPPORTED, text(f"{refused.name} was not translated"))]
+            refused.doc, refused.body = (
+                "",
+                [n.Throw(n.Failure.UNSUPPORTED, text(f"{refused.name} was not translated"))],
+            )
             try:
                 stubs[refused] = writer.text_of(refused)
                 continue
             except Refusal:
                 pass
         for user in (top for top in tops if not top.refusal):
-            if lost := next((each for each in needs[user] if homes.get(each, refused) is refused and (each in homes or each not in _own(user, module))), None):
+            if lost := next(
+                (
+                    each
+                    for each in needs[user]
+                    if homes.get(each, refused) is refused
+                    and (each in homes or each not in _own(user, module))
+                ),
+                None,
+            ):
                 user.refusal = Refusal(f"`{lost.name}`, which could not be translated", user.place)
                 waiting.append(user)
     return stubs
 
 
 def _own(top: n.Function, module: n.Module) -> list[n.Variable]:
-    return [s.variable for each in module.functions if each.owner is top for s in each.body if isinstance(s, n.Declare)]
+    return [
+        s.variable
+        for each in module.functions
+        if each.owner is top
+        for s in each.body
+        if isinstance(s, n.Declare)
+    ]
 
 
 def _in_order_of_use(tops: Sequence[n.Function], module: n.Module) -> list[n.Function]:

@@ -13,11 +13,12 @@ _RESERVED = (
 )
 RESERVED = frozenset(_RESERVED.split())
 _C_LIBRARY = (
-    "abort abs access acos asin atan atof atoi atol bcopy cbrt ceil clock close cos div drand48 erf exit exp fabs "
-    "ffs floor fmod free gamma getchar hypot index isalnum isalpha isdigit islower isspace isupper j0 j1 jn kill "
-    "labs link log log10 log2 malloc modf nan pause pipe pow printf puts qsort raise rand random read remainder "
-    "remove rename rewind rindex round select signal sin sleep sqrt stdin stdout strcat strcmp strcpy strlen "
-    "strstr sync system tan time times tolower toupper trunc wait write y0 y1 yn"
+    "abort abs access acos asin atan atof atoi atol bcopy cbrt ceil clock close cos div drand48 erf exit "
+    "exp fabs ffs floor fmod free gamma getchar hypot index isalnum isalpha isdigit islower isspace "
+    "isupper j0 j1 jn kill labs link log log10 log2 malloc modf nan pause pipe pow printf puts qsort "
+    "raise rand random read remainder remove rename rewind rindex round select signal sin sleep sqrt "
+    "stdin stdout strcat strcmp strcpy strlen strstr sync system tan time times tolower toupper trunc "
+    "wait write y0 y1 yn"
 )
 C_LIBRARY = frozenset(_C_LIBRARY.split())
 """The standard headers declare these outside any namespace, so no function or global can take them."""
@@ -64,7 +65,8 @@ _HEADERS = {
     "set": "multiset set",
     "sstream": "istringstream ostringstream stringstream",
     "stack": "stack",
-    "stdexcept": "domain_error exception invalid_argument logic_error out_of_range overflow_error range_error runtime_error",
+    "stdexcept": "domain_error exception invalid_argument logic_error out_of_range overflow_error "
+    "range_error runtime_error",
     "string": "getline stod stoi stol stoll string to_string",
     "string_view": "string_view",
     "tuple": "get make_tuple tie tuple",

@@ -9,10 +9,12 @@ _RESERVED = (
 RESERVED = frozenset(_RESERVED.split())
 
 _CLASSES = {
-    "java.lang": "ArithmeticException ArrayIndexOutOfBoundsException AssertionError Boolean Byte CharSequence Character "
+    "java.lang": "ArithmeticException ArrayIndexOutOfBoundsException AssertionError Boolean "
+    "Byte CharSequence Character "
     "Comparable Double Exception Float IllegalArgumentException IllegalStateException "
     "IndexOutOfBoundsException Integer Iterable Long Math NullPointerException Number NumberFormatException "
-    "Object Override Runnable SuppressWarnings RuntimeException Short String StringBuffer StringBuilder System "
+    "Object Override Runnable SuppressWarnings RuntimeException Short String "
+    "StringBuffer StringBuilder System "
     "UnsupportedOperationException var",
     "java.io": "BufferedReader BufferedWriter IOException InputStreamReader OutputStreamWriter PrintWriter",
     "java.math": "BigDecimal BigInteger MathContext RoundingMode",
@@ -21,7 +23,8 @@ _CLASSES = {
     "HashMap HashSet Hashtable Iterator LinkedHashMap LinkedHashSet LinkedList List ListIterator Locale Map "
     "NavigableMap NavigableSet NoSuchElementException Objects Optional PriorityQueue Queue Random Scanner "
     "Set SortedMap SortedSet Stack StringJoiner StringTokenizer TreeMap TreeSet Vector",
-    "java.util.function": "BiConsumer BiFunction BinaryOperator Consumer Function Predicate Supplier UnaryOperator",
+    "java.util.function": "BiConsumer BiFunction BinaryOperator Consumer Function Predicate Supplier "
+    "UnaryOperator",
     "java.util.regex": "Matcher Pattern",
     "java.util.stream": "Collectors DoubleStream IntStream LongStream Stream",
 }

@@ -6,7 +6,8 @@ import keyword
 RESERVED = frozenset(keyword.kwlist)
 
 _MODULES = (
-    "bisect builtins cmath collections copy ctypes datetime decimal fractions functools heapq itertools json math operator "
+    "bisect builtins cmath collections copy ctypes datetime decimal fractions functools heapq itertools "
+    "json math operator "
     "os random re statistics string sys time typing"
 )
 _MEMBERS = {

@@ -15,7 +15,19 @@ from transglot.ir.build import Builder, Deferred, Operand, as_statements, field,
 from transglot.ir.constants import zero_of
 from transglot.ir.functional import plainest
 from transglot.ir.lattice import required
-from transglot.ir.nodes import NOTHING, Assign, Block, Body, Call, Caution, Expr, Module, Update, Variable
+from transglot.ir.nodes import (
+    NOTHING,
+    Assign,
+    Block,
+    Body,
+    Call,
+    Caution,
+    Expr,
+    Literal,
+    Module,
+    Update,
+    Variable,
+)
 from transglot.ir.operations import with_trait
 from transglot.ir.places import after, is_place, kept, pinned
 from transglot.ir.refusal import Mismatch, Refusal, Untypable
@@ -31,6 +43,8 @@ ParameterTypes = Callable[[int], Sequence[Type]]
 """For the same: the types that trials found, where the source declares none. Empty without a trial."""
 HOLE_PREFIX = "hole_"
 _SPREAD_PREFIX = HOLE_PREFIX + "s_"
+_FOREIGN_PATTERN = re.compile(r"\(\?[^:=!]|\\[^dDwWsSbnt\W]|[*+?}]\+|&&|\[[^\]]*\[|\{,|(?<!\\)\{(?!\d)")
+_GROUP_REFERENCE = re.compile(r"[\\$]")
 _PARTIAL = with_trait("partial")
 _STATEMENT_ONLY = ("discard", "store")
 
@@ -54,8 +68,9 @@ class Reader(Builder, ABC, Generic[Syntax]):
     outside_domain: ClassVar[str]
     """What `partial` operations do there: `strict` or `lenient`."""
 
-    @abstractmethod
-    def __init__(self, code: str) -> None: ...
+    def __init__(self, code: str) -> None:
+        self.code, self.lines = code, code.split("\n")
+        self.texts: dict[Variable, Expr] = {}
 
     @abstractmethod
     def read(self, cautions: Cautions, types: ParameterTypes) -> Module: ...
@@ -103,12 +118,18 @@ class Reader(Builder, ABC, Generic[Syntax]):
         tried = False
         for row, pattern in _patterns(type(self), words[-1], shape.label) if words else ():
             found: dict[str, list[Syntax]] = {}
-            if (row.term.name in _STATEMENT_ONLY and not is_statement) or not self._matches(pattern, shape, found):
+            if (row.term.name in _STATEMENT_ONLY and not is_statement) or not self._matches(
+                pattern, shape, found
+            ):
                 continue
             holes: dict[str, Operand | tuple[Operand, ...]] = {}
             for name, nodes in found.items():
-                values = tuple(operands.get(each) or operands.setdefault(each, self.deferred(each)) for each in nodes)
-                holes[name.removeprefix(_SPREAD_PREFIX).removeprefix(HOLE_PREFIX)] = values if name.startswith(_SPREAD_PREFIX) else values[0]
+                values = tuple(
+                    operands.get(each) or operands.setdefault(each, self.deferred(each)) for each in nodes
+                )
+                holes[name.removeprefix(_SPREAD_PREFIX).removeprefix(HOLE_PREFIX)] = (
+                    values if name.startswith(_SPREAD_PREFIX) else values[0]
+                )
             tried = True
             if (made := self._by_row(row, holes)) is not None:
                 return made
@@ -147,7 +168,11 @@ class Reader(Builder, ABC, Generic[Syntax]):
 
     def _by_row(self, row: Row, holes: dict[str, Operand | tuple[Operand, ...]]) -> Expr | None:
         for part in row.term.parts():
-            if part.guards and part.operands is None and not isinstance(hole := holes.get(part.name, ()), tuple):
+            if (
+                part.guards
+                and part.operands is None
+                and not isinstance(hole := holes.get(part.name, ()), tuple)
+            ):
                 value = self.operand(forced(hole))
                 if not all(guard.admits(value, self.table.classes) for guard in part.guards):
                     value = self.present(value)
@@ -197,6 +222,8 @@ class Reader(Builder, ABC, Generic[Syntax]):
 
     def stored(self, value: Expr, place: Expr) -> Expr:
         """A value as this place will hold it."""
+        if isinstance(place, Variable) and isinstance(value.type, t.Str | t.Char):
+            self.texts[place] = value if self.texts.get(place, value) == value else place
         return self.coerce(value, place.type)
 
     def updated(self, place: Expr, change: Callable[[Expr], Expr]) -> Expr:
@@ -238,7 +265,10 @@ class Reader(Builder, ABC, Generic[Syntax]):
     def macro_swap(self, one: Expr, other: Expr) -> Expr:
         before: Body = []
         one, other = pinned(one, before), pinned(other, before)
-        if all(isinstance(each, Variable) or (isinstance(each, Call) and each.op in ASSIGNABLE) for each in (one, other)):
+        if all(
+            isinstance(each, Variable) or (isinstance(each, Call) and each.op in ASSIGNABLE)
+            for each in (one, other)
+        ):
             before.append(Assign(self.call("tuple.of", one, other), self.call("tuple.of", other, one)))
         else:
             spare = kept(one, before, "temp")
@@ -246,22 +276,21 @@ class Reader(Builder, ABC, Generic[Syntax]):
         return Block(before, NOTHING)
 
     def macro_pattern(self, pattern: Expr) -> Expr:
-        return _portable(pattern, _FOREIGN_PATTERN, "regular expression")
+        return self._portable(pattern, _FOREIGN_PATTERN, "regular expression")
 
     def macro_replacement(self, replacement: Expr) -> Expr:
-        return _portable(replacement, _GROUP_REFERENCE, "replacement")
+        return self._portable(replacement, _GROUP_REFERENCE, "replacement")
 
+    def text_of(self, value: Expr) -> str | None:
+        """That of a literal, or of a variable that has been given only one."""
+        value = self.texts.get(value, value) if isinstance(value, Variable) else value
+        return value.value if isinstance(value, Literal) and isinstance(value.value, str) else None
 
-_FOREIGN_PATTERN = re.compile(r"\(\?[^:=!]|\\[^dDwWsSbnt\W]|[*+?}]\+|&&|\[[^\]]*\[|\{,|(?<!\\)\{(?!\d)")
-_GROUP_REFERENCE = re.compile(r"[\\$]")
-
-
-def _portable(text: Expr, foreign: re.Pattern[str], what: str) -> Expr:
-    """Only literal text in the syntax that the three libraries share can be passed on."""
-    value = getattr(text, "value", None)
-    if not isinstance(value, str) or foreign.search(value):
-        raise Refusal(f"a {what} that is computed, or not portable")
-    return text
+    def _portable(self, given: Expr, foreign: re.Pattern[str], what: str) -> Expr:
+        """Only known text in the syntax that the three libraries share can be passed on."""
+        if (text := self.text_of(given)) is None or foreign.search(text):
+            raise Refusal(f"a {what} that is computed, or not portable")
+        return given
 
 
 @cache

@@ -49,7 +49,7 @@ class BraceExpressions(Reader[Node]):
     """The integers that a character can stand for."""
 
     def __init__(self, code: str) -> None:
-        self.code, self.lines = code, code.split("\n")
+        super().__init__(code)
         self.scopes: list[dict[str, Expr | Refusal]] = [{}]
         """What each name stands for. A reference stands for the place that it refers to."""
         self.functions: dict[str, list[Function]] = {}
@@ -59,7 +59,9 @@ class BraceExpressions(Reader[Node]):
     def place_of(self, node: Node) -> Place:
         row, column = node.start_point
         line = self.lines[row] if row < len(self.lines) else ""
-        return Place(row + 1, 1 + (column if line.isascii() else len(line.encode()[:column].decode(errors="ignore"))))
+        return Place(
+            row + 1, 1 + (column if line.isascii() else len(line.encode()[:column].decode(errors="ignore")))
+        )
 
     def source_of(self, node: Node) -> str:
         return "".join(text_of(node).split())
@@ -139,7 +141,9 @@ class BraceExpressions(Reader[Node]):
 
     def read_choice(self, node: Node) -> Expr:
         condition = self.condition(child(node, "condition"))
-        return self.call("choose", condition, *(self.expression(child(node, f)) for f in ("consequence", "alternative")))
+        return self.call(
+            "choose", condition, *(self.expression(child(node, f)) for f in ("consequence", "alternative"))
+        )
 
     def read_assignment_expression(self, node: Node) -> Expr:
         before: Body = []
@@ -147,7 +151,9 @@ class BraceExpressions(Reader[Node]):
         value = self.expression(child(node, "right"))
         if symbol != "=" or not isinstance(place, Call) or place.op != "list.at" or node != self.unused:
             place = pinned(place, before)
-        return after(before, self.assign(place, value if symbol == "=" else self.operator(symbol[:-1], place, value)))
+        return after(
+            before, self.assign(place, value if symbol == "=" else self.operator(symbol[:-1], place, value))
+        )
 
     def read_update_expression(self, node: Node) -> Expr:
         before: Body = []
@@ -219,7 +225,11 @@ class BraceExpressions(Reader[Node]):
     # Conversions
 
     def common(self, left: Type, right: Type) -> Type | None:
-        if is_known(left) and is_known(right) and isinstance(left, t.OptionalOf) != isinstance(right, t.OptionalOf):
+        if (
+            is_known(left)
+            and is_known(right)
+            and isinstance(left, t.OptionalOf) != isinstance(right, t.OptionalOf)
+        ):
             left, right = required(left), required(right)
         return super().common(left, right)
 
@@ -257,6 +267,8 @@ def _bind_type_parameters(declared: Type, actual: Type, given: dict[Type, Type])
 def _conversion_cost(source: Type, wanted: Type) -> int:
     if essence(source) == essence(wanted):
         return 0
-    if isinstance(wanted, t.Int) and (source in (t.CHAR, t.BOOL) or (isinstance(source, t.Int) and widens(source, wanted))):
+    if isinstance(wanted, t.Int) and (
+        source in (t.CHAR, t.BOOL) or (isinstance(source, t.Int) and widens(source, wanted))
+    ):
         return 1 + (wanted.bits or 0) // 64
     return 3 if join(source, wanted) == wanted else 10

@@ -16,7 +16,7 @@ from transglot.ir.build import as_statements
 from transglot.ir.constants import TRUE
 from transglot.ir.flow import completes, left_early
 from transglot.ir.lattice import is_known
-from transglot.ir.refusal import Place, Refusal
+from transglot.ir.refusal import Place, Refusal, as_refusal
 from transglot.ir.traversal import cloned, code_of, walk
 from transglot.ir.types import Type
 from transglot.languages.layout import Item, Role
@@ -61,7 +61,11 @@ class BraceReader(BraceExpressions):
 
     def read(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
         items = self.layout.items(self.code)
-        read = [(item, self._declared(item, before)) for before, item in zip([None, *items], items, strict=False) if item.role is not Role.COMMENT]
+        read = [
+            (item, self._declared(item, before))
+            for before, item in zip([None, *items], items, strict=False)
+            if item.role is not Role.COMMENT
+        ]
         for role in (n.Role.GLOBALS, n.Role.FUNCTION, n.Role.ENTRY):
             for item, function in read:
                 if function.role is role and not function.refusal:
@@ -75,13 +79,20 @@ class BraceReader(BraceExpressions):
         self.function, self.exits, self.hoisted = function, [], []
         try:
             yield
-        except Refusal as refusal:
-            function.refusal, function.body = refusal.at(function.place), []
-            self.scopes[0].update(dict.fromkeys(item.names, refusal))
+        except Exception as error:
+            function.refusal, function.body = as_refusal(error).at(function.place), []
+            self.scopes[0].update(dict.fromkeys(item.names, function.refusal))
 
     def _declared(self, item: Item, before: Item | None) -> n.Function:
-        role = {Role.FUNCTION: n.Role.FUNCTION, Role.ENTRY: n.Role.ENTRY, Role.GLOBAL: n.Role.GLOBALS}.get(item.role, n.Role.SILENT)
-        function = n.Function(item.function.name if item.function else "", Place(item.line, item.column), role=role, has_signature=False)
+        role = {Role.FUNCTION: n.Role.FUNCTION, Role.ENTRY: n.Role.ENTRY, Role.GLOBAL: n.Role.GLOBALS}.get(
+            item.role, n.Role.SILENT
+        )
+        function = n.Function(
+            item.function.name if item.function else "",
+            Place(item.line, item.column),
+            role=role,
+            has_signature=False,
+        )
         if item.function and role is n.Role.FUNCTION:
             self.functions.setdefault(function.name, []).append(function)
             if before and before.code.startswith("/**") and before.node.end_point.row + 2 == item.line:
@@ -100,8 +111,14 @@ class BraceReader(BraceExpressions):
 
     def _define(self, item: Item, function: n.Function) -> None:
         has_comments = "//" in item.code or "/*" in item.code
-        comments = ((node, self.layout.comment_text(node)) for node in trees.walk(item.node) if node.is_extra) if has_comments else ()
-        self._trivia = Trivia(self.lines, (Remark(self.place_of(node), text) for node, text in comments if text is not None))
+        comments = (
+            ((node, self.layout.comment_text(node)) for node in trees.walk(item.node) if node.is_extra)
+            if has_comments
+            else ()
+        )
+        self._trivia = Trivia(
+            self.lines, (Remark(self.place_of(node), text) for node, text in comments if text is not None)
+        )
         if not item.function:
             function.body = self.statement(item.node)
             return
@@ -129,7 +146,9 @@ class BraceReader(BraceExpressions):
 
     # Functions as values
 
-    def nested_function(self, name: str, parameters: list[n.Variable], result: Type, body: Node, is_named: bool = False) -> n.Function:
+    def nested_function(
+        self, name: str, parameters: list[n.Variable], result: Type, body: Node, is_named: bool = False
+    ) -> n.Function:
         """The parameters are in scope. An unknown result is that of the first `return`."""
         function = n.Function(name, self.place_of(body), parameters, result, cautions=self.function.cautions)
         if is_named:
@@ -137,7 +156,9 @@ class BraceReader(BraceExpressions):
         outer = self.function, self.exits, self.hoisted
         self.function, self.exits, self.hoisted = function, [], []
         try:
-            function.body = self.block(body) if body.type == self.block_type else self.returning(self.expression(body))
+            function.body = (
+                self.block(body) if body.type == self.block_type else self.returning(self.expression(body))
+            )
         finally:
             self.function, self.exits, self.hoisted = outer
         if not is_known(function.result):
@@ -145,7 +166,9 @@ class BraceReader(BraceExpressions):
         return function
 
     def lambda_of(self, parameters: list[n.Variable], result: Type, body: Node) -> n.Expr:
-        function = self.nested_function("compare" if len(parameters) == 2 else "compute", parameters, result, body)
+        function = self.nested_function(
+            "compare" if len(parameters) == 2 else "compute", parameters, result, body
+        )
         match code_of(function.body):
             case [n.Return(value) | n.Evaluate(value)] if value:
                 return n.Lambda(tuple(parameters), value)
@@ -214,7 +237,9 @@ class BraceReader(BraceExpressions):
             body, other = self.block(child(node, "consequence")), node.child_by_field_name("alternative")
             if other and other.type == "else_clause":
                 other = parts(other)[0]
-            otherwise = [] if not other else self.statement(other) if other.type == node.type else self.block(other)
+            otherwise = (
+                [] if not other else self.statement(other) if other.type == node.type else self.block(other)
+            )
         return [*start, n.If(condition, body, otherwise)]
 
     def loop_body(self, node: Node) -> tuple[n.Body, n.Label]:
@@ -237,10 +262,18 @@ class BraceReader(BraceExpressions):
     def run_for_statement(self, node: Node) -> n.Body:
         with self.scope():
             firsts = node.children_by_field_name("init") + node.children_by_field_name("initializer")
-            start = [s for each in firsts for s in (self.statement if "declaration" in each.type else self.effects)(each)]
+            start = [
+                s
+                for each in firsts
+                for s in (self.statement if "declaration" in each.type else self.effects)(each)
+            ]
             test = node.child_by_field_name("condition")
             condition = self.condition(test) if test else TRUE
-            step = [statement for each in node.children_by_field_name("update") for statement in self.effects(each)]
+            step = [
+                statement
+                for each in node.children_by_field_name("update")
+                for statement in self.effects(each)
+            ]
             return [n.Loop(condition, *self.loop_body(child(node, "body")), start, step)]
 
     def run_labeled_statement(self, node: Node) -> n.Body:
@@ -292,9 +325,13 @@ class BraceReader(BraceExpressions):
                 continue
             following = body + cloned(following) if completes(body) else body
             cases.append(Arm(values, is_default, list(following)))
+        cases.reverse()
         made = [
-            n.Case(() if arm.is_default else tuple(self.coerce(v, subject.type) for v in arm.values), left_early(cloned(arm.body), label))
-            for arm in sorted(reversed(cases), key=lambda arm: arm.is_default)
+            n.Case(
+                () if arm.is_default else tuple(self.coerce(v, subject.type) for v in arm.values),
+                left_early(cloned(arm.body), label),
+            )
+            for arm in sorted(cases, key=lambda arm: arm.is_default)
         ]
         _declare_in_each(made)
         return n.Switch(subject, made)
@@ -325,4 +362,6 @@ def _declare_in_each(cases: Sequence[n.Case]) -> None:
     for case in cases:
         nodes = walk(case.body)
         own = [node.variable for node in nodes if isinstance(node, n.Declare)]
-        case.body[:0] = [n.Declare(v) for v in dict.fromkeys(declared) if v not in own and any(node is v for node in nodes)]
+        case.body[:0] = [
+            n.Declare(v) for v in dict.fromkeys(declared) if v not in own and any(node is v for node in nodes)
+        ]

@@ -64,7 +64,10 @@ def _unpadded(reader: Reader[Any], value: Expr, style: Style, fixed: str) -> Exp
 
 
 def percent_format(
-    reader: Reader[Any], template: Expr, values: Sequence[Expr], write: Callable[[Expr, Style], Expr] | None = None
+    reader: Reader[Any],
+    template: Expr,
+    values: Sequence[Expr],
+    write: Callable[[Expr, Style], Expr] | None = None,
 ) -> Expr:
     if not isinstance(template, Literal) or not isinstance(template.value, str):
         raise Refusal("a format that is computed")
@@ -82,7 +85,15 @@ def percent_format(
             if not waiting or not kind.isalpha():
                 raise Refusal(f"the format `{found[0]}`")
             fill = "0" if "0" in flags and "-" not in flags else " "
-            style = Style(kind, int(width or 0), precision and int(precision), fill, "-" in flags, "+" in flags, "," in flags)
+            style = Style(
+                kind,
+                int(width or 0),
+                int(precision) if precision else None,
+                fill,
+                "-" in flags,
+                "+" in flags,
+                "," in flags,
+            )
             yield write(waiting.pop(0), style) if write else styled(reader, waiting.pop(0), style)
         yield text(source[end:])
 

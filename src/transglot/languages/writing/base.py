@@ -6,12 +6,13 @@ A statement of type `X` is written by the method `write_X`.
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from decimal import Decimal
 from typing import ClassVar
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.operations import NAMES, operation
-from transglot.ir.refusal import Refusal
+from transglot.ir.refusal import Place, Refusal
 from transglot.ir.table import Row, Table, in_context
 from transglot.ir.terms import Term
 from transglot.ir.traversal import variables, walk
@@ -42,7 +43,7 @@ class Writer(ABC):
         self.module = module
         self.lines: list[str] = []
         self.depth = 0
-        self.current = n.Function("", n.Place(1, 1))
+        self.current = n.Function("", Place(1, 1))
         self._used: set[str] = set()
         self._used_anywhere: set[str] = set()
         self.renamed: dict[str, str] = {}
@@ -76,7 +77,11 @@ class Writer(ABC):
 
     def name_everything(self) -> None:
         self.namer.name_top_level(self.module, self.reserved_at_top)
-        taken = words_of(self.module) if self.hides_functions else {function.name for function in self.module.functions}
+        taken = (
+            words_of(self.module)
+            if self.hides_functions
+            else {function.name for function in self.module.functions}
+        )
         self.renamed |= {name: f"{name}_" for name in taken.intersection(self.helpers.by_name)}
 
     def text_of(self, function: n.Function) -> str:
@@ -104,7 +109,9 @@ class Writer(ABC):
     def _with_own_names(self, code: str) -> str:
         if not self.renamed:
             return code
-        return re.sub(r"(?<![.:\w\"])\w+(?=[(<.])|(?<=class )\w+", lambda word: self.renamed.get(word[0], word[0]), code)
+        return re.sub(
+            r"(?<![.:\w\"])\w+(?=[(<.])|(?<=class )\w+", lambda word: self.renamed.get(word[0], word[0]), code
+        )
 
     def name(self, name: str) -> str:
         """A name from the library or the helpers, as this file must spell it."""
@@ -134,7 +141,13 @@ class Writer(ABC):
 
     def write_Comment(self, comment: n.Comment) -> None:
         text = self.layout.comment(comment.text)
-        if comment.trails and self.lines and self.lines[-1] and "\n" not in text and self.layout.comment_mark not in self.lines[-1]:
+        if (
+            comment.trails
+            and self.lines
+            and self.lines[-1]
+            and "\n" not in text
+            and self.layout.comment_mark not in self.lines[-1]
+        ):
             self.lines[-1] += f"  {text}"
         else:
             self.line(text)
@@ -185,7 +198,11 @@ class Writer(ABC):
 
     def arguments(self, function: n.Function, args: Sequence[n.Expr]) -> Sequence[n.Expr]:
         """Where a name has several functions, or a generic one, only exact types choose rightly."""
-        is_generic = any(isinstance(level, t.TypeParameter) for p in function.parameters for level in t.nested_types(p.type))
+        is_generic = any(
+            isinstance(level, t.TypeParameter)
+            for p in function.parameters
+            for level in t.nested_types(p.type)
+        )
         is_overloaded = sum(other.name == function.name for other in self.module.functions) > 1
         return args if is_generic or is_overloaded else list(map(self.loose, args))
 
@@ -195,7 +212,11 @@ class Writer(ABC):
 
     def items(self, iterable: n.Expr, is_looped: bool = False) -> Code:
         """A list of which only the items matter."""
-        return (is_looped and self.in_context("each", iterable)) or self.in_context("among", iterable) or self.code(iterable)
+        return (
+            (is_looped and self.in_context("each", iterable))
+            or self.in_context("among", iterable)
+            or self.code(iterable)
+        )
 
     def condition(self, expr: n.Expr) -> str:
         return self.text(expr)
@@ -204,14 +225,20 @@ class Writer(ABC):
         template = self.operators.template(row.code)
         holes = dict(self._holes(row.term, call))
         self._used |= template.names
-        if len(template.pieces) == 3 and not any(template.pieces[::2]) and isinstance(only := template.pieces[1], Hole):
+        if (
+            len(template.pieces) == 3
+            and not any(template.pieces[::2])
+            and isinstance(only := template.pieces[1], Hole)
+        ):
             return self.operand(*holes[only.name][0], Slot())
         text = ""
         for piece in template.pieces:
             if isinstance(piece, str):
                 text += self._with_own_names(piece)
             elif piece.name in holes:
-                text += ", ".join(piece.slot.fill(self.operand(*each, piece.slot)) for each in holes[piece.name])
+                text += ", ".join(
+                    piece.slot.fill(self.operand(*each, piece.slot)) for each in holes[piece.name]
+                )
             else:
                 text += self.spelling(piece.name, call.args[0] if call.op == "discard" else call)
         return Code(text, template.precedence)
@@ -235,7 +262,10 @@ class Writer(ABC):
 
     def relaxed(self, call: n.Call, kinds: Sequence[str]) -> list[n.Expr]:
         """The operands, without the conversions that the language makes by itself."""
-        args = [self.loose(arg) if kind in ("i32", "i64", "f64", "int") else arg for arg, kind in zip(call.args, kinds, strict=True)]
+        args = [
+            self.loose(arg) if kind in ("i32", "i64", "f64", "int") else arg
+            for arg, kind in zip(call.args, kinds, strict=True)
+        ]
         pair = [at for at, kind in enumerate(kinds) if kind in _SHARED]
         if len(pair) == 2:
             args[pair[0]], args[pair[1]] = self.relaxed_pair(call, call.args[pair[0]], call.args[pair[1]])
@@ -257,3 +287,10 @@ def number_text(value: int, base: int, separator: str) -> str:
     if base != 10 and value >= 0:
         return f"0x{value:X}" if base == 16 else f"0b{value:b}"
     return f"{value:_}".replace("_", separator) if abs(value) >= 10**6 and "000" in str(value) else str(value)
+
+
+def float_text(value: float) -> str:
+    """The shorter of the plain digits and, for round numbers far from 1, the form with an exponent."""
+    digits, _, exponent = f"{Decimal(repr(value)).normalize():e}".partition("e")
+    is_far = (abs(int(exponent)) >= 5 and len(digits) + 4 < len(f"{value:.0f}")) or "e" in repr(value)
+    return f"{digits}e{int(exponent)}" if is_far else repr(value)

@@ -47,12 +47,14 @@ class BraceWriter(Writer):
         lift_nested_functions(module)
         effects = Effects(module)
         flatten = Flattener(effects, lambda _: True)
-        for_each_function(module, lambda function: fuse_loops(function, effects), use_loops_for_comprehensions, flatten)
+        for_each_function(
+            module, lambda function: fuse_loops(function, effects), use_loops_for_comprehensions, flatten
+        )
         effects = Effects(module)
         for_each_function(
             module,
             Iteration(effects, self.unpacks_in_loops),
-            lambda function: assign_one_by_one(function, effects, self._is_swap),
+            lambda function: assign_one_by_one(function, effects, self.is_swap),
             use_loops_for_comprehensions,
         )
         effects = Effects(module)
@@ -65,7 +67,7 @@ class BraceWriter(Writer):
             overflow.make_explicit(wrap)
             for_each_function(module, lambda function: drop_needless_guards(function, overflow.ranges))
 
-    def _is_swap(self, statement: n.Assign) -> bool:
+    def is_swap(self, statement: n.Assign) -> bool:
         return self.table.find(n.Call("store", (statement.target, statement.value), t.VOID)) is not None
 
     def flatten(self) -> None:
@@ -93,9 +95,14 @@ class BraceWriter(Writer):
         """A `break` in a case would leave the switch, not its loop."""
         nodes = walk(switch)
         own = {node.label for node in nodes if isinstance(node, n.Loop | n.ForEach)}
-        leaves = any(isinstance(node, n.Jump) and not node.goes_on and node.label not in own for node in nodes)
+        leaves = any(
+            isinstance(node, n.Jump) and not node.goes_on and node.label not in own for node in nodes
+        )
         values = [value for case in switch.cases for value in case.values]
-        is_constant = all(isinstance(v, n.Literal) or (isinstance(v, n.Variable) and v.is_constant and v.is_global) for v in values)
+        is_constant = all(
+            isinstance(v, n.Literal) or (isinstance(v, n.Variable) and v.is_constant and v.is_global)
+            for v in values
+        )
         is_distinct = all(value not in values[:at] for at, value in enumerate(values))
         return is_constant and is_distinct and not leaves and self.can_switch_on(switch.subject.type)
 
@@ -108,7 +115,11 @@ class BraceWriter(Writer):
         self._labels: list[n.Label] = []
         if function.doc:
             lines = [self.layout.inert(line).replace("*/", "* /") for line in function.doc.splitlines()]
-            self.line(f"/** {lines[0]} */" if len(lines) == 1 else "\n".join(["/**", *(f" * {line}".rstrip() for line in lines), " */"]))
+            self.line(
+                f"/** {lines[0]} */"
+                if len(lines) == 1
+                else "\n".join(["/**", *(f" * {line}".rstrip() for line in lines), " */"])
+            )
         if function.role is n.Role.GLOBALS:
             self.statements(function.body)
         else:
@@ -172,8 +183,13 @@ class BraceWriter(Writer):
         elif not loop.start and not loop.step:
             self.loop(f"while ({condition})", loop.label, loop.body)
         else:
-            start, step = (", ".join(self._clause(each, at) for at, each in enumerate(part)) for part in (loop.start, loop.step))
-            self.loop(f"for ({start}; {'' if condition == 'true' else condition}; {step})", loop.label, loop.body)
+            start, step = (
+                ", ".join(self._clause(each, at) for at, each in enumerate(part))
+                for part in (loop.start, loop.step)
+            )
+            self.loop(
+                f"for ({start}; {'' if condition == 'true' else condition}; {step})", loop.label, loop.body
+            )
 
     def _clause(self, statement: n.Statement, at: int) -> str:
         match statement:
@@ -188,7 +204,11 @@ class BraceWriter(Writer):
         raise Refusal("this step of a loop")
 
     def write_ForEach(self, loop: n.ForEach) -> None:
-        self.loop(f"for ({self.loop_variable(loop.target)} : {self.items(loop.iterable, True).text})", loop.label, loop.body)
+        self.loop(
+            f"for ({self.loop_variable(loop.target)} : {self.items(loop.iterable, True).text})",
+            loop.label,
+            loop.body,
+        )
 
     @abstractmethod
     def loop_variable(self, target: n.Expr) -> str: ...
@@ -209,7 +229,11 @@ class BraceWriter(Writer):
         """Each handler with what no earlier one catches. Several exceptions of a source can be one here."""
         caught: set[n.Failure] = set()
         for handler in handlers:
-            failures = [n.Failure.ANY] if n.Failure.ANY in handler.failures else [f for f in handler.failures if f not in caught]
+            failures = (
+                [n.Failure.ANY]
+                if n.Failure.ANY in handler.failures
+                else [f for f in handler.failures if f not in caught]
+            )
             if failures and n.Failure.ANY not in caught:
                 caught.update(failures)
                 yield handler, failures
@@ -243,7 +267,11 @@ class BraceWriter(Writer):
         self.lines, self.depth = [], 0
         self.statements([*body, n.Evaluate(result) if result.type == t.VOID else n.Return(result)])
         lines, (self.lines, self.depth) = self.lines, outer
-        return f"{{ {lines[0]} }}" if len(lines) == 1 else "\n".join(["{", *(INDENT + line for line in lines), "}"])
+        return (
+            f"{{ {lines[0]} }}"
+            if len(lines) == 1
+            else "\n".join(["{", *(INDENT + line for line in lines), "}"])
+        )
 
     def loose(self, expr: n.Expr) -> n.Expr:
         match expr:
@@ -251,7 +279,12 @@ class BraceWriter(Writer):
                 return n.Literal(value, t.I32, base)
             case n.Call("convert", (inner,), t.Int(int()) | t.Float() as wide):
                 source = inner.type
-                if isinstance(source, t.Int) and source.bits and source != t.U64 and (isinstance(wide, t.Float) or widens(source, wide)):
+                if (
+                    isinstance(source, t.Int)
+                    and source.bits
+                    and source != t.U64
+                    and (isinstance(wide, t.Float) or widens(source, wide))
+                ):
                     return inner
                 if (source == t.CHAR and wide.bits and wide.bits >= 32) or (source, wide) == (t.F32, t.F64):
                     return inner
@@ -266,7 +299,9 @@ class BraceWriter(Writer):
         one, other = plainest(left), plainest(right)
         if call.op == "choose" and t.CHAR in (one.type, other.type):
             return left, right
-        if arithmetic_type(one.type, other.type) == left.type or (call.type == t.BOOL and isinstance(left.type, t.Int)):
+        if arithmetic_type(one.type, other.type) == left.type or (
+            call.type == t.BOOL and isinstance(left.type, t.Int)
+        ):
             return one, other
         return (one, right) if isinstance(right, n.Literal) else (left, other)
 
@@ -274,9 +309,17 @@ class BraceWriter(Writer):
 def _without_narrowing(target: n.Expr, value: n.Expr) -> n.Expr:
     """A compound assignment converts to its target's type by itself."""
     inner = value
-    while isinstance(inner, n.Call) and inner.op in ("convert", "wrap") and target.type in (t.CHAR, t.Int(8), t.Int(16)):
+    while (
+        isinstance(inner, n.Call)
+        and inner.op in ("convert", "wrap")
+        and target.type in (t.CHAR, t.Int(8), t.Int(16))
+    ):
         inner = inner.args[0]
-    if inner is not value and isinstance(inner, n.Call) and inner.args[:1] == (n.Call("convert", (target,), inner.type),):
+    if (
+        inner is not value
+        and isinstance(inner, n.Call)
+        and inner.args[:1] == (n.Call("convert", (target,), inner.type),)
+    ):
         return n.Call(inner.op, (target, *inner.args[1:]), inner.type)
     return value
 

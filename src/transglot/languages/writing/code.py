@@ -25,7 +25,11 @@ class Slot(NamedTuple):
 
     def fill(self, code: Code) -> str:
         is_doubled = self.least == PREFIX and code.precedence == PREFIX and code.text[0] in "-+"
-        return f"({code.text})" if code.precedence < self.least or code.precedence in self.unclear or is_doubled else code.text
+        return (
+            f"({code.text})"
+            if code.precedence < self.least or code.precedence in self.unclear or is_doubled
+            else code.text
+        )
 
 
 class Hole(NamedTuple):
@@ -43,7 +47,9 @@ class Template(NamedTuple):
 
 
 class Operators:
-    def __init__(self, levels: Sequence[str], prefixes: Mapping[str, str], unclear: Mapping[str, str]) -> None:
+    def __init__(
+        self, levels: Sequence[str], prefixes: Mapping[str, str], unclear: Mapping[str, str]
+    ) -> None:
         """`levels` are the binary operators, loosest first, with commas between those of one level. Each of
         the `prefixes` that is a word binds just looser than the given operator. `unclear` names, for an
         operator, those that are put in parentheses inside it."""
@@ -63,12 +69,19 @@ class Operators:
 
     def slot(self, symbol: str, is_left: bool) -> Slot:
         level = self._levels[symbol]
-        chains = is_left and symbol not in ("?", "if", "**") and level not in (self._levels["=="], self._levels["<"])
+        chains = (
+            is_left
+            and symbol not in ("?", "if", "**")
+            and level not in (self._levels["=="], self._levels["<"])
+        )
         is_free = symbol in (":", "else", "&&", "||", "and", "or")
         return Slot(level + (not chains and not is_free), self._unclear.get(level, frozenset()) - {level})
 
     def binary(self, left: Code, symbol: str, right: Code) -> Code:
-        return Code(f"{self.slot(symbol, True).fill(left)} {symbol} {self.slot(symbol, False).fill(right)}", self._levels[symbol])
+        return Code(
+            f"{self.slot(symbol, True).fill(left)} {symbol} {self.slot(symbol, False).fill(right)}",
+            self._levels[symbol],
+        )
 
     def template(self, code: str) -> Template:
         if code not in self._templates:
@@ -81,15 +94,24 @@ class Operators:
         end = 0
         for hole in HOLE.finditer(bare):
             slots = self._after(bare[: hole.start()]), self._before(bare[hole.end() :])
-            pieces += [code[end : hole.start()], Hole(hole[2], Slot(max(s.least for s in slots), slots[0].unclear | slots[1].unclear))]
+            pieces += [
+                code[end : hole.start()],
+                Hole(hole[2], Slot(max(s.least for s in slots), slots[0].unclear | slots[1].unclear)),
+            ]
             end = hole.end()
         outermost = bare
-        while (shorter := re.sub(r"(?<!^)\([^()]*\)|^(?!" + _CAST + r")\([^()]*\)|\[[^][]*\]|\{[^{}]*\}", "_", outermost)) != outermost:
+        while (
+            shorter := re.sub(
+                r"(?<!^)\([^()]*\)|^(?!" + _CAST + r")\([^()]*\)|\[[^][]*\]|\{[^{}]*\}", "_", outermost
+            )
+        ) != outermost:
             outermost = shorter
         levels = [self._levels[symbol] for symbol in self._binary.findall(outermost)]
         levels += [level for word, level in self._prefixes.items() if outermost.startswith(f"{word} ")]
         levels += [PREFIX] * bool(re.match(rf"[-+~!*]|{_CAST}", outermost))
-        names = frozenset(re.findall(r"(?<![\w.$:*])[A-Za-z_]\w*(?!\w|=[^=])|(?<=\*)(?<!\$\*)[A-Za-z_]\w*", bare))
+        names = frozenset(
+            re.findall(r"(?<![\w.$:*])[A-Za-z_]\w*(?!\w|=[^=])|(?<=\*)(?<!\$\*)[A-Za-z_]\w*", bare)
+        )
         return Template((*pieces, code[end:]), min(levels, default=POSTFIX), names)
 
     def _after(self, text: str) -> Slot:

@@ -28,5 +28,7 @@ class Helpers:
             if (name := waiting.pop()) not in found:
                 found.add(name)
                 code = re.sub(r'(?m)^\s*(#|//|/\*|""").*', "", self.by_name[name])
-                waiting += [word for word in re.findall(r"(?<![.:\w])\w+(?=[(<])", code) if word in self.by_name]
+                waiting += [
+                    word for word in re.findall(r"(?<![.:\w])\w+(?=[(<])", code) if word in self.by_name
+                ]
         return [name for name in self.by_name if name in found]

@@ -6,24 +6,43 @@ from transglot.ir.table import Table
 from transglot.languages.reading.base import by_name
 from transglot.languages.writing.helpers import Helpers
 
-_KEEP_TYPE = frozenset({"add", "sub", "mul", "neg", "abs", "trunc_div", "trunc_mod", "choose", "bit_and", "bit_or", "shl", "shr"})
-_OTHER_TYPE = frozenset({"len", "list.count", "list.lower_bound", "list.upper_bound", "list.find_or_end", "int.bit_length", "largest", "smallest"})
+_KEEP_TYPE = frozenset(
+    {"add", "sub", "mul", "neg", "abs", "trunc_div", "trunc_mod", "choose", "bit_and", "bit_or", "shl", "shr"}
+)
+_OTHER_TYPE = frozenset(
+    {
+        "len",
+        "list.count",
+        "list.lower_bound",
+        "list.upper_bound",
+        "list.find_or_end",
+        "int.bit_length",
+        "largest",
+        "smallest",
+    }
+)
 
 
 def is_inexact(expr: Expr) -> bool:
     """Whether C++ may give it another type than the IR does, as it gives a length a wider one."""
     if isinstance(expr, Literal):
-        return isinstance(expr.type, t.Str | t.OptionalOf) or (isinstance(expr.type, t.Int) and (expr.type.bits or 0) < 32)
+        return isinstance(expr.type, t.Str | t.OptionalOf) or (
+            isinstance(expr.type, t.Int) and (expr.type.bits or 0) < 32
+        )
     if not isinstance(expr, Call):
         return False
     if expr.op in _KEEP_TYPE:
         return any(is_inexact(arg) for arg in expr.args if arg.type != t.BOOL or expr.type == t.BOOL)
-    return expr.op in _OTHER_TYPE or (expr.op == "list.at" and expr.type == t.BOOL) or (expr.op == "convert" and not isinstance(expr.type, t.Scalar | t.Str))
+    return (
+        expr.op in _OTHER_TYPE
+        or (expr.op == "list.at" and expr.type == t.BOOL)
+        or (expr.op == "convert" and not isinstance(expr.type, t.Scalar | t.Str))
+    )
 
 
 TABLE = Table(
     __name__,
-    built_in="convert wrap concat print print.error list.of set.of map.of tuple.of tuple.get apply".split(),
+    built_in="convert wrap concat print print.error list.of set.of map.of tuple.of tuple.get apply",
     classes={"inexact": lambda expr: is_inexact(expr) or (isinstance(expr, Call) and expr.op == "convert")},
 )
 HELPERS = Helpers(__name__, "helpers.hpp")

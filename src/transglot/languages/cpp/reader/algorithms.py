@@ -18,13 +18,21 @@ class Algorithms(Memory):
         return NOTHING
 
     def macro_made_item(self, whole: Expr, *values: Expr) -> Expr:
-        item = t.inner_types(whole.type)[0] if not isinstance(whole.type, t.MapOf) else t.TupleOf(t.inner_types(whole.type))
-        return self.copied(self.coerce(values[0] if len(values) == 1 else self.call("tuple.of", *values), item))
+        item = (
+            t.inner_types(whole.type)[0]
+            if not isinstance(whole.type, t.MapOf)
+            else t.TupleOf(t.inner_types(whole.type))
+        )
+        return self.copied(
+            self.coerce(values[0] if len(values) == 1 else self.call("tuple.of", *values), item)
+        )
 
     def macro_total(self, items: Expr, start: Expr) -> Expr:
         """`accumulate` adds in the type of its start."""
         if start.type == t.STR:
-            return self.call("concat", start, self.call("str.join", text(""), self.coerce(items, t.ListOf(t.STR))))
+            return self.call(
+                "concat", start, self.call("str.join", text(""), self.coerce(items, t.ListOf(t.STR)))
+            )
         if self.arithmetic(t.inner_types(items.type)[0], start.type) != start.type:
             raise Refusal("`accumulate` into a type narrower than its items")
         if t.inner_types(items.type)[0] != start.type:
@@ -61,7 +69,11 @@ class Algorithms(Memory):
         before: n.Body = []
         if not (isinstance(entry, n.Call) and entry.op == "tuple.of"):
             entry = pinned(entry, before, "entry")
-        key, value = entry.args if isinstance(entry, n.Call) and entry.op == "tuple.of" else (field(entry, 0), field(entry, 1))
+        key, value = (
+            entry.args
+            if isinstance(entry, n.Call) and entry.op == "tuple.of"
+            else (field(entry, 0), field(entry, 1))
+        )
         return after(before, self.call("map.ensure", whole, key, value))
 
     def macro_resized(self, items: Expr, size: Expr, item: Expr) -> Expr:
@@ -70,7 +82,9 @@ class Algorithms(Memory):
             return self.call("list.resize", items, size, item)
         before: n.Body = []
         size = pinned(size, before, "size")
-        added = self.call("list.filled", self.call("at_least_zero", self.call("sub", size, self.call("len", items))), item)
+        added = self.call(
+            "list.filled", self.call("at_least_zero", self.call("sub", size, self.call("len", items))), item
+        )
         return after(before, self.call("list.splice", items, size, self.call("len", items), added))
 
     def macro_without(self, items: Expr, value: Expr) -> Expr:
@@ -82,7 +96,10 @@ class Algorithms(Memory):
         at = temporary("i", t.I32)
         item, earlier = (self.call("list.at", items, index) for index in (at, offset(at, -1)))
         is_new = self.call("or", self.call("eq", at, integer(0)), self.call("ne", item, earlier))
-        return n.Comprehension(item, (n.Clause(at, self.call("range", integer(0), self.call("len", items), integer(1)), (is_new,)),))
+        return n.Comprehension(
+            item,
+            (n.Clause(at, self.call("range", integer(0), self.call("len", items), integer(1)), (is_new,)),),
+        )
 
     def macro_asserted(self, condition: Expr) -> Expr:
         return n.Block([n.If(self.call("not", condition), [n.Throw(n.Failure.ASSERTION)])], NOTHING)

@@ -12,26 +12,38 @@ from transglot.languages.cpp.syntax import SYNTAX
 from transglot.languages.reading.brace_expressions import parts
 from transglot.syntax.trees import text_of, walk
 
-_STANDARD_TYPES = frozenset(
-    "string string_view vector deque list set map multiset multimap unordered_set unordered_map queue stack "
-    "priority_queue pair tuple array optional function bitset greater less plus minus multiplies numeric_limits "
-    "get max min make_pair static_cast const_cast reinterpret_cast dynamic_cast stringstream ostringstream "
-    "istringstream unique_ptr shared_ptr make_unique make_shared abs uint".split()
+_STANDARD_TYPES = (
+    "string string_view vector deque list set map multiset multimap unordered_set unordered_map queue "
+    "stack priority_queue pair tuple array optional function bitset greater less plus minus multiplies "
+    "numeric_limits get max min make_pair static_cast const_cast reinterpret_cast dynamic_cast "
+    "stringstream ostringstream istringstream unique_ptr shared_ptr make_unique make_shared abs uint "
+    "regex"
 )
-_DECLARED_TYPE = re.compile(r"\b(?:struct|class|enum|union|typename|using)\s+(\w+)|\btypedef\b[^;]*?(\w+)\s*(?:\[[^;]*)?;")
+_DECLARED_TYPE = re.compile(
+    r"\b(?:struct|class|enum|union|typename|using)\s+(\w+)|\btypedef\b[^;]*?(\w+)\s*(?:\[[^;]*)?;"
+)
 _MOST_ROUNDS = 4
 
 
 def disambiguated(code: str) -> str:
-    types = _STANDARD_TYPES | {name for found in _DECLARED_TYPE.findall(code) for name in found}
+    types = frozenset(_STANDARD_TYPES.split()) | {
+        name for found in _DECLARED_TYPE.findall(code) for name in found
+    }
     if "template" in code:
         types |= {function.name for function in SYNTAX.functions(code) if function.outer != function.node}
     for _ in range(_MOST_ROUNDS):
         data = code.encode()
-        spans = {(each.start_byte, each.end_byte) for node in walk(SYNTAX.parse(code).root_node) if node.type in _SUSPECTS for each in _misread(node, types)}
+        spans = {
+            (each.start_byte, each.end_byte)
+            for node in walk(SYNTAX.parse(code).root_node)
+            if node.type in _SUSPECTS
+            for each in _misread(node, types)
+        }
         if not spans:
             break
-        for at, mark in sorted((edge for start, end in spans for edge in ((start, b"("), (end, b")"))), reverse=True):
+        for at, mark in sorted(
+            (edge for start, end in spans for edge in ((start, b"("), (end, b")"))), reverse=True
+        ):
             data = data[:at] + mark + data[at:]
         code = data.decode()
     return code
@@ -45,7 +57,11 @@ def _names_value(node: Node | None, types: frozenset[str]) -> bool:
 
 
 def _misread(node: Node, types: frozenset[str]) -> Iterator[Node]:
-    if node.type == "template_function" and _names_value(name := node.child_by_field_name("name"), types) and name:
+    if (
+        node.type == "template_function"
+        and _names_value(name := node.child_by_field_name("name"), types)
+        and name
+    ):
         yield name  # a < b || c > (d)
     elif node.type == "cast_expression" and (written := node.child_by_field_name("type")):
         is_operand = text_of(node.child_by_field_name("value"))[:1] in "+-*&"

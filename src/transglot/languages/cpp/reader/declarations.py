@@ -36,7 +36,11 @@ class Declarations(CppExpressions):
             raise Refusal("a static local variable")
         for declarator in node.children_by_field_name("declarator"):
             given = declarator.child_by_field_name("value")
-            is_text = given is not None and given.type == "string_literal" and declarator.children[0].type == "pointer_declarator"
+            is_text = (
+                given is not None
+                and given.type == "string_literal"
+                and declarator.children[0].type == "pointer_declarator"
+            )
             found = self.types.declared(base, declarator, is_const(node) or is_text)
             if found.name is None or (isinstance(found.type, t.FunctionOf) and not given):
                 continue
@@ -45,7 +49,9 @@ class Declarations(CppExpressions):
             elif given and given.type == "lambda_expression":
                 self._local_function(text_of(found.name), found.type, given, body)
             elif variable := self._variable(found, given, node, body):
-                variable.is_constant = is_const(node) and (not is_local or isinstance(variable.type, t.Scalar))
+                variable.is_constant = is_const(node) and (
+                    not is_local or isinstance(variable.type, t.Scalar)
+                )
         return body
 
     def _variable(self, found: Declared, given: Node | None, node: Node, body: n.Body) -> n.Variable | None:
@@ -59,10 +65,19 @@ class Declarations(CppExpressions):
         if type_ == ITERATOR and not value:
             self.scopes[-1][name] = Refusal("an iterator without a container")
             return None
-        if value and (value.type == ITERATOR or (found.is_pointer and not found.sizes and is_place(value) and self._moves(name, node))):
+        if value and (
+            value.type == ITERATOR
+            or (found.is_pointer and not found.sizes and is_place(value) and self._moves(name, node))
+        ):
             self.declare_pointer(name, value, body)
             return None
-        if value and found.is_reference and is_place(value) and not is_const(node) and not isinstance(value.type, t.Container):
+        if (
+            value
+            and found.is_reference
+            and is_place(value)
+            and not is_const(node)
+            and not isinstance(value.type, t.Container)
+        ):
             self.scopes[-1][name] = self._frozen(value, body)
             return None
         if value and (not is_known(type_) or self._is_plain_size(type_, value, node)):
@@ -86,11 +101,20 @@ class Declarations(CppExpressions):
     def _moves(self, name: str, node: Node) -> bool:
         """Whether a pointer is more than another name for its array."""
         function = next((each for each in ancestors(node) if each.type == "function_definition"), node)
-        return re.search(rf"\b{name}\s*(\+\+|--|[-+<>!]=|[<>-])|(\+\+|--)\s*{name}\b(?!\s*\[)", text_of(function)) is not None
+        return (
+            re.search(
+                rf"\b{name}\s*(\+\+|--|[-+<>!]=|[<>-])|(\+\+|--)\s*{name}\b(?!\s*\[)", text_of(function)
+            )
+            is not None
+        )
 
     def _is_plain_size(self, declared: Type, value: n.Expr, node: Node) -> bool:
         """A `size_t` that counts or finds items never needs its width, nor its lack of a sign."""
-        if declared != t.U64 or "size_t" not in text_of(child(node, "type")) or n.Caution.WIDTH in self.function.cautions:
+        if (
+            declared != t.U64
+            or "size_t" not in text_of(child(node, "type"))
+            or n.Caution.WIDTH in self.function.cautions
+        ):
             return False
         is_counter = node.parent is not None and node.parent.type == "for_statement"
         return value.type == t.I32 and (is_counter or not isinstance(value, n.Literal))
@@ -102,7 +126,9 @@ class Declarations(CppExpressions):
         whole, key, *rest = [*place.args, integer(0)][: max(len(place.args), 2)]
         if place.op == "map.ensure":
             key = key if isinstance(key, n.Literal) else kept(key, body, "key")
-            body.append(n.Evaluate(n.Call(place.op, (whole := self._frozen(whole, body), key, *rest), place.type)))
+            body.append(
+                n.Evaluate(n.Call(place.op, (whole := self._frozen(whole, body), key, *rest), place.type))
+            )
             return n.Call("map.at", (whole, key), place.type)
         keys = (each if isinstance(each, n.Literal) else kept(each, body, "index") for each in place.args[1:])
         return n.Call(place.op, (self._frozen(whole, body), *keys), place.type)
@@ -115,14 +141,18 @@ class Declarations(CppExpressions):
         is_zero = not values or all(each == zero_of(each.type) for each in _leaves(values))
         if None not in found.sizes and is_zero:
             sizes = [self.expression(size) for size in found.sizes if size]
-            return self.array_of([pinned(each, body, "size") for each in sizes] if len(sizes) > 1 else sizes, zero_of(item))
+            return self.array_of(
+                [pinned(each, body, "size") for each in sizes] if len(sizes) > 1 else sizes, zero_of(item)
+            )
         if values is None:
             raise Refusal("an array without a size")
         if found.sizes[0] is None or getattr(found.type, "length", None) is not None:
             return self.coerce(values, found.type)
         first = self.coerce(values, found.type)
         rest = self.call("sub", self.expression(found.sizes[0]), integer(len(t.inner_types(values.type))))
-        return self.call("list.concat", first, self.call("list.filled", rest, zero_of(t.inner_types(found.type)[0])))
+        return self.call(
+            "list.concat", first, self.call("list.filled", rest, zero_of(t.inner_types(found.type)[0]))
+        )
 
     def _bindings(self, found: Declared, value: n.Expr, body: n.Body) -> None:
         names = [text_of(each) for each in parts(found.name)]
@@ -144,8 +174,19 @@ class Declarations(CppExpressions):
             parameters, result, inner = self.lambda_parts(node)
             result = declared.result if isinstance(declared, t.FunctionOf) else result
             function = self.nested_function(name, parameters, result, inner, is_named=True)
-        by_value = [self.types.of_parameter(each) for each in parts(child(node, "declarator").child_by_field_name("parameters"))] if parameters else []
-        copies = (n.Assign(p, self.copied(p)) for p, each in zip(parameters, by_value, strict=True) if not each.is_reference and is_mutable(p.type))
+        by_value = (
+            [
+                self.types.of_parameter(each)
+                for each in parts(child(node, "declarator").child_by_field_name("parameters"))
+            ]
+            if parameters
+            else []
+        )
+        copies = (
+            n.Assign(p, self.copied(p))
+            for p, each in zip(parameters, by_value, strict=True)
+            if not each.is_reference and is_mutable(p.type)
+        )
         function.body[:0] = copies
         body.append(n.Define(function))
 
@@ -157,7 +198,9 @@ class Declarations(CppExpressions):
         for name in used:
             is_copied = name in listed or ("=" in listed and f"&{name}" not in listed)
             outer = next((scope[name] for scope in reversed(self.scopes[1:]) if name in scope), None)
-            may_change = re.search(rf"\b{name}\b\s*(\+\+|--|[-+*/%|&^]?=(?!=)|[.\[])|(\+\+|--)\s*{name}\b", rest)
+            may_change = re.search(
+                rf"\b{name}\b\s*(\+\+|--|[-+*/%|&^]?=(?!=)|[.\[])|(\+\+|--)\s*{name}\b", rest
+            )
             if is_copied and isinstance(outer, n.Variable) and may_change and not is_array(outer.type):
                 self.scopes[-1][name] = kept(self.copied(outer), body, f"captured {name}")
 

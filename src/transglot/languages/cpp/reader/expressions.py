@@ -7,10 +7,10 @@ from dataclasses import replace
 from tree_sitter import Node
 
 from transglot.ir import types as t
-from transglot.ir.build import NEUTRAL, converted, field
+from transglot.ir.build import converted, field
 from transglot.ir.constants import NULL, constant_value, integer, text, zero_of
 from transglot.ir.lattice import HEAPS, is_known, required
-from transglot.ir.nodes import NOTHING, Block, Body, Call, Caution, Expr, Function, Literal, Passing, Variable
+from transglot.ir.nodes import Block, Body, Call, Caution, Expr, Function, Literal, Passing, Variable
 from transglot.ir.places import after, is_cheap, is_place, pinned
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.types import Kind, Type
@@ -63,14 +63,21 @@ class CppExpressions(Algorithms):
         if node.type == "call_expression":
             callee, arguments = child(node, "function"), parts(child(node, "arguments"))
             if callee.type == "field_expression":
-                return Shape(f"{self.symbol(callee)}{text_of(child(callee, 'field'))}()", [child(callee, "argument"), *arguments])
+                return Shape(
+                    f"{self.symbol(callee)}{text_of(child(callee, 'field'))}()",
+                    [child(callee, "argument"), *arguments],
+                )
             name = re.sub(r"<.*>$", "", self._name(callee))
             return Shape(f"{name}()", arguments)
         if node.type in ("binary_expression", "pointer_expression"):
             first = self.shape(parts(node)[0]).label
             words = re.findall(r"\w+", first) if first.endswith("()") else []
             return Shape(self.symbol(node), parts(node), words[-1] if words else "")
-        if node.type == "identifier" and self.is_variable(text_of(node)) and not text_of(node).startswith(HOLE_PREFIX):
+        if (
+            node.type == "identifier"
+            and self.is_variable(text_of(node))
+            and not text_of(node).startswith(HOLE_PREFIX)
+        ):
             return Shape("a variable")
         return Shape(self._name(node) if node.end_byte - node.start_byte < 60 else node.type)
 
@@ -84,9 +91,19 @@ class CppExpressions(Algorithms):
             made = Literal(float(number.digits), t.F32 if SINGLE in number.widths else t.F64)
         else:
             value, is_decimal = int(number.digits, 0), number.digits.isdigit()
-            fitting = (each for each in (t.I32, t.U32, t.I64) if each.holds(value) and (each.bits == 64 or LONG not in number.widths))
-            allowed = (e for e in fitting if (not e.signed if UNSIGNED in number.widths else e.signed or not is_decimal))
-            made = Literal(value, next(allowed, t.U64), 10 if is_decimal else 16 if "x" in number.digits else 2)
+            fitting = (
+                each
+                for each in (t.I32, t.U32, t.I64)
+                if each.holds(value) and (each.bits == 64 or LONG not in number.widths)
+            )
+            allowed = (
+                e
+                for e in fitting
+                if (not e.signed if UNSIGNED in number.widths else e.signed or not is_decimal)
+            )
+            made = Literal(
+                value, next(allowed, t.U64), 10 if is_decimal else 16 if "x" in number.digits else 2
+            )
         return self.call("neg", made) if written.startswith("-") else made
 
     def _text_value(self, node: Node) -> str:
@@ -111,11 +128,17 @@ class CppExpressions(Algorithms):
         return NULL
 
     def read_initializer_list(self, node: Node) -> Expr:
-        return Call("tuple.of", values := tuple(map(self.expression, parts(node))), t.TupleOf(tuple(v.type for v in values)))
+        return Call(
+            "tuple.of",
+            values := tuple(map(self.expression, parts(node))),
+            t.TupleOf(tuple(v.type for v in values)),
+        )
 
     def read_qualified_identifier(self, node: Node) -> Expr:
         own = self.scopes[0].get(text_of(child(node, "name")))
-        return own if isinstance(own, Variable) and not text_of(node).startswith("std") else self.library(node)
+        return (
+            own if isinstance(own, Variable) and not text_of(node).startswith("std") else self.library(node)
+        )
 
     # Operators
 
@@ -139,7 +162,7 @@ class CppExpressions(Algorithms):
         if symbol in ("==", "!=") and right in (_NUL, integer(0)) and (goes_on := self._before_end(left)):
             return goes_on if symbol == "!=" else self.call("not", goes_on)
         # A size is unsigned. Short of that caution, it counts as such only when something is divided by it.
-        is_exact = symbol in ("/", "%") and not _is_size(left) or Caution.WIDTH in self.function.cautions
+        is_exact = (symbol in ("/", "%") and not _is_size(left)) or Caution.WIDTH in self.function.cautions
         if is_exact and all(isinstance(each.type, t.Int) for each in operands):
             operands = tuple(converted(each, t.U64) if _is_size(each) else each for each in operands)
         return super().operator(symbol, *operands)
@@ -152,7 +175,9 @@ class CppExpressions(Algorithms):
             case Call("str.at_or_end", (whole, index)):
                 return self.call("lt", index, self.call("len", whole))
             case Call("list.at", (whole, index), t.Char()) if is_array(whole.type) and is_cheap(character):
-                return self.call("and", self.call("lt", index, self.call("len", whole)), self.call("ne", character, _NUL))
+                return self.call(
+                    "and", self.call("lt", index, self.call("len", whole)), self.call("ne", character, _NUL)
+                )
         return None
 
     def macro_truth(self, value: Expr) -> Expr:
@@ -166,16 +191,27 @@ class CppExpressions(Algorithms):
         return self.by_table(node) or self.pointed_at(self.expression(child(node, "argument")))
 
     def read_subscript_expression(self, node: Node) -> Expr:
-        whole, index = self.present(self.expression(child(node, "argument"))), self.expression(parts(child(node, "indices"))[0])
+        whole, index = (
+            self.present(self.expression(child(node, "argument"))),
+            self.expression(parts(child(node, "indices"))[0]),
+        )
         if isinstance(whole.type, t.MapOf):
             return self.call("map.ensure", whole, self.copied(index), zero_of(whole.type.value))
-        return self.pointed_at(self.macro_moved(whole, index)) if whole.type == ITERATOR else self.item(whole, index)
+        return (
+            self.pointed_at(self.macro_moved(whole, index))
+            if whole.type == ITERATOR
+            else self.item(whole, index)
+        )
 
     def read_field_expression(self, node: Node) -> Expr:
         name, whole = text_of(child(node, "field")), self.expression(child(node, "argument"))
         if name not in ("first", "second"):
             raise Refusal(f"the member `{name}`")
-        return self.call("tuple.get", self.pointed_at(whole) if self.symbol(node) == "->" else whole, integer(int(name == "second")))
+        return self.call(
+            "tuple.get",
+            self.pointed_at(whole) if self.symbol(node) == "->" else whole,
+            integer(int(name == "second")),
+        )
 
     def read_cast_expression(self, node: Node) -> Expr:
         return self.cast(child(node, "value"), self.type_of(child(node, "type")))
@@ -192,10 +228,14 @@ class CppExpressions(Algorithms):
         target = required(wanted)
         if isinstance(expr, Call) and expr.op == "tuple.of" and not isinstance(target, t.Unknown):
             expr = self._braced(expr, wanted)
-        elif target == t.STR and (expr.type == ITERATOR or (is_array(expr.type) and t.inner_types(expr.type) == (t.CHAR,))):
+        elif target == t.STR and (
+            expr.type == ITERATOR or (is_array(expr.type) and t.inner_types(expr.type) == (t.CHAR,))
+        ):
             whole = self.tail(expr)
             expr = whole if whole.type == t.STR else self.call("str.until_zero", whole)
-        elif isinstance(target, t.ListOf) and target.item == t.CHAR and is_array(target) and expr.type == t.STR:
+        elif (
+            isinstance(target, t.ListOf) and target.item == t.CHAR and is_array(target) and expr.type == t.STR
+        ):
             expr = self.call("copy", self.listed(expr), result=target)
         return super().coerce(expr, wanted)
 
@@ -208,13 +248,17 @@ class CppExpressions(Algorithms):
                 if all(value == zero_of(value.type) for value in values):
                     return zero_of(target)
                 rest = self.call("list.filled", integer(length - len(values)), zero_of(item))
-                return Call("list.concat", (super().coerce(braces, replace(target, length=None)), rest), target)
+                return Call(
+                    "list.concat", (super().coerce(braces, replace(target, length=None)), rest), target
+                )
             case t.ListOf(item, kind=Kind.SORTED):
                 return self.call("list.sorted", super().coerce(braces, t.ListOf(item)), result=target)
             case t.SetOf(item):
                 return self.call("set.of", *(self.coerce(each, item) for each in values), result=target)
             case t.MapOf(key, value):
-                return self.call("map.of", *(self.coerce(each, t.TupleOf((key, value))) for each in values), result=target)
+                return self.call(
+                    "map.of", *(self.coerce(each, t.TupleOf((key, value))) for each in values), result=target
+                )
             case t.Str():
                 return self.call("concat", *(self.coerce(each, t.STR) for each in values))
             case t.Bool() | t.Int() | t.Float() | t.Char() if len(values) == 1:
@@ -225,7 +269,11 @@ class CppExpressions(Algorithms):
         return self.copied(super().stored(value, place))
 
     def assign(self, place: Expr, value: Expr) -> Expr:
-        if isinstance(place.type, t.Container) and not is_array(place.type) and any(place is v for v in self.shared):
+        if (
+            isinstance(place.type, t.Container)
+            and not is_array(place.type)
+            and any(place is v for v in self.shared)
+        ):
             return self.call("replace_all", place, self.stored(value, place))
         return super().assign(place, value)
 
@@ -255,7 +303,9 @@ class CppExpressions(Algorithms):
         if callee.type == "field_expression" and self.symbol(callee) == "->":
             with self.scope():
                 self.scopes[-1]["object__"] = self.pointed_at(self.expression(child(callee, "argument")))
-                call = self.parse_expression(f"object__.{text_of(child(callee, 'field'))}{text_of(child(node, 'arguments'))}")
+                call = self.parse_expression(
+                    f"object__.{text_of(child(callee, 'field'))}{text_of(child(node, 'arguments'))}"
+                )
                 return self.by_table(call, node == self.unused) or self.library(node)
         return self.library(node)
 
@@ -276,7 +326,9 @@ class CppExpressions(Algorithms):
         raise Refusal(f"`numeric_limits::{name}`")
 
     def read_compound_literal_expression(self, node: Node) -> Expr:
-        return self.copied(self.coerce(self.expression(child(node, "value")), self.type_of(child(node, "type"))))
+        return self.copied(
+            self.coerce(self.expression(child(node, "value")), self.type_of(child(node, "type")))
+        )
 
     def constructed(self, type_: Type, arguments: Sequence[Node]) -> Expr:
         values = list(map(self.expression, arguments))
@@ -314,7 +366,9 @@ class CppExpressions(Algorithms):
         raise Refusal(f"{type_} from a range")
 
     def passed(self, value: Expr, wanted: Type, passing: Passing, function: Function) -> Expr:
-        if value.type != ITERATOR and not (is_array(value.type) and passing is Passing.REFERENCE and isinstance(wanted, t.Scalar)):
+        if value.type != ITERATOR and not (
+            is_array(value.type) and passing is Passing.REFERENCE and isinstance(wanted, t.Scalar)
+        ):
             return value
         if passing is Passing.REFERENCE or self.position(value).op == "address":
             return self.pointed_at(value)

@@ -10,8 +10,9 @@ from typing import NamedTuple
 from transglot.ir.refusal import Place, Refusal
 
 _TOKEN = re.compile(
-    r'''(?P<directive>^[ \t]*\#(?:\\\n|/\*.*?\*/|[^\n])*)|//[^\n]*|/\*.*?\*/|R"(?P<mark>[^(\n]*)\(.*?\)(?P=mark)"'''
-    r'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\.?\d(?:[eEpP][-+]|[\w.'])*|\w+|\#\#|\n|[^\S\n]+|.''',
+    r"""(?P<directive>^[ \t]*\#(?:\\\n|/\*.*?\*/|[^\n])*)|//[^\n]*|/\*.*?\*/"""
+    r'''|R"(?P<mark>[^(\n]*)\(.*?\)(?P=mark)"'''
+    r"""|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'|\.?\d(?:[eEpP][-+]|[\w.'])*|\w+|\#\#|\n|[^\S\n]+|.""",
     re.S | re.M,
 )
 _DEFINITION = re.compile(r"\s*#\s*define\s+(\w+)(?:\(([^)]*)\))?(.*)", re.S)
@@ -49,7 +50,11 @@ class Preprocessor:
                 continue
             yield from self._expanded(waiting, frozenset())
             waiting, self._line = [], code.count("\n", 0, found.start()) + 1
-            words = [each for each in _tokens(found[0].replace("\\\n", " ").lstrip()[1:]) if not each.startswith(("//", "/*"))]
+            words = [
+                each
+                for each in _tokens(found[0].replace("\\\n", " ").lstrip()[1:])
+                if not each.startswith(("//", "/*"))
+            ]
             yield self._directive("".join(words).strip(), conditions) + "\n" * found[0].count("\n")
         yield from self._expanded(waiting, frozenset())
 
@@ -58,7 +63,9 @@ class Preprocessor:
         if name in ("if", "ifdef", "ifndef"):
             conditions.append(self._holds(name, rest.strip()))
         elif name in ("else", "elif") and conditions:
-            conditions[-1] = None if conditions[-1] is not False else name == "else" or self._holds("if", rest.strip())
+            conditions[-1] = (
+                None if conditions[-1] is not False else name == "else" or self._holds("if", rest.strip())
+            )
         elif name == "endif" and conditions:
             conditions.pop()
         elif all(conditions) and (definition := _DEFINITION.fullmatch(f"#{line}")):
@@ -66,7 +73,9 @@ class Preprocessor:
             if parameters is None and _NUMBER.fullmatch(body) and name not in self._constants:
                 self._constants.add(name)
                 return f"const auto {name} = {body};"
-            self._macros[name] = Macro(None if parameters is None else re.findall(r"\w+", parameters), _tokens(" " + body)[1:])
+            self._macros[name] = Macro(
+                None if parameters is None else re.findall(r"\w+", parameters), _tokens(" " + body)[1:]
+            )
         elif all(conditions) and name == "undef":
             self._macros.pop(rest.strip(), None)
         self.absorbed.append(Place(self._line, 1))
@@ -94,7 +103,10 @@ class Preprocessor:
             elif macro and macro.parameters is not None and (call := _arguments(tokens, at)):
                 arguments, end = call
                 values = [list(self._expanded(each, open_)) for each in arguments]
-                yield from self._expanded(_substituted(macro.body, dict(zip(macro.parameters, values, strict=False))), open_ | {token})
+                yield from self._expanded(
+                    _substituted(macro.body, dict(zip(macro.parameters, values, strict=False))),
+                    open_ | {token},
+                )
                 yield "\n" * sum(each.count("\n") for each in tokens[at:end])
                 at = end
             else:

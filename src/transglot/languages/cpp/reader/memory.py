@@ -43,9 +43,13 @@ class Memory(Streams):
 
     def _size_of(self, value: Expr, is_whole: bool = False) -> Expr:
         is_row = isinstance(value, Call) and value.op == "list.at"
-        if not is_array(value.type) or not (is_whole or is_row or any(value is each for each in self.true_arrays)):
+        if not is_array(value.type) or not (
+            is_whole or is_row or any(value is each for each in self.true_arrays)
+        ):
             return integer(_bytes(value.type))
-        return self.call("mul", self.call("len", value), self._size_of(self.call("list.at", value, integer(0)), True))
+        return self.call(
+            "mul", self.call("len", value), self._size_of(self.call("list.at", value, integer(0)), True)
+        )
 
     def read_sizeof_expression(self, node: Node) -> Expr:
         written = node.child_by_field_name("type") or without_parentheses(child(node, "value"))
@@ -64,7 +68,9 @@ class Memory(Streams):
     def _count(self, size: Expr, each: Expr) -> Expr | None:
         """How many items of one size make another."""
         match size:
-            case Call("mul", (one, other)) if each in (one, other) or constant_value(each) in map(constant_value, size.args) and constant_value(each):
+            case Call("mul", (one, other)) if each in (one, other) or (
+                constant_value(each) in map(constant_value, size.args) and constant_value(each)
+            ):
                 return one if other == each or constant_value(other) == constant_value(each) else other
             case Literal(int(total)) if (one_size := constant_value(each)) and total % one_size == 0:
                 return integer(total // one_size)
@@ -89,18 +95,21 @@ class Memory(Streams):
             value = zero_of(item)
         else:
             raise Refusal(f"`memset` of {item} to this value")
-        if whole is target or whole == target:
-            if size == self._size_of(whole, is_whole=True):
-                return self.call("list.fill_deep", whole, value)
+        if (whole is target or whole == target) and size == self._size_of(whole, is_whole=True):
+            return self.call("list.fill_deep", whole, value)
         if t.inner_types(whole.type)[0] != item:
             raise Refusal("`memset` of part of a table")
-        return self.call("list.fill", self.macro_part(target, self.macro_moved(target, self._items_in(size, item))), value)
+        return self.call(
+            "list.fill", self.macro_part(target, self.macro_moved(target, self._items_in(size, item))), value
+        )
 
     def macro_memcpy(self, target: Expr, source: Expr, size: Expr) -> Expr:
         item = t.inner_types(self.macro_whole(source).type)[0]
         if not isinstance(item, t.Scalar):
             raise Refusal(f"`memcpy` of {item}")
-        return self.macro_overwrite(target, self.macro_span(source, self.macro_moved(source, self._items_in(size, item))))
+        return self.macro_overwrite(
+            target, self.macro_span(source, self.macro_moved(source, self._items_in(size, item)))
+        )
 
     def macro_overwrite(self, target: Expr, items: Expr) -> Expr:
         start = self.macro_index(target)

@@ -43,7 +43,9 @@ class Pointers(BraceReader):
 
     def macro_begin(self, whole: Expr) -> Expr:
         if isinstance(whole.type, t.SetOf | t.MapOf):
-            return self.macro_at_key(whole, self.call("choose", self.call("is_empty", whole), NULL, self.call("keys.first", whole)))
+            return self.macro_at_key(
+                whole, self.call("choose", self.call("is_empty", whole), NULL, self.call("keys.first", whole))
+            )
         return pointer("position", whole, integer(0))
 
     def macro_end(self, whole: Expr) -> Expr:
@@ -84,7 +86,16 @@ class Pointers(BraceReader):
         if steps != integer(-1):
             raise Refusal("moving an iterator of a set or map by more than one")
         last = self.call("keys.last", whole)
-        before = last if isinstance(where, Literal) else self.call("choose", self.call("is_null", where), last, self.present(self.call("keys.lower", whole, where)))
+        before = (
+            last
+            if isinstance(where, Literal)
+            else self.call(
+                "choose",
+                self.call("is_null", where),
+                last,
+                self.present(self.call("keys.lower", whole, where)),
+            )
+        )
         return self.macro_at_key(whole, before)
 
     def pointed_at(self, value: Expr) -> Expr:
@@ -106,7 +117,11 @@ class Pointers(BraceReader):
         raise Refusal("this use of a reverse iterator")
 
     def _entry(self, whole: Expr, key: Expr) -> Expr:
-        return self.call("tuple.of", key, self.call("map.at", whole, key)) if isinstance(whole.type, t.MapOf) else key
+        return (
+            self.call("tuple.of", key, self.call("map.at", whole, key))
+            if isinstance(whole.type, t.MapOf)
+            else key
+        )
 
     def item(self, whole: Expr, index: Expr) -> Expr:
         return self.call("str.at_or_end" if isinstance(whole.type, t.Str) else "list.at", whole, index)
@@ -129,7 +144,10 @@ class Pointers(BraceReader):
     def macro_span(self, first: Expr, last: Expr) -> Expr:
         """The items between two positions, to be read."""
         start, end = self.position(first), self.position(last)
-        if start.op == "position.backward" and (start.args[1], end.args[1]) == (integer(0), self.call("len", start.args[0])):
+        if start.op == "position.backward" and (start.args[1], end.args[1]) == (
+            integer(0),
+            self.call("len", start.args[0]),
+        ):
             return self.call("list.reversed", start.args[0])
         found = self._stretch(first, last, "slice")
         return self.call("map.items", found) if isinstance(found.type, t.MapOf) else self.listed(found)
@@ -144,7 +162,9 @@ class Pointers(BraceReader):
             return change(place)
         if isinstance(place, Call) and place.op == "slice":
             whole, start, end = place.args
-            return self.assign(whole, self.call("str.splice", whole, start, end, self._changed_text(place, change)))
+            return self.assign(
+                whole, self.call("str.splice", whole, start, end, self._changed_text(place, change))
+            )
         return super().updated(place, lambda text: self._changed_text(text, change))
 
     def _changed_text(self, text: Expr, change: Callable[[Expr], Expr]) -> Expr:
@@ -153,19 +173,27 @@ class Pointers(BraceReader):
         except Mismatch:
             made = self.updating(self.call("copy", self.listed(text)), change)
         match made:
-            case Block([_, effect], _) if isinstance(done := getattr(effect, "value", None), Call) and done.op in ("list.sort", "list.reverse"):
+            case Block([_, effect], _) if isinstance(
+                done := getattr(effect, "value", None), Call
+            ) and done.op in ("list.sort", "list.reverse"):
                 made = self.call("list.sorted" if done.op == "list.sort" else "list.reversed", text)
         return self.call("str.from_chars", made)
 
     def operator(self, symbol: str, *operands: Expr) -> Expr:
         left, right = operands[0], operands[-1]
         is_pointing = [each.type == ITERATOR or is_array(each.type) for each in (left, right)]
-        is_pointing[0] |= left.type == t.STR and isinstance(right.type, t.Int) and symbol == "+" and left in self.c_strings
+        is_pointing[0] |= (
+            left.type == t.STR and isinstance(right.type, t.Int) and symbol == "+" and left in self.c_strings
+        )
         if len(operands) == 1 or not any(is_pointing):
             return super().operator(symbol, *operands)
         if symbol in "+-" and isinstance(right.type, t.Scalar):
             steps = converted(right, t.I32)
-            if symbol == "-" and not isinstance(steps, Literal) and (found := self.position(left)).op == "position":
+            if (
+                symbol == "-"
+                and not isinstance(steps, Literal)
+                and (found := self.position(left)).op == "position"
+            ):
                 return pointer("position", found.args[0], minus(found.args[1], steps))
             return self.macro_moved(left, steps if symbol == "+" else self.call("neg", steps))
         if symbol == "+" and isinstance(left.type, t.Scalar):
@@ -174,9 +202,18 @@ class Pointers(BraceReader):
             is_null = self.call("is_null", left if right == NULL else right)
             return is_null if symbol == "==" else self.call("not", is_null)
         one, other = self.position(left), self.position(right)
-        if one.op != other.op or one.op == "address" or one.args[0] != other.args[0] or symbol not in (*_ORDERINGS, "-"):
+        if (
+            one.op != other.op
+            or one.op == "address"
+            or one.args[0] != other.args[0]
+            or symbol not in (*_ORDERINGS, "-")
+        ):
             raise Refusal(f"`{symbol}` on pointers that may lead into different objects")
-        return minus(one.args[1], other.args[1]) if symbol == "-" else super().operator(symbol, one.args[1], other.args[1])
+        return (
+            minus(one.args[1], other.args[1])
+            if symbol == "-"
+            else super().operator(symbol, one.args[1], other.args[1])
+        )
 
     def assign(self, place: Expr, value: Expr) -> Expr:
         if place.type != ITERATOR:
@@ -203,7 +240,11 @@ class Pointers(BraceReader):
 
     def copied(self, value: Expr) -> Expr:
         """A value as it is stored, passed or returned."""
-        if isinstance(value, Call) and value.op in ("tuple.of", "list.of", "choose") and is_mutable(value.type):
+        if (
+            isinstance(value, Call)
+            and value.op in ("tuple.of", "list.of", "choose")
+            and is_mutable(value.type)
+        ):
             return Call(value.op, tuple(map(self.copied, value.args)), value.type)
         if is_place(value) and is_mutable(value.type) and not is_array(value.type):
             return call("deep_copy", value)

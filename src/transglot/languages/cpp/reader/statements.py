@@ -1,18 +1,17 @@
 """C++'s declarations, statements and functions."""
 
 import re
-from dataclasses import replace
 
 from tree_sitter import Node
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import call
-from transglot.ir.constants import constant_value, integer, offset, zero_of
+from transglot.ir.constants import integer
 from transglot.ir.lattice import is_known, is_mutable
-from transglot.ir.places import is_cheap, is_place, kept, pinned, rebound, root_of, temporary
+from transglot.ir.places import is_cheap, kept, rebound, root_of, temporary
 from transglot.ir.refusal import Refusal
-from transglot.ir.traversal import map_operands, substitute, variables, walk
+from transglot.ir.traversal import substitute, variables, walk
 from transglot.ir.types import Type
 from transglot.languages.cpp.reader.ambiguity import disambiguated
 from transglot.languages.cpp.reader.declarations import Declarations
@@ -28,7 +27,9 @@ from transglot.passes.effects import Effects
 from transglot.syntax import trees
 from transglot.syntax.trees import text_of
 
-_TRAVERSAL = re.compile(r"for\((?:[^;=]*?)(?P<it>\w+)=(?P<whole>[^;]+)\.c?(?P<back>r?)begin\(\);(?P=it)!=(?P=whole)\.c?(?P=back)end\(\);(?:\+\+(?P=it)|(?P=it)\+\+)\)")
+_TRAVERSAL = re.compile(
+    r"for\((?:[^;=]*?)(?P<it>\w+)=(?P<whole>[^;]+)\.c?(?P<back>r?)begin\(\);(?P=it)!=(?P=whole)\.c?(?P=back)end\(\);(?:\+\+(?P=it)|(?P=it)\+\+)\)"
+)
 _WORD_LOOP = re.compile(r"\((\w+)>>(\w+)\)|\((?:std::)?getline\((\w+),(\w+),('.')\)\)")
 
 
@@ -47,7 +48,9 @@ class CppReader(Declarations):
             effects = Effects(module)
             for function, parameter in self.offset_takers:
                 if any(variable is parameter for variable, _ in effects.of(function.body).mutated):
-                    function.refusal = Refusal("changing an array through a pointer into its middle", function.place)
+                    function.refusal = Refusal(
+                        "changing an array through a pointer into its middle", function.place
+                    )
         return module
 
     def declare_other(self, item: Item) -> None:
@@ -58,7 +61,10 @@ class CppReader(Declarations):
     def preview_globals(self, node: Node) -> None:
         """A constant may be the size of a parameter."""
         for declarator in node.children_by_field_name("declarator") if is_const(node) else ():
-            name, value = declarator.child_by_field_name("declarator"), declarator.child_by_field_name("value")
+            name, value = (
+                declarator.child_by_field_name("declarator"),
+                declarator.child_by_field_name("value"),
+            )
             if value and (known := self._constant(value)) is not None:
                 self.scopes[0][text_of(name)] = integer(known)
 
@@ -66,11 +72,17 @@ class CppReader(Declarations):
 
     def _read_template(self, function: Node) -> None:
         header = function.parent.child_by_field_name("parameters") if function.parent else None
-        self.types.aliases = {name: type_ for name, type_ in self.types.aliases.items() if not isinstance(type_, t.TypeParameter)}
+        self.types.aliases = {
+            name: type_
+            for name, type_ in self.types.aliases.items()
+            if not isinstance(type_, t.TypeParameter)
+        }
         for parameter in parts(header):
             if parameter.type != "type_parameter_declaration":
                 raise Refusal("a template parameter that is not a type")
-            self.types.aliases[text_of(parts(parameter)[0])] = t.TypeParameter(text_of(parts(parameter)[0]), is_ordered=True)
+            self.types.aliases[text_of(parts(parameter)[0])] = t.TypeParameter(
+                text_of(parts(parameter)[0]), is_ordered=True
+            )
 
     def declare_function(self, node: Node, function: n.Function) -> None:
         self._read_template(node)
@@ -95,7 +107,12 @@ class CppReader(Declarations):
         if not is_known(found.type) or found.type in (ITERATOR, STREAM):
             raise Refusal(f"a parameter of the type `{text_of(child(node, 'type'))}`")
         variable, is_reference = n.Variable(text_of(found.name) or "unused", found.type), found.is_reference
-        if found.is_pointer and not found.sizes and is_array(found.type) and self._is_single(variable, function):
+        if (
+            found.is_pointer
+            and not found.sizes
+            and is_array(found.type)
+            and self._is_single(variable, function)
+        ):
             variable.type, is_reference = t.inner_types(found.type)[0], True
             self._pointers.add(variable)
         if found.type == t.STR and (found.is_pointer or found.sizes):
@@ -110,8 +127,14 @@ class CppReader(Declarations):
 
     def _is_single(self, parameter: n.Variable, function: Node) -> bool:
         """Whether a pointer stands for one value rather than an array."""
-        is_moved = re.search(rf"\b{parameter.name}\s*(\+\+|--|[-+]?=(?!=))|(\+\+|--)\s*{parameter.name}\b", re.sub(rf"\*\s*{parameter.name}\s*(?=[-+]?=|\))", "", text_of(function)))
-        return not is_moved and (f"{parameter.name}->" in self.source_of(function) or is_only_dereferenced(parameter.name, function))
+        is_moved = re.search(
+            rf"\b{parameter.name}\s*(\+\+|--|[-+]?=(?!=))|(\+\+|--)\s*{parameter.name}\b",
+            re.sub(rf"\*\s*{parameter.name}\s*(?=[-+]?=|\))", "", text_of(function)),
+        )
+        return not is_moved and (
+            f"{parameter.name}->" in self.source_of(function)
+            or is_only_dereferenced(parameter.name, function)
+        )
 
     def enter_function(self, node: Node, function: n.Function) -> n.Body:
         self._read_template(node)
@@ -120,7 +143,9 @@ class CppReader(Declarations):
         body = text_of(child(node, "body"))
         for parameter in function.parameters:
             name = parameter.name
-            self.scopes[-1][name] = pointer("address", parameter) if parameter in self._pointers else parameter
+            self.scopes[-1][name] = (
+                pointer("address", parameter) if parameter in self._pointers else parameter
+            )
             is_pointer = is_array(parameter.type) or parameter in self.c_strings
             if is_pointer and re.search(rf"\b{name}\s*(\+\+|--|[-+]=)|(\+\+|--)\s*{name}\b(?!\s*\[)", body):
                 self.scopes[-1][name] = pointer("position", parameter, kept(integer(0), start, f"{name} at"))
@@ -135,8 +160,8 @@ class CppReader(Declarations):
             value = self.tail(value)
         made = super().returning(value)
         if isinstance(last := made[-1], n.Return) and last.value and (root := root_of(last.value)):
-            if root[0].is_global or root[0] in self.function.parameters:
-                last.value = self.copied(last.value)
+            is_shared = root[0].is_global or root[0] in self.function.parameters
+            last.value = self.copied(last.value) if is_shared else last.value
         return made
 
     # Control
@@ -157,7 +182,9 @@ class CppReader(Declarations):
         found = _WORD_LOOP.fullmatch(self.source_of(child(node, "condition")).replace("''", "' '"))
         if not found or not self.is_variable(found[1] or found[3]):
             return super().run_while_statement(node)
-        stream, target, *mark = (self.expression(self.parse_expression(each)) for each in found.groups() if each)
+        stream, target, *mark = (
+            self.expression(self.parse_expression(each)) for each in found.groups() if each
+        )
         if stream.type != STREAM or target.type != t.STR:
             raise Refusal("reading anything but strings from a stream")
         items = self.call("str.fields", stream, *mark) if mark else self.call("str.words", stream)
@@ -170,25 +197,43 @@ class CppReader(Declarations):
         if not found or not first:
             return super().run_for_statement(node)
         name = text_of(next(each for each in trees.walk(first) if each.type == "identifier"))
-        if re.search(rf"(?<![*\w]){name}\b(?!->)|\*{name}\+\+", self.source_of(body)):  # It is more than a name for the item.
+        if re.search(
+            rf"(?<![*\w]){name}\b(?!->)|\*{name}\+\+", self.source_of(body)
+        ):  # It is more than a name for the item.
             return super().run_for_statement(node)
         whole = self.expression(self.parse_expression(found["whole"]))
-        return self._for_each(whole, [name], t.UNKNOWN, True, body, is_backward=bool(found["back"]), through_pointer=True)
+        return self._for_each(
+            whole, [name], t.UNKNOWN, True, body, is_backward=bool(found["back"]), through_pointer=True
+        )
 
     def run_for_range_loop(self, node: Node) -> n.Body:
         found = self.types.declared(self.type_of(child(node, "type")), child(node, "declarator"))
         names = [text_of(each) for each in (parts(found.name) or [found.name])] if found.name else []
-        return self._for_each(self.expression(child(node, "right")), names, found.type, found.is_reference, child(node, "body"))
+        return self._for_each(
+            self.expression(child(node, "right")), names, found.type, found.is_reference, child(node, "body")
+        )
 
     def _for_each(
-        self, whole: n.Expr, names: list[str], declared: Type, is_reference: bool, node: Node, *, is_backward: bool = False, through_pointer: bool = False
+        self,
+        whole: n.Expr,
+        names: list[str],
+        declared: Type,
+        is_reference: bool,
+        node: Node,
+        *,
+        is_backward: bool = False,
+        through_pointer: bool = False,
     ) -> n.Body:
         items = self.call("map.items", whole) if isinstance(whole.type, t.MapOf) else self.listed(whole)
         item, start = t.inner_types(items.type)[0], n.Body()
         with self.scope():
             target: n.Expr
             if isinstance(whole.type, t.MapOf) or len(names) > 1:
-                own = [self.declare(*each) for each in zip(names, t.inner_types(item), strict=False)] if len(names) > 1 else list(map(temporary, ("key", "value"), t.inner_types(item)))
+                own = (
+                    [self.declare(*each) for each in zip(names, t.inner_types(item), strict=False)]
+                    if len(names) > 1
+                    else list(map(temporary, ("key", "value"), t.inner_types(item)))
+                )
                 target = call("tuple.of", *own)
             else:
                 target = n.Variable(names[0], item)
@@ -198,9 +243,13 @@ class CppReader(Declarations):
                 target = temporary("ch" if item == t.CHAR else "item", item)
                 start.append(n.Declare(self.declare(names[0], declared), self.coerce(target, declared)))
             elif not is_reference:
-                start += [n.Assign(each, self.copied(each)) for each in variables(target) if is_mutable(each.type)]
+                start += [
+                    n.Assign(each, self.copied(each)) for each in variables(target) if is_mutable(each.type)
+                ]
             body, label = self.loop_body(node)
-        loop = n.ForEach(target, self.call("list.reversed", items) if is_backward else items, start + body, label)
+        loop = n.ForEach(
+            target, self.call("list.reversed", items) if is_backward else items, start + body, label
+        )
         if is_reference and set(rebound(body)).intersection(variables(target)):
             self._write_through(loop, whole, is_backward)
         return [loop]
@@ -216,14 +265,25 @@ class CppReader(Declarations):
             return
         index = temporary("i", t.I32)
         place, target = self.call("str.at" if whole.type == t.STR else "list.at", whole, index), loop.target
-        own = {target: place} if isinstance(target, n.Variable) else {v: self.call("tuple.get", place, integer(at)) for at, v in enumerate(variables(target))}
+        own = (
+            {target: place}
+            if isinstance(target, n.Variable)
+            else {v: self.call("tuple.get", place, integer(at)) for at, v in enumerate(variables(target))}
+        )
         substitute(loop.body, own)
         for statement in walk(loop.body):
-            if isinstance(statement, n.Assign) and isinstance(statement.target, n.Call) and statement.target.op in ("str.at", "tuple.get"):
+            if (
+                isinstance(statement, n.Assign)
+                and isinstance(statement.target, n.Call)
+                and statement.target.op in ("str.at", "tuple.get")
+            ):
                 made = self.assign(statement.target, statement.value)
                 if isinstance(made, n.Block) and isinstance(whole_store := made.body[0], n.Assign):
                     statement.target, statement.value = whole_store.target, whole_store.value
-        loop.target, loop.iterable = index, self.call("range", integer(0), self.call("len", whole), integer(1))
+        loop.target, loop.iterable = (
+            index,
+            self.call("range", integer(0), self.call("len", whole), integer(1)),
+        )
 
     def run_switch_statement(self, node: Node) -> n.Body:
         subject, arms = self.expression(child(child(node, "condition"), "value")), []
@@ -232,7 +292,13 @@ class CppReader(Declarations):
                 if case.type != "case_statement":
                     raise Refusal("a statement before the first case")
                 value = case.child_by_field_name("value")
-                arms.append(Arm([self.expression(value)] if value else [], not value, self.statements(parts(case)[bool(value) :])))
+                arms.append(
+                    Arm(
+                        [self.expression(value)] if value else [],
+                        not value,
+                        self.statements(parts(case)[bool(value) :]),
+                    )
+                )
         return [self.switch(self.coerce(subject, t.I32) if subject.type == t.BOOL else subject, arms, label)]
 
     def run_throw_statement(self, node: Node) -> n.Body:

@@ -35,13 +35,19 @@ class Streams(Pointers):
             pieces.append(child(node, "right"))
             node = child(node, "left")
         name = text_of(node).rpartition("::")[2].strip()
-        stream: str | Expr = self.expression(node) if node.type == "identifier" and self.is_variable(name) else name
+        stream: str | Expr = (
+            self.expression(node) if node.type == "identifier" and self.is_variable(name) else name
+        )
         if stream not in _CONSOLE and not (isinstance(stream, Variable) and stream.type == STREAM):
             return None
         written = [each for piece in reversed(pieces) if (each := self._piece(stream, piece))]
         if not isinstance(stream, str):
             return self.assign(stream, self.call("concat", stream, *written))
-        return self.call("print.each", *written) if stream == "cout" else self.call("print.error", self.call("concat", *written))
+        return (
+            self.call("print.each", *written)
+            if stream == "cout"
+            else self.call("print.error", self.call("concat", *written))
+        )
 
     def _piece(self, stream: object, node: Node) -> Expr | None:
         name = re.sub(r"^std::|\(.*", "", self.source_of(node), flags=re.S)
@@ -65,9 +71,17 @@ class Streams(Pointers):
         def setting(name: str, default: str) -> str:
             return self.settings.get((stream, name), default)
 
-        style = Style("s", int(self.settings.pop((stream, "setw"), 0)), None, setting("setfill", " "), setting("side", "") == "left")
+        style = Style(
+            "s",
+            int(self.settings.pop((stream, "setw"), 0)),
+            None,
+            setting("setfill", " "),
+            setting("side", "") == "left",
+        )
         if isinstance(value.type, t.Float):
-            value = styled(self, value, Style(setting("notation", "g"), precision=int(setting("setprecision", "6"))))
+            value = styled(
+                self, value, Style(setting("notation", "g"), precision=int(setting("setprecision", "6")))
+            )
         elif isinstance(value.type, t.Int) and value.type.bits != 8:
             value = styled(self, value, Style(setting("base", "d")))
         elif value.type == t.BOOL and setting("truths", "") == "words":

@@ -16,10 +16,12 @@ from transglot.syntax.trees import text_of
 
 ITERATOR, STREAM = t.Opaque("an iterator"), t.Str(is_builder=True)
 _SIMPLE: dict[str, Type] = by_name({
-    "void": t.VOID, "bool": t.BOOL, "char": t.CHAR, "float": t.F32, "double": t.F64, "string string_view": t.STR,
-    "auto": t.UNKNOWN, "size_t size_type": t.U64, "ptrdiff_t ssize_t": t.I64, "uint": t.U32,
-    "iterator const_iterator reverse_iterator": ITERATOR, "stringstream ostringstream istringstream": STREAM,
-    **{f"{'u' * (not signed)}int{bits}_t": t.Int(bits, signed) for bits in (8, 16, 32, 64) for signed in (True, False)},
+    "void": t.VOID, "bool": t.BOOL, "char": t.CHAR, "float": t.F32, "double": t.F64,
+    "string string_view regex": t.STR, "auto": t.UNKNOWN, "size_t size_type": t.U64,
+    "ptrdiff_t ssize_t": t.I64, "uint": t.U32, "iterator const_iterator reverse_iterator": ITERATOR,
+    "stringstream ostringstream istringstream": STREAM,
+    **{f"int{bits}_t": t.Int(bits) for bits in (8, 16, 32, 64)},
+    **{f"uint{bits}_t": t.Int(bits, signed=False) for bits in (8, 16, 32, 64)},
 })  # fmt: skip
 _LISTS = by_name({
     "vector initializer_list": Kind.LIST, "deque list": Kind.DEQUE, "stack": Kind.STACK, "queue": Kind.QUEUE,
@@ -45,19 +47,30 @@ class TypeReader:
         if node.type == "qualified_identifier":
             return self.is_type(child(node, "name"))
         name = text_of(node.child_by_field_name("name") or node)
-        is_template = node.type.startswith("template") and (name in _LISTS or re.fullmatch(r"(unordered_)?(set|map)|pair|tuple|array|optional", name))
-        return bool(is_template) or name in self.aliases or name in _SIMPLE or name in ("int", "long", "short", "unsigned")
+        is_template = node.type.startswith("template") and (
+            name in _LISTS or re.fullmatch(r"(unordered_)?(set|map)|pair|tuple|array|optional", name)
+        )
+        return (
+            bool(is_template)
+            or name in self.aliases
+            or name in _SIMPLE
+            or name in ("int", "long", "short", "unsigned")
+        )
 
     def read(self, node: Node) -> Type:
         match node.type:
             case "type_descriptor":
-                return self.declared(self.read(child(node, "type")), node.child_by_field_name("declarator")).type
+                return self.declared(
+                    self.read(child(node, "type")), node.child_by_field_name("declarator")
+                ).type
             case "qualified_identifier" | "dependent_type":
                 return self.read(parts(node)[-1])
             case "template_type" | "template_function":
                 return self._template(text_of(child(node, "name")), parts(child(node, "arguments")))
         words = text_of(node).split()
-        if found := self.aliases.get(words[-1]) or (_SIMPLE.get(words[-1]) if len(words) == 1 or words[-1] == "double" else None):
+        if found := self.aliases.get(words[-1]) or (
+            _SIMPLE.get(words[-1]) if len(words) == 1 or words[-1] == "double" else None
+        ):
             return found
         if not {"signed", "unsigned", "char", "short", "int", "long"}.issuperset(words):
             raise Refusal(f"the type `{' '.join(words)[:40]}`")
@@ -67,8 +80,14 @@ class TypeReader:
     def _template(self, name: str, arguments: list[Node]) -> Type:
         if name == "array" and len(arguments) == 2 and (length := self._constant(arguments[1])) is not None:
             return t.ListOf(self.read(arguments[0]), length)
-        if name == "priority_queue" and len(arguments) == 3 and (order := re.match(r"(?:std::)?(greater|less)\b", text_of(arguments[2]))):
-            return t.ListOf(self.read(arguments[0]), kind=Kind.MIN_HEAP if order[1] == "greater" else Kind.MAX_HEAP)
+        if (
+            name == "priority_queue"
+            and len(arguments) == 3
+            and (order := re.match(r"(?:std::)?(greater|less)\b", text_of(arguments[2])))
+        ):
+            return t.ListOf(
+                self.read(arguments[0]), kind=Kind.MIN_HEAP if order[1] == "greater" else Kind.MAX_HEAP
+            )
         if name == "priority_queue" and len(arguments) == 2:
             arguments = arguments[:1]
         order_ = Order.UNSPECIFIED if name.startswith("unordered") else Order.SORTED
@@ -99,7 +118,10 @@ class TypeReader:
                 sizes.insert(0, size)
                 type_ = t.ListOf(type_, size and self._constant(size), Kind.ARRAY)
             elif kind == "pointer":
-                type_, is_pointer = t.STR if type_ == t.CHAR and is_const else t.ListOf(type_, kind=Kind.ARRAY), True
+                type_, is_pointer = (
+                    t.STR if type_ == t.CHAR and is_const else t.ListOf(type_, kind=Kind.ARRAY),
+                    True,
+                )
             elif kind == "function":
                 listed = [each for each in parts(child(declarator, "parameters")) if text_of(each) != "void"]
                 type_ = t.FunctionOf(tuple(self.of_parameter(each).type for each in listed), type_)
@@ -113,14 +135,18 @@ class TypeReader:
         return Declared(declarator, type_, sizes, is_reference, is_pointer)
 
     def of_parameter(self, node: Node) -> Declared:
-        found = self.declared(self.read(child(node, "type")), node.child_by_field_name("declarator"), is_const(node))
+        found = self.declared(
+            self.read(child(node, "type")), node.child_by_field_name("declarator"), is_const(node)
+        )
         if isinstance(found.type, t.ListOf) and found.sizes:
             return found._replace(type=replace(found.type, length=None))  # It is only a pointer.
         return found
 
 
 def is_const(declaration: Node) -> bool:
-    return any(each.type == "type_qualifier" and text_of(each).startswith("const") for each in declaration.children)
+    return any(
+        each.type == "type_qualifier" and text_of(each).startswith("const") for each in declaration.children
+    )
 
 
 def is_array(type_: Type) -> bool:

@@ -12,7 +12,13 @@ _WRAPPING = frozenset({"add", "sub", "mul", "neg"})
 
 
 def _is_unsigned_inside(expr: n.Expr) -> bool:
-    return isinstance(expr, n.Call) and expr.op == "wrap" and isinstance(inner := expr.args[0].type, t.Int) and not inner.signed and inner.bits == getattr(expr.type, "bits", 0)
+    return (
+        isinstance(expr, n.Call)
+        and expr.op == "wrap"
+        and isinstance(inner := expr.args[0].type, t.Int)
+        and not inner.signed
+        and inner.bits == getattr(expr.type, "bits", 0)
+    )
 
 
 def wrap_signed(expr: n.Call, is_meant: bool) -> n.Expr:
@@ -23,13 +29,20 @@ def wrap_signed(expr: n.Call, is_meant: bool) -> n.Expr:
     if not is_meant and not any(map(_is_unsigned_inside, expr.args)):
         return expr
     unsigned = t.Int(type_.bits, signed=False)
-    args = (a.args[0] if isinstance(a, n.Call) and _is_unsigned_inside(a) else _without_sign(a, unsigned) for a in expr.args)
+    args = (
+        a.args[0] if isinstance(a, n.Call) and _is_unsigned_inside(a) else _without_sign(a, unsigned)
+        for a in expr.args
+    )
     return wrapped(n.Call(expr.op, tuple(args), unsigned), type_)
 
 
 def _without_sign(expr: n.Expr, unsigned: t.Int) -> n.Expr:
     is_natural = isinstance(expr, n.Literal) and isinstance(expr.value, int) and expr.value >= 0
-    return n.Literal(expr.value, unsigned, expr.base) if isinstance(expr, n.Literal) and is_natural else wrapped(expr, unsigned)
+    return (
+        n.Literal(expr.value, unsigned, expr.base)
+        if isinstance(expr, n.Literal) and is_natural
+        else wrapped(expr, unsigned)
+    )
 
 
 def drop_null_tests(function: n.Function) -> None:
@@ -44,14 +57,23 @@ def drop_null_tests(function: n.Function) -> None:
 
     if any(each.op == "is_null" for each in calls(function.body)):
         rewrite(function.body, folded)
-        rewrite_statements(function.body, lambda s: (s.body if s.condition == TRUE else s.otherwise) if isinstance(s, n.If) and s.condition in (TRUE, FALSE) else None)
+        rewrite_statements(
+            function.body,
+            lambda s: (
+                (s.body if s.condition == TRUE else s.otherwise)
+                if isinstance(s, n.If) and s.condition in (TRUE, FALSE)
+                else None
+            ),
+        )
 
 
 def meaning(expr: n.Call) -> n.Expr | None:
     """Of what has no row."""
     match expr:
         case n.Call("list.sort_with", (items, n.Lambda(parameters, order))):
-            return n.Call("list.sort_less", (items, n.Lambda(parameters, call("lt", order, integer(0)))), t.VOID)
+            return n.Call(
+                "list.sort_less", (items, n.Lambda(parameters, call("lt", order, integer(0)))), t.VOID
+            )
         case n.Call("list.of", items, t.ListOf(item, kind=t.Kind.MIN_HEAP | t.Kind.MAX_HEAP)) if items:
             return n.Call("heap.from", (n.Call("list.of", items, t.ListOf(item)),), expr.type)
     return None
@@ -77,6 +99,11 @@ def spell_out_cleanups(function: n.Function) -> None:
 
         rewrite_statements(inner, before_leaving)
         error = temporary("error", t.ERROR)
-        return [n.Try(inner, [n.Handler((n.Failure.ANY,), error, [*cloned(cleanup), n.Throw(n.Failure.ANY, error)])]), *cleanup]
+        return [
+            n.Try(
+                inner, [n.Handler((n.Failure.ANY,), error, [*cloned(cleanup), n.Throw(n.Failure.ANY, error)])]
+            ),
+            *cleanup,
+        ]
 
     rewrite_statements(function.body, spelled_out)

@@ -7,7 +7,6 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.constants import zero_of
 from transglot.ir.flow import completes
-from transglot.ir.lattice import HEAPS
 from transglot.ir.operations import ITEM_ACCESS
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import calls, variables
@@ -16,7 +15,7 @@ from transglot.languages.cpp.layout import LAYOUT
 from transglot.languages.cpp.library import EXCEPTIONS, HELPERS, TABLE, is_inexact
 from transglot.languages.cpp.names import C_LIBRARY, RESERVED
 from transglot.languages.cpp.writer import lowering
-from transglot.languages.writing.base import INDENT, number_text
+from transglot.languages.writing.base import INDENT, float_text, number_text
 from transglot.languages.writing.braces import BraceWriter
 from transglot.languages.writing.code import POSTFIX, PREFIX, Code, Slot
 from transglot.passes import for_each_function
@@ -32,12 +31,25 @@ from transglot.syntax.literals import quote
 
 _SIMPLE: dict[Type, str] = {
     t.VOID: "void", t.BOOL: "bool", t.CHAR: "char", t.F32: "float", t.F64: "double", t.STR: "std::string",
-    t.Int(8): "std::int8_t", t.Int(16): "short", t.I32: "int", t.I64: "long long", t.Int(8, False): "std::uint8_t",
-    t.Int(16, False): "unsigned short", t.U32: "unsigned", t.U64: "unsigned long long",
+    t.Int(8): "std::int8_t", t.Int(16): "short", t.I32: "int", t.I64: "long long",
+    t.Int(8, False): "std::uint8_t", t.Int(16, False): "unsigned short", t.U32: "unsigned",
+    t.U64: "unsigned long long",
 }  # fmt: skip
 _SUFFIXES: dict[Type, str] = {t.I64: "LL", t.U32: "U", t.U64: "ULL"}
 _DISPLAYS = ("list.of", "set.of", "map.of", "tuple.of")
-_TAKE_BRACES = frozenset("list.append heap.push set.add set.contains map.contains map.at map.get_or map.ensure".split())
+_TAKE_BRACES = frozenset(
+    {
+        "list.append",
+        "heap.push",
+        "set.add",
+        "set.contains",
+        "map.contains",
+        "map.at",
+        "map.get_or",
+        "map.ensure",
+    }
+)
+_LISTS = {Kind.MAX_HEAP: "priority_queue", Kind.DEQUE: "deque"}
 _LONGEST_TYPE = 36
 _STREAM_DIGITS = n.Literal(6, t.I32)
 
@@ -62,7 +74,12 @@ class CppWriter(BraceWriter):
         self.flatten()
         choose_holdings(module, TABLE, [HEAP, DEQUE])
         effects = Effects(module)
-        for_each_function(module, lambda f: name_changed_temporaries(f, effects), guard_operands, Fitter(TABLE, lowering.meaning))
+        for_each_function(
+            module,
+            lambda f: name_changed_temporaries(f, effects),
+            guard_operands,
+            Fitter(TABLE, lowering.meaning),
+        )
         self.flatten()
         for_each_function(module, lowering.spell_out_cleanups, use_flags_for_far_jumps)
         self.lower_statements()
@@ -85,12 +102,13 @@ class CppWriter(BraceWriter):
             case t.ListOf(kind=Kind.MIN_HEAP):
                 return f"std::priority_queue<{inner}, std::vector<{inner}>, std::greater<>>"
             case t.ListOf(kind=kind):
-                return f"std::{'priority_queue' if kind in HEAPS else 'deque' if kind is Kind.DEQUE else 'vector'}<{inner}>"
+                return f"std::{_LISTS.get(kind, 'vector')}<{inner}>"
             case t.MapOf(order=Order.INSERTION):
                 return f"{self.name('InsertionMap')}<{inner}>"
             case t.SetOf(key, order) | t.MapOf(key, _, order) if order is not Order.INSERTION:
                 is_hashed = order is Order.UNSPECIFIED and isinstance(key, t.Scalar | t.Str)
-                return f"std::{'unordered_' * is_hashed}{'set' if isinstance(type_, t.SetOf) else 'map'}<{inner}>"
+                name = "set" if isinstance(type_, t.SetOf) else "map"
+                return f"std::{'unordered_' * is_hashed}{name}<{inner}>"
             case t.TupleOf(items):
                 return f"std::{'pair' if len(items) == 2 else 'tuple'}<{inner}>"
             case t.OptionalOf() | t.UnionOf():
@@ -98,7 +116,9 @@ class CppWriter(BraceWriter):
             case t.TypeParameter(name):
                 return name
             case t.FunctionOf(parameters, result):
-                return f"std::function<{self.type_name(result)}({', '.join(map(self.type_name, parameters))})>"
+                return (
+                    f"std::function<{self.type_name(result)}({', '.join(map(self.type_name, parameters))})>"
+                )
         raise Refusal("a set that keeps its order" if isinstance(type_, t.SetOf) else f"the type {type_}")
 
     def _typed(self, variable: n.Variable, is_deduced: bool = False) -> str:
@@ -113,21 +133,54 @@ class CppWriter(BraceWriter):
     def header(self, function: n.Function) -> str:
         if function.role is n.Role.ENTRY:
             return "int main()"
-        levels = (level for type_ in (function.result, *(p.type for p in function.parameters)) for level in t.nested_types(type_))
-        generics = ", ".join(dict.fromkeys(f"typename {each}" for each in levels if isinstance(each, t.TypeParameter)))
-        defaults = [""] * (len(function.parameters) - len(function.defaults)) + [f" = {self.initial(each)}" for each in function.defaults]
-        listed = ", ".join(self._typed(each) + default for each, default in zip(function.parameters, defaults, strict=True))
-        return f"template <{generics}>\n" * bool(generics) + f"{self.type_name(function.result)} {function.name}({listed})"
+        levels = (
+            level
+            for type_ in (function.result, *(p.type for p in function.parameters))
+            for level in t.nested_types(type_)
+        )
+        generics = ", ".join(
+            dict.fromkeys(f"typename {each}" for each in levels if isinstance(each, t.TypeParameter))
+        )
+        defaults = [""] * (len(function.parameters) - len(function.defaults)) + [
+            f" = {self.initial(each)}" for each in function.defaults
+        ]
+        listed = ", ".join(
+            self._typed(each) + default for each, default in zip(function.parameters, defaults, strict=True)
+        )
+        return (
+            f"template <{generics}>\n" * bool(generics)
+            + f"{self.type_name(function.result)} {function.name}({listed})"
+        )
 
     # Statements
 
     def declaration(self, variable: n.Variable, value: n.Expr | None) -> str:
-        is_typed = isinstance(value, n.Variable | n.Invoke) or (isinstance(value, n.Call) and value.op in ITEM_ACCESS)
+        is_typed = isinstance(value, n.Variable | n.Invoke) or (
+            isinstance(value, n.Call) and value.op in ITEM_ACCESS
+        )
         head = self._typed(variable, is_deduced=is_typed)
-        if value is None or (isinstance(variable.type, t.Container | t.Str) and value == zero_of(variable.type) and not variable.is_constant):
+        if value is None or (
+            isinstance(variable.type, t.Container | t.Str)
+            and value == zero_of(variable.type)
+            and not variable.is_constant
+        ):
             return head
         written, own = self.initial(value), f"{self.type_name(variable.type)}("
-        if isinstance(value, n.Call) and value.op in ("list.filled", "slice", "list.from", "set.from", "heap.from", "copy", "list.reversed", "map.items") and written.startswith(own):
+        if (
+            isinstance(value, n.Call)
+            and value.op
+            in (
+                "list.filled",
+                "slice",
+                "list.from",
+                "set.from",
+                "heap.from",
+                "copy",
+                "list.reversed",
+                "map.items",
+            )
+            and written.startswith(own)
+        ):
             is_copy = value.op == "copy" and "," not in written[len(own) :]
             return f"{head} = {written[len(own) : -1]}" if is_copy else f"{head}{written[len(own) - 1 :]}"
         return f"{head} = {written}"
@@ -145,14 +198,24 @@ class CppWriter(BraceWriter):
         return f"{{{', '.join(items)}}}"
 
     def _in_braces(self, item: n.Expr) -> str:
-        if isinstance(item.type, t.Int) and item.type != t.I64 and is_inexact(item) and not isinstance(item, n.Literal):
+        if (
+            isinstance(item.type, t.Int)
+            and item.type != t.I64
+            and is_inexact(item)
+            and not isinstance(item, n.Literal)
+        ):
             return f"static_cast<{self.type_name(item.type)}>({self.text(item)})"
         if isinstance(item.type, t.Float) or (isinstance(item.type, t.ListOf) and item.type.item == t.STR):
             return self.text(item)
         return self.initial(item)
 
     def assignment(self, target: n.Expr, value: n.Expr) -> str:
-        if isinstance(value, n.Call) and value.op in _DISPLAYS and value.args and isinstance(target, n.Variable):
+        if (
+            isinstance(value, n.Call)
+            and value.op in _DISPLAYS
+            and value.args
+            and isinstance(target, n.Variable)
+        ):
             return f"{target.name} = {self._braces(value)}"
         return super().assignment(target, value)
 
@@ -163,7 +226,11 @@ class CppWriter(BraceWriter):
         return f"{'auto' if is_changed else 'const auto'}& [{self.listing(variables(target))}]"
 
     def write_Return(self, statement: n.Return) -> None:
-        super().write_Return(n.Return(zero_of(t.I32)) if self.current.role is n.Role.ENTRY and not statement.value else statement)
+        super().write_Return(
+            n.Return(zero_of(t.I32))
+            if self.current.role is n.Role.ENTRY and not statement.value
+            else statement
+        )
 
     def write_Switch(self, switch: n.Switch) -> None:
         self.line(f"switch ({self.text(switch.subject)}) {{")
@@ -186,7 +253,11 @@ class CppWriter(BraceWriter):
         if throw.detail and throw.detail.type == t.ERROR:
             self.line("throw;")
         else:
-            message = self.text(throw.detail) if throw.detail else quote("assertion failed" * (throw.failure is n.Failure.ASSERTION))
+            message = (
+                self.text(throw.detail)
+                if throw.detail
+                else quote("assertion failed" * (throw.failure is n.Failure.ASSERTION))
+            )
             self.line(f"throw std::{EXCEPTIONS[throw.failure]}({message});")
 
     def write_Try(self, statement: n.Try) -> None:
@@ -194,7 +265,8 @@ class CppWriter(BraceWriter):
         written: set[str] = set()
         for handler, failures in self.reachable(statement.handlers):
             name = f" {handler.variable.name}" * any(
-                isinstance(each, n.Call) and each.args[:1] == (handler.variable,) for each in calls(handler.body)
+                isinstance(each, n.Call) and each.args[:1] == (handler.variable,)
+                for each in calls(handler.body)
             )
             for exception in sorted({EXCEPTIONS[each] for each in failures} - written):
                 written.add(exception)
@@ -211,10 +283,18 @@ class CppWriter(BraceWriter):
             if type_ == t.CHAR and not value.isascii():
                 raise Refusal("a character that takes several bytes")
             text = quote(value, "'" if type_ == t.CHAR else '"').replace("'\\000'", "'\\0'")
-            return Code(f"std::string({text}, {len(value.encode())})" if type_ == t.STR and "\0" in value else text)
+            return Code(
+                f"std::string({text}, {len(value.encode())})" if type_ == t.STR and "\0" in value else text
+            )
         if isinstance(value, float):
-            limit = f"std::numeric_limits<{_SIMPLE[type_]}>::{'quiet_NaN' if value != value else 'infinity'}()"
-            text = repr(value).replace("e+", "e") + "f" * (type_ == t.F32) if math.isfinite(value) else "-" * (value < 0) + limit
+            limit = (
+                f"std::numeric_limits<{_SIMPLE[type_]}>::{'quiet_NaN' if value != value else 'infinity'}()"
+            )
+            text = (
+                float_text(value) + "f" * (type_ == t.F32)
+                if math.isfinite(value)
+                else "-" * (value < 0) + limit
+            )
         elif value in (-(2**31), -(2**63)) and isinstance(type_, t.Int) and not type_.holds(-value):
             return Code("INT_MIN" if type_ == t.I32 else "LLONG_MIN")
         else:
@@ -236,9 +316,18 @@ class CppWriter(BraceWriter):
             case n.Call("apply", (function, *args)):
                 return Code(f"{self.text(function)}({self.listing(args)})")
             case n.Lambda(parameters, value):
-                listed = ", ".join(f"{self.type_name(p.type)} {p.name}" if isinstance(p.type, t.Scalar) else f"const auto& {p.name}" for p in parameters)
+                listed = ", ".join(
+                    f"{self.type_name(p.type)} {p.name}"
+                    if isinstance(p.type, t.Scalar)
+                    else f"const auto& {p.name}"
+                    for p in parameters
+                )
                 captures = "&" * any(v not in parameters and not v.is_global for v in variables(value))
-                stated = f" -> {self.type_name(value.type)}" * (is_inexact(value) or isinstance(value.type, t.TupleOf | t.Container | t.OptionalOf) or isinstance(value, n.Block))
+                stated = f" -> {self.type_name(value.type)}" * (
+                    is_inexact(value)
+                    or isinstance(value.type, t.TupleOf | t.Container | t.OptionalOf)
+                    or isinstance(value, n.Block)
+                )
                 return Code(f"[{captures}]({listed}){stated} {self.lambda_body(value)}")
         return super().special(expr)
 
@@ -250,7 +339,9 @@ class CppWriter(BraceWriter):
                 return value
             case n.Call("convert", (value,), t.Int()) if value.type == t.BOOL:
                 return value
-            case n.Call("wrap", (value,), t.Int(int(bits), False)) if bits >= 32 and isinstance(value.type, t.Int) and value.type.bits == bits:
+            case n.Call("wrap", (value,), t.Int(int(bits), False)) if (
+                bits >= 32 and isinstance(value.type, t.Int) and value.type.bits == bits
+            ):
                 return value
             case n.Literal(int(value), t.Int(signed=False), base) if t.I32.holds(value):
                 return n.Literal(value, t.I32, base)
@@ -264,23 +355,36 @@ class CppWriter(BraceWriter):
                     args[at] = index
                 case n.Call("convert", (single,)) if kind == "f64" and single.type == t.F32:
                     args[at] = arg  # The function has an overload for single precision.
-                case _ if (kind in ("T", "K", "V") or call.op == "store") and isinstance(arg.type, t.Scalar) and call.op not in ("checked", "nonzero"):
+                case _ if (
+                    (kind in ("T", "K", "V") or call.op == "store")
+                    and isinstance(arg.type, t.Scalar)
+                    and call.op not in ("checked", "nonzero")
+                ):
                     args[at] = self.loose(arg)
         return args
 
     def kinds(self, call: n.Call) -> list[str]:
         """A member function knows what its braces stand for."""
         is_tuple = [isinstance(arg, n.Call) and arg.op == "tuple.of" for arg in call.args]
-        return ["member" if braced and call.op in _TAKE_BRACES else kind for kind, braced in zip(super().kinds(call), is_tuple, strict=True)]
+        return [
+            "member" if braced and call.op in _TAKE_BRACES else kind
+            for kind, braced in zip(super().kinds(call), is_tuple, strict=True)
+        ]
 
     def relaxed_pair(self, call: n.Call, left: n.Expr, right: n.Expr) -> tuple[n.Expr, n.Expr]:
-        if call.op in ("min", "max") and not any(self.table.classes["inexact"](each) for each in (left, right)):
+        if call.op in ("min", "max") and not any(
+            self.table.classes["inexact"](each) for each in (left, right)
+        ):
             return left, right
         if call.op in ("min", "max", "int.gcd"):
             return self.loose(left), self.loose(right)
         if isinstance(left.type, t.Int) and not left.type.signed and call.type == t.BOOL:
             return left, self.loose(right) if isinstance(right, n.Literal) else right
-        if call.op == "choose" and isinstance(left.type, t.OptionalOf) and all(isinstance(each, n.Literal) for each in (left, right)):
+        if (
+            call.op == "choose"
+            and isinstance(left.type, t.OptionalOf)
+            and all(isinstance(each, n.Literal) for each in (left, right))
+        ):
             return n.Call("convert", (left,), left.type), right
         if call.type == t.BOOL and _is_pointer_to_text(left) and _is_pointer_to_text(right):
             return n.Call("convert", (left,), t.STR), right
@@ -290,7 +394,9 @@ class CppWriter(BraceWriter):
         """A literal is no `std::string`, and has neither its members nor its end."""
         if kind == "member" and isinstance(expr, n.Call):
             return Code(self._braces(expr))
-        inner = expr.args[0] if kind == "iter" and isinstance(expr, n.Call) and expr.op == "list.from" else expr
+        inner = (
+            expr.args[0] if kind == "iter" and isinstance(expr, n.Call) and expr.op == "list.from" else expr
+        )
         if _is_pointer_to_text(inner) and (slot.least == POSTFIX or kind in ("seq", "iter")):
             return Code(f"std::string({self.text(inner)})")
         return super().operand(expr, kind, slot)
@@ -299,7 +405,9 @@ class CppWriter(BraceWriter):
         match iterable:
             case n.Call("list.from", (text,)) if _is_pointer_to_text(text):
                 return Code(f"std::string({self.text(text)})")
-            case n.Call("list.of", args, t.ListOf(t.Int() | t.Char())) if is_looped and args and all(isinstance(a, n.Literal) for a in args):
+            case n.Call("list.of", args, t.ListOf(t.Int() | t.Char())) if (
+                is_looped and args and all(isinstance(a, n.Literal) for a in args)
+            ):
                 return Code(self._braces(iterable))
         return super().items(iterable, is_looped)
 
@@ -317,7 +425,12 @@ class CppWriter(BraceWriter):
 
     def printing(self, parts: Sequence[n.Expr], is_error: bool) -> str:
         slot = self.operators.slot("<<", is_left=False)
-        return " << ".join([f"std::{'cerr' if is_error else 'cout'}", *(slot.fill(self.code(_streamed(each))) for each in parts)])
+        return " << ".join(
+            [
+                f"std::{'cerr' if is_error else 'cout'}",
+                *(slot.fill(self.code(_streamed(each))) for each in parts),
+            ]
+        )
 
 
 def _letter(part: n.Expr) -> n.Expr:

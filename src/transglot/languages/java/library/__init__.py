@@ -8,6 +8,8 @@ from transglot.ir.table import Table
 from transglot.languages.reading.base import by_name
 from transglot.languages.writing.helpers import Helpers
 
+_GUARDS = ("checked", "strict", "nonzero")
+
 
 def is_boxed(expr: Expr) -> bool:
     """Whether a number is an object as Java sees it, because it comes out of a collection."""
@@ -17,8 +19,10 @@ def is_boxed(expr: Expr) -> bool:
         return True
     if expr.op == "choose":
         return all(map(is_boxed, expr.args[1:]))
-    is_array = bool(expr.args) and isinstance(whole := expr.args[0].type, t.ListOf) and whole.kind is t.Kind.ARRAY
-    return operation(expr.op).result.name in ("T", "V") and not is_array and expr.op != "checked"
+    is_array = (
+        bool(expr.args) and isinstance(whole := expr.args[0].type, t.ListOf) and whole.kind is t.Kind.ARRAY
+    )
+    return operation(expr.op).result.name in ("T", "V") and not is_array and expr.op not in _GUARDS
 
 
 def _is_comparable(type_: t.Type) -> bool:
@@ -32,7 +36,7 @@ def _is_of_comparable(expr: Expr) -> bool:
 
 TABLE = Table(
     __name__,
-    built_in="convert wrap concat print print.error list.filled tuple.of tuple.get map.of apply".split(),
+    built_in="convert wrap concat print print.error list.filled tuple.of tuple.get map.of apply",
     classes={
         "boxed": is_boxed,
         "long": lambda expr: expr.type in (t.I64, t.U32, t.U64),
@@ -52,7 +56,8 @@ EXCEPTIONS = {
     Failure.UNSUPPORTED: "UnsupportedOperationException",
     Failure.ASSERTION: "AssertionError",
 }
-FAILURES = {name: (failure,) for failure, name in EXCEPTIONS.items()} | by_name({
+FAILURES: dict[str, tuple[Failure, ...]] = by_name({
+    **{name: (failure,) for failure, name in EXCEPTIONS.items()},
     "Exception Throwable Error": (Failure.ANY,),
     "NumberFormatException": (Failure.VALUE,),
     "ArrayIndexOutOfBoundsException StringIndexOutOfBoundsException EmptyStackException": (Failure.INDEX,),

@@ -10,12 +10,11 @@ from transglot.ir import types as t
 from transglot.ir.build import field
 from transglot.ir.constants import NULL, TRUE, integer, text, wrapped_value, zero_of
 from transglot.ir.functional import applied
-from transglot.ir.traversal import variables
 from transglot.ir.lattice import HEAPS, required
-from transglot.ir.nodes import Body, Call, Expr, Function, Lambda, Literal, Variable
-from transglot.ir.operations import ITEM_ACCESS
+from transglot.ir.nodes import Body, Call, Expr, Function, Lambda, Literal
 from transglot.ir.places import after, is_place, kept, pinned, temporary
 from transglot.ir.refusal import Mismatch, Refusal
+from transglot.ir.traversal import variables
 from transglot.ir.types import Kind, Type
 from transglot.languages.java.layout import LAYOUT
 from transglot.languages.java.library import FAILURES, TABLE
@@ -23,8 +22,6 @@ from transglot.languages.java.reader.macros import JavaMacros
 from transglot.languages.java.reader.types import BOXES, read_type, type_name, with_dimensions
 from transglot.languages.reading.base import Shape
 from transglot.languages.reading.brace_expressions import child, parts
-from transglot.languages.reading.brace_statements import BraceReader
-from transglot.languages.reading.formats import Style, bracketed, percent_format, styled
 from transglot.syntax.literals import LONG, SINGLE, read_number
 from transglot.syntax.trees import text_of, without_parentheses
 
@@ -67,11 +64,22 @@ class JavaExpressions(JavaMacros):
                 return Shape(f"{self._imported[0]}.{name}()" if self._imported else f"{name}()", arguments)
             path = self._path(owner)
             is_constant = path and path.startswith("BigInteger.")
-            return Shape(f"{path}.{name}()", arguments) if path and not is_constant else Shape(f".{name}()", [owner, *arguments])
+            return (
+                Shape(f"{path}.{name}()", arguments)
+                if path and not is_constant
+                else Shape(f".{name}()", [owner, *arguments])
+            )
         if node.type == "field_access":
             path = self._path(node)
-            return Shape(path) if path else Shape(f".{text_of(child(node, 'field'))}", [child(node, "object")])
-        if node.type == "identifier" and self._imported and text_of(node).isupper() and not self.is_variable(text_of(node)):
+            return (
+                Shape(path) if path else Shape(f".{text_of(child(node, 'field'))}", [child(node, "object")])
+            )
+        if (
+            node.type == "identifier"
+            and self._imported
+            and text_of(node).isupper()
+            and not self.is_variable(text_of(node))
+        ):
             return Shape(f"{self._imported[0]}.{text_of(node)}")
         return Shape(self.source_of(node) if node.child_count < 4 else node.type)
 
@@ -107,7 +115,9 @@ class JavaExpressions(JavaMacros):
     read_ternary_expression = JavaMacros.read_choice
 
     def read_array_access(self, node: Node) -> Expr:
-        return self.call("list.at", self.expression(child(node, "array")), self.expression(child(node, "index")))
+        return self.call(
+            "list.at", self.expression(child(node, "array")), self.expression(child(node, "index"))
+        )
 
     def read_cast_expression(self, node: Node) -> Expr:
         return self.coerce(self.expression(child(node, "value")), self.type_of(child(node, "type")))
@@ -127,14 +137,24 @@ class JavaExpressions(JavaMacros):
 
     def coerce(self, expr: Expr, wanted: Type) -> Expr:
         source, target = expr.type, required(wanted)
-        if isinstance(source, t.ListOf) and isinstance(target, t.ListOf) and source.kind in HEAPS and source.kind is not target.kind:
+        if (
+            isinstance(source, t.ListOf)
+            and isinstance(target, t.ListOf)
+            and source.kind in HEAPS
+            and source.kind is not target.kind
+        ):
             raise Mismatch("a priority queue that stands for another kind of queue")
         if isinstance(source, t.SetOf) and isinstance(target, t.ListOf):
             expr = self.listed(expr)
         return super().coerce(expr, wanted)
 
     def stored(self, value: Expr, place: Expr) -> Expr:
-        if isinstance(place.type, t.Str) and place.type.is_builder and is_place(value) and value.type == place.type:
+        if (
+            isinstance(place.type, t.Str)
+            and place.type.is_builder
+            and is_place(value)
+            and value.type == place.type
+        ):
             raise Refusal("two names for one StringBuilder")
         return super().stored(value, place)
 
@@ -144,7 +164,11 @@ class JavaExpressions(JavaMacros):
     # Calls
 
     def _is_own_class(self, node: Node | None) -> bool:
-        return node is None or node.type == "this" or (text_of(node) in self._classes and not self.is_variable(text_of(node)))
+        return (
+            node is None
+            or node.type == "this"
+            or (text_of(node) in self._classes and not self.is_variable(text_of(node)))
+        )
 
     def read_field_access(self, node: Node) -> Expr:
         owner = child(node, "object")
@@ -157,7 +181,9 @@ class JavaExpressions(JavaMacros):
             return self._invoke_spreading(name, arguments)
         if owner and owner.type == "identifier" and self.is_variable(text_of(owner)):
             function = self.expression(owner)
-            if isinstance(function.type, t.FunctionOf) and name.startswith(("apply", "test", "accept", "get", "compare", "run")):
+            if isinstance(function.type, t.FunctionOf) and name.startswith(
+                ("apply", "test", "accept", "get", "compare", "run")
+            ):
                 values = map(self.coerce, map(self.expression, arguments), function.type.parameters)
                 return self.call("apply", function, *values, result=function.type.result)
         return self.library(node)
@@ -176,7 +202,10 @@ class JavaExpressions(JavaMacros):
         if node.type == "method_reference":
             owner, name = text_of(node).replace(" ", "").split("::")
             is_static = owner in self._classes or "." in owner or self.is_variable(owner)
-            calls = [lambda names: f"{owner}.{name}({', '.join(names)})", lambda names: f"{names[0]}.{name}({', '.join(names[1:])})"]
+            calls = [
+                lambda names: f"{owner}.{name}({', '.join(names)})",
+                lambda names: f"{names[0]}.{name}({', '.join(names[1:])})",
+            ]
             try:
                 return self.lambda_from_code(calls[0], parameters)
             except Refusal:
@@ -190,16 +219,25 @@ class JavaExpressions(JavaMacros):
         if function.type not in ("lambda_expression", "method_declaration"):
             return self.expression(node)
         listed = child(function, "parameters")
-        names = [each.child_by_field_name("name") or each for each in parts(listed)] if listed.child_count else [listed]
+        names = (
+            [each.child_by_field_name("name") or each for each in parts(listed)]
+            if listed.child_count
+            else [listed]
+        )
         if len(names) != len(parameters):
             raise Mismatch(f"a function of {len(names)} parameters")
         with self.scope():
-            declared = [self.declare(text_of(name), type_) for name, type_ in zip(names, parameters, strict=True)]
+            declared = [
+                self.declare(text_of(name), type_) for name, type_ in zip(names, parameters, strict=True)
+            ]
             return self.lambda_of(declared, t.UNKNOWN, child(function, "body"))
 
     def _comparator(self, node: Node, parameters: Sequence[Type]) -> Expr | None:
         """One that is put together from `Comparator`'s methods."""
-        label, operands = self.shape(node).label, [each for each in (node.child_by_field_name("object"), *parts(child(node, "arguments"))) if each]
+        label, operands = (
+            self.shape(node).label,
+            [each for each in (node.child_by_field_name("object"), *parts(child(node, "arguments"))) if each],
+        )
         name, given = label.rpartition(".")[2].removesuffix("()"), operands[1:]
         a, b = both = tuple(map(temporary, "ab", parameters)) if len(parameters) == 2 else (NULL, NULL)
         if a is NULL:
@@ -257,20 +295,28 @@ class JavaExpressions(JavaMacros):
             return zero_of(type_)  # A number is only a capacity.
         match type_, values:
             case t.ListOf(kind=kind), [items] if kind in HEAPS:
-                return self.call("heap.from", self.listed(items), result=replace(type_, item=t.inner_types(items.type)[0]))
+                return self.call(
+                    "heap.from", self.listed(items), result=replace(type_, item=t.inner_types(items.type)[0])
+                )
             case t.ListOf(), [items]:
-                return self.call("copy", self.listed(items), result=replace(type_, item=t.inner_types(items.type)[0]))
+                return self.call(
+                    "copy", self.listed(items), result=replace(type_, item=t.inner_types(items.type)[0])
+                )
             case t.SetOf(), [items]:
                 return self.call("set.from", items, result=replace(type_, item=t.inner_types(items.type)[0]))
             case t.MapOf(), [source] if isinstance(source.type, t.MapOf):
-                return self.call("map.from", self.call("map.items", source), result=replace(source.type, order=type_.order))
+                return self.call(
+                    "map.from", self.call("map.items", source), result=replace(source.type, order=type_.order)
+                )
             case t.TupleOf(), [_, _]:
                 return self.call("tuple.of", *values)
             case t.Str(), [whole]:
                 made = self.call("str.from_chars", whole) if isinstance(whole.type, t.ListOf) else whole
                 return Call("concat", (self.coerce(made, t.STR),), t.STR) if is_place(made) else made
             case t.Str(), [chars, start, count]:
-                return self.call("str.from_chars", self.call("slice", chars, start, self.call("add", start, count)))
+                return self.call(
+                    "str.from_chars", self.call("slice", chars, start, self.call("add", start, count))
+                )
             case t.Int(None), [digits, *base]:
                 return self.call("int.parse", digits, *base or [integer(10)], result=t.BIG)
             case _, [value] if type_name(child(node, "type")) in BOXES:

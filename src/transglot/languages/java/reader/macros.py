@@ -8,7 +8,19 @@ from transglot.ir.build import Deferred, Operand, as_statements, field, forced
 from transglot.ir.constants import NULL, integer, offset, text
 from transglot.ir.functional import applied
 from transglot.ir.lattice import required
-from transglot.ir.nodes import NOTHING, Block, Body, Call, Clause, Comprehension, Expr, ForEach, Lambda, Literal, Variable
+from transglot.ir.nodes import (
+    NOTHING,
+    Block,
+    Body,
+    Call,
+    Clause,
+    Comprehension,
+    Expr,
+    ForEach,
+    Lambda,
+    Literal,
+    Variable,
+)
 from transglot.ir.operations import ITEM_ACCESS
 from transglot.ir.places import after, is_pure, pinned, temporary
 from transglot.ir.refusal import Refusal
@@ -41,7 +53,15 @@ class JavaMacros(BraceReader):
                 return after(before, self.call("choose", self.call("is_null", value), text("null"), shown))
             case t.TupleOf([_, _]):
                 value = pinned(value, before)
-                return after(before, self.call("concat", self.macro_text(field(value, 0)), text("="), self.macro_text(field(value, 1))))
+                return after(
+                    before,
+                    self.call(
+                        "concat",
+                        self.macro_text(field(value, 0)),
+                        text("="),
+                        self.macro_text(field(value, 1)),
+                    ),
+                )
             case t.MapOf():
                 return bracketed(self, self.call("map.items", value), self.macro_text, "{", "}")
             case t.SetOf() | t.ListOf(kind=Kind.LIST | Kind.DEQUE | Kind.STACK):
@@ -56,7 +76,9 @@ class JavaMacros(BraceReader):
         def write(value: Expr, style: Style) -> Expr:
             if style.kind == "g":
                 raise Refusal("the format `%g`")
-            return styled(self, value, style._replace(kind="s") if style.kind == "b" else style, "float.fixed_half_up")
+            return styled(
+                self, value, style._replace(kind="s") if style.kind == "b" else style, "float.fixed_half_up"
+            )
 
         return percent_format(self, template, values, write)
 
@@ -69,19 +91,31 @@ class JavaMacros(BraceReader):
 
     def macro_split_all(self, whole: Expr, pattern: Expr) -> Expr:
         made = self.macro_split(whole, pattern)
-        return Call(made.op.removesuffix("_trimmed"), made.args, made.type) if isinstance(made, Call) else made
+        return (
+            Call(made.op.removesuffix("_trimmed"), made.args, made.type) if isinstance(made, Call) else made
+        )
 
     def macro_remove_all(self, items: Expr, others: Expr, keeps: Expr) -> Expr:
         before: Body = []
         others, each = pinned(others, before), temporary("item", t.inner_types(items.type)[0])
         stays = self.call("eq", self.call("list.contains", others, each), keeps)
-        return after(before, self.call("replace_all", items, Comprehension(each, (Clause(each, items, (stays,)),))))
+        return after(
+            before, self.call("replace_all", items, Comprehension(each, (Clause(each, items, (stays,)),)))
+        )
 
     def macro_remove(self, items: Expr, which: Expr) -> Expr:
         """Given an `int` it takes an index, and given an `Integer` a value."""
-        from_collection = isinstance(which, Call) and (which.op in ITEM_ACCESS or which.op.endswith(("pop", "pop_front", "unwrap")))
-        is_array_item = isinstance(which, Call) and which.op == "list.at" and which.args[0].type == t.ListOf(t.I32, kind=Kind.ARRAY)
-        is_boxed = (from_collection and not is_array_item) or (isinstance(which, Variable) and which in self.boxed)
+        from_collection = isinstance(which, Call) and (
+            which.op in ITEM_ACCESS or which.op.endswith(("pop", "pop_front", "unwrap"))
+        )
+        is_array_item = (
+            isinstance(which, Call)
+            and which.op == "list.at"
+            and which.args[0].type == t.ListOf(t.I32, kind=Kind.ARRAY)
+        )
+        is_boxed = (from_collection and not is_array_item) or (
+            isinstance(which, Variable) and which in self.boxed
+        )
         if required(which.type) != t.I32 or (is_boxed and t.inner_types(items.type)[0] == t.I32):
             return self.call("list.remove", items, which)
         return self.call("list.pop_at", items, which)
@@ -98,7 +132,11 @@ class JavaMacros(BraceReader):
     def macro_as_list(self, items: Expr) -> Expr:
         if isinstance(items, Call) and isinstance(items.type, t.ListOf):
             return Call(items.op, items.args, replace(items.type, kind=Kind.LIST))
-        return Call("list.view", (items,), replace(items.type, kind=Kind.LIST)) if isinstance(items, Variable) and isinstance(items.type, t.ListOf) else items
+        return (
+            Call("list.view", (items,), replace(items.type, kind=Kind.LIST))
+            if isinstance(items, Variable) and isinstance(items.type, t.ListOf)
+            else items
+        )
 
     def macro_without_char(self, whole: Expr, index: Expr) -> Expr:
         if index == offset(self.call("len", whole), -1):
@@ -108,11 +146,15 @@ class JavaMacros(BraceReader):
         return after(before, self.call("str.splice", whole, index, offset(index, 1), text("")))
 
     def macro_map_of(self, *values: Expr) -> Expr:
-        return self.call("map.of", *(self.call("tuple.of", *pair) for pair in zip(values[::2], values[1::2], strict=False)))
+        return self.call(
+            "map.of", *(self.call("tuple.of", *pair) for pair in zip(values[::2], values[1::2], strict=False))
+        )
 
     def macro_distinct(self, items: Expr) -> Expr:
         item = t.inner_types(items.type)[0]
-        return self.call("copy", self.listed(self.call("set.from", items, result=t.SetOf(item, t.Order.INSERTION))))
+        return self.call(
+            "copy", self.listed(self.call("set.from", items, result=t.SetOf(item, t.Order.INSERTION)))
+        )
 
     def lazy_ordered(self, items: Operand, comparator: Operand) -> Expr:
         return self.call("list.sort_with", items, comparator)
@@ -140,4 +182,6 @@ class JavaMacros(BraceReader):
         items = pinned(forced(whole), before)
         each = temporary("item", t.inner_types(items.type)[0])
         stays = self.call("not", applied(test.function([each.type]), [each]))
-        return after(before, self.call("replace_all", items, Comprehension(each, (Clause(each, items, (stays,)),))))
+        return after(
+            before, self.call("replace_all", items, Comprehension(each, (Clause(each, items, (stays,)),)))
+        )

@@ -31,7 +31,7 @@ def _is_null(node: Node | None) -> bool:
 
 def _nullable_names(scope: Node) -> tuple[set[str], set[str]]:
     """The names that are assigned `null`, and those that are compared with it."""
-    assigned, compared = set(), set()
+    assigned, compared = set[str](), set[str]()
     for node in walk(scope) if "null" in text_of(scope) else ():
         if node.type in ("variable_declarator", "assignment_expression") and _is_null(node.children[-1]):
             assigned.add(text_of(node.children[0]))
@@ -71,11 +71,19 @@ class JavaReader(JavaExpressions):
             self.boxed.update([variable] * is_box)
             function.parameters.append(variable)
         result = with_dimensions(self.type_of(child(node, "type")), node.child_by_field_name("dimensions"))
-        returned = [parts(each)[0] for each in walk(node) if each.type == "return_statement" and parts(each)] if assigned or "null" in text_of(node) else []
+        returned = (
+            [parts(each)[0] for each in walk(node) if each.type == "return_statement" and parts(each)]
+            if assigned or "null" in text_of(node)
+            else []
+        )
         may_be_null = any(_is_null(each) or text_of(each) in assigned for each in returned)
-        is_primitive = child(node, "type").type.endswith(("integral_type", "point_type", "boolean_type", "void_type"))
+        is_primitive = child(node, "type").type.endswith(
+            ("integral_type", "point_type", "boolean_type", "void_type")
+        )
         function.result = optional(result) if may_be_null and not is_primitive else result
-        if not all(is_known(each) for each in (result, *(parameter.type for parameter in function.parameters))):
+        if not all(
+            is_known(each) for each in (result, *(parameter.type for parameter in function.parameters))
+        ):
             raise Refusal("a raw type in a signature")
 
     def enter_function(self, node: Node, function: n.Function) -> n.Body:
@@ -92,12 +100,20 @@ class JavaReader(JavaExpressions):
         for declarator in node.children_by_field_name("declarator"):
             name, given = text_of(child(declarator, "name")), declarator.child_by_field_name("value")
             type_ = with_dimensions(base, declarator.child_by_field_name("dimensions"))
-            value = given and (self.function_value(given, type_.parameters) if isinstance(type_, t.FunctionOf) else self.expression(given))
+            value = given and (
+                self.function_value(given, type_.parameters)
+                if isinstance(type_, t.FunctionOf)
+                else self.expression(given)
+            )
             type_ = _refined(type_, value.type) if value else type_
             if not is_known(type_):
                 raise Refusal(f"`{name}`, whose type is raw or unknown")
             is_global = len(self.scopes) == 1
-            is_nullable = re.search(rf"\b{re.escape(name)}\s*[=!]?=\s*null\b", self.code) if is_global else name in self._nullable
+            is_nullable = (
+                re.search(rf"\b{re.escape(name)}\s*[=!]?=\s*null\b", self.code)
+                if is_global
+                else name in self._nullable
+            )
             is_primitive = written.type.endswith("_type") and isinstance(type_, t.Scalar)
             variable = self.declare(name, optional(type_) if is_nullable and not is_primitive else type_)
             variable.is_constant = is_global and "final" in text_of(node.children[0]).split()
@@ -117,11 +133,18 @@ class JavaReader(JavaExpressions):
         item, written = t.inner_types(items.type)[0], child(node, "type")
         with self.scope():
             target: n.Expr
-            if isinstance(items, n.Call) and items.op == "map.items" and isinstance(item, t.TupleOf) and is_cheap(items.args[0]):
+            if (
+                isinstance(items, n.Call)
+                and items.op == "map.items"
+                and isinstance(item, t.TupleOf)
+                and is_cheap(items.args[0])
+            ):
                 key, value = temporary("key", item.items[0]), temporary("value", item.items[1])
                 target = self.call("tuple.of", key, value)
                 is_set = f"{name}.setValue" in text_of(node)
-                self.scopes[-1][name] = self.call("tuple.of", key, self.call("map.at", items.args[0], key)) if is_set else target
+                self.scopes[-1][name] = (
+                    self.call("tuple.of", key, self.call("map.at", items.args[0], key)) if is_set else target
+                )
                 target, items = (key, self.listed(items.args[0])) if is_set else (target, items)
             else:
                 declared = with_dimensions(self.type_of(written), node.child_by_field_name("dimensions"))
@@ -196,8 +219,15 @@ class JavaReader(JavaExpressions):
                 made.cleanup = self.block(parts(clause)[0])
                 continue
             parameter = parts(clause)[0]
-            names = [type_name(each) for kinds in parts(parameter) if kinds.type == "catch_type" for each in parts(kinds)]
-            made.handlers.append(self.handler(names, text_of(child(parameter, "name")), child(clause, "body")))
+            names = [
+                type_name(each)
+                for kinds in parts(parameter)
+                if kinds.type == "catch_type"
+                for each in parts(kinds)
+            ]
+            made.handlers.append(
+                self.handler(names, text_of(child(parameter, "name")), child(clause, "body"))
+            )
         return [made]
 
 
@@ -209,8 +239,10 @@ def _refined(declared: Type, given: Type) -> Type:
     match declared, given:
         case t.ListOf(), t.ListOf(kind=kind) if kind in HEAPS:
             return replace(declared, kind=kind)
-        case (t.SetOf(order=Order.UNSPECIFIED), t.SetOf(order=order)) | (t.MapOf(order=Order.UNSPECIFIED), t.MapOf(order=order)):
-            return replace(declared, order=order)
+        case t.SetOf(item, Order.UNSPECIFIED), t.SetOf(order=order):
+            return t.SetOf(item, order)
+        case t.MapOf(key, value, Order.UNSPECIFIED), t.MapOf(order=order):
+            return t.MapOf(key, value, order)
         case t.SetOf(), t.ListOf():  # the keys of a map
             return given
     return declared

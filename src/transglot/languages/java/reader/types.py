@@ -14,18 +14,23 @@ from transglot.syntax.trees import text_of
 BOXES = frozenset({"Boolean", "Byte", "Short", "Integer", "Long", "Float", "Double", "Character"})
 _SIMPLE: dict[str, Type] = by_name({
     "void": t.VOID, "boolean Boolean": t.BOOL, "byte Byte": t.Int(8), "short Short": t.Int(16),
-    "int Integer": t.I32, "long Long": t.I64, "BigInteger": t.BIG, "float Float": t.F32, "double Double": t.F64,
-    "char Character": t.CHAR, "String CharSequence": t.STR, "StringBuilder StringBuffer": t.Str(is_builder=True),
-    "var": t.UNKNOWN, "Object": t.TypeParameter("T"),
+    "int Integer": t.I32, "long Long": t.I64, "BigInteger": t.BIG, "float Float": t.F32,
+    "double Double": t.F64, "char Character": t.CHAR, "String CharSequence": t.STR,
+    "StringBuilder StringBuffer": t.Str(is_builder=True), "var": t.UNKNOWN, "Object": t.TypeParameter("T"),
 })  # fmt: skip
 _LISTS = by_name({
     "List ArrayList Vector Collection Iterable": Kind.LIST, "Stack": Kind.STACK,
     "Queue Deque ArrayDeque LinkedList": Kind.DEQUE, "PriorityQueue": Kind.MIN_HEAP,
 })  # fmt: skip
 _SETS = by_name({
-    "Set HashSet": Order.UNSPECIFIED, "LinkedHashSet": Order.INSERTION, "TreeSet SortedSet NavigableSet": Order.SORTED,
+    "Set HashSet": Order.UNSPECIFIED, "LinkedHashSet": Order.INSERTION,
+    "TreeSet SortedSet NavigableSet": Order.SORTED,
 })  # fmt: skip
-_MAPS = {"Hashtable": Order.UNSPECIFIED, "Dictionary": Order.UNSPECIFIED, **{name.replace("Set", "Map"): order for name, order in _SETS.items()}}
+_MAPS = {
+    "Hashtable": Order.UNSPECIFIED,
+    "Dictionary": Order.UNSPECIFIED,
+    **{name.replace("Set", "Map"): order for name, order in _SETS.items()},
+}
 _PAIRS = frozenset({"Entry", "SimpleEntry", "SimpleImmutableEntry", "Pair"})
 _FUNCTIONS: Mapping[str, tuple[int | Type, ...]] = {
     # The parameters and then the result: a type, or the index of a type argument.
@@ -56,7 +61,9 @@ def read_type(node: Node, generics: Mapping[str, Type]) -> Type:
     name = type_name(node)
     if found := generics.get(name) or _SIMPLE.get(name):
         return found
-    given = [read_type(each, generics) for each in parts(parts(node)[1])] if node.type == "generic_type" else []
+    given = (
+        [read_type(each, generics) for each in parts(parts(node)[1])] if node.type == "generic_type" else []
+    )
     first, second, _ = given = [*given, *[t.UNKNOWN] * 3][:3]
     if name in _LISTS:
         return t.ListOf(first, kind=_LISTS[name])

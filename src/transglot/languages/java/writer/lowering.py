@@ -7,8 +7,8 @@ from transglot.ir import types as t
 from transglot.ir.build import call, converted
 from transglot.ir.constants import integer, zero_of
 from transglot.ir.functional import as_comprehension
-from transglot.ir.places import after, is_cheap, kept, pinned, rebound, temporary
-from transglot.ir.traversal import rewrite, rewrite_statements, substitute, substituted, variables, walk
+from transglot.ir.places import after, kept, pinned, rebound, temporary
+from transglot.ir.traversal import rewrite, substitute, substituted, variables, walk
 from transglot.languages.java.library import TABLE
 from transglot.passes.fills import fill_deep
 from transglot.passes.overflow import wrapped
@@ -19,7 +19,11 @@ _ORDERINGS = frozenset({"lt", "le", "gt", "ge"})
 
 def wrap_unsigned(expr: n.Call, _: bool) -> n.Expr:
     """Java wraps by itself, but holds the small unsigned types in larger ones."""
-    return wrapped(expr) if isinstance(expr.type, t.Int) and not expr.type.signed and expr.type.bits != 64 else expr
+    return (
+        wrapped(expr)
+        if isinstance(expr.type, t.Int) and not expr.type.signed and expr.type.bits != 64
+        else expr
+    )
 
 
 def innermost(filled: n.Expr) -> n.Expr:
@@ -44,22 +48,47 @@ def meaning(expr: n.Call) -> n.Expr | None:
             if isinstance(value.type, t.ListOf):
                 blank = n.Call(expr.op, (count, n.Literal(None, item.type)), expr.type)
                 made, at = kept(blank, before, "rows"), temporary("i", t.I32)
-                return n.Block([*before, _counting(at, call("len", made), n.Assign(call("list.at", made, at), item))], made)
+                return n.Block(
+                    [*before, _counting(at, call("len", made), n.Assign(call("list.at", made, at), item))],
+                    made,
+                )
             value, made = pinned(value, before), kept(_blank(expr), before, "items")
             return n.Block([*before, fill_deep(made, value)], made)
         case n.Call("list.filled", (count, item)) if not isinstance(item.type, t.Container):
             return None
         case n.Call("list.filled", (count, item)):
             count, made = pinned(count, before, "count"), kept(zero_of(expr.type), before, "rows")
-            return n.Block([*before, _counting(temporary("i", t.I32), count, n.Evaluate(call("list.append", made, item)))], made)
+            return n.Block(
+                [
+                    *before,
+                    _counting(temporary("i", t.I32), count, n.Evaluate(call("list.append", made, item))),
+                ],
+                made,
+            )
         case n.Call("heap.from", (items,)) | n.Call("list.of", _, t.ListOf() as items):
             made = kept(zero_of(expr.type), before, "heap")
-            source = as_comprehension(items if expr.op == "heap.from" and not isinstance(items, t.ListOf) else call("list.of", *expr.args))
-            return n.Block([*before, n.ForEach(source.element, source.clauses[0].iterable, [n.Evaluate(call("heap.push", made, source.element))])], made)
+            source = as_comprehension(
+                items
+                if expr.op == "heap.from" and not isinstance(items, t.ListOf)
+                else call("list.of", *expr.args)
+            )
+            return n.Block(
+                [
+                    *before,
+                    n.ForEach(
+                        source.element,
+                        source.clauses[0].iterable,
+                        [n.Evaluate(call("heap.push", made, source.element))],
+                    ),
+                ],
+                made,
+            )
         case n.Call("map.of", entries):
             made = kept(zero_of(expr.type), before, "entries")
             pairs = (each.args for each in entries if isinstance(each, n.Call))
-            return n.Block([*before, *(n.Assign(call("map.at", made, key), value) for key, value in pairs)], made)
+            return n.Block(
+                [*before, *(n.Assign(call("map.at", made, key), value) for key, value in pairs)], made
+            )
     return None
 
 
@@ -67,7 +96,11 @@ def _blank(filled: n.Expr) -> n.Expr:
     """The same array, as `new` leaves it."""
     if isinstance(filled, n.Call) and filled.op == "list.filled":
         return n.Call(filled.op, (filled.args[0], _blank(filled.args[1])), filled.type)
-    return zero_of(filled.type) if isinstance(filled.type, t.Scalar) and filled.type != t.BIG else n.Literal(None, filled.type)
+    return (
+        zero_of(filled.type)
+        if isinstance(filled.type, t.Scalar) and filled.type != t.BIG
+        else n.Literal(None, filled.type)
+    )
 
 
 def _counting(counter: n.Variable, count: n.Expr, statement: n.Statement) -> n.Loop:
@@ -78,16 +111,30 @@ def _counting(counter: n.Variable, count: n.Expr, statement: n.Statement) -> n.L
 def use_builders(function: n.Function) -> None:
     """A local string that a loop keeps changing, and that is never replaced as a whole."""
     nodes = walk(function.body)
-    stores = [node for node in nodes if isinstance(node, n.Assign | n.Declare) and isinstance(variables(node)[0].type, t.Str)]
-    looped = {id(inner) for node in nodes if isinstance(node, n.Loop | n.ForEach) for inner in walk(node.body)}
+    stores = [
+        node
+        for node in nodes
+        if isinstance(node, n.Assign | n.Declare) and isinstance(variables(node)[0].type, t.Str)
+    ]
+    looped = {
+        id(inner) for node in nodes if isinstance(node, n.Loop | n.ForEach) for inner in walk(node.body)
+    }
     assignments = Counter(rebound(function.body))
     for name in dict.fromkeys(variables(store)[0] for store in stores):
-        own = [each for each in stores if (each.variable if isinstance(each, n.Declare) else each.target) is name]
+        own = [
+            each for each in stores if (each.variable if isinstance(each, n.Declare) else each.target) is name
+        ]
         if name.is_global or name in function.parameters or len(own) != assignments[name] or not own[0].value:
             continue
         first, *changes = own
-        is_local = name not in variables(first.value or ()) and not any(isinstance(node, n.Lambda) and name in variables(node) for node in nodes)
-        if is_local and any(id(each) in looped for each in changes) and all(_is_in_place(name, each.value) for each in changes):
+        is_local = name not in variables(first.value or ()) and not any(
+            isinstance(node, n.Lambda) and name in variables(node) for node in nodes
+        )
+        if (
+            is_local
+            and any(id(each) in looped for each in changes)
+            and all(_is_in_place(name, each.value) for each in changes)
+        ):
             builder = n.Variable(name.name, BUILDER, is_temporary=name.is_temporary)
             substitute(function.body, {name: n.Call("convert", (builder,), t.STR)})
             for each in own:
@@ -106,6 +153,15 @@ def _is_in_place(name: n.Variable, value: n.Expr | None) -> bool:
     return changed is not None and TABLE.find(n.Call("store", (builder, changed), t.VOID)) is not None
 
 
+def box_lambda_parameters(expr: n.Expr) -> n.Expr:
+    """A lambda gets its numbers as objects."""
+    if not isinstance(expr, n.Lambda):
+        return expr
+    return substituted(
+        expr, {p: n.Call("instance", (p,), p.type) for p in expr.parameters if isinstance(p.type, t.Scalar)}
+    )
+
+
 def freeze_captures(function: n.Function) -> None:
     """A lambda can only use variables that are assigned once."""
     if not any(isinstance(node, n.Lambda) for node in walk(function.body)):
@@ -122,8 +178,14 @@ def freeze_captures(function: n.Function) -> None:
                 captured = dict.fromkeys(v for v in variables(arg) if v not in inner and not v.is_global)
                 for variable in captured:
                     variable.family = None
-                args[at] = substituted(arg, {v: kept(v, before, f"current {v.name}") for v in captured if assignments[v] > 1})
-        made = n.Call(expr.op, tuple(args), expr.type) if isinstance(expr, n.Call) else n.Invoke(expr.function, tuple(args))
+                args[at] = substituted(
+                    arg, {v: kept(v, before, f"current {v.name}") for v in captured if assignments[v] > 1}
+                )
+        made = (
+            n.Call(expr.op, tuple(args), expr.type)
+            if isinstance(expr, n.Call)
+            else n.Invoke(expr.function, tuple(args))
+        )
         return after(before, made)
 
     rewrite(function.body, frozen)
@@ -132,8 +194,16 @@ def freeze_captures(function: n.Function) -> None:
 def name_labels(function: n.Function) -> None:
     """Only a loop that is left from inside another keeps a label."""
     loops = [node for node in walk(function.body) if isinstance(node, n.Loop | n.ForEach)]
-    far = {node.label for loop in loops for node in walk(loop.body) if isinstance(node, n.Jump) and node.label is not loop.label and not any(
-        isinstance(inner, n.Loop | n.ForEach) and inner.label is node.label for inner in walk(loop.body))}
+    far = {
+        node.label
+        for loop in loops
+        for node in walk(loop.body)
+        if isinstance(node, n.Jump)
+        and node.label is not loop.label
+        and not any(
+            isinstance(inner, n.Loop | n.ForEach) and inner.label is node.label for inner in walk(loop.body)
+        )
+    }
     for at, label in enumerate(dict.fromkeys(loop.label for loop in loops if loop.label in far)):
         label.name = label.name or f"outer{at + 1 if at else ''}"
     for loop in loops:

@@ -1,36 +1,36 @@
 """Printing Java."""
 
 import math
-from collections.abc import Iterator, Sequence
-from itertools import count
+from collections.abc import Sequence
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.constants import wrapped_value
-from transglot.ir.lattice import HEAPS, required
+from transglot.ir.lattice import required
 from transglot.ir.refusal import Refusal
-from transglot.ir.traversal import code_of, rewrite
+from transglot.ir.traversal import rewrite
 from transglot.ir.types import Kind, Order, Type
 from transglot.languages.java.layout import LAYOUT
 from transglot.languages.java.library import EXCEPTIONS, HELPERS, TABLE, is_boxed
 from transglot.languages.java.names import RESERVED, STANDARD_NAMES
 from transglot.languages.java.writer import lowering
-from transglot.languages.writing.base import number_text
+from transglot.languages.writing.base import float_text, number_text
 from transglot.languages.writing.braces import BraceWriter
 from transglot.languages.writing.code import LOOSEST, POSTFIX, PREFIX, Code, Slot
 from transglot.passes import for_each_function
+from transglot.passes.effects import Effects
 from transglot.passes.functions import box_references
 from transglot.passes.guards import guard_operands
 from transglot.passes.library import Fitter
 from transglot.passes.naming import Namer
 from transglot.passes.overflow import merge_wraps
 from transglot.passes.representation import ARRAY, DEQUE, HEAP, choose_holdings
+from transglot.passes.unpacking import assign_one_by_one
 from transglot.syntax.literals import quote
 
 _PRIMITIVES: dict[Type, str] = {
     t.VOID: "void", t.BOOL: "boolean", t.CHAR: "char", t.F32: "float", t.F64: "double", t.Int(8): "byte",
-    t.Int(16): "short", t.I32: "int", t.I64: "long", t.Int(8, False): "int", t.Int(16, False): "int", t.U32: "long",
-    t.U64: "long",
+    t.Int(16): "short", t.I32: "int", t.I64: "long", t.Int(8, False): "int", t.Int(16, False): "int",
+    t.U32: "long", t.U64: "long",
 }  # fmt: skip
 _WIDENING = ("byte", "short", "int", "long", "float", "double")
 _RECORDS, _FIELDS = {2: "Pair", 3: "Triple", 4: "Quadruple"}, ("first", "second", "third", "fourth")
@@ -40,7 +40,9 @@ _FUNCTIONS = {
     (0, False): ("Runnable", "run"), (1, False): ("Consumer", "accept"), (2, False): ("BiConsumer", "accept"),
 }  # fmt: skip
 _BIG_CONSTANTS = {0: "ZERO", 1: "ONE", 2: "TWO", 10: "TEN"}
-_OBJECT_METHODS = frozenset("clone equals finalize getClass hashCode main notify notifyAll toString wait yield".split())
+_OBJECT_METHODS = "clone equals finalize getClass hashCode main notify notifyAll toString wait yield"
+_LISTS = {Kind.MIN_HEAP: "PriorityQueue", Kind.MAX_HEAP: "PriorityQueue", Kind.DEQUE: "Deque"}
+_NOT_FINITE = {"nan": "NaN", "inf": "POSITIVE_INFINITY", "-inf": "NEGATIVE_INFINITY"}
 
 
 def _camel_case(words: list[str]) -> str:
@@ -50,7 +52,7 @@ def _camel_case(words: list[str]) -> str:
 class JavaWriter(BraceWriter):
     layout, table, helpers, exceptions = LAYOUT, TABLE, HELPERS, EXCEPTIONS
     namer = Namer(RESERVED | STANDARD_NAMES.keys() - {"var"}, _camel_case)
-    reserved_at_top, support_comes_first = _OBJECT_METHODS, False
+    reserved_at_top, support_comes_first = frozenset(_OBJECT_METHODS.split()), False
     hides_functions, has_unbounded_integers, unpacks_in_loops, evaluates_in_order = False, True, False, True
 
     def lower(self) -> None:
@@ -60,7 +62,16 @@ class JavaWriter(BraceWriter):
         for_each_function(module, lambda function: rewrite(function.body, merge_wraps))
         self.flatten()
         choose_holdings(module, TABLE, [HEAP, DEQUE, ARRAY])
-        for_each_function(module, lowering.use_builders, guard_operands, Fitter(TABLE, lowering.meaning), lowering.freeze_captures)
+        effects = Effects(module)
+        for_each_function(
+            module,
+            lambda f: assign_one_by_one(f, effects, self.is_swap),
+            lambda f: rewrite(f.body, lowering.box_lambda_parameters),
+            lowering.use_builders,
+            guard_operands,
+            Fitter(TABLE, lowering.meaning),
+            lowering.freeze_captures,
+        )
         self.flatten()
         self.lower_statements()
         for_each_function(module, lowering.name_labels)
@@ -76,7 +87,9 @@ class JavaWriter(BraceWriter):
     def type_name(self, type_: Type, is_boxed: bool = False) -> str:
         if name := _PRIMITIVES.get(type_):
             return {"int": "Integer", "char": "Character"}.get(name, name.capitalize()) if is_boxed else name
-        inner = ", ".join(self.type_name(each, is_boxed=True) for each in t.inner_types(type_) if each != t.VOID)
+        inner = ", ".join(
+            self.type_name(each, is_boxed=True) for each in t.inner_types(type_) if each != t.VOID
+        )
         match type_:
             case t.Int():
                 return "BigInteger"
@@ -85,9 +98,10 @@ class JavaWriter(BraceWriter):
             case t.ListOf(item, kind=Kind.ARRAY):
                 return f"{self.type_name(item)}[]"
             case t.ListOf(kind=kind):
-                return f"{'PriorityQueue' if kind in HEAPS else 'Deque' if kind is Kind.DEQUE else 'List'}<{inner}>"
+                return f"{_LISTS.get(kind, 'List')}<{inner}>"
             case t.SetOf(order=order) | t.MapOf(order=order):
-                return f"{'Tree' * (order is Order.SORTED)}{'Set' if isinstance(type_, t.SetOf) else 'Map'}<{inner}>"
+                name = "Set" if isinstance(type_, t.SetOf) else "Map"
+                return f"{'Tree' * (order is Order.SORTED)}{name}<{inner}>"
             case t.TupleOf(items) if len(items) in _RECORDS:
                 return f"{self.name(_RECORDS[len(items)])}<{inner}>"
             case t.OptionalOf():
@@ -110,9 +124,13 @@ class JavaWriter(BraceWriter):
         if name != "New":
             return super().spelling(name, call)
         if isinstance(call.type, t.SetOf | t.MapOf):
-            prefix = {Order.UNSPECIFIED: "Hash", Order.INSERTION: "LinkedHash", Order.SORTED: "Tree"}[call.type.order]
+            prefix = {Order.UNSPECIFIED: "Hash", Order.INSERTION: "LinkedHash", Order.SORTED: "Tree"}[
+                call.type.order
+            ]
             return prefix + ("Set" if isinstance(call.type, t.SetOf) else "Map")
-        return {"List": "ArrayList", "Deque": "ArrayDeque"}.get(kind := self.type_name(call.type).partition("<")[0], kind)
+        return {"List": "ArrayList", "Deque": "ArrayDeque"}.get(
+            kind := self.type_name(call.type).partition("<")[0], kind
+        )
 
     # Functions
 
@@ -120,12 +138,19 @@ class JavaWriter(BraceWriter):
         if function.role is n.Role.ENTRY:
             return f"public static void main(String[] {self.name('args')})"
         parameters = function.parameters[:count]
-        types = (level for each in (*parameters, function) for level in t.nested_types(getattr(each, "type", function.result)))
+        types = (
+            level
+            for each in (*parameters, function)
+            for level in t.nested_types(getattr(each, "type", function.result))
+        )
         generics = dict.fromkeys(each for each in types if isinstance(each, t.TypeParameter))
-        bounds = ", ".join(f"{each} extends Comparable<{each}>" if each.is_ordered else each.name for each in generics)
+        bounds = ", ".join(
+            f"{each} extends Comparable<{each}>" if each.is_ordered else each.name for each in generics
+        )
         listed = ", ".join(f"{self.type_name(each.type)} {each.name}" for each in parameters)
         access = "private" if function.owner else "public"
-        return f"{access} static {f'<{bounds}> ' * bool(bounds)}{self.type_name(function.result)} {function.name}({listed})"
+        result = f"<{bounds}> " * bool(bounds) + self.type_name(function.result)
+        return f"{access} static {result} {function.name}({listed})"
 
     def definition(self, function: n.Function) -> None:
         """Each default argument is an overload."""
@@ -134,14 +159,22 @@ class JavaWriter(BraceWriter):
             passed = (*function.parameters[:-missing], *function.defaults[-missing:])
             whole = n.Invoke(function, passed)
             self.line("")
-            self.block(self.header(function, -missing), [n.Evaluate(whole) if function.result == t.VOID else n.Return(whole)])
+            self.block(
+                self.header(function, -missing),
+                [n.Evaluate(whole) if function.result == t.VOID else n.Return(whole)],
+            )
 
     # Statements
 
     def declaration(self, variable: n.Variable, value: n.Expr | None) -> str:
         modifiers = "static " * variable.is_global + "final " * variable.is_constant
         head = f"{modifiers}{self.type_name(variable.type)} {variable.name}"
-        if isinstance(value, n.Call) and value.op == "list.of" and value.type == variable.type and head.count("[]"):
+        if (
+            isinstance(value, n.Call)
+            and value.op == "list.of"
+            and value.type == variable.type
+            and head.count("[]")
+        ):
             return f"{head} = {self._braced(value)}"
         return f"{head} = {self.initial(value)}" if value else head
 
@@ -160,7 +193,9 @@ class JavaWriter(BraceWriter):
 
     def assignment(self, target: n.Expr, value: n.Expr) -> str:
         if target.type == lowering.BUILDER and isinstance(value, n.Call) and value.op == "concat":
-            return self.text(target) + "".join(f".append({self.text(_unwritten(part, True))})" for part in value.args[1:])
+            return self.text(target) + "".join(
+                f".append({self.text(_unwritten(part, True))})" for part in value.args[1:]
+            )
         return super().assignment(target, value)
 
     def write_Switch(self, switch: n.Switch) -> None:
@@ -170,7 +205,9 @@ class JavaWriter(BraceWriter):
             head = f"case {self.listing(case.values)} ->" if case.values else "default ->"
             if len(case.body) == 1 and isinstance(case.body[0], n.Assign | n.Evaluate | n.Throw):
                 self.statements(case.body)
-                self.lines[-1] = self.lines[-1].replace(self.lines[-1].lstrip(), f"{head} {self.lines[-1].lstrip()}")
+                self.lines[-1] = self.lines[-1].replace(
+                    self.lines[-1].lstrip(), f"{head} {self.lines[-1].lstrip()}"
+                )
             else:
                 self.block(head, case.body)
         self.depth -= 1
@@ -180,13 +217,17 @@ class JavaWriter(BraceWriter):
         if throw.detail and throw.detail.type == t.ERROR:
             self.line(f"throw {self.text(throw.detail)};")
         else:
-            self.line(f"throw new {EXCEPTIONS[throw.failure]}({self.text(throw.detail) if throw.detail else ''});")
+            self.line(
+                f"throw new {EXCEPTIONS[throw.failure]}({self.text(throw.detail) if throw.detail else ''});"
+            )
 
     def write_Try(self, statement: n.Try) -> None:
         self.block("try", statement.body, closes=False)
         for handler, failures in self.reachable(statement.handlers):
             # A missing key shows when its null is used.
-            names = [EXCEPTIONS[each] for each in failures] + ["NullPointerException"] * (n.Failure.KEY in failures)
+            names = [EXCEPTIONS[each] for each in failures] + ["NullPointerException"] * (
+                n.Failure.KEY in failures
+            )
             self.block(f"}} catch ({' | '.join(names)} {handler.variable.name})", handler.body, closes=False)
         if statement.cleanup or not statement.handlers:
             self.block("} finally", statement.cleanup, closes=False)
@@ -203,11 +244,15 @@ class JavaWriter(BraceWriter):
         if isinstance(value, float):
             owner = self.type_name(type_, is_boxed=True)
             if not math.isfinite(value):
-                return Code(f"{owner}.{'NaN' if value != value else 'POSITIVE_INFINITY' if value > 0 else 'NEGATIVE_INFINITY'}")
-            text = repr(value).replace("e+", "e") + "f" * (type_ == t.F32)
+                return Code(f"{owner}.{_NOT_FINITE[str(value)]}")
+            text = float_text(value) + "f" * (type_ == t.F32)
         elif type_ == t.BIG:
             small = f"valueOf({self.text(self.loose(n.Literal(value, t.I64)))})"
-            return Code(f"BigInteger.{_BIG_CONSTANTS.get(value, small)}" if t.I64.holds(value) else f'new BigInteger("{value}")')
+            return Code(
+                f"BigInteger.{_BIG_CONSTANTS.get(value, small)}"
+                if t.I64.holds(value)
+                else f'new BigInteger("{value}")'
+            )
         else:
             name = _PRIMITIVES[type_]
             text = number_text(value, 16 if value >= 2**63 else literal.base, "_") + "L" * (name == "long")
@@ -229,14 +274,18 @@ class JavaWriter(BraceWriter):
             case n.Call("tuple.get", (whole, n.Literal(int(at)))):
                 return Code(f"{Slot(POSTFIX).fill(self.code(whole))}.{_FIELDS[at]}()")
             case n.Call("list.filled", (size, item), t.ListOf(kind=kind)) if kind is not Kind.ARRAY:
-                return Code(f"new {self.spelling('New', expr)}<>(Collections.nCopies({self.initial(size)}, {self.text(item)}))")
+                copies = f"Collections.nCopies({self.initial(size)}, {self.text(item)})"
+                return Code(f"new {self.spelling('New', expr)}<>({copies})")
             case n.Call("list.filled"):
                 return Code(self._new_array(expr), PREFIX)
             case n.Call("apply", (function, *args)):
-                return Code(f"{self.text(function)}.{self._interface(function.type)[1]}({self.listing(args)})")
+                return Code(
+                    f"{self.text(function)}.{self._interface(function.type)[1]}({self.listing(args)})"
+                )
             case n.Lambda(parameters, value):
                 listed = parameters[0].name if len(parameters) == 1 else f"({self.listing(parameters)})"
-                return Code(f"{listed} -> {self.lambda_body(value) if isinstance(value, n.Block) else self.text(value)}", LOOSEST)
+                body = self.lambda_body(value) if isinstance(value, n.Block) else self.text(value)
+                return Code(f"{listed} -> {body}", LOOSEST)
         return super().special(expr)
 
     def _new_array(self, filled: n.Expr) -> str:
@@ -260,8 +309,14 @@ class JavaWriter(BraceWriter):
         return Code(f"({target}) {Slot(PREFIX).fill(code)}", PREFIX)
 
     def loose(self, expr: n.Expr) -> n.Expr:
-        if isinstance(expr, n.Literal) and isinstance(expr.value, int) and _PRIMITIVES.get(expr.type) == "long":
-            expr = n.Literal(expr.value, t.I64, expr.base) if expr.value < 2**31 and expr.type != t.I64 else expr
+        if (
+            isinstance(expr, n.Literal)
+            and isinstance(expr.value, int)
+            and _PRIMITIVES.get(expr.type) == "long"
+        ):
+            expr = (
+                n.Literal(expr.value, t.I64, expr.base) if expr.value < 2**31 and expr.type != t.I64 else expr
+            )
         return super().loose(expr)
 
     def relaxed(self, call: n.Call, kinds: Sequence[str]) -> list[n.Expr]:
@@ -272,10 +327,22 @@ class JavaWriter(BraceWriter):
         one, other = super().relaxed_pair(call, left, right)
         if call.op == "floor_mod":  # Its result has the type of the divisor.
             return one, right
-        if not (isinstance(left.type, t.Int) and left.type.signed) and call.type != t.BOOL and not isinstance(left.type, t.Float):
-            return (left, self.loose(right)) if isinstance(right, n.Literal) and left.type != t.BIG else (left, right)
+        if (
+            not (isinstance(left.type, t.Int) and left.type.signed)
+            and call.type != t.BOOL
+            and not isinstance(left.type, t.Float)
+        ):
+            return (
+                (left, self.loose(right))
+                if isinstance(right, n.Literal) and left.type != t.BIG
+                else (left, right)
+            )
         # Two objects would be compared as objects.
-        return (left, right) if is_boxed(one) and is_boxed(other) and call.op in ("eq", "ne", "choose") else (one, other)
+        return (
+            (left, right)
+            if is_boxed(one) and is_boxed(other) and call.op in ("eq", "ne", "choose")
+            else (one, other)
+        )
 
     def concatenation(self, parts: Sequence[n.Expr]) -> Code:
         values = [_unwritten(part) for part in parts]
@@ -295,7 +362,8 @@ class JavaWriter(BraceWriter):
         ends_line = isinstance(last, n.Literal) and str(last.value).endswith("\n")
         if isinstance(last, n.Literal) and ends_line:
             parts = [*rest, n.Literal(str(last.value)[:-1], t.STR)] if len(str(last.value)) > 1 else rest
-        return f"System.{'err' if is_error else 'out'}.print{'ln' * ends_line}({self.appended(parts) if parts else ''})"
+        method = f"System.{'err' if is_error else 'out'}.print{'ln' * ends_line}"
+        return f"{method}({self.appended(parts) if parts else ''})"
 
 
 def _unwritten(part: n.Expr, as_letter: bool = False) -> n.Expr:

@@ -5,7 +5,7 @@ from transglot.ir.table import Table
 from transglot.languages.reading.base import by_name
 from transglot.languages.writing.helpers import Helpers
 
-TABLE = Table(__name__, built_in="concat print print.error tuple.of map.of set.of list.filled apply".split())
+TABLE = Table(__name__, built_in="concat print print.error tuple.of map.of set.of list.filled apply")
 HELPERS = Helpers(__name__, "helpers.py.txt")
 
 EXCEPTIONS = {

@@ -4,14 +4,13 @@ import ast
 import re
 import string
 from collections.abc import Sequence
-from functools import reduce
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.build import Deferred, as_statements, field
-from transglot.ir.constants import NULL, integer, text, zero_of
+from transglot.ir.build import as_statements, field
+from transglot.ir.constants import text
 from transglot.ir.functional import as_comprehension
-from transglot.ir.places import after, kept, pinned, temporary
+from transglot.ir.places import after, pinned, temporary
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.types import Kind, Type
 from transglot.languages.python.reader.inference import Pending
@@ -20,7 +19,13 @@ from transglot.languages.python.reader.webs import parameters_of
 from transglot.languages.reading.formats import Style, bracketed, percent_format, styled
 
 _SPECIFICATION = re.compile(r"(?:(.)?([<>]))?(\+?)(0?)(\d*)(,?)(?:\.(\d+))?([a-zA-Z%]?)")
-_OPERATORS = {"operator.add": "+", "operator.mul": "*", "operator.xor": "^", "operator.or_": "|", "operator.and_": "&"}
+_OPERATORS = {
+    "operator.add": "+",
+    "operator.mul": "*",
+    "operator.xor": "^",
+    "operator.or_": "|",
+    "operator.and_": "&",
+}
 
 
 class PythonCalls(PythonMacros):
@@ -39,10 +44,16 @@ class PythonCalls(PythonMacros):
             case "print()", arguments:
                 return self._print(arguments, named)
             case "collections.defaultdict()", [factory]:
-                default = factory.body if isinstance(factory, ast.Lambda) else self._located(ast.Call(factory, [], []), node)
+                default = (
+                    factory.body
+                    if isinstance(factory, ast.Lambda)
+                    else self._located(ast.Call(factory, [], []), node)
+                )
                 self._defaults.setdefault(ast.dump(default), default)
                 value = self.expression(default).type
-                return self.macro_dict(n.Call("map.of", (), t.MapOf(t.UNKNOWN, value)), self._defaults[ast.dump(default)])
+                return self.macro_dict(
+                    n.Call("map.of", (), t.MapOf(t.UNKNOWN, value)), self._defaults[ast.dump(default)]
+                )
             case ".format()", arguments if isinstance(node.func, ast.Attribute):
                 return self._format(self.value(node.func.value), arguments, named)
         return self.library(node, is_statement)
@@ -55,9 +66,15 @@ class PythonCalls(PythonMacros):
         if not function.has_signature:
             raise Refusal(f"`{function.name}`, which could not be translated")
         names = [parameter.name for parameter in function.parameters]
-        given: dict[str | None, ast.expr] = {**dict(zip(names, node.args, strict=False)), **{k.arg: k.value for k in node.keywords}}
+        given: dict[str | None, ast.expr] = {
+            **dict(zip(names, node.args, strict=False)),
+            **{k.arg: k.value for k in node.keywords},
+        }
         defaults = dict(zip(reversed(names), reversed(function.defaults), strict=False))
-        if len(given) < len(node.args) + len(node.keywords) or not given.keys() <= set(names) <= given.keys() | defaults.keys():
+        if (
+            len(given) < len(node.args) + len(node.keywords)
+            or not given.keys() <= set(names) <= given.keys() | defaults.keys()
+        ):
             raise Refusal(f"these arguments for `{function.name}`")
         count = max((at + 1 for at, name in enumerate(names) if name in given), default=0)
         values = [self.expression(given[name]) if name in given else defaults[name] for name in names[:count]]
@@ -81,7 +98,11 @@ class PythonCalls(PythonMacros):
             return n.Lambda(own, self.operator(_OPERATORS[path], *own))
         if path.startswith("str."):
             made: ast.expr = ast.Call(ast.Attribute(names[0], path[4:], ast.Load()), names[1:], [])
-        elif isinstance(node, ast.Call) and self.path(node.func) == "operator.itemgetter" and len(node.args) == 1:
+        elif (
+            isinstance(node, ast.Call)
+            and self.path(node.func) == "operator.itemgetter"
+            and len(node.args) == 1
+        ):
             made = ast.Subscript(names[0], node.args[0], ast.Load())
         else:
             made = ast.Call(node, names, [])
@@ -93,19 +114,28 @@ class PythonCalls(PythonMacros):
         is_error = "file" in named and self.path(named.pop("file")) == "sys.stderr"
         if not named.keys() <= {"sep", "end", "flush"}:
             raise Refusal("these options of `print`")
-        between, end = (self.value(named[name]) if name in named else text(usual) for name, usual in (("sep", " "), ("end", "\n")))
+        between, end = (
+            self.value(named[name]) if name in named else text(usual)
+            for name, usual in (("sep", " "), ("end", "\n"))
+        )
         parts: list[n.Expr] = []
         for argument in arguments:
             if isinstance(argument, ast.Starred):
                 items = as_comprehension(self.listed(self.value(argument.value)))
-                shown = self.call("str.join", between, n.Comprehension(self.macro_text(items.element), items.clauses))
+                shown = self.call(
+                    "str.join", between, n.Comprehension(self.macro_text(items.element), items.clauses)
+                )
             else:
                 shown = self.macro_text(self.expression(argument))
             parts += [between, shown] if parts else [shown]
         return self.call("print.error" if is_error else "print", self.call("concat", *parts, end))
 
     def macro_text(self, value: n.Expr) -> n.Expr:
-        return self.coerce(value, t.STR) if isinstance(value.type, t.Str | t.Char) else self._shown(value, is_quoted=False)
+        return (
+            self.coerce(value, t.STR)
+            if isinstance(value.type, t.Str | t.Char)
+            else self._shown(value, is_quoted=False)
+        )
 
     def macro_repr(self, value: n.Expr) -> n.Expr:
         return self._shown(value, is_quoted=True)
@@ -130,8 +160,14 @@ class PythonCalls(PythonMacros):
                 shown = (self.macro_repr if is_quoted else self.macro_text)(self.present(value))
                 return after(before, self.call("choose", self.call("is_null", value), text("None"), shown))
             case t.TupleOf(items):
-                value = value if isinstance(value, n.Call) and value.op == "tuple.of" else pinned(value, before)
-                fields = value.args if isinstance(value, n.Call) and value.op == "tuple.of" else [field(value, at) for at in range(len(items))]
+                value = (
+                    value if isinstance(value, n.Call) and value.op == "tuple.of" else pinned(value, before)
+                )
+                fields = (
+                    value.args
+                    if isinstance(value, n.Call) and value.op == "tuple.of"
+                    else [field(value, at) for at in range(len(items))]
+                )
                 listed = [part for each in fields for part in (text(", "), self.macro_repr(each))]
                 return after(before, self.call("concat", text("("), *listed[1:], text(")")))
             case t.ListOf(kind=Kind.LIST):
@@ -145,7 +181,9 @@ class PythonCalls(PythonMacros):
         raise Refusal(f"{value.type} as text")
 
     def _entry(self, entry: n.Expr) -> n.Expr:
-        return self.call("concat", self.macro_repr(field(entry, 0)), text(": "), self.macro_repr(field(entry, 1)))
+        return self.call(
+            "concat", self.macro_repr(field(entry, 0)), text(": "), self.macro_repr(field(entry, 1))
+        )
 
     def read_JoinedStr(self, node: ast.JoinedStr) -> n.Expr:
         return self.call("concat", *map(self.expression, node.values))
@@ -153,10 +191,16 @@ class PythonCalls(PythonMacros):
     def read_FormattedValue(self, node: ast.FormattedValue) -> n.Expr:
         value = self.expression(node.value)
         value = self.macro_repr(value) if node.conversion == ord("r") else value
-        return self.macro_formatted(value, self.expression(node.format_spec) if node.format_spec else text(""))
+        return self.macro_formatted(
+            value, self.expression(node.format_spec) if node.format_spec else text("")
+        )
 
     def macro_formatted(self, value: n.Expr, specification: n.Expr) -> n.Expr:
-        found = _SPECIFICATION.fullmatch(str(specification.value)) if isinstance(specification, n.Literal) else None
+        found = (
+            _SPECIFICATION.fullmatch(str(specification.value))
+            if isinstance(specification, n.Literal)
+            else None
+        )
         if not found:
             raise Refusal("this format specification")
         if not found[0]:
@@ -167,23 +211,41 @@ class PythonCalls(PythonMacros):
             raise Refusal("a precision without a type in a format")
         kind = kind or ("d" if isinstance(value.type, t.Int) else "s")
         is_left = side == "<" or (not side and not is_number)
-        style = Style(kind, int(width or 0), precision and int(precision), fill or zero or " ", is_left, bool(plus), bool(comma))
+        style = Style(
+            kind,
+            int(width or 0),
+            int(precision) if precision else None,
+            fill or zero or " ",
+            is_left,
+            bool(plus),
+            bool(comma),
+        )
         if kind == "%":
-            percent = styled(self, self.call("mul", value, n.Literal(100.0, t.F64)), Style("f", precision=style.precision))
-            return styled(self, self.call("concat", percent, text("%")), style._replace(kind="s", precision=None))
+            percent = styled(
+                self, self.call("mul", value, n.Literal(100.0, t.F64)), Style("f", precision=style.precision)
+            )
+            return styled(
+                self, self.call("concat", percent, text("%")), style._replace(kind="s", precision=None)
+            )
         return styled(self, value, style)
 
-    def _format(self, template: n.Expr, arguments: Sequence[ast.expr], named: dict[str | None, ast.expr]) -> n.Expr:
+    def _format(
+        self, template: n.Expr, arguments: Sequence[ast.expr], named: dict[str | None, ast.expr]
+    ) -> n.Expr:
         if not isinstance(template, n.Literal):
             raise Refusal("a format that is computed")
-        values = {**named, **{str(at): each for at, each in enumerate(arguments)}}
-        parts, automatic = [], iter(range(len(arguments) + 1))
+        values: dict[str | None, ast.expr] = {**named, **{str(at): each for at, each in enumerate(arguments)}}
+        parts, automatic = list[n.Expr](), iter(range(len(arguments) + 1))
         try:
             for literal, name, specification, conversion in string.Formatter().parse(str(template.value)):
                 parts.append(text(literal))
                 if name is not None:
                     value = self.expression(values[name or str(next(automatic))])
-                    parts.append(self.macro_formatted(self.macro_repr(value) if conversion == "r" else value, text(specification or "")))
+                    parts.append(
+                        self.macro_formatted(
+                            self.macro_repr(value) if conversion == "r" else value, text(specification or "")
+                        )
+                    )
         except (ValueError, KeyError):
             raise Refusal("this format string") from None
         return self.call("concat", *parts)

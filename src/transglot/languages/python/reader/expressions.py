@@ -9,7 +9,7 @@ from functools import reduce
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import field
-from transglot.ir.constants import FALSE, NULL, TRUE, constant_value, integer, text, zero_of
+from transglot.ir.constants import FALSE, NULL, TRUE, constant_value, integer
 from transglot.ir.lattice import is_mutable, join, required
 from transglot.ir.places import after, is_cheap, is_pure, pinned, targets_of
 from transglot.ir.refusal import Place, Refusal, Untypable
@@ -40,8 +40,7 @@ class PythonExpressions(Inference):
     table = TABLE
 
     def __init__(self, code: str, module: ast.Module) -> None:
-        super().__init__()
-        self.lines = code.split("\n")
+        super().__init__(code)
         self.webs = Webs(module)
         self.functions: dict[n.Variable, n.Function] = {}
         self.function = n.Function("", Place(1, 1))
@@ -104,7 +103,9 @@ class PythonExpressions(Inference):
             self.refusals.append(refusal.at(self.place_of(node)))
             return UNREAD
         if isinstance(made.type, t.Unknown):
-            self.refusals.append(Pending(f"`{ast.unparse(node)[:40]}`, whose type cannot be inferred", self.place_of(node)))
+            self.refusals.append(
+                Pending(f"`{ast.unparse(node)[:40]}`, whose type cannot be inferred", self.place_of(node))
+            )
         return made
 
     def value(self, node: ast.expr) -> n.Expr:
@@ -125,7 +126,11 @@ class PythonExpressions(Inference):
             case bool(value):
                 return TRUE if value else FALSE
             case int(value):
-                prefix = self.lines[node.lineno - 1][node.col_offset :][:2].lower() if node.lineno <= len(self.lines) else ""
+                prefix = (
+                    self.lines[node.lineno - 1][node.col_offset :][:2].lower()
+                    if node.lineno <= len(self.lines)
+                    else ""
+                )
                 return n.Literal(value, t.BIG, {"0x": 16, "0b": 2}.get(prefix, 10))
             case float(value):
                 return n.Literal(value, t.F64)
@@ -151,7 +156,10 @@ class PythonExpressions(Inference):
     def _display(self, op: str, items: Sequence[ast.expr]) -> n.Expr:
         if not any(isinstance(item, ast.Starred) for item in items):
             return self.call(op, *map(self.expression, items))
-        pieces = (self.listed(self.value(e.value)) if isinstance(e, ast.Starred) else self._display("list.of", [e]) for e in items)
+        pieces = (
+            self.listed(self.value(e.value)) if isinstance(e, ast.Starred) else self._display("list.of", [e])
+            for e in items
+        )
         whole = reduce(lambda left, right: self.call("list.concat", left, right), pieces)
         return self.call("set.from" if op == "set.of" else "copy", whole)
 
@@ -163,19 +171,29 @@ class PythonExpressions(Inference):
 
     def read_Tuple(self, node: ast.Tuple) -> n.Expr:
         is_long = len(node.elts) > _LONGEST_RECORD and isinstance(node.ctx, ast.Load)
-        if len(node.elts) < 2 or (is_long and all(isinstance(each, ast.Constant | ast.UnaryOp | ast.Tuple) for each in node.elts)):
+        if len(node.elts) < 2 or (
+            is_long and all(isinstance(each, ast.Constant | ast.UnaryOp | ast.Tuple) for each in node.elts)
+        ):
             return self.macro_frozen(self._display("list.of", node.elts))
         return self._display("tuple.of", node.elts)
 
     def read_Dict(self, node: ast.Dict) -> n.Expr:
         if None in node.keys:
             raise Refusal("`**` in a dictionary")
-        pairs = (self.call("tuple.of", self.expression(k), self.expression(v)) for k, v in zip(node.keys, node.values, strict=True) if k)
+        pairs = (
+            self.call("tuple.of", self.expression(k), self.expression(v))
+            for k, v in zip(node.keys, node.values, strict=True)
+            if k
+        )
         return self.macro_dict(self.call("map.of", *pairs))
 
     def macro_frozen(self, items: n.Expr) -> n.Expr:
         frozen = t.ListOf(t.inner_types(items.type)[0], kind=Kind.FROZEN)
-        return n.Call(items.op, items.args, frozen) if isinstance(items, n.Call) else n.Call("copy", (items,), frozen)
+        return (
+            n.Call(items.op, items.args, frozen)
+            if isinstance(items, n.Call)
+            else n.Call("copy", (items,), frozen)
+        )
 
     def macro_dict(self, made: n.Expr, missing: object = None) -> n.Expr:
         assert isinstance(made, n.Call)
@@ -194,12 +212,23 @@ class PythonExpressions(Inference):
         match value.type:
             case t.Unknown():
                 return self.coerce(value, t.BOOL)
-            case t.OptionalOf() if isinstance(value, n.Call) and value.op == "choose" and value.args[1] == self.coerce(TRUE, value.type):
+            case t.OptionalOf() if (
+                isinstance(value, n.Call)
+                and value.op == "choose"
+                and value.args[1] == self.coerce(TRUE, value.type)
+            ):
                 return value.args[0] if isinstance(value.args[2], n.Literal) else self.call("eq", value, TRUE)
             case t.OptionalOf():
                 before: n.Body = []
                 value = pinned(value, before)
-                return after(before, self.call("and", self.call("not", self.call("is_null", value)), self.macro_truth(self.present(value))))
+                return after(
+                    before,
+                    self.call(
+                        "and",
+                        self.call("not", self.call("is_null", value)),
+                        self.macro_truth(self.present(value)),
+                    ),
+                )
             case t.Char() | t.TupleOf() if is_pure(value):
                 return TRUE
             case t.Str() | t.ListOf() | t.SetOf() | t.MapOf():
@@ -209,18 +238,26 @@ class PythonExpressions(Inference):
     def read_BoolOp(self, node: ast.BoolOp) -> n.Expr:
         def combined(left: n.Expr, right: n.Expr) -> n.Expr:
             if {left.type, right.type} <= {t.BOOL, t.UNKNOWN}:
-                return self.call("and" if isinstance(node.op, ast.And) else "or", *map(self.macro_truth, (left, right)))
+                return self.call(
+                    "and" if isinstance(node.op, ast.And) else "or", *map(self.macro_truth, (left, right))
+                )
             before: n.Body = []
             left = pinned(left, before)
             choices = (right, left) if isinstance(node.op, ast.And) else (self.present(left), right)
-            if isinstance(node.op, ast.And) and right.type == t.BOOL and isinstance(left.type, t.Str | t.Container):
+            if (
+                isinstance(node.op, ast.And)
+                and right.type == t.BOOL
+                and isinstance(left.type, t.Str | t.Container)
+            ):
                 choices = right, FALSE  # An empty container stands for false here.
             return after(before, self.call("choose", self.macro_truth(left), *choices))
 
         return reduce(combined, map(self.expression, node.values))
 
     def read_IfExp(self, node: ast.IfExp) -> n.Expr:
-        return self.call("choose", self.condition(node.test), self.expression(node.body), self.expression(node.orelse))
+        return self.call(
+            "choose", self.condition(node.test), self.expression(node.body), self.expression(node.orelse)
+        )
 
     def read_UnaryOp(self, node: ast.UnaryOp) -> n.Expr:
         if isinstance(node.op, ast.Not):
@@ -256,7 +293,9 @@ class PythonExpressions(Inference):
             (op, operand), *later = steps
             before, right = n.Body(), self.expression(operand)
             if later:
-                left, right = (left, right) if is_cheap(right) else (pinned(left, before), pinned(right, before))
+                left, right = (
+                    (left, right) if is_cheap(right) else (pinned(left, before), pinned(right, before))
+                )
             test = self._comparison(op, self.operand(left), self.operand(right))
             return after(before, self.call("and", test, rest(right, later)) if later else test)
 
@@ -273,14 +312,23 @@ class PythonExpressions(Inference):
                 return self.call("is_null", left)
             if isinstance(op, ast.Is) and not isinstance(right.type, t.Scalar):
                 raise Refusal("`is` between objects")
-            is_unrelated = join(left.type, right.type) is None and not any(isinstance(each.type, t.UnionOf) for each in (left, right))
-            return FALSE if is_unrelated and is_pure(left) and is_pure(right) else self.call("eq", left, right)
+            is_unrelated = join(left.type, right.type) is None and not any(
+                isinstance(each.type, t.UnionOf) for each in (left, right)
+            )
+            return (
+                FALSE if is_unrelated and is_pure(left) and is_pure(right) else self.call("eq", left, right)
+            )
         return self.operator(SYMBOLS[type(op)], self.present(left), self.present(right))
 
     def _membership(self, item: n.Expr, whole: n.Expr) -> n.Expr:
         match whole:
-            case n.Call("list.of" | "tuple.of" | "set.of", choices) if 0 < len(choices) <= _MOST_SPELLED_OUT and is_cheap(item):
-                return reduce(lambda a, b: self.call("or", a, b), (self._comparison(ast.Eq(), item, each) for each in choices))
+            case n.Call("list.of" | "tuple.of" | "set.of", choices) if 0 < len(
+                choices
+            ) <= _MOST_SPELLED_OUT and is_cheap(item):
+                return reduce(
+                    lambda a, b: self.call("or", a, b),
+                    (self._comparison(ast.Eq(), item, each) for each in choices),
+                )
             case n.Call("range", (start, stop, n.Literal(1))) if is_cheap(item):
                 return self.call("and", self.call("le", start, item), self.call("lt", item, stop))
         return self.operator("in", item, whole)
@@ -314,7 +362,9 @@ class PythonExpressions(Inference):
             index = self.call("sub", self.call("len", whole), integer(-known))
         elif known is None:
             index = self.macro_index(index)
-        return after(before, self.call("str.at" if isinstance(whole.type, t.Str) else "list.at", whole, index))
+        return after(
+            before, self.call("str.at" if isinstance(whole.type, t.Str) else "list.at", whole, index)
+        )
 
     def macro_index(self, index: n.Expr) -> n.Expr:
         if not isinstance(required(self.operand(index).type), t.Int | t.Float | t.Bool):
@@ -332,7 +382,9 @@ class PythonExpressions(Inference):
             return whole if isinstance(whole.type, t.Str) else self.call("copy", whole)
         before: n.Body = []
         whole = whole if stop else pinned(whole, before)
-        return after(before, self.call("slice.clamped", whole, start or integer(0), stop or self.call("len", whole)))
+        return after(
+            before, self.call("slice.clamped", whole, start or integer(0), stop or self.call("len", whole))
+        )
 
     # Loops in expressions
 
@@ -361,14 +413,19 @@ class PythonExpressions(Inference):
         items = self.listed(self.expression(iterable))
         pattern = self.pattern(target, t.inner_types(items.type)[0])
         match pattern, items:
-            case n.Call("tuple.of", (_, row)), n.Call("enumerate", (rows, _)) if is_mutable(row.type) and isinstance(row, n.Variable):
+            case n.Call("tuple.of", (_, row)), n.Call("enumerate", (rows, _)) if is_mutable(
+                row.type
+            ) and isinstance(row, n.Variable):
                 self.widen(rows, t.ListOf(row.type, kind=Kind.FROZEN))
             case n.Variable(), _ if is_mutable(pattern.type):
                 self.widen(items, t.ListOf(pattern.type, kind=Kind.FROZEN))
         return pattern, items
 
     def _clauses(self, generators: Sequence[ast.comprehension]) -> tuple[n.Clause, ...]:
-        return tuple(n.Clause(*self.looping(each.target, each.iter), tuple(map(self.condition, each.ifs))) for each in generators)
+        return tuple(
+            n.Clause(*self.looping(each.target, each.iter), tuple(map(self.condition, each.ifs)))
+            for each in generators
+        )
 
     def read_GeneratorExp(self, node: ast.GeneratorExp | ast.ListComp | ast.SetComp) -> n.Expr:
         clauses = self._clauses(node.generators)
@@ -377,7 +434,9 @@ class PythonExpressions(Inference):
     def read_ListComp(self, node: ast.ListComp) -> n.Expr:
         made = self.read_GeneratorExp(node)
         match made:
-            case n.Comprehension(element, (n.Clause(counter, n.Call("range", (n.Literal(0), count, n.Literal(1))), ()),)):
+            case n.Comprehension(
+                element, (n.Clause(counter, n.Call("range", (n.Literal(0), count, n.Literal(1))), ()),)
+            ):
                 if is_pure(element) and not set(targets_of(counter)).intersection(variables(element)):
                     return self.call("list.filled", self.call("at_least_zero", count), element)
         return made

@@ -36,7 +36,9 @@ def other_guesses(first: Sequence[Type], choices: Sequence[Sequence[Type]]) -> I
     changes += [dict.fromkeys(open_, type_) for type_ in (t.BIG, t.STR, _LIST)]
     changes += [{at: type_} for type_ in _RARER for at in open_]
     changes += [dict.fromkeys(open_, type_) for type_ in _RARER]
-    guesses = dict.fromkeys(tuple(change.get(at, type_) for at, type_ in enumerate(first)) for change in changes)
+    guesses = dict.fromkeys(
+        tuple(change.get(at, type_) for at, type_ in enumerate(first)) for change in changes
+    )
     return (guess for guess in guesses if guess != tuple(first))
 
 
@@ -44,7 +46,8 @@ class Inference(Reader[ast.expr]):
     smallest_integer = t.BIG
     outside_domain = "strict"
 
-    def __init__(self) -> None:
+    def __init__(self, code: str) -> None:
+        super().__init__(code)
         self.has_grown = False
         self._only_reads = False
 
@@ -60,11 +63,19 @@ class Inference(Reader[ast.expr]):
                 return self.widen(whole, type_)
             case Call("tuple.get", (whole, Literal(int(at)))):
                 count = len(t.inner_types(whole.type))
-                return self.widen(whole, t.TupleOf(tuple(type_ if each == at else t.UNKNOWN for each in range(count))))
-            case Call(op, (whole, *_)) if op in ITEM_ACCESS or op in ("list.pop", "list.pop_front", "heap.pop"):
+                return self.widen(
+                    whole, t.TupleOf(tuple(type_ if each == at else t.UNKNOWN for each in range(count)))
+                )
+            case Call(op, (whole, *_)) if op in ITEM_ACCESS or op in (
+                "list.pop",
+                "list.pop_front",
+                "heap.pop",
+            ):
                 is_map = op.startswith("map.")
                 item = required(type_) if op == "map.get" else type_
-                return self.widen(whole, t.MapOf(t.UNKNOWN, item) if is_map else t.ListOf(item, kind=t.Kind.FROZEN))
+                return self.widen(
+                    whole, t.MapOf(t.UNKNOWN, item) if is_map else t.ListOf(item, kind=t.Kind.FROZEN)
+                )
         return False
 
     def widen_result(self, function: Function, type_: Type) -> bool:
@@ -91,7 +102,9 @@ class Inference(Reader[ast.expr]):
     # The builder's rules
 
     def operand(self, value: Expr) -> Expr:
-        if isinstance(required(value.type), t.Unknown) and not (isinstance(value, Literal) and value is not UNREAD):
+        if isinstance(required(value.type), t.Unknown) and not (
+            isinstance(value, Literal) and value is not UNREAD
+        ):
             raise Pending("a value whose type cannot be inferred")
         return value
 
@@ -152,4 +165,4 @@ class Inference(Reader[ast.expr]):
     def stored(self, value: Expr, place: Expr) -> Expr:
         if self.widen(place, value.type) and not isinstance(place, Variable):
             raise Pending("a container whose type keeps changing")
-        return self.coerce(value, place.type)
+        return super().stored(value, place)

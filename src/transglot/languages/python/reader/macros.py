@@ -27,32 +27,57 @@ class PythonMacros(PythonExpressions):
 
     def macro_deque(self, items: n.Expr) -> n.Expr:
         kind = t.ListOf(t.inner_types(items.type)[0], kind=Kind.DEQUE)
-        return n.Call(items.op, items.args, kind) if isinstance(items, n.Call) else n.Call("copy", (items,), kind)
+        return (
+            n.Call(items.op, items.args, kind)
+            if isinstance(items, n.Call)
+            else n.Call("copy", (items,), kind)
+        )
 
     def macro_counter(self, items: n.Expr) -> n.Expr:
         items = self.listed(items)
         type_ = t.MapOf(t.inner_types(items.type)[0], t.BIG)
-        return self.macro_dict(zero_of(type_) if items == zero_of(items.type) else self.call("map.counts", items, result=type_), COUNTS)
+        return self.macro_dict(
+            zero_of(type_) if items == zero_of(items.type) else self.call("map.counts", items, result=type_),
+            COUNTS,
+        )
 
     def macro_counted(self, counts: n.Expr) -> n.Expr:
         is_new = isinstance(counts, n.Call) and counts.op == "map.of"
         return self.macro_dict(counts if is_new else self.call("copy", counts), COUNTS)
 
     def macro_most_common(self, counts: n.Expr) -> n.Expr:
-        by_count = Deferred(lambda: NULL, lambda types: n.Lambda((entry := temporary("entry", types[0]),), field(entry, 1)))
-        return self.updating(self.call("copy", self.call("map.items", counts)), lambda it: self.call("list.sort_by_descending", it, by_count))
+        by_count = Deferred(
+            lambda: NULL, lambda types: n.Lambda((entry := temporary("entry", types[0]),), field(entry, 1))
+        )
+        return self.updating(
+            self.call("copy", self.call("map.items", counts)),
+            lambda it: self.call("list.sort_by_descending", it, by_count),
+        )
 
     def macro_keys_to(self, keys: n.Expr, value: n.Expr) -> n.Expr:
         source = as_comprehension(self.listed(keys), "key")
         value = value if value != NULL else zero_of(t.OptionalOf(t.BIG))
-        return self.macro_dict(self.call("map.from", n.Comprehension(self.call("tuple.of", source.element, value), source.clauses)))
+        return self.macro_dict(
+            self.call(
+                "map.from", n.Comprehension(self.call("tuple.of", source.element, value), source.clauses)
+            )
+        )
 
     def macro_pairs(self, items: n.Expr) -> n.Expr:
         before: n.Body = []
-        items = self.listed(pinned(items, before) if isinstance(items.type, t.Str) else pinned(self.listed(items), before))
+        items = self.listed(
+            pinned(items, before) if isinstance(items.type, t.Str) else pinned(self.listed(items), before)
+        )
         at = temporary("i", t.BIG)
-        pair = self.call("tuple.of", self._item(items, self.call("sub", at, integer(1))), self._item(items, at))
-        return after(before, n.Comprehension(pair, (n.Clause(at, self.call("range", integer(1), self.call("len", items), integer(1))),)))
+        pair = self.call(
+            "tuple.of", self._item(items, self.call("sub", at, integer(1))), self._item(items, at)
+        )
+        return after(
+            before,
+            n.Comprehension(
+                pair, (n.Clause(at, self.call("range", integer(1), self.call("len", items), integer(1))),)
+            ),
+        )
 
     def _item(self, items: n.Expr, at: n.Expr) -> n.Expr:
         if isinstance(items, n.Call) and items.op == "list.from" and isinstance(items.args[0].type, t.Str):
@@ -65,44 +90,67 @@ class PythonMacros(PythonExpressions):
         total = kept(self.coerce(initial[0], type_) if initial else zero_of(type_), before, "total")
         sums = kept(n.Call("list.of", (total,) * len(initial), t.ListOf(type_)), before, "sums")
         step = n.Block([n.Assign(total, self.call("add", total, source.element))], total)
-        return n.Block([*before, n.Evaluate(self.call("list.extend", sums, n.Comprehension(step, source.clauses)))], sums)
+        return n.Block(
+            [*before, n.Evaluate(self.call("list.extend", sums, n.Comprehension(step, source.clauses)))], sums
+        )
 
     def macro_product(self, *sequences: n.Expr) -> n.Expr:
         before: n.Body = []
         lists = [self.listed(pinned(each, before)) for each in sequences]
-        items = [temporary(name, t.inner_types(each.type)[0]) for name, each in zip("xyzw", lists, strict=False)]
+        items = [
+            temporary(name, t.inner_types(each.type)[0]) for name, each in zip("xyzw", lists, strict=False)
+        ]
         if not 2 <= len(sequences) <= len(items):
             raise Mismatch("a product of so many sequences")
-        return after(before, n.Comprehension(self.call("tuple.of", *items), tuple(map(n.Clause, items, lists))))
+        return after(
+            before, n.Comprehension(self.call("tuple.of", *items), tuple(map(n.Clause, items, lists)))
+        )
 
     def macro_columns(self, rows: n.Expr) -> n.Expr:
         before: n.Body = []
         rows = pinned(rows, before)
         row, other = (temporary("row", t.inner_types(rows.type)[0]) for _ in range(2))
         widths = n.Comprehension(self.call("len", other), (n.Clause(other, rows),))
-        width = self.call("choose", self.call("is_empty", rows), integer(0, t.BIG), self.call("list.min", widths))
+        width = self.call(
+            "choose", self.call("is_empty", rows), integer(0, t.BIG), self.call("list.min", widths)
+        )
         at = temporary("i", t.BIG)
         column = n.Comprehension(self._item(self.listed(row), at), (n.Clause(row, rows),))
-        return after(before, n.Comprehension(column, (n.Clause(at, self.call("range", integer(0), width, integer(1))),)))
+        return after(
+            before,
+            n.Comprehension(column, (n.Clause(at, self.call("range", integer(0), width, integer(1))),)),
+        )
 
     def macro_next(self, items: n.Expr, *default: n.Expr) -> n.Expr:
         """The first item of a generator, which is not run any further."""
         if not isinstance(items, n.Comprehension):
             raise Mismatch("`next` of anything but a generator")
         before, label, first = n.Body(), n.Label(), default[0] if default else NULL
-        found = kept(self.coerce(first, self.common(first.type, items.element.type) or first.type), before, "found")
-        loops = as_loops(items, [n.Assign(found, self.coerce(items.element, found.type)), n.Jump(label)], label)
+        found = kept(
+            self.coerce(first, self.common(first.type, items.element.type) or first.type), before, "found"
+        )
+        loops = as_loops(
+            items, [n.Assign(found, self.coerce(items.element, found.type)), n.Jump(label)], label
+        )
         return n.Block(before + loops, found if default else self.present(found))
 
     def macro_signed(self, number: n.Expr, prefix: n.Expr, base: n.Expr) -> n.Expr:
         """As `bin` writes it: the sign comes before the prefix."""
         before: n.Body = []
         number = pinned(number, before)
-        sign = self.call("choose", self.call("lt", number, integer(0)), self.call("concat", text("-"), prefix), prefix)
-        return after(before, self.call("concat", sign, self.call("int.text_in", self.call("abs", number), base)))
+        sign = self.call(
+            "choose", self.call("lt", number, integer(0)), self.call("concat", text("-"), prefix), prefix
+        )
+        return after(
+            before, self.call("concat", sign, self.call("int.text_in", self.call("abs", number), base))
+        )
 
     def macro_thawed(self, items: n.Expr) -> n.Expr:
-        return n.Call(items.op, items.args, t.ListOf(t.inner_types(items.type)[0])) if isinstance(items, n.Call) else items
+        return (
+            n.Call(items.op, items.args, t.ListOf(t.inner_types(items.type)[0]))
+            if isinstance(items, n.Call)
+            else items
+        )
 
     def macro_sortable(self, items: n.Expr) -> n.Expr:
         return self.macro_thawed(self.call("copy", self.listed(items)))
@@ -121,23 +169,31 @@ class PythonMacros(PythonExpressions):
     def macro_or_default(self, items: n.Expr, op: n.Literal, default: n.Expr) -> n.Expr:
         before: n.Body = []
         items = pinned(items, before)
-        return after(before, self.call("choose", self.call("is_empty", items), default, self.call(str(op.value), items)))
+        return after(
+            before,
+            self.call("choose", self.call("is_empty", items), default, self.call(str(op.value), items)),
+        )
 
     def macro_product_of(self, items: n.Expr) -> n.Expr:
         items = self.listed(items)
         one = self.coerce(integer(1), self.arithmetic(t.inner_types(items.type)[0], t.BIG) or t.BIG)
         product, factor = temporary("product", one.type), temporary("factor", t.inner_types(items.type)[0])
-        return self.call("list.fold", items, one, n.Lambda((product, factor), self.call("mul", product, factor)))
+        return self.call(
+            "list.fold", items, one, n.Lambda((product, factor), self.call("mul", product, factor))
+        )
 
     def macro_found(self, test: n.Expr) -> n.Expr:
         """A match, of which only the presence can be used."""
         return self.call("choose", test, TRUE, NULL)
 
-    def macro_anchored(self, pattern: n.Literal) -> n.Expr:
-        return text(f"^(?:{pattern.value})" if "|" in str(pattern.value) else f"^{pattern.value}".replace("^^", "^"))
+    def macro_anchored(self, pattern: n.Expr) -> n.Expr:
+        written = self.text_of(pattern) or ""
+        if "|" in written:
+            return self.call("concat", text("^(?:"), pattern, text(")"))
+        return pattern if written.startswith("^") else self.call("concat", text("^"), pattern)
 
     def macro_plain_pattern(self, pattern: n.Expr) -> n.Expr:
         """A group would become part of the result."""
-        if re.search(r"(?<!\\)\((?!\?)", str(getattr(self.macro_pattern(pattern), "value", ""))):
+        if re.search(r"(?<!\\)\((?!\?)", self.text_of(self.macro_pattern(pattern)) or ""):
             raise Refusal("a regular expression with groups")
         return pattern

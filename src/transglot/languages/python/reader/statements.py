@@ -33,7 +33,7 @@ class PythonStatements(PythonCalls):
         super().__init__(code, module)
         self.signatures = SignatureReader(module)
         self.whole_results: set[n.Function] = set()
-        """The functions that promise an integer, and whose only floats are infinities to start a search from."""
+        """Functions that promise an integer, and whose only floats are infinities to start a search from."""
         self.trivia = Trivia(self.lines, ())
         self._loops: list[n.Label] = []
         self._caught: list[n.Variable] = []
@@ -86,7 +86,11 @@ class PythonStatements(PythonCalls):
     def run_Expr(self, node: ast.Expr) -> n.Body:
         if isinstance(node.value, ast.Constant) and isinstance(node.value.value, str):
             return [n.Comment(inspect.cleandoc(node.value.value))]
-        return as_statements(self.read_Call(node.value, True) if isinstance(node.value, ast.Call) else self.expression(node.value))
+        return as_statements(
+            self.read_Call(node.value, True)
+            if isinstance(node.value, ast.Call)
+            else self.expression(node.value)
+        )
 
     # Assignment
 
@@ -95,7 +99,9 @@ class PythonStatements(PythonCalls):
         value = self.expression(node.value)
         if len(node.targets) > 1 and not isinstance(value, n.Literal):
             first, *others = node.targets
-            is_named = isinstance(first, ast.Name) and not is_cheap(value) or is_mutable(value.type) and isinstance(first, ast.Name)
+            is_named = (isinstance(first, ast.Name) and not is_cheap(value)) or (
+                is_mutable(value.type) and isinstance(first, ast.Name)
+            )
             if not is_named:
                 value, others = kept(value, body), node.targets
             else:
@@ -122,7 +128,11 @@ class PythonStatements(PythonCalls):
 
     def _assign(self, target: ast.expr, value: n.Expr) -> n.Body:
         before: n.Body = []
-        if isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Slice) and not target.slice.step:
+        if (
+            isinstance(target, ast.Subscript)
+            and isinstance(target.slice, ast.Slice)
+            and not target.slice.step
+        ):
             return self._splice(target, self.listed(value))
         if isinstance(target, ast.Tuple | ast.List):
             value = self.present(self.operand(value))
@@ -133,7 +143,10 @@ class PythonStatements(PythonCalls):
             pattern = self._pattern(target, value.type)
             if isinstance(value, n.Call) and value.op == "tuple.of":
                 parts = zip(value.args, pattern.args if isinstance(pattern, n.Call) else (), strict=True)
-                value = self.call("tuple.of", *(v if isinstance(p.type, t.TupleOf) else self.coerce(v, p.type) for v, p in parts))
+                value = self.call(
+                    "tuple.of",
+                    *(v if isinstance(p.type, t.TupleOf) else self.coerce(v, p.type) for v, p in parts),
+                )
             return [*before, n.Assign(pattern, value)]
         place = self._place(target)
         if not isinstance(place, n.Variable) and _disturbs(value, place):
@@ -146,7 +159,9 @@ class PythonStatements(PythonCalls):
         if isinstance(target, ast.Tuple | ast.List):
             if any(isinstance(each, ast.Starred) for each in target.elts):
                 raise Refusal("a starred target")
-            return self.call("tuple.of", *map(self._pattern, target.elts, self.unpacked(type_, len(target.elts))))
+            return self.call(
+                "tuple.of", *map(self._pattern, target.elts, self.unpacked(type_, len(target.elts)))
+            )
         place = self._place(target)
         self.widen(place, type_)
         if isinstance(place, n.Call) and place.op.startswith("map."):
@@ -158,18 +173,35 @@ class PythonStatements(PythonCalls):
     def _splice(self, target: ast.Subscript, items: n.Expr) -> n.Body:
         assert isinstance(target.slice, ast.Slice)
         before: n.Body = []
-        whole, (start, stop) = pinned(self.value(target.value), before), (e and self.value(e) for e in (target.slice.lower, target.slice.upper))
+        whole, (start, stop) = (
+            pinned(self.value(target.value), before),
+            (e and self.value(e) for e in (target.slice.lower, target.slice.upper)),
+        )
         if not start and not stop:
             return [*before, n.Evaluate(self.call("replace_all", whole, items))]
-        return [*before, n.Evaluate(self.call("list.splice", whole, start or integer(0), stop or self.call("len", whole), items))]
+        return [
+            *before,
+            n.Evaluate(
+                self.call("list.splice", whole, start or integer(0), stop or self.call("len", whole), items)
+            ),
+        ]
 
     def run_AugAssign(self, node: ast.AugAssign) -> n.Body:
         before: n.Body = []
-        place, symbol, value = self.operand(pinned(self._place(node.target), before)), SYMBOLS[type(node.op)], self.value(node.value)
+        place, symbol, value = (
+            self.operand(pinned(self._place(node.target), before)),
+            SYMBOLS[type(node.op)],
+            self.value(node.value),
+        )
         current = self.present(place)
         is_frozen = isinstance(current.type, t.ListOf) and current.type.kind is t.Kind.FROZEN
         if (op := _IN_PLACE.get((type(current.type), symbol))) and not is_frozen:
-            is_single = op == "list.extend" and isinstance(value, n.Call) and value.op == "list.of" and len(value.args) == 1
+            is_single = (
+                op == "list.extend"
+                and isinstance(value, n.Call)
+                and value.op == "list.of"
+                and len(value.args) == 1
+            )
             operands = value.args if is_single and isinstance(value, n.Call) else [value]
             return [*before, n.Evaluate(self.call("list.append" if is_single else op, current, *operands))]
         if isinstance(place, n.Call) and place.op == "list.last" and _disturbs(value, place):
@@ -187,7 +219,9 @@ class PythonStatements(PythonCalls):
                 made = self.call("map.discard", whole, self.expression(target.slice))
                 body.append(n.Evaluate(made if whole.type.missing == "counts" else self.call("strict", made)))
             else:
-                body.append(n.Evaluate(self.call("list.pop_at", whole, self.macro_index(self.value(target.slice)))))
+                body.append(
+                    n.Evaluate(self.call("list.pop_at", whole, self.macro_index(self.value(target.slice))))
+                )
         return body
 
     # Control
@@ -236,8 +270,13 @@ class PythonStatements(PythonCalls):
 
     def run_Return(self, node: ast.Return) -> n.Body:
         if isinstance(node.value, ast.IfExp) and isinstance(self.function.result, t.UnionOf | t.Unknown):
-            branches = ([ast.copy_location(ast.Return(each), node)] for each in (node.value.body, node.value.orelse))
-            return [n.If(self._test(node.value.test), self.block(next(branches))), *self.block(next(branches))]
+            branches = (
+                [ast.copy_location(ast.Return(each), node)] for each in (node.value.body, node.value.orelse)
+            )
+            return [
+                n.If(self._test(node.value.test), self.block(next(branches))),
+                *self.block(next(branches)),
+            ]
         return self.returning(self.expression(node.value) if node.value else NULL)
 
     def returning(self, value: n.Expr) -> n.Body:
@@ -265,13 +304,27 @@ class PythonStatements(PythonCalls):
         before: n.Body = []
         subject = pinned(self.value(node.subject), before, "subject")
         arms = [(self._choices(case.pattern), case) for case in node.cases]
-        if all(not case.guard for _, case in arms) and all(v.type == subject.type for values, _ in arms for v in values):
-            return [*before, n.Switch(subject, [n.Case(tuple(values), self._case_body(case, subject)) for values, case in arms])]
+        if all(not case.guard for _, case in arms) and all(
+            v.type == subject.type for values, _ in arms for v in values
+        ):
+            return [
+                *before,
+                n.Switch(
+                    subject, [n.Case(tuple(values), self._case_body(case, subject)) for values, case in arms]
+                ),
+            ]
         made: list[tuple[n.Expr, n.Body]] = []
         for values, case in arms:
-            test = reduce(lambda a, b: self.call("or", a, b), [self.call("eq", subject, v) for v in values] or [TRUE])
+            test = reduce(
+                lambda a, b: self.call("or", a, b), [self.call("eq", subject, v) for v in values] or [TRUE]
+            )
             before += self._capture(case.pattern, subject)
-            made.append((self.call("and", test, self.condition(case.guard)) if case.guard else test, self.block(case.body)))
+            made.append(
+                (
+                    self.call("and", test, self.condition(case.guard)) if case.guard else test,
+                    self.block(case.body),
+                )
+            )
         chain: n.Body = []
         for test, body in reversed(made):
             chain = body if test == TRUE else [n.If(test, body, chain)]
@@ -344,4 +397,4 @@ def _disturbs(value: n.Expr, place: n.Expr) -> bool:
     if is_pure(value):
         return False
     is_positional = any(isinstance(node, n.Call) and node.op in ("list.last", "len") for node in walk(place))
-    return is_positional or any(map(has_own_effect, walk(place))) and not is_cheap(place)
+    return is_positional or (any(map(has_own_effect, walk(place))) and not is_cheap(place))

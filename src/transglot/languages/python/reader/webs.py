@@ -64,14 +64,20 @@ class _Scope:
 def _merged(*states: Reaching | None) -> Reaching | None:
     live = [state for state in states if state is not None]
     names = {name for state in live for name in state}
-    return {name: frozenset().union(*(state.get(name, ()) for state in live)) for name in names} if live else None
+    return (
+        {name: frozenset().union(*(state.get(name, ()) for state in live)) for name in names}
+        if live
+        else None
+    )
 
 
 class Webs:
     def __init__(self, module: ast.Module) -> None:
         self._parents: dict[ast.AST, ast.AST] = {}
         self._scope = top = _Scope(None, list(own_nodes(module.body)))
-        top.names.update(name for node in ast.walk(module) if isinstance(node, ast.Global) for name in node.names)
+        top.names.update(
+            name for node in ast.walk(module) if isinstance(node, ast.Global) for name in node.names
+        )
         self._scopes = [top]
         self._inline: dict[str, ast.AST] = {}  # the names of the lambdas and comprehensions around
         self._jumps: list[tuple[list[Reaching], list[Reaching]]] = []
@@ -92,9 +98,17 @@ class Webs:
             web = mentions[0] if is_shared and is_top else self._find(mention)
             if web not in made:
                 is_ignored = not name.strip("_")
-                made[web] = Variable("i" if is_ignored else name, UNKNOWN, is_global=is_shared and is_top, is_temporary=is_ignored, family=family)
+                made[web] = Variable(
+                    "i" if is_ignored else name,
+                    UNKNOWN,
+                    is_global=is_shared and is_top,
+                    is_temporary=is_ignored,
+                    family=family,
+                )
             self.variables[mention] = made[web]
-        self.unassigned |= set(made.values()) - {self.variables[each] for each in mentions if each in self._assigned}
+        self.unassigned |= set(made.values()) - {
+            self.variables[each] for each in mentions if each in self._assigned
+        }
 
     def _find(self, node: ast.AST) -> ast.AST:
         while (parent := self._parents.get(node, node)) is not node:
@@ -179,9 +193,14 @@ class Webs:
                 return self._loop(node, state)
             case ast.Try(body, handlers, otherwise, cleanup):
                 ended = self._body(body, dict(state))
-                inside = ({name: frozenset([each])} for each in own_nodes(body) if (name := _bound_name(each)))
+                inside = (
+                    {bound: frozenset([each])} for each in own_nodes(body) if (bound := _bound_name(each))
+                )
                 midway = _merged(state, *inside) or {}
-                ends = [self._body(otherwise, ended), *(self._handler(handler, dict(midway)) for handler in handlers)]
+                ends = [
+                    self._body(otherwise, ended),
+                    *(self._handler(handler, dict(midway)) for handler in handlers),
+                ]
                 return self._body(cleanup, _merged(*ends, midway if cleanup else None))
             case ast.Match(subject, cases):
                 self._expression(subject, state)

@@ -15,7 +15,12 @@ from transglot.passes.flatten import Flattener
 from transglot.passes.functions import box_references
 from transglot.passes.guards import drop_needless_guards, guard_operands
 from transglot.passes.idioms import use_ranges, use_swaps
-from transglot.passes.jumps import drop_unreachable, use_branches_for_switches, use_flags_for_far_jumps, use_plain_loops
+from transglot.passes.jumps import (
+    drop_unreachable,
+    use_branches_for_switches,
+    use_flags_for_far_jumps,
+    use_plain_loops,
+)
 from transglot.passes.library import Fitter
 from transglot.passes.overflow import Overflow, merge_wraps, round_to_single, wrapped
 from transglot.passes.representation import DEQUE, choose_holdings
@@ -59,7 +64,9 @@ def _round_singles(function: n.Function) -> None:
 
 
 def _needs_no_statements(expr: n.Expr) -> bool:
-    comprehensions = (each for each in (expr, *getattr(expr, "args", ())) if isinstance(each, n.Comprehension))
+    comprehensions = (
+        each for each in (expr, *getattr(expr, "args", ())) if isinstance(each, n.Comprehension)
+    )
     return not any(isinstance(node, n.Block | n.Update) for each in comprehensions for node in walk(each))
 
 
@@ -73,7 +80,10 @@ def _with_frozen_keys(expr: n.Expr) -> n.Expr:
         return expr
     kinds = (operation(expr.op).parameter(at).name for at in range(len(expr.args)))
     key = "T" if expr.op.startswith("set.") else "K"
-    args = (call("list.freeze", a) if kind == key and isinstance(a.type, t.ListOf) else a for a, kind in zip(expr.args, kinds, strict=True))
+    args = (
+        call("list.freeze", a) if kind == key and isinstance(a.type, t.ListOf) else a
+        for a, kind in zip(expr.args, kinds, strict=True)
+    )
     return n.Call(expr.op, tuple(args), expr.type)
 
 
@@ -83,5 +93,7 @@ def _meaning(expr: n.Call) -> n.Expr | None:
             before: n.Body = []
             items, value = pinned(items, before), pinned(value, before)
             removal = n.Call("strict", (call("list.remove", items, value),), t.VOID)
-            return n.Block([*before, n.If(call("list.contains", items, value), [n.Evaluate(removal)])], n.NOTHING)
+            return n.Block(
+                [*before, n.If(call("list.contains", items, value), [n.Evaluate(removal)])], n.NOTHING
+            )
     return None

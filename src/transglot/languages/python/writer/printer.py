@@ -16,23 +16,47 @@ from transglot.languages.layout import ENTRY
 from transglot.languages.python.layout import LAYOUT
 from transglot.languages.python.library import EXCEPTIONS, HELPERS, TABLE
 from transglot.languages.python.names import RESERVED, STANDARD_NAMES
+from transglot.languages.python.writer.formats import REAL_FORMATS, with_specification
 from transglot.languages.python.writer.lowering import lower
-from transglot.languages.writing.base import Writer, number_text
+from transglot.languages.writing.base import Writer, float_text, number_text
 from transglot.languages.writing.code import LOOSEST, POSTFIX, PREFIX, Code, Operators, Slot
 from transglot.passes.effects import captures
 from transglot.passes.naming import Namer
 from transglot.syntax.literals import quote
 
 _OPERATORS = Operators(
-    ["=", "for", "if, else", "or", "and", "==, !=, <, <=, >, >=, in, not in, is, is not", "|", "^", "&", "<<, >>", "+, -", "*, /, //, %", "**"],
+    [
+        "=",
+        "for",
+        "if, else",
+        "or",
+        "and",
+        "==, !=, <, <=, >, >=, in, not in, is, is not",
+        "|",
+        "^",
+        "&",
+        "<<, >>",
+        "+, -",
+        "*, /, //, %",
+        "**",
+    ],
     prefixes={"not": "==", "del": "="},
     unclear={"or": "and", "==": "| ^ & <<", "| ^ &": "| ^ & << + *", "<<": "+ *"},
 )
-_SIMPLE: dict[type, str] = {t.Void: "None", t.Bool: "bool", t.Int: "int", t.Float: "float", t.Char: "str", t.Str: "str"}
+_SIMPLE: dict[type, str] = {
+    t.Void: "None",
+    t.Bool: "bool",
+    t.Int: "int",
+    t.Float: "float",
+    t.Char: "str",
+    t.Str: "str",
+}
 _CONTAINERS: dict[type, str] = {t.ListOf: "list", t.SetOf: "set", t.MapOf: "dict", t.TupleOf: "tuple"}
-_REAL_FORMATS = {"float.fixed": "f", "float.general": "g", "float.exponent": "e"}
-_BASES = {2: "b", 8: "o", 16: "x"}
-_LAZY_CONSUMERS = frozenset({"list.sum", "list.min", "list.max", "list.any", "list.all", "list.sorted", "str.join", "str.from_chars"})
+_IMPORTED = "bisect builtins cmp_to_key ctypes decimal deque heapq math re sys"
+_LONGEST_FIELD = 60
+_LAZY_CONSUMERS = frozenset(
+    {"list.sum", "list.min", "list.max", "list.any", "list.all", "list.sorted", "str.join", "str.from_chars"}
+)
 
 
 def _snake_case(words: list[str]) -> str:
@@ -42,14 +66,16 @@ def _snake_case(words: list[str]) -> str:
 class PythonWriter(Writer):
     layout, table, helpers, operators = LAYOUT, TABLE, HELPERS, _OPERATORS
     namer = Namer(RESERVED, _snake_case)
-    reserved_at_top = frozenset({ENTRY, *"bisect builtins cmp_to_key ctypes decimal deque heapq math re sys".split()})
+    reserved_at_top = frozenset({ENTRY, *_IMPORTED.split()})
 
     def lower(self) -> None:
         lower(self.module)
 
     def name_everything(self) -> None:
         super().name_everything()
-        top = {f.name for f in self.module.functions} | {v.name for f in self.module.functions for v in variables(f.body) if v.is_global}
+        top = {f.name for f in self.module.functions} | {
+            v.name for f in self.module.functions for v in variables(f.body) if v.is_global
+        }
         self.renamed |= {name: f"builtins.{name}" for name in top if STANDARD_NAMES.get(name) == ""}
         self._overloads: dict[str, list[n.Function]] = {}
         for function in self.module.functions:
@@ -67,8 +93,12 @@ class PythonWriter(Writer):
         """One function that takes the arguments of any overload."""
         lines = [f"def {name}(*arguments):", "    match arguments:"]
         ranks = {"bool": 0, "int": 1}
-        for function in sorted(self._overloads[name], key=lambda f: [ranks.get(self.type_name(p.type), 2) for p in f.parameters]):
-            for count in range(len(function.parameters) - len(function.defaults), len(function.parameters) + 1):
+        for function in sorted(
+            self._overloads[name], key=lambda f: [ranks.get(self.type_name(p.type), 2) for p in f.parameters]
+        ):
+            for count in range(
+                len(function.parameters) - len(function.defaults), len(function.parameters) + 1
+            ):
                 patterns = ", ".join(self._pattern(each.type) for each in function.parameters[:count])
                 lines += [f"        case [{patterns}]:", f"            return {function.name}(*arguments)"]
         return "\n".join([*lines, f'    raise TypeError("no overload of {name} takes these arguments")'])
@@ -101,8 +131,13 @@ class PythonWriter(Writer):
     def header(self, function: n.Function) -> str:
         if function.role is n.Role.ENTRY:
             return f"def {ENTRY}() -> None"
-        defaults = [""] * (len(function.parameters) - len(function.defaults)) + [f" = {self.text(each)}" for each in function.defaults]
-        listed = ", ".join(f"{p.name}: {self.type_name(p.type)}{default}" for p, default in zip(function.parameters, defaults, strict=True))
+        defaults = [""] * (len(function.parameters) - len(function.defaults)) + [
+            f" = {self.text(each)}" for each in function.defaults
+        ]
+        listed = ", ".join(
+            f"{p.name}: {self.type_name(p.type)}{default}"
+            for p, default in zip(function.parameters, defaults, strict=True)
+        )
         return f"def {function.name}({listed}) -> {self.type_name(function.result)}"
 
     def definition(self, function: n.Function) -> None:
@@ -144,7 +179,9 @@ class PythonWriter(Writer):
 
     def write_Declare(self, statement: n.Declare) -> None:
         variable, value = statement.variable, statement.value or zero_of(statement.variable.type)
-        needs_hint = isinstance(value, n.Call) and not value.args and is_mutable(value.type) or value == n.Literal(None, value.type)
+        needs_hint = (
+            isinstance(value, n.Call) and not value.args and is_mutable(value.type)
+        ) or value == n.Literal(None, value.type)
         self.line(f"{variable.name}{f': {self.type_name(variable.type)}' * needs_hint} = {self.text(value)}")
 
     def write_Assign(self, statement: n.Assign) -> None:
@@ -154,11 +191,14 @@ class PythonWriter(Writer):
         if isinstance(target, n.Call) and target.op == "tuple.of":
             return f"{self._bare(target)} = {self._bare(value)}"
         if isinstance(target.type, t.Container) or not self.compound(target, value):
-            return f"{self.text(target)} = {self.text(value)}"  # `+=` would change a list for its other names too.
+            # `+=` would change a list for its other names too.
+            return f"{self.text(target)} = {self.text(value)}"
         return super().assignment(target, value)
 
     def _bare(self, expr: n.Expr) -> str:
-        return self.listing(expr.args) if isinstance(expr, n.Call) and expr.op == "tuple.of" else self.text(expr)
+        return (
+            self.listing(expr.args) if isinstance(expr, n.Call) and expr.op == "tuple.of" else self.text(expr)
+        )
 
     def write_Evaluate(self, statement: n.Evaluate) -> None:
         self.line(self.effect(statement.value))
@@ -180,8 +220,15 @@ class PythonWriter(Writer):
         self.suite(loop.body, f"while {self.condition(loop.condition)}")
 
     def write_ForEach(self, loop: n.ForEach) -> None:
-        is_unused = isinstance(loop.target, n.Variable) and loop.target not in variables(loop.body) and variables(self.current.body).count(loop.target) == 1
-        self.suite(loop.body, f"for {'_' if is_unused else self._bare(loop.target)} in {self.items(loop.iterable).text}")
+        is_unused = (
+            isinstance(loop.target, n.Variable)
+            and loop.target not in variables(loop.body)
+            and variables(self.current.body).count(loop.target) == 1
+        )
+        self.suite(
+            loop.body,
+            f"for {'_' if is_unused else self._bare(loop.target)} in {self.items(loop.iterable).text}",
+        )
 
     def write_Switch(self, switch: n.Switch) -> None:
         self.line(f"match {self.text(switch.subject)}:")
@@ -200,14 +247,24 @@ class PythonWriter(Writer):
         if throw.detail and throw.detail.type == t.ERROR:
             self.line("raise")
         else:
-            self.line(f"raise {EXCEPTIONS[throw.failure]}" + (f"({self.text(throw.detail)})" if throw.detail else ""))
+            self.line(
+                f"raise {EXCEPTIONS[throw.failure]}"
+                + (f"({self.text(throw.detail)})" if throw.detail else "")
+            )
 
     def write_Try(self, statement: n.Try) -> None:
         self.suite(statement.body, "try")
         for handler in statement.handlers:
             names = ", ".join(EXCEPTIONS[each] for each in handler.failures)
-            is_read = any(isinstance(node, n.Call) and node.args[:1] == (handler.variable,) for node in walk(handler.body))
-            self.suite(handler.body, f"except {f'({names})' if ',' in names else names}" + f" as {handler.variable.name}" * is_read)
+            is_read = any(
+                isinstance(node, n.Call) and node.args[:1] == (handler.variable,)
+                for node in walk(handler.body)
+            )
+            self.suite(
+                handler.body,
+                f"except {f'({names})' if ',' in names else names}"
+                + f" as {handler.variable.name}" * is_read,
+            )
         if statement.cleanup or not statement.handlers:
             self.suite(statement.cleanup, "finally")
 
@@ -218,20 +275,27 @@ class PythonWriter(Writer):
 
     def _test(self, expr: n.Expr) -> Code:
         """Where only its truth matters."""
-        if isinstance(expr, n.Call) and expr.op in ("and", "or") and (found := self.table.find(expr)) and f" {expr.op} " in found[0].code:
+        if (
+            isinstance(expr, n.Call)
+            and expr.op in ("and", "or")
+            and (found := self.table.find(expr))
+            and f" {expr.op} " in found[0].code
+        ):
             return self.operators.binary(self._test(expr.args[0]), expr.op, self._test(expr.args[1]))
         return self.in_context("test", expr) or self.code(expr)
 
     def literal(self, literal: n.Literal) -> Code:
         value = literal.value
         if isinstance(value, str):
-            return Code(quote(value).replace("\\000", "\\0") if not re.search("\0[0-7]", value) else quote(value))
+            return Code(
+                quote(value).replace("\\000", "\\0") if not re.search("\0[0-7]", value) else quote(value)
+            )
         if isinstance(value, float) and not math.isfinite(value):
             text = f"{'-' * (value < 0)}{self.name('math')}.{abs(value)}"
         elif isinstance(value, int) and not isinstance(value, bool):
             text = number_text(value, literal.base, "_")
         else:
-            text = repr(value).replace("e+", "e")
+            text = float_text(value) if isinstance(value, float) else repr(value)
         return Code(text, PREFIX if text.startswith("-") else POSTFIX)
 
     def operand(self, expr: n.Expr, kind: str, slot: Slot) -> Code:
@@ -247,12 +311,16 @@ class PythonWriter(Writer):
             case n.Call("set.from" | "map.from" as op, (n.Comprehension(element, clauses),)):
                 is_entry = op == "map.from" and isinstance(element, n.Call) and element.op == "tuple.of"
                 if op == "set.from" or (is_entry and isinstance(element, n.Call)):
-                    head = ": ".join(map(self.text, element.args)) if is_entry and isinstance(element, n.Call) else self.text(element)
+                    head = (
+                        ": ".join(map(self.text, element.args))
+                        if is_entry and isinstance(element, n.Call)
+                        else self.text(element)
+                    )
                     return Code(f"{{{head}{self._clauses(clauses)}}}")
             case n.Call(op, (*_, n.Comprehension(element, clauses))) if op in _LAZY_CONSUMERS:
                 whole, listed = super().code(expr), self.text(expr.args[-1])
                 return Code(whole.text.replace(f"({listed})", f"({listed[1:-1]})"), whole.precedence)
-            case n.Call(op, (value, n.Literal())) if op in _REAL_FORMATS and (field := self._field(expr)):
+            case n.Call(op, (_, n.Literal())) if op in REAL_FORMATS and (field := self._field(expr)):
                 return Code(f'f"{field}"')
         return super().code(expr)
 
@@ -270,7 +338,9 @@ class PythonWriter(Writer):
                 pairs = (": ".join(map(self.text, each.args)) for each in entries if isinstance(each, n.Call))
                 return Code(f"{{{', '.join(pairs)}}}")
             case n.Call("list.filled", (count, item)) if is_mutable(item.type):
-                return Code(f"[{self.text(item)} for _ in {self.name('range')}({self.text(_unclamped(count))})]")
+                return Code(
+                    f"[{self.text(item)} for _ in {self.name('range')}({self.text(_unclamped(count))})]"
+                )
             case n.Call("list.filled", (count, item)):
                 return self.operators.binary(Code(f"[{self.text(item)}]"), "*", self.code(_unclamped(count)))
             case n.Call("apply", (function, *args)):
@@ -280,13 +350,20 @@ class PythonWriter(Writer):
             case n.Lambda(parameters, n.Invoke(function, args)) if args == parameters:
                 return Code(function.name)
             case n.Lambda(parameters, value) if not isinstance(value, n.Block):
-                return Code(f"lambda{' ' * bool(parameters)}{self.listing(parameters)}: {self.text(value)}", LOOSEST)
-        raise Refusal("a lambda that needs statements" if isinstance(expr, n.Lambda) else f"`{getattr(expr, 'op', '')}` here")
+                return Code(
+                    f"lambda{' ' * bool(parameters)}{self.listing(parameters)}: {self.text(value)}", LOOSEST
+                )
+        raise Refusal(
+            "a lambda that needs statements"
+            if isinstance(expr, n.Lambda)
+            else f"`{getattr(expr, 'op', '')}` here"
+        )
 
     def _clauses(self, clauses: Sequence[n.Clause]) -> str:
         slot = self.operators.slot("if", is_left=True)
         return "".join(
-            f" for {self._bare(c.target)} in {slot.fill(self.items(c.iterable))}" + "".join(f" if {slot.fill(self._test(each))}" for each in c.conditions)
+            f" for {self._bare(c.target)} in {slot.fill(self.items(c.iterable))}"
+            + "".join(f" if {slot.fill(self._test(each))}" for each in c.conditions)
             for c in clauses
         )
 
@@ -305,21 +382,32 @@ class PythonWriter(Writer):
         if not isinstance(left.type, t.Float) or call.op in ("min", "max", "choose"):
             return left, right
         one, other = self.loose(left), self.loose(right)
-        if call.op == "div" or call.type == t.BOOL or any(isinstance(each.type, t.Float) for each in (one, other)):
+        if (
+            call.op == "div"
+            or call.type == t.BOOL
+            or any(isinstance(each.type, t.Float) for each in (one, other))
+        ):
             return one, other
         return (one, right) if isinstance(right, n.Literal) else (left, other)
 
     # Text
 
     def _field(self, part: n.Expr) -> str | None:
-        """A part as a field of an f-string, which before Python 3.12 can hold no quotes."""
-        value, specification = _with_specification(part)
+        """A part as a field of an f-string, which before Python 3.12 cannot hold its own quotes."""
+        value, specification = with_specification(part)
         text = self.operators.slot("if", is_left=True).fill(self.code(self.loose(value)))
-        return None if re.search(r"""["\\{}#]|lambda""", text) else f"{{{text}{':' * bool(specification)}{specification}}}"
+        if re.search(r"""['\\{}#]|lambda""", text) or len(text) > _LONGEST_FIELD:
+            return None
+        return "{" + text.replace('"', "'") + f"{':' * bool(specification)}{specification}}}"
 
     def _concatenation(self, parts: Sequence[n.Expr]) -> Code:
-        if len(parts) > 1 and any(_with_specification(part)[0].type not in (t.STR, t.CHAR) for part in parts):
-            fields = [quote(str(p.value))[1:-1].replace("{", "{{").replace("}", "}}") if isinstance(p, n.Literal) else self._field(p) for p in parts]
+        if len(parts) > 1 and any(with_specification(part)[0].type not in (t.STR, t.CHAR) for part in parts):
+            fields = [
+                quote(str(p.value))[1:-1].replace("{", "{{").replace("}", "}}")
+                if isinstance(p, n.Literal)
+                else self._field(p)
+                for p in parts
+            ]
             if None not in fields:
                 return Code(f'f"{"".join(filter(None, fields))}"')
         whole = self.code(parts[0])
@@ -333,8 +421,12 @@ class PythonWriter(Writer):
         end = "\n" if ending.endswith("\n") else ending if len(parts) == 2 and len(ending) <= 2 else ""
         if end:
             parts[-1:] = [n.Literal(ending.removesuffix(end), t.STR)] * (ending != end)
-        value, specification = _with_specification(parts[0]) if len(parts) == 1 else (None, "")
-        listed = [self.text(value) if value and not specification else self._concatenation(parts).text] if parts else []
+        value, specification = with_specification(parts[0]) if len(parts) == 1 else (None, "")
+        listed = (
+            [self.text(value) if value and not specification else self._concatenation(parts).text]
+            if parts
+            else []
+        )
         listed += [f"end={quote(end)}"] * (end != "\n")
         listed += [f"file={self.name('sys')}.stderr"] if is_error else []
         return f"{self.name('print')}({', '.join(listed)})"
@@ -342,21 +434,3 @@ class PythonWriter(Writer):
 
 def _unclamped(count: n.Expr) -> n.Expr:
     return count.args[0] if isinstance(count, n.Call) and count.op == "at_least_zero" else count
-
-
-def _with_specification(part: n.Expr) -> tuple[n.Expr, str]:
-    """A value, and the format specification that makes this text of it."""
-    match part:
-        case n.Call("int.text" | "convert", (value,)):
-            return value, ""
-        case n.Call("list.text", (value,)) if isinstance(value.type, t.ListOf) and value.type.kind is t.Kind.LIST:
-            return value, ""
-        case n.Call(op, (value, n.Literal(digits))) if op in _REAL_FORMATS:
-            return value, "g" if (op, digits) == ("float.general", 6) else f".{digits}{_REAL_FORMATS[op]}"
-        case n.Call("int.text_in", (value, n.Literal(int(base)))) if base in _BASES:
-            return value, _BASES[base]
-        case n.Call("str.pad_left" | "str.pad_right" | "str.pad_zeros" as op, (inner, n.Literal(width), *fill)) if all(each == n.Literal(" ", t.CHAR) for each in fill):
-            value, rest = _with_specification(inner)
-            if isinstance(value.type, t.Int | t.Float) or (not isinstance(value.type, t.ListOf) and fill):
-                return value, f"{'0' if not fill else '>' if op == 'str.pad_left' else '<'}{width}{rest}"
-    return part, ""

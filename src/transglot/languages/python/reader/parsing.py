@@ -1,0 +1,55 @@
+"""A Python file as a tree and its comments. A syntax error costs only the top-level item that holds it."""
+
+import ast
+import io
+import tokenize
+import warnings
+from collections.abc import Iterator
+
+from transglot.ir import nodes as n
+from transglot.ir.refusal import Place, Refusal
+from transglot.languages.python.layout import LAYOUT
+from transglot.languages.reading.trivia import Remark
+
+
+def parsed(code: str) -> tuple[ast.Module, list[n.Function]]:
+    """With the items that were left out. A lambda that is given a name becomes a function."""
+    lines, refused = code.split("\n"), list[n.Function]()
+    while True:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                module = ast.parse("\n".join(lines))
+            return _NamedLambdas().visit(module) if "lambda" in code else module, refused
+        except (SyntaxError, ValueError) as error:
+            place = Place(getattr(error, "lineno", None) or 1, getattr(error, "offset", None) or 1)
+            starts = [item.line for item in LAYOUT.items(code)]
+            first = max((line for line in starts if line <= place.line), default=1)
+            last = min((line for line in starts if line > place.line), default=len(lines) + 1)
+            if not any(lines[first - 1 : last - 1]):
+                raise Refusal("a syntax error", place) from None
+            lines[first - 1 : last - 1] = [""] * (last - first)
+            refused.append(
+                n.Function("", Place(first, 1), role=n.Role.SILENT, refusal=Refusal("a syntax error", place))
+            )
+
+
+class _NamedLambdas(ast.NodeTransformer):
+    def visit_Assign(self, node: ast.Assign) -> ast.stmt:
+        match node:
+            case ast.Assign([ast.Name(name)], ast.Lambda(arguments, value)):
+                made = ast.parse(f"def {name}(): pass").body[0]
+                assert isinstance(made, ast.FunctionDef)
+                made.args, made.body = arguments, [ast.copy_location(ast.Return(value), value)]
+                return ast.copy_location(made, node)
+        return node
+
+
+def comments(code: str) -> Iterator[Remark]:
+    try:
+        for token in tokenize.generate_tokens(io.StringIO(code).readline):
+            if token.type == tokenize.COMMENT:
+                yield Remark(
+                    Place(token.start[0], token.start[1] + 1), token.string.lstrip("#").removeprefix(" ")
+                )
+    except (tokenize.TokenError, SyntaxError):
+        return  # The item that holds the error is refused.

@@ -1,0 +1,84 @@
+"""What range analysis assumes of a function's inputs, and what each operation can then give."""
+
+from typing import NamedTuple
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.operations import MUTATING, operation
+from transglot.passes import intervals as i
+from transglot.passes.intervals import EMPTY, EVERYTHING, Interval
+
+_COUNTS = frozenset(
+    {"len", "list.count", "str.count", "list.lower_bound", "list.upper_bound", "list.find_or_end"}
+)
+_SEARCHES = frozenset({"str.find", "str.rfind", "list.find", "list.rfind"})
+_LOOKUPS = frozenset({"set.discard", "set.remove", "map.discard", "list.remove", "map.at", "map.get"})
+
+_PARSING = frozenset({"int.parse", "int.parse_prefix", "float.parse", "apply"})
+
+
+class Inputs(NamedTuple):
+    """What is assumed of the world outside."""
+
+    largest: float
+    """No number that comes in is larger in size."""
+    longest: int
+    """No container is longer, and no sum has more terms."""
+    last_char: int
+
+    def of_type(self, type_: t.Type) -> Interval:
+        """The numbers in a value that comes from outside."""
+        if type_ in (t.CHAR, t.BOOL):
+            return Interval(0, self.last_char) if type_ == t.CHAR else i.TRUTH
+        numbers = (each for each in t.nested_types(type_) if isinstance(each, t.Int | t.Float))
+        return i.hull(i.of_type(each).clamped(i.around_zero(self.largest)) for each in numbers)
+
+
+MODEST = Inputs(10_000, 10_000, 127)
+WORDS = Inputs(2**31, 2**28, 0xFFFF)
+ANY = Inputs(i.INF, 2**28, 0xFFFF)
+
+
+def result_of(call: n.Call, operands: tuple[Interval, ...], inputs: Inputs) -> Interval:
+    """The numbers in an operation's result. For one that changes a container, those that it puts there."""
+    op, type_, longest = call.op, call.type, inputs.longest
+    first = call.args[0].type if call.args else type_
+    if type_ == t.BOOL and op not in MUTATING:
+        return i.TRUTH
+    if (op in i.TRANSFERS or op == "ushr") and not isinstance(first, t.Str | t.Container | t.TupleOf):
+        return EMPTY if any(each.is_empty for each in operands) else _computed(call, operands)
+    if op in ("largest", "smallest"):
+        return i.point(i.of_type(type_)[op == "largest"]) if isinstance(type_, t.Int) else EVERYTHING
+    if op in _COUNTS or op in _SEARCHES or op == "list.binary_search":
+        return Interval(0 if op in _COUNTS else -1 if op in _SEARCHES else -longest, longest)
+    if op == "list.sum":
+        return operands[0] if operands[0].is_empty else i.mul(operands[0], Interval(0, longest))
+    if op in ("convert", "saturate") and isinstance(first, t.Float) and isinstance(type_, t.Int):
+        return i.truncated(operands[0])
+    if op in _PARSING or (type_ == t.CHAR and op != "convert" and op not in MUTATING):
+        return inputs.of_type(type_)
+    if isinstance(type_, t.Float) and operation(op).result.name == "f64":
+        return EVERYTHING
+    if op in ("enumerate", "map.counts"):
+        return _moved(op, operands) | Interval(0, longest)
+    return EMPTY if isinstance(type_, t.Str) and op not in MUTATING else _moved(op, operands)
+
+
+def _computed(call: n.Call, operands: tuple[Interval, ...]) -> Interval:
+    if call.op == "ushr":
+        value, distance = operands
+        unsigned = value if value.low >= 0 else Interval(0, i.of_type(call.type).high * 2 + 1)
+        return i.TRANSFERS["shr"](unsigned, distance)
+    result = i.TRANSFERS[call.op](*operands)
+    return result.clamped(i.NATURAL) if call.op == "mul" and call.args[0] == call.args[1] else result
+
+
+def _moved(op: str, operands: tuple[Interval, ...]) -> Interval:
+    """Most operations only move numbers about: those of the operands that are not mere indices or keys."""
+    if op == "list.filled":
+        return operands[1]
+    moved = operands[:1] if op in _LOOKUPS else operands[::2] if op == "map.get_or" else operands
+    kinds = (operation(op).parameter(at).name if at else "" for at in range(len(moved)))
+    return i.hull(
+        each for each, kind in zip(moved, kinds, strict=True) if kind not in ("i32", "i64", "opt", "fn")
+    )
