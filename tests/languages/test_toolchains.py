@@ -233,3 +233,13 @@ def test_doctor_shows_what_was_found(monkeypatch, tmp_path):
     lacking = CliRunner().invoke(app)
     assert lacking.exit_code == 1
     assert "no C++ compiler" in lacking.stdout
+
+
+def test_python_jobs_share_a_host_and_no_state(sandbox):
+    look = "import math, os, sys; print(math.pi > 3, os.listdir(), repr(sys.stdin.read()), os.getppid())"
+    spoil = "import math; math.pi = 0"
+    results = outcomes(sandbox, "python", [look, spoil, look, "open('left', 'w')", look], stdin="given")
+    seen = [result.stdout.rsplit(" ", 1) for result in results[::2]]
+    assert [state for state, _ in seen] == ["True [] 'given'"] * 3
+    assert seen[0][1] == seen[1][1] != seen[2][1]
+    assert all(result.ok for result in results)

@@ -3,11 +3,9 @@
 import os
 import re
 import shutil
-from base64 import b64decode, b64encode
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from itertools import groupby
 from pathlib import Path
 
 from transglot.languages.batch_compiler import compile_with_driver
@@ -17,13 +15,12 @@ from transglot.languages.running import (
     CompileError,
     Job,
     Program,
-    Toolchain,
     Unit,
     compiler_limits,
     write_files,
 )
-from transglot.sandbox import MB, Command, Ending, Limits, RunResult, Sandbox, Unavailable
-from transglot.sandbox.command import decode_output
+from transglot.languages.shared_runs import SharingToolchain, search_path
+from transglot.sandbox import MB, Command, Limits, Sandbox, Unavailable
 
 _RESOURCES = Path(__file__).with_name("resources")
 _DRIVERS = ("CompileBatch.java", "RunBatch.java")
@@ -47,13 +44,11 @@ _JVM_FLAGS = (
 _JAVAC_FLAGS = ("-proc:none", "-nowarn", "-XDstringConcat=inline")
 _JVM_MEMORY, _JVM_THREADS, _JVM_CPU_SECONDS = 384 * MB, 24, 0.5
 _COMPILER_HEAP = 1024 * MB
-_JOBS_PER_JVM = 128
 # These reach the process's own streams or end, which jobs in a shared JVM do not have.
 _NEEDS_OWN_PROCESS = re.compile(r"\b(FileDescriptor|addShutdownHook|inheritIO)\b|/dev/std")
-_REPORT = re.compile(r"(EXITED|TIMEOUT|OUTPUT) (\d+|jvm) ([\d.E-]+) ([\w+/=]*) ([\w+/=]*)\n")
 
 
-class JavaToolchain(Toolchain):
+class JavaToolchain(SharingToolchain):
     empty_program = "class Main { public static void main(String[] arguments) {} }"
 
     def __init__(self, sandbox: Sandbox) -> None:
@@ -66,18 +61,6 @@ class JavaToolchain(Toolchain):
     def describe(self) -> str:
         version = re.search(r'JAVA_VERSION="(.*)"', (self._home / "release").read_text())
         return f"JDK {version[1] if version else 'of unknown version'} ({self._home})"
-
-    def run_all(self, jobs: Sequence[Job]) -> list[RunResult]:
-        """Neighbouring jobs with equal limits share a JVM, each with a class loader of its own."""
-        results: list[RunResult] = []
-        for (alone, _), group in groupby(jobs, lambda job: (job.program.needs_own_process, job.limits)):
-            pending = list(group)
-            while pending:
-                shared = [] if alone or len(pending) == 1 else self._run_in_one_jvm(pending[:_JOBS_PER_JVM])
-                done = shared or [self.run(pending[0])]
-                results += done
-                del pending[: len(done)]
-        return results
 
     def _compile(self, units: Sequence[Unit], options: BuildOptions) -> list[Program | CompileError]:
         library = (self._library(options.library),) if options.library else ()
@@ -110,44 +93,17 @@ class JavaToolchain(Toolchain):
             *_JVM_FLAGS,
             f"-Xmx{max(32, heap // MB)}m",
             "-cp",
-            _joined(class_path),
+            search_path(class_path),
         ]
         return Command(
             [*java, *arguments], folder, readable=(*self._installation, *class_path), reserves_memory=True
         )
 
-    def _run_in_one_jvm(self, jobs: Sequence[Job]) -> list[RunResult]:
-        """The results of as many of the first jobs as the JVM lived to report."""
-        each = jobs[0].limits
-        arguments = [
-            "transglot.driver.RunBatch",
-            *map(str, (each.cpu_seconds, each.deadline, each.output_bytes)),
-        ]
-        command = self._java(arguments, self.sandbox.new_folder(), [self._drivers], each.memory_bytes)
-        total = replace(
-            each,
-            cpu_seconds=each.cpu_seconds * len(jobs),
-            wall_seconds=each.deadline * (len(jobs) + 1),
-            output_bytes=3 * each.output_bytes + 16 * MB,
-        )
-        result = self.sandbox.run(
-            replace(
-                command,
-                stdin=b"".join(map(_request, jobs)),
-                limits=_with_room_for_jvm(total),
-                readable=list({*command.readable, *(path for job in jobs for path in job.program.readable)}),
-            )
-        )
-        return [
-            RunResult(
-                Ending[ending],
-                result.exit_code if code == "jvm" else int(code),
-                decode_output(b64decode(stdout)),
-                decode_output(b64decode(stderr)),
-                float(cpu_seconds),
-            )
-            for ending, code, cpu_seconds, stdout, stderr in _REPORT.findall(result.stdout)[: len(jobs)]
-        ]
+    def _host(self, arguments: Sequence[str], limits: Limits) -> Command:
+        """One JVM, with a class loader for each job."""
+        main = ["transglot.driver.RunBatch", *arguments]
+        command = self._java(main, self.sandbox.new_folder(), [self._drivers], limits.memory_bytes)
+        return replace(command, limits=_with_room_for_jvm(limits))
 
     @cached_property
     def _drivers(self) -> Path:
@@ -187,13 +143,3 @@ def _with_room_for_jvm(limits: Limits) -> Limits:
         memory_bytes=limits.memory_bytes + _JVM_MEMORY,
         processes=limits.processes + _JVM_THREADS,
     )
-
-
-def _joined(class_path: Sequence[Path]) -> str:
-    return os.pathsep.join(map(str, class_path))
-
-
-def _request(job: Job) -> bytes:
-    class_path, main = _joined(job.program.readable), job.program.entry[0]
-    fields = (os.fsencode(class_path), main.encode(), job.stdin_bytes, *map(os.fsencode, job.arguments))
-    return b" ".join(map(b64encode, fields)) + b"\n"

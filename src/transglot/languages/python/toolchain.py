@@ -1,24 +1,31 @@
 """Runs Python with the interpreter that runs transglot, and its standard library alone."""
 
-import os
 import platform
+import re
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from transglot.languages.batch_compiler import compile_with_driver
 from transglot.languages.build_cache import cached_build
-from transglot.languages.running import BuildOptions, CompileError, Job, Program, Toolchain, Unit
-from transglot.sandbox import Command, Unavailable
+from transglot.languages.running import BuildOptions, CompileError, Job, Program, Unit
+from transglot.languages.shared_runs import SharingToolchain, search_path
+from transglot.sandbox import MB, Command, Limits, Unavailable
 
 _RESOURCES = Path(__file__).with_name("resources")
 # The interpreter behind a virtual environment, which needs none of that environment's files.
 _INTERPRETER = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
 _INSTALLATION = (_INTERPRETER, _RESOURCES, *(Path(sys.base_prefix, name) for name in ("lib", "lib64")))
 _START = (str(_INTERPRETER), "-S", "-P", "-B", "-X", "utf8")
+_RUN = (*_START, str(_RESOURCES / "run_script.py"))
+_SAME_EVERY_RUN = {"PYTHONHASHSEED": "0"}
+_HOST_MEMORY, _HOST_CPU_SECONDS = 16 * MB, 0.5
+# What these start could outlive its job, and disturb the next.
+_NEEDS_OWN_PROCESS = re.compile(r"fork|spawn|subprocess|multiprocessing|popen|system|concurrent|/dev/std")
 
 
-class PythonToolchain(Toolchain):
+class PythonToolchain(SharingToolchain):
     empty_program = "pass"
 
     def describe(self) -> str:
@@ -29,22 +36,35 @@ class PythonToolchain(Toolchain):
         folder = self.sandbox.new_folder()
         errors = self._compile_into(folder, [unit.sources(".py") for unit in units])
         return [
-            error or Program((str(folder / str(index) / f"{unit.name}.py"),), (folder / str(index), *library))
+            error
+            or Program(
+                (str(folder / str(index) / f"{unit.name}.py"),),
+                (folder / str(index), *library),
+                needs_own_process=any(map(_NEEDS_OWN_PROCESS.search, unit.sources(".py").values())),
+            )
             for index, (unit, error) in enumerate(zip(units, errors, strict=True))
         ]
 
     def _command(self, job: Job, folder: Path) -> Command:
         return Command(
-            [*_START, str(_RESOURCES / "run_script.py"), *job.program.entry, *job.arguments],
+            [*_RUN, *job.program.entry, *job.arguments],
             folder,
             job.stdin_bytes,
             job.limits,
             readable=(*_INSTALLATION, *job.program.readable),
-            environment={
-                "PYTHONHASHSEED": "0",
-                "PYTHONPATH": os.pathsep.join(map(str, job.program.readable)),
-            },
+            environment={**_SAME_EVERY_RUN, "PYTHONPATH": search_path(job.program.readable)},
         )
+
+    def _host(self, arguments: Sequence[str], limits: Limits) -> Command:
+        """One interpreter, which forks for each job."""
+        roomier = replace(
+            limits,
+            cpu_seconds=limits.cpu_seconds + _HOST_CPU_SECONDS,
+            memory_bytes=limits.memory_bytes + _HOST_MEMORY,
+            processes=limits.processes + 1,
+        )
+        command = [*_RUN, "--batch", *arguments]
+        return Command(command, self.sandbox.new_folder(), b"", roomier, _INSTALLATION, _SAME_EVERY_RUN)
 
     def _compile_into(self, folder: Path, sources: Sequence[Mapping[str, str]]) -> list[CompileError | None]:
         driver = Command([*_START, str(_RESOURCES / "compile_batch.py")], folder, readable=_INSTALLATION)
