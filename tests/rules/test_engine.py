@@ -75,6 +75,18 @@ def test_comments_and_strings_stay_text(target, run_all):
     assert run_all(target, [unchecked(HOSTILE, "python", target).code]) == ['*/ \\u000a " {}\n']
 
 
+def test_a_variable_declared_without_a_value_hides_nothing(run_all):
+    code = 'int main() { int len, in; len = string("abc").size(); in = 2; printf("%d", len + in); }'
+    assert run_all("python", [unchecked(code, "cpp", "python").code]) == ["5"]
+
+
+def test_an_index_is_guarded_only_if_it_starts_below_zero():
+    code = "def f(xs, n):\n    for i in range(n):\n        xs[i] = 0\n"
+    code += "    for j in range({}, n):\n        xs[j] += xs[j - 1]\n"
+    assert "fromStart" in unchecked(code.format(0), "python", "java").code
+    assert "fromStart" not in unchecked(code.format(1), "python", "java").code
+
+
 def test_exact_wraps_what_the_plain_translation_leaves_true():
     code = "int sum(int a, int b) { return a + b; }"
     assert "return a + b" in unchecked(code, "java", "python").code

@@ -28,7 +28,9 @@ def assemble(draft: Draft) -> str:
 def _are_neighbours(first: Unit, second: Unit) -> bool:
     """Globals on successive lines stay so."""
     are_globals = all(unit.item.role is Role.GLOBAL and unit.candidates for unit in (first, second))
-    return are_globals and second.item.line - first.item.node.end_point.row in (1, 2)
+    if not are_globals or any("\n\n" in unit.candidates[0] for unit in (first, second)):
+        return False
+    return second.item.line - first.item.node.end_point.row in (1, 2)
 
 
 def _block(draft: Draft, unit: Unit, stubs: set[str]) -> Iterator[str]:

@@ -15,7 +15,7 @@ from transglot.checker import try_types
 from transglot.checker.findings import RAISES_ON_OVERFLOW
 from transglot.rules import Caution, Request
 
-_CAUTIONS = (Caution.DOMAIN, Caution.INDEXES, Caution.WIDTH, Caution.ORDER, Caution.FRACTIONS, Caution.EXACT)
+_CAUTIONS = (Caution.DOMAIN, Caution.INDEXES, Caution.WIDTH, Caution.ORDER, Caution.INFINITY, Caution.EXACT)
 _MOST_ROUNDS = 3
 """Mending a function can bring out a fault in its callers."""
 _LARGEST_MODEST_INPUT = 10_000

@@ -6,7 +6,7 @@ from dataclasses import replace
 from transglot import rules
 from transglot.api.drafts import GLOBAL_NOT_RUN, Draft, Unit
 from transglot.checker.verdicts import Verdict
-from transglot.ir.refusal import Refusal
+from transglot.ir.refusal import SYNTAX_ERROR, Refusal
 from transglot.languages.layout import ENTRY, Role
 
 ENGINE = "rules"
@@ -64,7 +64,7 @@ def _fill(unit: Unit, piece: rules.Piece) -> None:
     unit.engine, unit.notes = ENGINE, list(piece.notes)
     if piece.refusal:
         unit.stub = piece.code
-        if not unit.verdict or unit.item.role is Role.FUNCTION:
+        if not unit.verdict or (unit.item.role is Role.FUNCTION and piece.refusal.construct != SYNTAX_ERROR):
             _refuse(unit, piece.refusal)
         return
     unit.verdict, unit.place = None, None

@@ -34,6 +34,8 @@ class Variable(Struct, eq=False):
     is_constant: bool = False
     is_temporary: bool = False
     """No person chose its name."""
+    is_cache: bool = False
+    """Changing it changes no result, so it does not matter in which order that happens."""
     family: object = None
     """Shared by the variables that were one in the source, and so never hold a value at the same time."""
 
@@ -267,8 +269,8 @@ class Caution(Flag):
     """Overflow and rounding on any input, however large."""
     UNBOUNDED = auto()
     """Integers past 64 bits."""
-    FRACTIONS = auto()
-    """Integers that are at times floats: a power with a negative exponent, or an infinite result."""
+    INFINITY = auto()
+    """A function that promises an integer, and at times returns the infinity that its search began with."""
     ORDER = auto()
     """Hashed containers, which are then kept sorted."""
     EXACT = DOMAIN | INDEXES | WIDTH

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+SYNTAX_ERROR = "a syntax error"
+
 
 class Place(NamedTuple):
     """Lines and columns count from 1."""

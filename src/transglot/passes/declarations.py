@@ -71,6 +71,16 @@ def reuse_relatives(function: n.Function) -> None:
     """A variable that was one with an earlier one of its type is that one again, where that is in scope."""
     merged: dict[n.Variable, n.Variable] = {}
 
+    counters = {v for node in walk(function.body) if isinstance(node, n.ForEach) for v in bound_by(node)}
+
+    def reuse_counter(loop: n.Loop, scope: list[n.Variable]) -> None:
+        match loop.start:
+            case [n.Declare(name, value)] if value and name.family is not None:
+                busy = {*variables(loop), *counters}
+                idle = (v for v in scope if v.family is name.family and v.type == name.type and v not in busy)
+                if relative := next(idle, None):
+                    merged[name], loop.start = relative, [n.Assign(name, value)]
+
     def visit(body: n.Body, outer: list[n.Variable]) -> None:
         scope = list(outer)
         for at, statement in enumerate(body):
@@ -85,6 +95,8 @@ def reuse_relatives(function: n.Function) -> None:
                     body[at] = n.Assign(name, statement.value, place=statement.place)
                 else:
                     scope.append(name)
+            if isinstance(statement, n.Loop):
+                reuse_counter(statement, scope)
             own = [
                 v for v in bound_by(statement) if isinstance(statement, n.ForEach) and statement.target is v
             ]
@@ -113,8 +125,8 @@ def reuse_relatives(function: n.Function) -> None:
         substitute(function.body, merged)
 
 
-def initialise_variables(function: n.Function, drops_bare: bool = False) -> None:
-    """A variable that may be read before it is assigned starts at zero. Others stay bare, or are dropped."""
+def initialise_variables(function: n.Function) -> None:
+    """A variable that may be read before it is assigned starts at zero. One that is never used goes."""
     bare = [node for node in walk(function.body) if isinstance(node, n.Declare) and node.value is None]
     if not bare:
         return
@@ -129,7 +141,7 @@ def initialise_variables(function: n.Function, drops_bare: bool = False) -> None
         name = statement.variable
         if name.is_global or name in live.after[statement] or name in nested:
             statement.value = zero_of(name.type)
-        elif drops_bare or mentions[name] == 1:
+        elif mentions[name] == 1:
             return []
         return None
 

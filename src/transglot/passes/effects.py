@@ -44,7 +44,8 @@ class Changes(Struct):
     def interferes(self, other: "Changes") -> bool:
         """Whether it matters which of the two runs first."""
         both_act = self.acts and other.acts
-        return both_act or bool(self.touched & other.read or other.touched & self.read)
+        contested = (self.touched & other.read) | (other.touched & self.read)
+        return both_act or not all(variable.is_cache for variable in contested)
 
 
 def captures(function: Function) -> dict[Function, list[Variable]]:

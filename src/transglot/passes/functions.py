@@ -1,10 +1,12 @@
 """Nested functions, remembered results and reference parameters, for targets that lack them."""
 
+from msgspec.structs import replace
+
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import as_statements, call
 from transglot.ir.constants import integer, zero_of
-from transglot.ir.places import after, assigned_by, is_cheap, kept, rebound, temporary
+from transglot.ir.places import after, assigned_by, is_cheap, kept, rebound
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import (
     code_of,
@@ -50,7 +52,7 @@ def _memoized(function: n.Function, name: str) -> n.Variable | None:
     only, *others = function.parameters
     is_direct = not others and only not in rebound(function.body)
     key = only if is_direct else kept(call("tuple.of", only, *others) if others else only, start, "key")
-    memo = temporary(name, t.MapOf(key.type, function.result))
+    memo = n.Variable(name, t.MapOf(key.type, function.result), is_temporary=True, is_cache=True)
     entry = call("map.at", memo, key)
 
     def storing(statement: n.Statement) -> n.Body | None:
@@ -95,15 +97,8 @@ def lift_nested_functions(module: n.Module) -> None:
         for each in everyone:
             rewrite(each.body, passing_on)
         for each, wanted in shared.items():
-            own = {
-                v: n.Variable(
-                    v.name,
-                    v.type,
-                    n.Passing.REFERENCE if v in assigned else n.Passing.VALUE,
-                    is_temporary=v.is_temporary,
-                )
-                for v in wanted
-            }
+            passing = {v: n.Passing.REFERENCE if v in assigned else n.Passing.VALUE for v in wanted}
+            own = {v: replace(v, passing=how, is_constant=False) for v, how in passing.items()}
             substitute(each.body, own)
             each.parameters, each.defaults = [*each.parameters, *own.values()], []
             each.owner, each.cautions = function, function.cautions

@@ -17,6 +17,10 @@ class Interval(NamedTuple):
     def __or__(self, other: "Interval") -> "Interval":
         return Interval(min(self.low, other.low), max(self.high, other.high))
 
+    def __and__(self, other: "Interval") -> "Interval":
+        low, high = max(self.low, other.low), min(self.high, other.high)
+        return Interval(low, high) if low <= high else EMPTY
+
     def __neg__(self) -> "Interval":
         return Interval(-self.high, -self.low)
 

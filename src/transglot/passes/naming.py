@@ -106,8 +106,9 @@ class Namer:
                     in_body(each, set(inner))
 
         scope: set[str] = set()
-        for parameter in function.parameters:
-            declare(parameter, scope)
+        bound = {variable for node in nodes for variable in bound_by(node)}
+        for variable in (*function.parameters, *(each for each in everyone if each not in bound)):
+            declare(variable, scope)
         in_body(function.body, scope)
 
 

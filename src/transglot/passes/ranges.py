@@ -269,7 +269,7 @@ class Ranges:
     def _branch(
         self, condition: n.Expr, state: dict[n.Variable, Interval]
     ) -> tuple[dict[n.Variable, Interval], dict[n.Variable, Interval]]:
-        """The states in which a condition holds and does not. Neither is ever ruled out."""
+        """The states in which a condition holds and does not. Both are walked, even if one has no values."""
         match condition:
             case n.Call("not", (inner,)):
                 return self._branch(inner, state)[::-1]
@@ -296,7 +296,8 @@ class Ranges:
             case _ if other.is_empty:
                 pass
             case n.Call("convert", (inner,)) if not isinstance(inner.type, t.Float):
-                self._narrow(inner, op, other, state) if gap else None
+                if gap:
+                    self._narrow(inner, op, other, state)
             case n.Call(
                 "mul", (n.Variable() as root, same) | (n.Call("mul", (n.Variable() as root, _)), same)
             ) if same is root:
@@ -313,11 +314,11 @@ class Ranges:
                 if op == "ne":
                     if other.low == other.high and gap:
                         low, high = low + (low == other.low), high - (high == other.low)
-                        state[expr] = Interval(low, high) if low <= high else values
+                        state[expr] = values & Interval(low, high)
                     return
                 low = other.low + gap * (op == "gt") if op in ("gt", "ge", "eq") else -i.INF
                 high = other.high - gap * (op == "lt") if op in ("lt", "le", "eq") else i.INF
-                state[expr] = values.clamped(Interval(low, high))
+                state[expr] = values & Interval(low, high)
 
     # Expressions
 

@@ -27,7 +27,7 @@ _POSITIONAL = frozenset({
 })  # fmt: skip
 _SCALING = frozenset({"mul", "floor_div", "quotient", "shr", "shl"})
 _COMPARING = frozenset({"lt", "le", "gt", "ge", "eq", "ne"})
-_CHECKED = frozenset({"add", "sub", "mul", "neg", "shl", "abs", "list.sum"})
+_CHECKED = frozenset({"add", "sub", "mul", "neg", "shl", "abs", "list.sum", "convert"})
 # Their helpers work in 64 bits, and check for themselves.
 _WIDE = frozenset({"int.pow", "int.pow_mod", "int.factorial", "int.comb", "int.lcm", "int.gcd", "int.sqrt"})
 
@@ -236,11 +236,9 @@ class Widths:
             inner = self._sized(expr.args[0])
             if expr.type != t.BIG:
                 return converted(inner, expr.type)
-            return (
-                inner
-                if isinstance(inner.type, t.Int)
-                else converted(inner, self._width(values) if isinstance(inner.type, t.Float) else t.I32)
-            )
+            if not isinstance(inner.type, t.Float):
+                return inner if isinstance(inner.type, t.Int) else converted(inner, t.I32)
+            return self._checked(n.Call("convert", (inner,), self._width(values)), values)
         shared = [
             at
             for at, arg in enumerate(expr.args)
@@ -258,7 +256,7 @@ class Widths:
             made = n.Call(expr.op, tuple(args), self._stored(expr.type))
             if expr.op == "int.parse" and expr.type == t.BIG and self._is_open:
                 return n.Call(expr.op, made.args, t.BIG)
-            return self._checked(made, values)
+            return self._checked(made, values) if expr.op == "list.sum" else NEUTRAL.simplified(made)
         width: t.Type = t.I64 if expr.op in _WIDE or expr.op == "int.bit_count" else t.I32
         for each in (
             *(args[at].type for at in shared),

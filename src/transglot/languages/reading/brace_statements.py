@@ -16,7 +16,7 @@ from transglot.ir.build import as_statements
 from transglot.ir.constants import TRUE
 from transglot.ir.flow import completes, left_early
 from transglot.ir.lattice import is_known
-from transglot.ir.refusal import Place, Refusal, as_refusal
+from transglot.ir.refusal import SYNTAX_ERROR, Place, Refusal, as_refusal
 from transglot.ir.traversal import cloned, code_of, walk
 from transglot.ir.types import Type
 from transglot.languages.layout import Item, Role
@@ -99,7 +99,7 @@ class BraceReader(BraceExpressions):
                 function.doc = before.statements
         with self._reading(item, function), self.scope():
             if fault := first_error(item.node):
-                raise Refusal("a syntax error", self.place_of(fault))
+                raise Refusal(SYNTAX_ERROR, self.place_of(fault))
             if role is n.Role.SILENT:
                 self.declare_other(item)
             elif item.function and role is n.Role.FUNCTION:
@@ -120,7 +120,7 @@ class BraceReader(BraceExpressions):
             self.lines, (Remark(self.place_of(node), text) for node, text in comments if text is not None)
         )
         if not item.function:
-            function.body = self.statement(item.node)
+            function.body = self.statements([item.node], item.node.children[-1])
             return
         with self.scope():
             start = self.enter_function(item.function.node, function)

@@ -17,6 +17,7 @@ _OTHER_TYPE = frozenset(
         "list.upper_bound",
         "list.find_or_end",
         "int.bit_length",
+        "int.gcd",
         "largest",
         "smallest",
     }

@@ -107,6 +107,12 @@ double floor_fmod(double a, double b) {
 }
 
 
+long long checked_integer(double value) {
+    if (!(std::abs(value) < 0x1p63)) throw std::overflow_error("integer overflow");
+    return static_cast<long long>(value);
+}
+
+
 long long checked_add(long long a, long long b) {
     if (__builtin_add_overflow(a, b, &a)) throw std::overflow_error("integer overflow");
     return a;

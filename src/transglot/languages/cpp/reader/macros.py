@@ -50,12 +50,13 @@ class Preprocessor:
                 continue
             yield from self._expanded(waiting, frozenset())
             waiting, self._line = [], code.count("\n", 0, found.start()) + 1
-            words = [
-                each
-                for each in _tokens(found[0].replace("\\\n", " ").lstrip()[1:])
-                if not each.startswith(("//", "/*"))
-            ]
-            yield self._directive("".join(words).strip(), conditions) + "\n" * found[0].count("\n")
+            words = _tokens(found[0].replace("\\\n", " ").lstrip()[1:])
+            line = "".join(each for each in words if not each.startswith(("//", "/*")))
+            made = self._directive(line.strip(), conditions)
+            remark = "".join(each[2:].removesuffix("*/") for each in words if each.startswith(("//", "/*")))
+            if made and remark:  # Inside the declaration, it stays with it.
+                made = f"{made[:-1]} /*{' '.join(remark.replace('*/', '* /').splitlines())}*/;"
+            yield made + "\n" * found[0].count("\n")
         yield from self._expanded(waiting, frozenset())
 
     def _directive(self, line: str, conditions: list[bool | None]) -> str:

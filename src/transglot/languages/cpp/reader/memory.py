@@ -97,11 +97,18 @@ class Memory(Streams):
             raise Refusal(f"`memset` of {item} to this value")
         if (whole is target or whole == target) and size == self._size_of(whole, is_whole=True):
             return self.call("list.fill_deep", whole, value)
-        if t.inner_types(whole.type)[0] != item:
+        is_flat = t.inner_types(whole.type)[0] == item
+        if is_flat and whole == target and self._count(size, integer(_bytes(item))) == self._length(whole):
+            return self.call("list.fill", whole, value)
+        if not is_flat:
             raise Refusal("`memset` of part of a table")
         return self.call(
             "list.fill", self.macro_part(target, self.macro_moved(target, self._items_in(size, item))), value
         )
+
+    @staticmethod
+    def _length(whole: Expr) -> Expr:
+        return integer(whole.type.length or -1 if isinstance(whole.type, t.ListOf) else -1)
 
     def macro_memcpy(self, target: Expr, source: Expr, size: Expr) -> Expr:
         item = t.inner_types(self.macro_whole(source).type)[0]

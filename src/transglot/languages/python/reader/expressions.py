@@ -82,6 +82,8 @@ class PythonExpressions(Inference):
                     return Shape(f"{path}()", operands)
                 if isinstance(callee, ast.Attribute):
                     return Shape(f".{callee.attr}()", [callee.value, *operands])
+            case ast.Attribute(whole, name) if not self.path(node):
+                return Shape(f".{name}", [whole])
             case ast.keyword(name, value):
                 return Shape(f"{name}=", [value])
             case ast.Starred(value):
@@ -149,9 +151,11 @@ class PythonExpressions(Inference):
         return variable
 
     def read_Attribute(self, node: ast.Attribute) -> n.Expr:
-        if not self.path(node):
+        if self.path(node):
+            return self.library(node)
+        if (made := self.by_table(node)) is None:
             raise Refusal(f"the attribute `{node.attr}`")
-        return self.library(node)
+        return made
 
     def _display(self, op: str, items: Sequence[ast.expr]) -> n.Expr:
         if not any(isinstance(item, ast.Starred) for item in items):
@@ -281,8 +285,7 @@ class PythonExpressions(Inference):
             return self.call("mul", base, base)
         if isinstance(exponent, n.Literal) and exponent.value == 0.5:
             return self.call("sqrt", base)
-        may_be_negative = known < 0 if known is not None else n.Caution.FRACTIONS in self.function.cautions
-        if isinstance(base.type, t.Float) or isinstance(exponent.type, t.Float) or may_be_negative:
+        if isinstance(base.type, t.Float) or isinstance(exponent.type, t.Float) or (known or 0) < 0:
             return self.call("pow", base, exponent)
         if (value := constant_value(base)) is not None and known is not None and known < 128:
             return n.Literal(value**known, t.BIG)

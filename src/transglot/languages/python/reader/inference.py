@@ -127,7 +127,7 @@ class Inference(Reader[ast.expr]):
             self._only_reads = False
 
     def listed(self, expr: Expr) -> Expr:
-        return super().listed(self.operand(expr))
+        return super().listed(converted(expr, t.STR) if expr.type == t.CHAR else self.operand(expr))
 
     def constant(self, literal: Literal) -> Expr:
         return converted(literal, t.BIG) if literal.type == t.I32 else literal

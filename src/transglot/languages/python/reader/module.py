@@ -70,7 +70,7 @@ class PythonReader(PythonStatements):
             if (
                 function in self._top_level
                 and function.result == t.BIG
-                and n.Caution.FRACTIONS not in function.cautions
+                and n.Caution.INFINITY not in function.cautions
             ):
                 kinds = {type(each) for each in ast.walk(node)} | {
                     getattr(each, "id", getattr(each, "attr", None)) for each in ast.walk(node)
@@ -278,8 +278,14 @@ class PythonReader(PythonStatements):
                 each.guesses or (each.type,)
                 for each in self.signatures.read(node, is_method=False).parameters
             ]
-            first = tried or [each[0] for each in choices]
-            if function in self._top_level and len(first) == len(choices) == len(function.parameters):
+            first = [*(tried or (each[0] for each in choices))]
+            for at in _idle_arrays(node):
+                first[at : at + 1] = [t.ListOf(t.BIG)]
+            if (
+                is_open
+                and function in self._top_level
+                and len(first) == len(choices) == len(function.parameters)
+            ):
                 self._guessed[function.place.line] = (
                     first,
                     [
@@ -394,6 +400,17 @@ class PythonReader(PythonStatements):
 
 def _refusal_at(module: n.Module, line: int) -> Refusal | None:
     return next((each.refusal for each in module.functions if each.place.line == line), None)
+
+
+def _idle_arrays(function: ast.FunctionDef) -> list[int]:
+    """The parameters that are never used, and are followed by what is then likely to be their length."""
+    used = {each.id for each in ast.walk(function) if isinstance(each, ast.Name)}
+    names = [each.arg for each in parameters_of(function)]
+    return [
+        at
+        for at, pair in enumerate(itertools.pairwise(names))
+        if pair[0] not in used and pair[1] in ("n", "N")
+    ]
 
 
 def _settled(type_: Type) -> Type:

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterator
 
 from transglot.ir import nodes as n
-from transglot.ir.refusal import Place, Refusal
+from transglot.ir.refusal import SYNTAX_ERROR, Place, Refusal
 from transglot.languages.python.layout import LAYOUT
 from transglot.languages.reading.trivia import Remark
 
@@ -26,10 +26,10 @@ def parsed(code: str) -> tuple[ast.Module, list[n.Function]]:
             first = max((line for line in starts if line <= place.line), default=1)
             last = min((line for line in starts if line > place.line), default=len(lines) + 1)
             if not any(lines[first - 1 : last - 1]):
-                raise Refusal("a syntax error", place) from None
+                raise Refusal(SYNTAX_ERROR, place) from None
             lines[first - 1 : last - 1] = [""] * (last - first)
             refused.append(
-                n.Function("", Place(first, 1), role=n.Role.SILENT, refusal=Refusal("a syntax error", place))
+                n.Function("", Place(first, 1), role=n.Role.SILENT, refusal=Refusal(SYNTAX_ERROR, place))
             )
 
 

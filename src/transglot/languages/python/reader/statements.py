@@ -22,6 +22,7 @@ from transglot.languages.python.reader.expressions import SYMBOLS, described
 from transglot.languages.python.signatures import SignatureReader
 from transglot.languages.reading.trivia import Trivia
 
+_TYPE_NAMES = ("bool", "int", "float", "str")
 _IN_PLACE = {
     (t.ListOf, "+"): "list.extend", (t.SetOf, "|"): "set.add_all", (t.SetOf, "&"): "set.retain_all",
     (t.SetOf, "-"): "set.discard_all", (t.MapOf, "|"): "map.put_all",
@@ -96,6 +97,8 @@ class PythonStatements(PythonCalls):
 
     def run_Assign(self, node: ast.Assign) -> n.Body:
         body: n.Body = []
+        if self.path(node.value) in _TYPE_NAMES and not any(map(self._is_read, node.targets)):
+            return []  # As in `flag = bool`, it only stands for a declaration.
         value = self.expression(node.value)
         if len(node.targets) > 1 and not isinstance(value, n.Literal):
             first, *others = node.targets
@@ -108,6 +111,11 @@ class PythonStatements(PythonCalls):
                 body, value = self._assign(first, value), self.webs.variables[first]
             return body + [statement for target in others for statement in self._assign(target, value)]
         return [statement for target in node.targets for statement in self._assign(target, value)]
+
+    def _is_read(self, target: ast.expr) -> bool:
+        variable = self.webs.variables.get(target)
+        mentions = (node for node, each in self.webs.variables.items() if each is variable)
+        return variable is None or any(isinstance(getattr(each, "ctx", None), ast.Load) for each in mentions)
 
     def run_AnnAssign(self, node: ast.AnnAssign) -> n.Body:
         if isinstance(node.target, ast.Name):

@@ -54,7 +54,7 @@ def lower(module: n.Module) -> None:
         use_flags_for_far_jumps,
         drop_unreachable,
         use_swaps,
-        lambda function: initialise_variables(function, drops_bare=True),
+        initialise_variables,
     )
 
 

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.constants import zero_of
 from transglot.ir.lattice import is_mutable
 from transglot.ir.places import rebound
 from transglot.ir.refusal import Refusal
@@ -171,14 +170,16 @@ class PythonWriter(Writer):
         if head:
             self.line(f"{head}:")
         self.indented(body)
-        if not code_of(body):
+        if all(isinstance(each, n.Declare) and each.value is None for each in code_of(body)):
             self.line("    pass")
 
     def write_Define(self, statement: n.Define) -> None:
         self._define(statement.function)
 
     def write_Declare(self, statement: n.Declare) -> None:
-        variable, value = statement.variable, statement.value or zero_of(statement.variable.type)
+        variable, value = statement.variable, statement.value
+        if value is None:
+            return
         needs_hint = (
             isinstance(value, n.Call) and not value.args and is_mutable(value.type)
         ) or value == n.Literal(None, value.type)
