@@ -146,6 +146,7 @@ def test_any_text_is_written_as_one_literal_with_that_value(language, value):
         ("2d", Number("2.0", True, ())),
         ("1E9", Number("1e9", True, ())),
         ("3j", None),
+        ("09", None),
     ],
 )
 def test_numbers(text, number):

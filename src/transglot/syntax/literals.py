@@ -61,6 +61,8 @@ def read_number(text: str) -> Number | None:
         return Number("0" * digits.startswith(".") + digits, True, (SINGLE,) * ("f" in suffix))
     if re.fullmatch("0o?[0-7]+", digits):
         digits = str(int(digits.replace("o", ""), 8))
+    elif re.fullmatch(r"0\d+", digits):
+        return None
     elif digits.startswith("0x"):
         digits = "0x" + digits[2:].upper()
     return Number(digits, False, (UNSIGNED,) * ("u" in suffix) + (LONG,) * ("l" in suffix))
