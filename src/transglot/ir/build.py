@@ -30,7 +30,7 @@ from transglot.ir.nodes import (
     Variable,
 )  # fmt: skip
 from transglot.ir.operations import operation
-from transglot.ir.places import after, is_pure, kept, pinned, root_of, temporary
+from transglot.ir.places import after, is_disturbed, is_pure, kept, pinned, root_of, temporary
 from transglot.ir.refusal import Mismatch
 from transglot.ir.signatures import expected_type, result_type
 from transglot.ir.terms import NAMED_TYPES, Bindings, Notation, Term, TypePattern, head_of, table_lines
@@ -302,10 +302,18 @@ class Builder:
     def instantiate(self, term: Term, holes: Holes) -> Expr:
         """Build a term. What fills a hole is evaluated once, however often the term names it."""
         before: Body = []
-        values = dict(holes)
-        for name, count in Counter(term.holes()).items():
-            if count > 1 and (value := values.get(name)) and not isinstance(value, tuple):
-                values[name] = pinned(forced(value), before)
+        values, uses, earlier = dict(holes), Counter(term.holes()), list[str]()
+        for name, hole in holes.items():
+            if isinstance(hole, tuple) or (isinstance(hole, Deferred) and uses[name] < 2):
+                continue
+            if uses[name] > 1 and not is_pure(value := forced(hole)):
+                # It now runs ahead of the term, so what it could disturb must run ahead of it.
+                for other in earlier:
+                    due = values[other]
+                    if not isinstance(due, tuple) and is_disturbed(forced(due), by=value):
+                        values[other] = kept(forced(due), before)
+            values[name] = pinned(forced(hole), before) if uses[name] > 1 else hole
+            earlier.append(name)
         return after(before, forced(self._built(term, values)))
 
     def _built(self, term: Term, holes: Holes) -> Operand:

@@ -20,7 +20,7 @@ from transglot.ir.nodes import (
     Variable,
 )  # fmt: skip
 from transglot.ir.operations import ACTING, ITEM_ACCESS, MUTATING, SAME_OBJECT
-from transglot.ir.traversal import operands, walk
+from transglot.ir.traversal import operands, variables, walk
 from transglot.ir.types import Container, Str, Type
 
 _MOST_CHEAP_LEAVES = 9
@@ -79,6 +79,13 @@ def has_own_effect(node: Node) -> bool:
 
 def is_pure(expr: Expr) -> bool:
     return not any(map(has_own_effect, walk(expr)))
+
+
+def is_disturbed(value: Expr, by: Expr) -> bool:
+    """Whether a number or string may come out otherwise if it is evaluated after another expression."""
+    assigned = rebound(by)
+    is_exposed = any(each.is_global or each in assigned for each in variables(value))
+    return not isinstance(value.type, Container) and (is_exposed or not is_pure(value))
 
 
 def is_cheap(expr: Expr) -> bool:
