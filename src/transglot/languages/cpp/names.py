@@ -28,8 +28,8 @@ _HEADERS = {
     "__builtin_popcountll const_cast dynamic_cast reinterpret_cast static_cast std",
     "algorithm": "__gcd all_of any_of binary_search clamp copy count count_if equal fill fill_n find "
     "find_if for_each is_sorted lower_bound max max_element merge min min_element next_permutation none_of "
-    "nth_element prev_permutation remove remove_if replace reverse rotate set_difference set_intersection "
-    "set_union sort stable_sort transform unique upper_bound",
+    "make_heap nth_element pop_heap prev_permutation push_heap remove remove_if replace reverse rotate "
+    "mismatch set_difference set_intersection set_union sort stable_sort transform unique upper_bound",
     "array": "array",
     "bit": "bit_width countl_zero countr_zero popcount",
     "bitset": "bitset",

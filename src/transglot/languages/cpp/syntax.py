@@ -133,7 +133,15 @@ class CppSyntax(BraceSyntax):
             t for before, t in zip([Token(""), *tokens], tokens, strict=False) if before.text != "::"
         ]
         needs_using = any(self.standard_names.get(name) for name in self.library_names(unqualified))
-        return super().imports(code) + [USING_STD] * (needs_using and USING_STD not in code)
+        # A name in `std::ranges` is declared in the same header as its namesake in `std`.
+        in_ranges = (
+            self.standard_names.get(name.text)
+            for scope, colons, name in zip(tokens, tokens[1:], tokens[2:], strict=False)
+            if (scope.text, colons.text) == ("ranges", "::")
+        )
+        headers = super().imports(code)
+        missing = {header for header in in_ranges if header and header not in code} - set(headers)
+        return sorted([*headers, *missing]) + [USING_STD] * (needs_using and USING_STD not in code)
 
     def text_value(self, literal: str) -> str | None:
         raw = _RAW_STRING.fullmatch(literal)
