@@ -2,7 +2,6 @@
 
 import argparse
 import gzip
-import hashlib
 import json
 import random
 from collections.abc import Sequence
@@ -15,6 +14,7 @@ from transglot.evaluation.benchmark import Benchmark, Script
 from transglot.evaluation.judge import Judge
 from transglot.languages import NAMES, syntax_of
 from transglot.sandbox import Sandbox
+from transglot.training.corpus.similarity import function_is_aside
 
 
 def command_line(description: str | None, count: int | None, meaning: str) -> argparse.ArgumentParser:
@@ -53,8 +53,8 @@ def training_functions(data: Path, language: str, count: int, seed: int) -> list
 
 
 def _is_kept_aside(code: str, language: str) -> bool:
-    names = [function.name.lower().replace("_", "") for function in syntax_of(language).functions(code)]
-    return not names or int(hashlib.sha256(names[0].encode()).hexdigest(), 16) % 10 == 0
+    functions = syntax_of(language).functions(code)
+    return not functions or function_is_aside(functions[0].name)
 
 
 def verdicts_on(source: str, target: str, pairs: Sequence[tuple[str, str]]) -> list[Verdict]:

@@ -56,7 +56,7 @@ def split_heads(x: Tensor, head_size: int) -> Tensor:
     return x.reshape(x.shape[0], x.shape[1], -1, head_size)
 
 
-class SelfAttention(nn.Module):
+class _Attention(nn.Module):
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         inner, self.head_size = config.heads * config.head_size, config.head_size
@@ -65,6 +65,8 @@ class SelfAttention(nn.Module):
         self.output = linear(inner, config.width, zero=True)
         self.dropout = nn.Dropout(config.dropout)
 
+
+class SelfAttention(_Attention):
     def forward(
         self,
         x: Tensor,
@@ -91,15 +93,7 @@ class SelfAttention(nn.Module):
         return x + self.dropout.forward(result)
 
 
-class CrossAttention(nn.Module):
-    def __init__(self, config: ModelConfig) -> None:
-        super().__init__()
-        inner, self.head_size = config.heads * config.head_size, config.head_size
-        self.norm = nn.LayerNorm(config.width)
-        self.query, self.key, self.value = (linear(config.width, inner) for _ in range(3))
-        self.output = linear(inner, config.width, zero=True)
-        self.dropout = nn.Dropout(config.dropout)
-
+class CrossAttention(_Attention):
     def memorise(self, encoded: Tensor) -> KeysValues:
         return KeysValues(
             *(split_heads(p(encoded), self.head_size).transpose(1, 2) for p in (self.key, self.value))
