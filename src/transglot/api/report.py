@@ -6,13 +6,13 @@ from pathlib import Path
 
 import msgspec
 
-from transglot.checker.verdicts import Counterexample, Coverage, Status, Verdict
+from transglot.checker.verdicts import Grounds, Status, Verdict
 from transglot.diagnostics import UsageError
 from transglot.files import write_atomically
 
 
-class FunctionReport(msgspec.Struct, omit_defaults=True):
-    """One function. The fields from `reason` on are those of `Verdict`."""
+class FunctionReport(Grounds, frozen=True):
+    """One function, with the fields of its `Verdict`."""
 
     name: str
     """Qualified. Top-level code is `<module>`."""
@@ -23,13 +23,6 @@ class FunctionReport(msgspec.Struct, omit_defaults=True):
     line: int
     column: int | None = None
     reason: str = ""
-    inputs: int = 0
-    range: dict[str, str] = {}
-    coverage: Coverage | None = None
-    counterexample: Counterexample | None = None
-    notes: list[str] = []
-    compiler_message: str = ""
-    blamed: str = ""
 
     @classmethod
     def from_verdict(

@@ -198,7 +198,9 @@ class _Comparison:
             * self._source.subject.may_show_hash_order,
         ]
         example = self._judge.counterexample(finding)
-        return Verdict("mismatch", finding.remark, len(self._findings), counterexample=example, notes=notes)
+        return Verdict(
+            "mismatch", finding.remark, inputs=len(self._findings), counterexample=example, notes=notes
+        )
 
     def _weakness(self, agreed: Sequence[Case], untaken: Sequence[int]) -> str:
         """Why agreeing on these inputs proves too little, or "" if it proves enough."""

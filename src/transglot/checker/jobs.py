@@ -1,7 +1,7 @@
 """What the checker is asked, and what it answers."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from transglot.checker.verdicts import Verdict
 
@@ -39,6 +39,19 @@ class PortJob:
     source_code: str
     target_language: str
     target_code: str
+    source_path: str = ""
+    target_path: str = ""
+    """Relative, within their projects."""
+    source_files: Mapping[str, str] = field(default_factory=dict)
+    target_files: Mapping[str, str] = field(default_factory=dict)
+    """The whole projects, these files included, as code by relative path. Jobs that pass the same mapping
+    object share one reading of it."""
+    names: Mapping[tuple[int, str], str] = field(default_factory=dict)
+    """For a source function's line and unqualified name, its qualified name in the translation."""
+    lines: Collection[int] | None = None
+    """Check only the functions on these lines. Line 0 is top-level code."""
+    stdin: Sequence[str] = ()
+    """Sample inputs for a program."""
 
 
 @dataclass(frozen=True)
@@ -67,3 +80,9 @@ class FunctionVerdict:
     signature: str
     line: int
     verdict: Verdict
+    outgrows: bool = False
+    """The translation overflows on modest or sample inputs, where the source's integers just grow."""
+    is_doubted: bool = False
+    """It is `unchecked` because of a difference that may or may not be a fault."""
+    is_broken: bool = False
+    """Its own translation does not compile; the verdict has the compiler's message."""

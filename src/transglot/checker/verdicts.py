@@ -22,10 +22,9 @@ class Coverage(msgspec.Struct, frozen=True):
     branches: int
 
 
-class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
-    status: Status
-    reason: str = ""
-    """One line on why the status is not `verified`."""
+class Grounds(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
+    """What a status rests on."""
+
     inputs: int = 0
     """Distinct inputs on which both sides were compared."""
     range: dict[str, str] = {}
@@ -35,6 +34,12 @@ class Verdict(msgspec.Struct, frozen=True, omit_defaults=True):
     notes: list[str] = []
     """Differences that do not change the status, such as on non-ASCII text. Show them beside it."""
     compiler_message: str = ""
-    """Set only when candidates were given and none of them compiles: the error of the first."""
+    """Set when the translation does not compile; among candidates, the error of the first."""
     blamed: str = ""
     """The qualified name of the callee at fault, when that is why this function is `unchecked`."""
+
+
+class Verdict(Grounds, frozen=True):
+    status: Status
+    reason: str = ""
+    """One line on why the status is not `verified`."""

@@ -17,6 +17,12 @@ NoSandbox = Annotated[
     bool,
     typer.Option("--no-sandbox", help="Run the code with your own rights. Only for code that you trust."),
 ]
+StdinFiles = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--stdin", metavar="FILE", exists=True, dir_okay=False, help="A program's sample input; may repeat."
+    ),
+]
 ReportPath = Annotated[
     Path | None,
     typer.Option(
