@@ -40,7 +40,7 @@ def plain_loop(recipe: Recipe, corpus: Corpus, bfloat16: bool) -> float:
         {"params": [p for p in body.parameters() if p.dim() == 2], "muon": True},
         {"params": [table.weight, *(p for p in body.parameters() if p.dim() != 2)], "muon": False},
     ]
-    optimiser, upcoming, timings = MuonAdam(groups), tasks(corpus, stage, (0,)), []
+    optimiser, upcoming, timings = MuonAdam(groups), tasks(corpus, stage, (0,), {}), []
     for _ in range(stage.steps):
         chosen = islice(upcoming, stage.batches_per_step)
         batches = [torch.from_numpy(padded([task.sequences[at] for at in task.rows])) for task in chosen]

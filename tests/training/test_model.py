@@ -126,7 +126,7 @@ def test_languages_alternate_and_batches_fit_their_tokens(corpus):
     stage = Stage(
         name="s", objectives=("back_translation", "denoising"), steps=1, learning_rate=0, batch_tokens=150
     )
-    upcoming = tasks(corpus, stage, (0,))
+    upcoming = tasks(corpus, stage, (0,), {})
     first = [next(upcoming) for _ in range(12)]
     assert [task.language for task in first] == [0, 1, 2] * 4
     assert len({(task.language, task.pivot) for task in first}) == 9

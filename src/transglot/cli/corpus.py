@@ -38,10 +38,10 @@ def command(
     from transglot.languages import NAMES, require_language
     from transglot.neural.config import model_folder
     from transglot.neural.words import Reading
-    from transglot.training.corpus.store import INDEX_FILE
+    from transglot.training.corpus.store import INDEX_FILE, SUFFIXES
 
     if output.exists() and (output.is_file() or any(output.iterdir())):
-        ours = output.is_dir() and all(p.suffix in (".ids", ".ends", ".json") for p in output.iterdir())
+        ours = output.is_dir() and all(p.suffix in SUFFIXES for p in output.iterdir())
         if not (ours and (output / INDEX_FILE).exists()):
             raise UsageError(f"{output}: holds something other than a corpus; choose another folder")
         if not force:

@@ -1,11 +1,12 @@
 """Functions in, candidate functions out."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from transglot.languages import syntax_of
+from transglot.neural.annotations import with_inferred_types
 from transglot.neural.config import model_folder
 from transglot.neural.runtime import OnnxNetwork
 from transglot.neural.search import Hypothesis, Network, Request, Search
@@ -69,10 +70,7 @@ class Translator:
         ]
 
     def _encode(self, job: Job) -> Encoded:
-        syntax, reading = syntax_of(job.source), self._vocabulary.reading
-        own_name_at = job.function.name_node.start_byte
-        tokens = syntax.without_comments(syntax.tokens_of(job.function.outer, reading.normalise))
-        words = read_words(syntax, _locals_set_apart(tokens, own_name_at), reading, own_name_at, job.names)
+        words = source_words(self._vocabulary, syntax_of(job.source), job.function, job.names)
         return self._vocabulary.encode(words)
 
     def _refusal(self, encoded: Encoded) -> str:
@@ -97,6 +95,18 @@ class Translator:
                 )
         refusal = "" if candidates else "the model's answer ran past its length limit"
         return Answer(list(dict.fromkeys(candidates)), refusal)
+
+
+def source_words(
+    vocabulary: Vocabulary, syntax: Syntax, function: Function, defined: Collection[str] = ()
+) -> list[Word]:
+    """A function as the model is shown it. `defined` are the names that its file declares."""
+    reading, own_name_at = vocabulary.reading, function.name_node.start_byte
+    tokens = syntax.without_comments(syntax.tokens_of(function.outer, reading.normalise))
+    tokens = _locals_set_apart(tokens, own_name_at)
+    if vocabulary.file.annotates and syntax.name == "python":
+        tokens = with_inferred_types(function, tokens)
+    return read_words(syntax, tokens, reading, own_name_at, defined)
 
 
 def _locals_set_apart(tokens: Sequence[Token], own_name_at: int) -> list[Token]:

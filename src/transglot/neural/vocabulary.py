@@ -6,12 +6,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, structs
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
 from transglot.neural.config import FORMAT_VERSION, VOCABULARY_FILE, read_versioned
-from transglot.neural.words import Category, Reading, Word
+from transglot.neural.words import SELF, Category, Reading, Word
 
 Ids = NDArray[np.int64]
 PAD, END, MASK = 0, 1, 2
@@ -22,7 +22,7 @@ _STAND_INS: dict[Category, str] = {"text": "", "char": "?", "int": "2", "real": 
 _MASKED = Word("name", "masked")
 
 
-class VocabularyFile(Struct, frozen=True):
+class VocabularyFile(Struct, frozen=True, omit_defaults=True):
     format_version: int
     languages: tuple[str, ...]
     reading: Reading
@@ -32,6 +32,7 @@ class VocabularyFile(Struct, frozen=True):
     pieces: list[str]
     merges: list[tuple[str, str]]
     counts: dict[str, list[int]]  # by language: how often each id occurs in the corpus
+    annotates: bool = False  # the model has learned to read the inferred types of a Python source
 
 
 class Encoded(NamedTuple):
@@ -80,6 +81,33 @@ class Vocabulary:
     def load(cls, folder: Path) -> "Vocabulary":
         return cls(read_versioned(folder / VOCABULARY_FILE, VocabularyFile, FORMAT_VERSION))
 
+    def extended(self, counts: Mapping[str, Sequence[int]], annotates: bool) -> "Vocabulary":
+        """The same words, for a model that has also learned from code with these counts."""
+        most = {
+            name: np.maximum(own, counts.get(name, own)).tolist() for name, own in self.file.counts.items()
+        }
+        return Vocabulary(structs.replace(self.file, counts=most, annotates=annotates or self.file.annotates))
+
+    def has_words_of(self, other: "Vocabulary") -> bool:
+        return self.file == structs.replace(
+            other.file, counts=self.file.counts, annotates=self.file.annotates
+        )
+
+    def plain(self, word: Word) -> Word:
+        """A member is a library's if it is frequent, and else a name like any other."""
+        is_member = word.category == "member"
+        return Word("code" if word.text in self._members else "name", word.text) if is_member else word
+
+    def needs_placeholder(self, word: Word) -> bool:
+        word = self.plain(word)
+        return word.category != "code" and word not in self._whole
+
+    @cached_property
+    def names(self) -> Ids:
+        """The ids that stand for a variable, or for another function than the one at hand."""
+        words = enumerate(self._words[self.first_word :], self.first_word)
+        return np.array([id_ for id_, word in words if word.category == "name" and word != SELF], np.int64)
+
     def start(self, languages: Ids) -> Ids:
         return languages + _FIRST_START
 
@@ -87,9 +115,7 @@ class Vocabulary:
         ids: list[int] = []
         assigned: dict[Word, int] = {}
         used = dict.fromkeys(self.slots, 0)
-        for word in words:
-            if word.category == "member":
-                word = Word("code" if word.text in self._members else "name", word.text)
+        for word in map(self.plain, words):
             if word in self._whole:
                 ids.append(self._whole[word])
             elif word.category == "code":

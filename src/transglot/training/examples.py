@@ -1,4 +1,4 @@
-"""Turning tasks into what one process trains on: masked, noised or back-translated inputs, with targets."""
+"""Turning tasks into what one process trains on: masked, noised or translated inputs, with targets."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -68,12 +68,16 @@ class ExampleMaker:
 
     def _share(self, task: Task) -> Examples:
         sequences = [task.sequences[at] for at in task.rows]
-        lengths = [min(len(ids), self.stage.max_tokens) for ids in sequences]
+        lengths = [len(ids) if task.sources else min(len(ids), self.stage.max_tokens) for ids in sequences]
         is_masked = task.objective == "masked_lm"
         own, rows = range(self.process, len(sequences), self.processes), []
         for at in own or [0]:
             seed = (*task.seed, at)  # by row, so that the number of processes changes nothing
             rng = np.random.default_rng(seed)
+            if task.sources:
+                shown, target = self.corrupter.rename(task.sources[task.rows[at]], sequences[at], rng)
+                rows.append(Example(shown, task.pivot, target, seed))
+                continue
             start = rng.integers(len(sequences[at]) - lengths[at] + 1)
             target = self.corrupter.renumber(sequences[at][start : start + lengths[at]], rng)
             if is_masked:

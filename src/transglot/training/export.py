@@ -136,7 +136,7 @@ class ModelWriter:
     """Writes one model again and again as it trains, tracing its graphs only once."""
 
     def __init__(self, model: Transformer, vocabulary: Vocabulary) -> None:
-        self._model, self._vocabulary = model, vocabulary
+        self._model, self.vocabulary = model, vocabulary
         # The exporter merges equal weights, so it must trace a copy in which no two are.
         with torch.random.fork_rng(devices=[]):
             twin = Transformer(model.config, vocabulary.size, len(vocabulary.languages))
@@ -148,7 +148,7 @@ class ModelWriter:
     def write(self, folder: Path) -> None:
         contents = {
             files.WEIGHTS_FILE: safetensors.torch.save(self._model.state_dict()),
-            files.VOCABULARY_FILE: msgspec.json.encode(self._vocabulary.file),
+            files.VOCABULARY_FILE: msgspec.json.encode(self.vocabulary.file),
             **self._graphs,
         }
         digests = {name: hashlib.sha256(data).hexdigest() for name, data in contents.items()}

@@ -1,4 +1,4 @@
-"""Corrupting sequences, for the masked language model and for denoising."""
+"""Corrupting sequences, for the masked language model and for denoising, and varying pairs."""
 
 import numpy as np
 from numpy.random import Generator
@@ -7,6 +7,7 @@ from transglot.neural.vocabulary import MASK, PAD, Ids, Vocabulary
 from transglot.training.recipe import Noise
 
 MASKED_SHARE = 0.15
+_MOST_RENAMED = 0.7
 
 
 class Corrupter:
@@ -34,6 +35,17 @@ class Corrupter:
         for slots in self._vocabulary.slots.values():
             rng.shuffle(table[slots.start : slots.stop])
         return table[row]
+
+    def rename(self, source: Ids, target: Ids, rng: Generator) -> tuple[Ids, Ids]:
+        """A pair with some other names, the same on both sides, so that it cannot be learned by heart."""
+        both, names = np.concatenate([source, target]), self._vocabulary.names
+        old = np.intersect1d(source, names)
+        new = rng.permutation(np.setdiff1d(names, both))
+        old = old[rng.random(len(old)) < rng.uniform(0, _MOST_RENAMED)][: len(new)]
+        table = np.arange(self._vocabulary.size)
+        table[old] = new[: len(old)]
+        both = self.renumber(table[both], rng)
+        return both[: len(source)], both[len(source) :]
 
     def mask(self, row: Ids, rng: Generator) -> tuple[Ids, Ids]:
         """BERT's scheme. Returns the input, and the labels, which are PAD where nothing is asked."""

@@ -14,7 +14,7 @@ from transglot.languages import NAMES
 from transglot.neural.config import Index, ModelConfig, Positive, Settings, Share
 
 BUILT_IN = Path(__file__).with_name("recipes")
-Objective = Literal["masked_lm", "denoising", "back_translation"]
+Objective = Literal["masked_lm", "denoising", "back_translation", "translation"]
 Amount = Annotated[float, Meta(ge=0)]
 
 
@@ -47,6 +47,14 @@ class Optimiser(Settings, frozen=True):
     clip: Annotated[float, Meta(gt=0)] = 5.0
 
 
+class PairMaking(Settings, frozen=True):
+    """The pairs that are made when a stage begins. They join those of earlier stages."""
+
+    engine: Literal["rules", "model"]
+    functions: Positive  # how many of the corpus's are tried
+    beam: Positive = 3  # of the model
+
+
 class Stage(Settings, frozen=True, kw_only=True):
     name: str
     objectives: Annotated[tuple[Objective, ...], Meta(min_length=1)]  # taken in turn; repeat one to weight it
@@ -65,12 +73,15 @@ class Stage(Settings, frozen=True, kw_only=True):
     syntax: bool = False
     domain: bool = False
     copy_encoder: bool = False  # start the decoder from the encoder
+    pairs: PairMaking | None = None
+    forward_repeats: Positive = 2  # in an epoch, of a pair whose source a person wrote; others come once
 
     def __post_init__(self) -> None:
         if unknown := set(self.languages) - set(NAMES):
             raise ValueError(f"unknown language {min(unknown)!r}")
-        if "back_translation" in self.objectives and len(set(self.languages)) < 2:
-            raise ValueError("back_translation needs two languages")
+        for objective in ("back_translation", "translation"):
+            if objective in self.objectives and len(set(self.languages)) < 2:
+                raise ValueError(f"{objective} needs two languages")
 
     def learning_rate_at(self, step: int) -> float:
         if step < self.warmup:
@@ -99,7 +110,9 @@ class Recipe(Settings, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if len({stage.name for stage in self.stages}) < len(self.stages):
             raise ValueError("two stages have one name")
-        for stage in self.stages:
+        for at, stage in enumerate(self.stages):
+            if "translation" in stage.objectives and not any(each.pairs for each in self.stages[: at + 1]):
+                raise ValueError(f"stage {stage.name} trains on pairs, so it or an earlier one needs `pairs`")
             if stage.max_tokens >= self.model.max_length:
                 raise ValueError(f"stage {stage.name}: max_tokens must be below the model's max_length")
             if stage.syntax and self.syntax.enabled and not self.model.graph:

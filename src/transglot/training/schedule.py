@@ -1,6 +1,6 @@
 """Which sequences each step trains on. It depends on the recipe alone, so a run resumes by skipping ahead."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count, cycle
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ import numpy as np
 from transglot.diagnostics import UsageError
 from transglot.neural.vocabulary import Ids
 from transglot.training.corpus.store import Corpus, Sequences
+from transglot.training.pairs.encoding import Direction, Pair
 from transglot.training.recipe import Objective, Stage
 
 _BATCHES_SORTED_TOGETHER = 40
@@ -19,14 +20,30 @@ class Task(NamedTuple):
 
     objective: Objective
     language: int
-    pivot: int  # the language that back-translation goes through
-    sequences: Sequences
+    pivot: int  # the language that is translated from, or that back-translation goes through
+    sequences: Sequences | Sequence[Ids]
     rows: Ids
     seed: tuple[int, ...]
+    sources: Sequence[Ids] = ()  # of `sequences`, where those are the targets of pairs
+
+    @classmethod
+    def of_pairs(cls, direction: Direction, pairs: Sequence[Pair], seed: tuple[int, ...]) -> "Task":
+        sources, targets = [pair.source for pair in pairs], [pair.target for pair in pairs]
+        return cls("translation", direction[1], direction[0], targets, np.arange(len(pairs)), seed, sources)
 
 
-def tasks(corpus: Corpus, stage: Stage, seed: tuple[int, ...]) -> Iterator[Task]:
-    """Languages take turns, and each goes through all objectives and all pivots."""
+def tasks(
+    corpus: Corpus, stage: Stage, seed: tuple[int, ...], pairs: Mapping[Direction, Sequence[Pair]]
+) -> Iterator[Task]:
+    """Languages take turns, and each goes through all objectives and all pivots.
+
+    In a direction without pairs, translation gives way to back-translation.
+    """
+    paired = {
+        direction: _pair_batches(usable, stage, np.random.default_rng([*seed, *direction, 1]))
+        for direction, own in pairs.items()
+        if (usable := [pair for pair in own if _length(pair) <= stage.max_tokens])
+    }
     turns = [corpus.vocabulary.languages.index(name) for name in stage.languages]
     sequences = {
         n: corpus.sequences(name, stage.part) for n, name in zip(turns, stage.languages, strict=True)
@@ -45,8 +62,23 @@ def tasks(corpus: Corpus, stage: Stage, seed: tuple[int, ...]) -> Iterator[Task]
     for number in count():
         lap, turn = divmod(number, len(turns))
         language, objective = turns[turn], stage.objectives[(lap + turn) % len(stage.objectives)]
-        pivot = next(pivots[language]) if objective == "back_translation" else language
-        yield Task(objective, language, pivot, sequences[language], next(streams[language]), (*seed, number))
+        translates = objective in ("back_translation", "translation")
+        pivot = next(pivots[language]) if translates else language
+        if objective == "translation" and (pivot, language) in paired:
+            yield Task.of_pairs((pivot, language), next(paired[pivot, language]), (*seed, number))
+        else:
+            objective, rows = "back_translation" if translates else objective, next(streams[language])
+            yield Task(objective, language, pivot, sequences[language], rows, (*seed, number))
+
+
+def _length(pair: Pair) -> int:
+    return (len(pair.source) + len(pair.target)) // 2
+
+
+def _pair_batches(pairs: Sequence[Pair], stage: Stage, rng: np.random.Generator) -> Iterator[list[Pair]]:
+    epoch = [pair for pair in pairs for _ in range(stage.forward_repeats if pair.is_forward else 1)]
+    for rows in _batches(np.array(list(map(_length, epoch))), stage, rng):
+        yield [epoch[at] for at in rows]
 
 
 def _batches(lengths: Ids, stage: Stage, rng: np.random.Generator) -> Iterator[Ids]:

@@ -9,6 +9,7 @@ import torch
 
 from transglot.diagnostics import UsageError
 from transglot.neural.config import read_manifest
+from transglot.neural.vocabulary import Vocabulary
 from transglot.training.corpus.store import Corpus
 from transglot.training.export import load_model
 from transglot.training.network.transformer import Transformer
@@ -45,16 +46,15 @@ def continuing(recipe: Recipe, folder: Path) -> Recipe:
     return msgspec.structs.replace(recipe, model=config, stages=tuple(stages))
 
 
-def first_model(recipe: Recipe, corpus: Corpus, folder: Path | None) -> Transformer:
+def first_model(recipe: Recipe, corpus: Corpus, folder: Path | None) -> tuple[Transformer, Vocabulary]:
     torch.manual_seed(recipe.seed)
     if folder is None:
-        return Transformer(recipe.model, corpus.vocabulary.size, len(corpus.vocabulary.languages))
+        return Transformer(
+            recipe.model, corpus.vocabulary.size, len(corpus.vocabulary.languages)
+        ), corpus.vocabulary
     model, vocabulary = load_model(folder)
-    if (
-        msgspec.structs.replace(vocabulary.file, counts=corpus.vocabulary.file.counts)
-        != corpus.vocabulary.file
-    ):
+    if not corpus.vocabulary.has_words_of(vocabulary):
         raise UsageError(
             f"{corpus.folder}: has another vocabulary than the model; build it with --like {folder}"
         )
-    return model
+    return model, corpus.vocabulary.extended(vocabulary.file.counts, vocabulary.file.annotates)

@@ -19,6 +19,7 @@ from transglot.evaluation.benchmark import Benchmark
 from transglot.files import staged_folder
 from transglot.neural.config import CONFIG_FILE, VOCABULARY_FILE, digest_of
 from transglot.neural.search import Search
+from transglot.neural.translator import Translator
 from transglot.training import checkpoints, start
 from transglot.training.corpus.store import INDEX_FILE, Corpus
 from transglot.training.examples import ExampleMaker, Examples
@@ -28,6 +29,7 @@ from transglot.training.network.generation import TorchNetwork
 from transglot.training.noise import Corrupter
 from transglot.training.objectives import Objectives
 from transglot.training.optimiser import make_optimiser
+from transglot.training.pairs.supply import PairSupply
 from transglot.training.recipe import Recipe, Stage
 from transglot.training.schedule import tasks
 from transglot.training.validation import benchmark_bleu, validate
@@ -54,11 +56,12 @@ class Trainer:
             digest_of(corpus.folder / name) for name in (INDEX_FILE, VOCABULARY_FILE)
         )
         for stage in recipe.stages:  # a stage without data should fail now, not hours from now
-            next(tasks(corpus, stage, (0,)))
+            next(tasks(corpus, stage, (0,), {}))
         checkpoint = checkpoints.latest_checkpoint(run)
         if not checkpoint and (run / MODEL_FOLDER).exists():
             raise UsageError(f"{run}: holds a model but no checkpoint to continue; choose another folder")
-        self.model = start.first_model(recipe, corpus, checkpoint or init).to(accelerator.device)
+        model, self.vocabulary = start.first_model(recipe, corpus, checkpoint or init)
+        self.model, self.supply = model.to(accelerator.device), PairSupply(recipe, corpus, run, accelerator)
         optimiser = make_optimiser(self.model, recipe.optimiser)
         self.step = 0
         if checkpoint:
@@ -78,10 +81,14 @@ class Trainer:
                 stack.enter_context(_exclusive(self.run))
                 total = sum(stage.steps for stage in self.recipe.stages)
                 self.monitor = stack.enter_context(closing(Monitor(self.run, self.step, total, bars, say)))
-                self.writer = ModelWriter(self.model, self.corpus.vocabulary)
+                self.writer = ModelWriter(self.model, self.vocabulary)
+            for stage in self.recipe.stages:
+                if stage.pairs and (obstacle := self.supply.obstacle(stage)):
+                    say(f"stage {stage.name} will back-translate for want of pairs: {obstacle}")
             first_step = 0
             for number, stage in enumerate(self.recipe.stages):
                 if self.step < first_step + stage.steps:
+                    self._get_pairs(self.recipe.stages[: number + 1], bars, say)
                     self._train_stage(number, stage, first_step, benchmark)
                 first_step += stage.steps
             if self.writer:
@@ -89,8 +96,17 @@ class Trainer:
                     self.writer.write(folder)
         self.accelerator.wait_for_everyone()
 
+    def _get_pairs(self, stages: Sequence[Stage], bars: Bars, say: Callable[[str], None]) -> None:
+        with self._evaluating():
+            translator = Translator(TorchNetwork(self.model), self.vocabulary)
+            self.supply.serve(stages, translator, bars, self.accelerator.on_main_process(say))
+        if self.supply.pairs.training and "translation" in stages[-1].objectives:
+            self.vocabulary = self.vocabulary.extended(self.supply.pairs.counts(), annotates=True)
+            if self.writer:
+                self.writer.vocabulary = self.vocabulary
+
     def _train_stage(self, number: int, stage: Stage, first_step: int, benchmark: Benchmark | None) -> None:
-        recipe, accelerator, vocabulary = self.recipe, self.accelerator, self.corpus.vocabulary
+        recipe, accelerator, vocabulary = self.recipe, self.accelerator, self.vocabulary
         if stage.copy_encoder and self.step == first_step:
             self.model.copy_encoder_to_decoder()
         with_graph = stage.syntax and recipe.syntax.enabled
@@ -101,12 +117,11 @@ class Trainer:
             with_graph=with_graph,
             temperature=stage.temperature,
         )
-        alone = ExampleMaker(Corrupter(vocabulary, recipe.noise), search, stage)
+        alone = ExampleMaker(Corrupter(self.corpus.vocabulary, recipe.noise), search, stage)
         maker = replace(alone, process=accelerator.process_index, processes=accelerator.num_processes)
         size, last_step = stage.batches_per_step, first_step + stage.steps
-        upcoming = islice(
-            tasks(self.corpus, stage, (recipe.seed, number)), (self.step - first_step) * size, None
-        )
+        schedule = tasks(self.corpus, stage, (recipe.seed, number), self.supply.pairs.training)
+        upcoming = islice(schedule, (self.step - first_step) * size, None)
         while (before := self.step) < last_step:
             steps, began = min(recipe.round_steps, last_step - self.step), time.perf_counter()
             with self._evaluating():
@@ -120,7 +135,7 @@ class Trainer:
 
             if self.monitor and is_due(recipe.validate_every):
                 with self._evaluating():
-                    scores = validate(self.objectives, alone, self.corpus, stage)
+                    scores = validate(self.objectives, alone, self.corpus, stage, self.supply.pairs)
                     scores |= benchmark_bleu(search, benchmark) if benchmark else {}
                 self.monitor.validated(self.step, stage.name, scores)
             if self.writer and is_due(recipe.checkpoint_every):

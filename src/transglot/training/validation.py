@@ -10,6 +10,7 @@ from transglot.neural.translator import Translator
 from transglot.training.corpus.store import Corpus
 from transglot.training.examples import ExampleMaker
 from transglot.training.objectives import Objectives
+from transglot.training.pairs.encoding import Pairs
 from transglot.training.recipe import Stage
 from transglot.training.schedule import Task
 
@@ -17,17 +18,22 @@ _FUNCTIONS = 32  # of each language, or each direction
 
 
 @torch.no_grad()
-def validate(objectives: Objectives, maker: ExampleMaker, corpus: Corpus, stage: Stage) -> dict[str, float]:
+def validate(
+    objectives: Objectives, maker: ExampleMaker, corpus: Corpus, stage: Stage, pairs: Pairs
+) -> dict[str, float]:
     """The loss of each of the stage's objectives, by language and pivot."""
     names, tasks = corpus.vocabulary.languages, []
     languages = sorted({names.index(name) for name in stage.languages})
     for language in languages:
         sequences = corpus.sequences(names[language], "validation")
         rows = np.flatnonzero(sequences.lengths() <= stage.max_tokens)[:_FUNCTIONS]
-        for objective in sorted(set(stage.objectives)) if len(rows) else ():
+        for objective in sorted(set(stage.objectives) - {"translation"}) if len(rows) else ():
             others = [other for other in languages if other != language]
             pivots = others if objective == "back_translation" else [language]
             tasks += [Task(objective, language, pivot, sequences, rows, (0,)) for pivot in pivots]
+    for direction, held_out in sorted(pairs.held_out.items()) if "translation" in stage.objectives else ():
+        if forward := [pair for pair in held_out if pair.is_forward][:_FUNCTIONS]:
+            tasks.append(Task.of_pairs(direction, forward, (0,)))
     scores = {}
     for examples in maker(tasks):
         task = examples.task

@@ -23,7 +23,15 @@ from transglot.training.corpus import similarity
 from transglot.training.corpus.documents import Document, read_documents
 from transglot.training.corpus.lexicon import Lexicon
 from transglot.training.corpus.licences import is_allowed
-from transglot.training.corpus.store import FORMAT_VERSION, INDEX_FILE, PARTS, Index, Part, SequenceWriter
+from transglot.training.corpus.store import (
+    FORMAT_VERSION,
+    INDEX_FILE,
+    PARTS,
+    Index,
+    Part,
+    SequenceWriter,
+    TextWriter,
+)
 
 _VALIDATION_ONE_IN = 100
 
@@ -46,6 +54,7 @@ class _Entry(NamedTuple):
     language: str
     part: Part
     words: list[Word]
+    code: str = ""
 
 
 def build_corpus(
@@ -90,13 +99,15 @@ def _encode(entries: Iterable[_Entry], vocabulary: Vocabulary, folder: Path, lef
         writers = {
             name: {part: SequenceWriter(folder, name, part, stack) for part in PARTS} for name in NAMES
         }
-        for language, part, words in entries:
+        texts = {name: TextWriter(folder, name, stack) for name in NAMES}
+        for language, part, words, code in entries:
             encoded = vocabulary.encode(words)
             if encoded.overflow and part != "files":
                 left_out["too many distinct names or literals"] += 1
                 continue
             writers[language][part].add(encoded.ids)
             if part == "functions":
+                texts[language].add(code)
                 np.add.at(counts[language], encoded.ids, 1)
     sizes = {name: {part: writer.size for part, writer in parts.items()} for name, parts in writers.items()}
     index = Index(FORMAT_VERSION, sizes, dict(left_out))
@@ -158,7 +169,7 @@ class _Selector:
             )
             validates = similarity.hashes_to_zero(ascii(plain), _VALIDATION_ONE_IN)
             is_file_held_out |= validates and len(functions) == 1
-            yield _Entry(document.language, "validation" if validates else "functions", words)
+            yield _Entry(document.language, "validation" if validates else "functions", words, function.code)
         if not is_file_held_out:
             yield from self._whole_file(document, functions)
 

@@ -13,6 +13,7 @@ from transglot.neural.vocabulary import Ids, Vocabulary
 
 FORMAT_VERSION = 1
 INDEX_FILE = "corpus.json"
+SUFFIXES = (".json", ".ids", ".ends", ".code")
 Part = Literal["files", "functions", "validation"]
 PARTS: tuple[Part, ...] = get_args(Part)
 _ID, _END = np.dtype("<u4"), np.dtype("<i8")
@@ -68,6 +69,31 @@ class SequenceWriter:
         self._ends.write(np.array(self.size.tokens, _END).tobytes())
 
 
+class Texts:
+    """The code of one language's `functions`, each closed by a NUL, which source code never holds."""
+
+    def __init__(self, path: Path, count: int) -> None:
+        self._bytes = _mapped(path, np.dtype(np.uint8), path.stat().st_size)
+        self._ends = np.flatnonzero(self._bytes == 0)
+        if len(self._ends) != count:
+            raise SourceError(f"does not hold what {INDEX_FILE} states; build the corpus again", str(path))
+
+    def __getitem__(self, at: int) -> str:
+        return self._bytes[self._ends[at - 1] + 1 if at else 0 : self._ends[at]].tobytes().decode()
+
+
+class TextWriter:
+    def __init__(self, folder: Path, language: str, stack: ExitStack) -> None:
+        self._file = stack.enter_context(_texts_path(folder, language).open("wb"))
+
+    def add(self, code: str) -> None:
+        self._file.write(code.encode() + b"\0")
+
+
+def _texts_path(folder: Path, language: str) -> Path:
+    return folder / f"{language}-functions.code"
+
+
 class Corpus:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -76,3 +102,10 @@ class Corpus:
 
     def sequences(self, language: str, part: Part) -> Sequences:
         return Sequences(self.folder / f"{language}-{part}", self.index.sizes[language][part])
+
+    def has_texts(self, language: str) -> bool:
+        """They are optional, and only pair-making reads them."""
+        return _texts_path(self.folder, language).is_file()
+
+    def texts(self, language: str) -> Texts:
+        return Texts(_texts_path(self.folder, language), self.index.sizes[language]["functions"].sequences)

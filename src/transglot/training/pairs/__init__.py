@@ -1,0 +1,1 @@
+"""Checked pairs: translations of the corpus's own functions that the checker has verified."""
