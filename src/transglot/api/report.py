@@ -11,7 +11,7 @@ from transglot.diagnostics import UsageError
 from transglot.files import write_atomically
 
 
-class FunctionReport(Grounds, frozen=True):
+class FunctionReport(Grounds, frozen=False):
     """One function, with the fields of its `Verdict`."""
 
     name: str
@@ -23,6 +23,10 @@ class FunctionReport(Grounds, frozen=True):
     line: int
     column: int | None = None
     reason: str = ""
+
+    @property
+    def verdict(self) -> Verdict:
+        return msgspec.convert(self, Verdict, from_attributes=True)
 
     @classmethod
     def from_verdict(

@@ -112,13 +112,7 @@ def _verdict(result: RunResult | CompileError) -> Verdict:
         return Verdict(Outcome.TIMEOUT)
     counts = _RESULTS.search(result.stdout)
     if not result.ok or not counts:
-        # Traces indent their frames, and the rest names the error.
-        causes = [
-            line for line in result.stderr.splitlines() if not line.startswith((" ", "\t", "Traceback"))
-        ]
-        cause = "\n".join(causes) or (
-            result.summary if not result.ok else "ended before printing its results"
-        )
+        cause = result.cause or (result.summary if not result.ok else "ended before printing its results")
         return Verdict(Outcome.RUNTIME_ERROR, cause[:_DETAIL_CHARACTERS])
     if counts[1] == counts[2] != "0":
         return Verdict(Outcome.PASS)

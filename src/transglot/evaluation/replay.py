@@ -105,7 +105,7 @@ def _difference(source: Subject, target: Subject | None, cases: Sequence[Case]) 
     built = yield from target.build(Probing.NONE, len(binding.target))
     if isinstance(built, CompileError):
         return f"it does not compile: {first_line(built.message)}"
-    judge = Judge(source, target, binding)
+    judge = Judge(source, target, binding, cases)
     planned = [judge.call(case) for case in cases]
     answers = iter(
         (yield from run(target.language, built.program, [c for c in planned if isinstance(c, Call)]))

@@ -9,6 +9,7 @@ from rich.table import Table
 from transglot.evaluation.checking import CheckScores
 from transglot.evaluation.judge import Outcome
 from transglot.evaluation.scoring import DirectionScores
+from transglot.evaluation.tables import direction_table
 
 _HEADINGS = {
     "bleu": "BLEU",
@@ -47,8 +48,10 @@ def as_json(directions: Sequence[DirectionScores]) -> bytes:
 
 def tables(directions: Sequence[DirectionScores]) -> list[Table]:
     shown = [name for name in _HEADINGS if any(getattr(scores, name) is not None for scores in directions)]
-    scores_table = _table("Scores (%)", ["Problems", "Left out", *(_HEADINGS[name] for name in shown)])
-    outcomes_table = _table(
+    scores_table = direction_table(
+        "Scores (%)", ["Problems", "Left out", *(_HEADINGS[name] for name in shown)]
+    )
+    outcomes_table = direction_table(
         "Outcomes of the greedy candidates", [outcome.capitalize() for outcome in Outcome]
     )
     for scores in directions:
@@ -66,7 +69,7 @@ def tables(directions: Sequence[DirectionScores]) -> list[Table]:
 
 
 def _check_table(checks: Mapping[str, CheckScores]) -> Table:
-    table = _table("With the checker (%)", [*_CHECK_HEADINGS.values(), "Verified, but wrong"])
+    table = direction_table("With the checker (%)", [*_CHECK_HEADINGS.values(), "Verified, but wrong"])
     rows = {label: [check] for label, check in checks.items()}
     if len(checks) > 1:
         rows["average"] = list(checks.values())
@@ -76,14 +79,6 @@ def _check_table(checks: Mapping[str, CheckScores]) -> Table:
         share = f"{100 * wrong / verified:.1f} ({wrong}/{verified})" if verified else ""
         cells = [_percent(values[name]) for name in _CHECK_HEADINGS]
         table.add_row(label, *cells, share, style="bold" if len(group) > 1 else None)
-    return table
-
-
-def _table(title: str, headings: Sequence[str]) -> Table:
-    table = Table(title=title, title_justify="left", box=None, pad_edge=False)
-    table.add_column("Direction", no_wrap=True)
-    for heading in headings:
-        table.add_column(heading, justify="right")
     return table
 
 

@@ -54,7 +54,7 @@ def translate_checked(
     sources = [Source(pair.source.gold.code, pair.source.language, pair.source.problem) for pair in pairs]
     options = Options(pairs[0].target.language, engine, model=model, sandbox=sandbox)
     return [
-        Translations(None if own.status == "untranslated" else code, verdict=Verdict(own.status, own.reason))
+        Translations(None if own.status == "untranslated" else code, verdict=own.verdict)
         for code, report in translate_sources(sources, options)
         for own in report.functions[:1]
     ]

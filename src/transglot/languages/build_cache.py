@@ -9,7 +9,9 @@ import json
 import os
 import shutil
 import tempfile
+import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +21,7 @@ from transglot.sandbox import Sandbox
 _STAMP = "stamp.json"
 _KEPT_PER_KIND = 4
 _IN_USE_SECONDS = 3600
+_BUILDING: defaultdict[Path, threading.Lock] = defaultdict(threading.Lock)
 
 
 def cache_folder() -> Path:
@@ -34,6 +37,11 @@ def cached_build(
     """
     digest = hashlib.sha256(json.dumps(inputs, sort_keys=True, default=str).encode()).hexdigest()
     entry = cache_folder() / kind / digest[:24]
+    with _BUILDING[entry]:
+        return _fresh_folder(sandbox, entry, build)
+
+
+def _fresh_folder(sandbox: Sandbox, entry: Path, build: Callable[[Path], Iterable[Path]]) -> Path:
     if _is_fresh(entry):
         with suppress(OSError):
             os.utime(entry)

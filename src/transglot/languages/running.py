@@ -88,6 +88,8 @@ class Toolchain(ABC):
 
     empty_program: ClassVar[str]
     """The least unit that compiles and runs."""
+    optimising_flags: ClassVar[tuple[str, ...]] = ()
+    """For `BuildOptions.flags`, where a slower compile makes a faster program."""
 
     def __init__(self, sandbox: Sandbox) -> None:
         self.sandbox = sandbox
@@ -95,6 +97,10 @@ class Toolchain(ABC):
     @abstractmethod
     def describe(self) -> str:
         """The compiler's version and place."""
+
+    def unit_of(self, code: str) -> Unit:
+        """A whole file as a unit, named as the language demands."""
+        return Unit(code)
 
     def compile(
         self, units: Sequence[Unit], options: BuildOptions | None = None

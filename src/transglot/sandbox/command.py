@@ -80,6 +80,12 @@ class RunResult:
         return self.ending is Ending.TIMEOUT
 
     @property
+    def cause(self) -> str:
+        """The lines of stderr that name an error. Traces indent their frames."""
+        lines = self.stderr.splitlines()
+        return "\n".join(line for line in lines if not line.startswith((" ", "\t", "Traceback")))
+
+    @property
     def summary(self) -> str:
         """The ending in a few words."""
         if self.ending is not Ending.EXITED:

@@ -48,6 +48,7 @@ class _Build:
 
 class CppToolchain(Toolchain):
     empty_program = "int main() {}"
+    optimising_flags = ("-O2",)
 
     def __init__(self, sandbox: Sandbox) -> None:
         super().__init__(sandbox)

@@ -10,6 +10,8 @@ from pathlib import Path
 
 from transglot.languages.batch_compiler import compile_with_driver
 from transglot.languages.build_cache import cached_build
+from transglot.languages.java.declarations import binary_name, is_main, public_class
+from transglot.languages.java.syntax import SYNTAX
 from transglot.languages.running import (
     BuildOptions,
     CompileError,
@@ -61,6 +63,13 @@ class JavaToolchain(SharingToolchain):
     def describe(self) -> str:
         version = re.search(r'JAVA_VERSION="(.*)"', (self._home / "release").read_text())
         return f"JDK {version[1] if version else 'of unknown version'} ({self._home})"
+
+    def unit_of(self, code: str) -> Unit:
+        root = SYNTAX.parse(code).root_node
+        main = next((each for each in SYNTAX.functions(code) if is_main(each.node)), None)
+        name, stem = binary_name(main.node) if main else "Main", public_class(root) or "Main"
+        is_own_file = name.rpartition(".")[2] == stem
+        return Unit(code, name) if is_own_file else Unit("", name, {f"code/{stem}.java": code})
 
     def _compile(self, units: Sequence[Unit], options: BuildOptions) -> list[Program | CompileError]:
         library = (self._library(options.library),) if options.library else ()
