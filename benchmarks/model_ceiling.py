@@ -28,60 +28,68 @@ STEPS, MILLISECONDS = 10**15, 1000
 SCRIPTS_TOLERANCE = Comparer(1e-3)
 
 
-def outcomes_of(script: Script, rows: Sequence[Sequence[Value]]) -> Task[list[Outcome | None]]:
-    """None for arguments that the function cannot take."""
-    harness = harness_of(script.language).assemble([script.gold.code])
-    subject = Subject(harness, harness.routines[0])
-    types = [parameter.type for parameter in subject.signature.parameters]
-    built = yield from subject.build(Probing.NONE, len(types))
-    if not isinstance(built, Built):
-        return [None] * len(rows)
-    takes = [len(row) == len(types) and all(map(fits, row, types)) for row in rows]
-    calls = [
-        Call(tuple(map(adapt, row, types)), STEPS, MILLISECONDS)
-        for row, is_taken in zip(rows, takes, strict=True)
-        if is_taken
-    ]
-    answers = iter((yield from run(script.language, built.program, calls)))
-    return [next(answers) if is_taken else None for is_taken in takes]
+class Gold:
+    """A script's own function, compiled."""
+
+    def __init__(self, script: Script) -> None:
+        harness = harness_of(script.language).assemble([script.gold.code])
+        self.script, self._subject = script, Subject(harness, harness.routines[0])
+        self._types = [parameter.type for parameter in self._subject.signature.parameters]
+
+    def build(self) -> Task[None]:
+        self._built = yield from self._subject.build(Probing.NONE, len(self._types))
+
+    def outcomes(self, rows: Sequence[Sequence[Value]]) -> Task[list[Outcome | None]]:
+        """None where it does not return, or cannot take the arguments."""
+        if not isinstance(self._built, Built):
+            return [None] * len(rows)
+        calls = {
+            at: Call(tuple(map(adapt, row, self._types)), STEPS, MILLISECONDS)
+            for at, row in enumerate(rows)
+            if len(row) == len(self._types) and all(map(fits, row, self._types))
+        }
+        outcomes = yield from run(self.script.language, self._built.program, list(calls.values()))
+        returned = {at: each for at, each in zip(calls, outcomes, strict=True) if each.end is End.RETURNED}
+        return [returned.get(at) for at in range(len(rows))]
+
+
+def as_left(row: Sequence[Value], outcome: Outcome | None) -> Sequence[Value]:
+    """A script that compares results gives both functions the same arrays, the candidate first."""
+    if outcome is None or outcome.result is None:
+        return row
+    pairs = zip(row, outcome.arguments, strict=True)
+    return [new if isinstance(old, list) and isinstance(new, list) else old for old, new in pairs]
 
 
 def agrees(gold: Outcome, source: Outcome | None) -> bool:
-    if source is None or source.end is not End.RETURNED:
+    if source is None:
         return False
     if gold.result is None:
         return SCRIPTS_TOLERANCE.same(list(gold.arguments), list(source.arguments))
     return SCRIPTS_TOLERANCE.same(gold.result, source.result)
 
 
-def measure(scripts: Sequence[Script]) -> Task[dict[tuple[str, str], bool]]:
-    """For one problem, by direction. Inputs on which the target's own function fails here do not count."""
-    rows = [(script.language, row) for script in scripts for row in script_inputs(script)]
-    results = yield from gather(outcomes_of(script, [row for _, row in rows]) for script in scripts)
-    by_language = {script.language: own for script, own in zip(scripts, results, strict=True)}
-    passes = {}
-    for target, golds in by_language.items():
-        usable = {
-            at: gold
-            for at, gold in enumerate(golds)
-            if rows[at][0] == target and gold and gold.end is End.RETURNED
-        }
-        for source in by_language.keys() - {target} if usable else ():
-            passes[source, target] = all(agrees(gold, by_language[source][at]) for at, gold in usable.items())
-    return passes
+def passes(source: Gold, target: Gold) -> Task[bool | None]:
+    """Inputs on which the target's own function fails here do not count. None if that leaves none."""
+    rows = script_inputs(target.script)
+    ours = yield from source.outcomes(rows)
+    theirs = yield from target.outcomes(list(map(as_left, rows, ours)))
+    verdicts = [agrees(gold, own) for gold, own in zip(theirs, ours, strict=True) if gold]
+    return all(verdicts) if verdicts else None
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("scripts", type=Path)
     benchmark = Benchmark.load(parser.parse_args().scripts)
-    problems = sorted({problem for scripts in benchmark.scripts.values() for problem in scripts})
-    groups = [[own[problem] for own in benchmark.scripts.values() if problem in own] for problem in problems]
+    golds = {script: Gold(script) for scripts in benchmark.scripts.values() for script in scripts.values()}
     with Sandbox() as sandbox:
-        results = Workshop(sandbox).finish(gather(measure(group) for group in groups if len(group) > 1))
-    for direction in benchmark.directions():
-        passes = [result[direction] for result in results if direction in result]
-        print(" to ".join(direction), share(sum(passes), len(passes)))
+        workshop = Workshop(sandbox)
+        workshop.finish(gather(gold.build() for gold in golds.values()))
+        for direction in benchmark.directions():
+            tasks = (passes(golds[pair.source], golds[pair.target]) for pair in benchmark.pairs(*direction))
+            known = [each for each in workshop.finish(gather(tasks)) if each is not None]
+            print(" to ".join(direction), share(sum(known), len(known)))
 
 
 if __name__ == "__main__":
