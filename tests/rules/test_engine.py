@@ -66,7 +66,7 @@ def test_sharing_that_values_cannot_express_is_refused_only_for_them():
 def test_a_refusal_costs_only_its_own_function(target, run_all):
     code, report = unchecked(PARTLY_KNOWN, "java", target)
     refused = {function.name for function in report.functions() if function.status == "untranslated"}
-    assert refused == {"<module>", "Shop.read", "Shop.price"}
+    assert refused == {"Shop.read"}
     assert run_all(target, [code], standalone=True) == ["42\n"]
 
 

@@ -11,7 +11,7 @@ from transglot.ir.constants import integer, text
 from transglot.ir.refusal import Place
 from transglot.ir.validator import faults
 from transglot.languages import NAMES
-from transglot.languages.layout import layout_of
+from transglot.languages.writing.outline import text_of
 from transglot.rules.engine import write
 
 TYPES = [t.I32, t.I32, t.I64, t.U32, t.U64]
@@ -125,8 +125,8 @@ def program(seed, language):
     module = Generator(seed).module()
     assert [fault for function in module.functions for fault in faults(function)] == []
     output = write(module, language)
-    assert [piece.refusal for piece in output.pieces if piece.refusal] == []
-    return layout_of(language).file("Main", [*output.support, *(piece.code for piece in output.pieces)])
+    assert [each.refusal for each in output.outcomes.values() if each.refusal] == []
+    return text_of(output.files[0], language)
 
 
 SEEDS = range(3)

@@ -12,7 +12,7 @@ from transglot.ir.build import call, convert
 from transglot.ir.constants import text
 from transglot.ir.refusal import Place
 from transglot.languages import NAMES
-from transglot.languages.layout import layout_of
+from transglot.languages.writing.outline import text_of
 from transglot.rules import Request
 from transglot.rules.engine import read, write
 
@@ -42,7 +42,7 @@ def program(case, target):
     body = [n.Evaluate(call("print", line)) for line in lines]
     module.functions.append(n.Function("main", Place(1, 1), body=body, role=n.Role.ENTRY))
     output = write(module, target)
-    return layout_of(target).file("Main", [*output.support, *(piece.code for piece in output.pieces)])
+    return text_of(output.files[0], target)
 
 
 @pytest.fixture(scope="module")

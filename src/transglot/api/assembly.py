@@ -1,8 +1,10 @@
 """From a settled draft to its file and its report. Whatever is not right says so in both."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from transglot.api.drafts import MODULE, Draft, Unit
+from msgspec.structs import replace
+
+from transglot.api.drafts import GLOBAL_NOT_RUN, MODULE, Draft, Unit
 from transglot.api.report import FunctionReport
 from transglot.checker.verdicts import Verdict
 from transglot.languages.layout import Role
@@ -20,9 +22,7 @@ def assemble(draft: Draft) -> str:
             blocks.append(
                 f"{blocks.pop()}\n{block}" if before and blocks and _are_neighbours(before, unit) else block
             )
-    has_heading = bool(draft.units) and draft.units[0].item.role is Role.COMMENT and bool(draft.units[0].lead)
-    at = has_heading if draft.support_comes_first else len(blocks)
-    return draft.target.file(draft.stem, [*blocks[:at], *draft.support, *blocks[at:]])
+    return draft.target.file(draft.stem, blocks)
 
 
 def _are_neighbours(first: Unit, second: Unit) -> bool:
@@ -38,7 +38,7 @@ def _block(draft: Draft, unit: Unit, stubs: set[str]) -> Iterator[str]:
     yield from map(target.comment, unit.lead)
     if unit.chosen is not None:
         if verdict and verdict.status == "mismatch":
-            yield target.comment(_mismatch_notice(verdict))
+            yield target.comment(mismatch_notice(verdict))
         yield unit.candidates[unit.chosen]
     elif verdict:
         yield target.comment(f"UNTRANSLATED: {verdict.reason}\n{unit.item.code}")
@@ -50,7 +50,7 @@ def _block(draft: Draft, unit: Unit, stubs: set[str]) -> Iterator[str]:
             yield stub
 
 
-def _mismatch_notice(verdict: Verdict) -> str:
+def mismatch_notice(verdict: Verdict) -> str:
     example = verdict.counterexample
     if not example:
         return f"MISMATCH: {verdict.reason}"
@@ -65,8 +65,6 @@ def _guess(draft: Draft, unit: Unit) -> str:
 
 def _stub(draft: Draft, unit: Unit) -> str:
     target = draft.target
-    if unit.stub:
-        return unit.stub
     if unit.item.role is Role.ENTRY:
         return target.entry(target.throw("the entry point was not translated"))
     if not unit.name:
@@ -88,7 +86,7 @@ def _sound_header(draft: Draft, unit: Unit) -> str | None:
 
 
 def reports(draft: Draft) -> list[FunctionReport]:
-    """One for each function and method, and one for all top-level code, with its worst status."""
+    """One for each function and method, and one for all top-level code."""
     functions, top_level = [], []
     for unit in draft.units:
         if not unit.verdict:
@@ -100,11 +98,20 @@ def reports(draft: Draft) -> list[FunctionReport]:
             )
         if not item.function and not item.methods:
             top_level.append(_report(unit, unit.verdict, MODULE, "", item.line))
+    return with_top_level(functions, top_level)
+
+
+def with_top_level(
+    functions: list[FunctionReport], top_level: Sequence[FunctionReport]
+) -> list[FunctionReport]:
+    """All top-level code gets one report, with its worst status. Globals count only if they are all of it."""
     if top_level:
-        worst = min(top_level, key=lambda report: _WORST_FIRST.index(report.status))
+        worst = min(
+            top_level, key=lambda each: (each.reason == GLOBAL_NOT_RUN, _WORST_FIRST.index(each.status))
+        )
         others = [r for r in top_level if r is not worst and r.status == "untranslated"]
-        worst.notes = [*worst.notes, *(f"also untranslated, at line {r.line}: {r.reason}" for r in others)]
-        functions.append(worst)
+        more = (f"also untranslated, at line {r.line}: {r.reason}" for r in others)
+        functions.append(replace(worst, notes=[*worst.notes, *more]))
     return functions
 
 
@@ -112,7 +119,6 @@ def _report(unit: Unit, verdict: Verdict, name: str, signature: str, line: int) 
     report = FunctionReport.from_verdict(
         verdict, name=name, signature=signature, line=line, engine=unit.engine
     )
-    report.notes = [*report.notes, *unit.notes]
     if verdict.status == "untranslated":
         report.line, report.column = unit.place or (line, unit.item.column)
     return report

@@ -23,8 +23,6 @@ class Unit:
     engine: str | None = None
     candidates: list[str] = field(default_factory=list)  # best first; all parse
     guess: str = ""  # an answer that is not fit to be live code
-    stub: str = ""  # a body that throws, under the signature that its callers were written for
-    notes: list[str] = field(default_factory=list)  # the engine's own, for the report
     chosen: int | None = None
     verdict: Verdict | None = None
     place: tuple[int, int] | None = None  # of the construct that stopped it, where that is not its start
@@ -43,8 +41,7 @@ class Draft:
     target: Layout
     units: list[Unit]
     names: dict[str, str]  # all that the file declares, with its name in the target
-    support: list[str] = field(default_factory=list)  # helpers that belong to no one unit
-    support_comes_first: bool = True
+    support: list[str] = field(default_factory=list)  # what the candidates may use besides the units
 
     @classmethod
     def of(cls, code: str, stem: str, source: str, target: str) -> "Draft":

@@ -1,56 +1,96 @@
 """Asking the model for the functions that the rules refuse or get wrong. Only a verified answer goes live."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
-from transglot.api import choosing
+from transglot.api import choosing, refining
 from transglot.api.drafts import Draft, Unit
+from transglot.api.programs import Entry, Program
+from transglot.checker.verdicts import Verdict
 from transglot.languages.layout import Role
+from transglot.rules import Role as RulesRole
+
+_KEPT = Verdict("unchecked")
 
 
-def _needs_help(unit: Unit) -> bool:
-    is_readable = unit.item.role is Role.FUNCTION and unit.function is not None and bool(unit.name)
-    return is_readable and unit.verdict is not None and unit.verdict.status in ("untranslated", "mismatch")
+def _needs_help(entry: Entry) -> bool:
+    is_free = (
+        entry.heading is not None and entry.outcome.role is RulesRole.FUNCTION and not entry.outcome.is_member
+    )
+    return is_free and entry.verdict("").status in ("untranslated", "mismatch")
 
 
-def ask_the_model(drafts: Sequence[Draft], beam: int, model: Path | None, check: bool, sandbox: bool) -> None:
-    drafts = [draft for draft in drafts if any(map(_needs_help, draft.units))]
-    if not drafts:
+def ask_the_model(
+    programs: Sequence[Program], beam: int, model: Path | None, check: bool, sandbox: bool
+) -> None:
+    programs = [
+        each for each in programs if len(each.request.files) == 1 and any(map(_needs_help, each.entries))
+    ]
+    if not programs:
         return
     # Only now, since the model and what it runs on are slow to load.
     from transglot.api import neural_engine
 
     if model is None and not neural_engine.has_model():
         return
-    trials = [replace(draft, units=list(map(_for_trial, draft.units))) for draft in drafts]
-    neural_engine.propose(trials, beam, model)
+    drafts, asked = zip(*map(_drafted, programs), strict=True)
+    neural_engine.propose(drafts, beam, model)
     if check:
-        for unit in (unit for trial in trials for unit in trial.units if unit.name and unit.candidates):
+        for unit in (unit for draft in drafts for unit in draft.units if unit.candidates):
             unit.verdict = None
-        choosing.choose(trials, sandbox)
-    for draft, trial in zip(drafts, trials, strict=True):
-        _adopt(draft, trial)
+        choosing.choose(drafts, sandbox)
+    answered = []
+    for program, units in zip(programs, asked, strict=True):
+        for entry, unit in units.items():
+            entry.guess = unit.candidates[unit.chosen or 0] if unit.candidates else unit.guess
+        if verified := [e for e, unit in units.items() if unit.verdict and unit.verdict.status == "verified"]:
+            answered.append((program, verified))
+    _adopt(answered, neural_engine.ENGINE, sandbox)
 
 
-def _for_trial(unit: Unit) -> Unit:
-    if _needs_help(unit):
-        return replace(unit, candidates=[], chosen=None, verdict=None, guess="", stub="", notes=[])
-    return replace(unit, function=None)
-
-
-def _adopt(draft: Draft, trial: Draft) -> None:
-    pairs = list(zip(draft.units, trial.units, strict=True))
-    breaks_callers = any(old.candidates and not _needs_help(old) and not new.candidates for old, new in pairs)
-    adopted: set[str] = set()
-    for at, (old, new) in enumerate(pairs):
-        if not _needs_help(old):
+def _drafted(program: Program) -> tuple[Draft, dict[Entry, Unit]]:
+    """With the rules' answers for the other functions, which the model's may call."""
+    request, [file] = program.request, program.request.files
+    draft = Draft.of(file.code, file.output, request.source, request.target)
+    codes: dict[object, str] = {
+        piece.about: piece.code for written in program.output.files for piece in written.pieces
+    }
+    entries = {each.heading.line: each for each in program.entries if each.heading}
+    globals_ = (
+        codes.get(e.subject, "")
+        for e in program.entries
+        if e.outcome.role is RulesRole.GLOBALS and not e.outcome.is_member
+    )
+    draft.support = [*program.output.helpers, *globals_]
+    units, asked = [], {}
+    for unit in draft.units:
+        entry = entries.get(unit.item.function.line) if unit.item.function else None
+        if unit.item.role is not Role.FUNCTION or not entry or not unit.name:
             continue
-        if new.verdict and new.verdict.status == "verified" and not breaks_callers and old.item.function:
-            draft.units[at] = new
-            adopted.add(old.item.function.qualified_name)
-        elif not old.candidates:
-            old.guess = new.candidates[new.chosen or 0] if new.candidates else new.guess or old.guess
-    for old, new in pairs:
-        if old.verdict and old.verdict.blamed in adopted and new.verdict and not new.verdict.blamed:
-            old.verdict = new.verdict if old.candidates else old.verdict
+        units.append(unit)
+        if _needs_help(entry):
+            asked[entry] = unit
+            continue
+        unit.function, unit.verdict, unit.name = None, _KEPT, entry.outcome.name or unit.name
+        unit.candidates, unit.chosen = list(filter(None, [codes.get(entry.subject)])), 0
+    draft.units = units
+    return draft, asked
+
+
+def _adopt(answered: Sequence[tuple[Program, list[Entry]]], engine: str, sandbox: bool) -> None:
+    """An answer must also hold in the whole file, where its callers were written for the rules' signature."""
+    before = {entry: entry.result for program, _ in answered for entry in program.entries}
+    for program, entries in answered:
+        for entry in entries:
+            entry.code = entry.guess
+        for entry in (each for each in program.entries if each.is_live):
+            entry.result = None
+    refining.check([program for program, _ in answered], sandbox)
+    for program, entries in answered:
+        is_sound = not any(each.is_live and each.result and each.result.is_broken for each in program.entries)
+        if is_sound and all(each.verdict("").status == "verified" for each in entries):
+            for entry in entries:
+                entry.engine = engine
+        else:
+            for entry in program.entries:
+                entry.code, entry.result = None, before[entry]

@@ -1,123 +1,202 @@
 """Getting the plainest translation that the check accepts out of the rules.
 
 The first attempt leaves out the guards that only unusual inputs need. A function that the check then finds
-fault with is written again with each `Caution`, and gets the first that mends it.
+fault with is written again with each `Caution`, and gets the first that mends it. One that does not compile
+is left out, so that the rest of its file does.
 """
 
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
-from transglot.api import choosing
-from transglot.api.drafts import Draft, Unit
-from transglot.api.rule_engine import drafted
-from transglot.checker import try_types
-from transglot.checker.findings import RAISES_ON_OVERFLOW
-from transglot.rules import Caution, Request
+from transglot.api.drafts import MODULE
+from transglot.api.programs import Entry, Program, headings
+from transglot.checker import PortJob, check_ports, try_types
+from transglot.ir.refusal import TOO_WIDE
+from transglot.ir.types import Type
+from transglot.languages import syntax_of
+from transglot.rules import Caution, Request, Role
 
 _CAUTIONS = (Caution.DOMAIN, Caution.INDEXES, Caution.WIDTH, Caution.ORDER, Caution.INFINITY, Caution.EXACT)
 _MOST_ROUNDS = 3
 """Mending a function can bring out a fault in its callers."""
-_LARGEST_MODEST_INPUT = 10_000
 _RANKS = ("verified", "unchecked", "mismatch", "untranslated")
+_BROKEN = "this code: what they make of it does not compile"
+_TOP_LEVEL = 0
 
 
-@dataclass
-class _File:
-    request: Request
-    draft: Draft
-
-    def under(self, cautions: dict[int, Caution]) -> "_File":
-        request = replace(self.request, cautions={**self.request.cautions, **cautions})
-        return _File(request, drafted(request, self.draft.stem))
-
-    def functions(self) -> dict[int, Unit]:
-        return {unit.item.line: unit for unit in self.draft.units if unit.name}
-
-    def code(self) -> list[str]:
-        return [unit.guess or "".join(unit.candidates) for unit in self.draft.units]
-
-
-def checked_drafts(requests: Sequence[Request], stems: Sequence[str], sandbox: bool) -> list[Draft]:
-    found = try_types([(request.source, request.code) for request in requests], sandbox=sandbox)
-    typed = [replace(request, parameter_types=types) for request, types in zip(requests, found, strict=True)]
-    files = [_File(request, drafted(request, stem)) for request, stem in zip(typed, stems, strict=True)]
-    choosing.choose([file.draft for file in files], sandbox)
-    tried: list[set[int]] = [set() for _ in files]
+def checked(programs: Sequence[Program], sandbox: bool) -> list[Program]:
+    programs = _with_tried_types(programs, sandbox)
+    check(programs, sandbox)
+    programs = _without_broken(programs, sandbox)
+    tried: list[set[object]] = [set() for _ in programs]
     for _ in range(_MOST_ROUNDS):
-        variants = [list(_variants(file, done)) for file, done in zip(files, tried, strict=True)]
+        variants = [list(_variants(program, done)) for program, done in zip(programs, tried, strict=True)]
         if not any(variants):
             break
-        choosing.choose([variant.draft for group in variants for variant in group], sandbox)
-        files = [_best(file, group) for file, group in zip(files, variants, strict=True)]
-        choosing.choose([file.draft for file in files if not _is_settled(file.draft)], sandbox)
-    return [file.draft for file in files]
+        check([each for group in variants for each in group], sandbox, _is_cautious)
+        programs = [_best(program, group) for program, group in zip(programs, variants, strict=True)]
+        check(programs, sandbox)
+    return _without_broken(programs, sandbox)
 
 
-def _is_settled(draft: Draft) -> bool:
-    return all(unit.verdict or not unit.candidates for unit in draft.units)
+def check(
+    programs: Sequence[Program], sandbox: bool, wants: Callable[[Program, Entry], bool] = lambda *_: True
+) -> None:
+    """Give a result to each entry that can have one and lacks it."""
+    asked = [pair for program in programs for pair in _jobs(program, wants)]
+    for (_, entries), verdicts in zip(
+        asked, check_ports([job for job, _ in asked], sandbox=sandbox), strict=True
+    ):
+        waiting = list(verdicts)
+        for entry in entries:
+            wanted = (entry.heading.line, entry.heading.qualified_name) if entry.heading else None
+            found = (
+                each
+                for each in waiting
+                if (each.line, each.name) == wanted or (not wanted and each.name == MODULE)
+            )
+            if (result := next(found, None)) is not None:
+                waiting.remove(result)
+            entry.result = result
 
 
-def _overflows_early(unit: Unit) -> bool:
-    """The check also tries numbers so large that no one would want `BigInteger` for their sake."""
-    notes = (
-        [note for note in unit.verdict.notes if note.startswith(RAISES_ON_OVERFLOW)] if unit.verdict else []
+def _jobs(program: Program, wants: Callable[[Program, Entry], bool]) -> Iterator[tuple[PortJob, list[Entry]]]:
+    request, by_file = program.request, defaultdict[str, list[Entry]](list)
+    for entry in program.entries:
+        by_file[entry.file.path].append(entry)
+    sources, targets, suffix = (
+        {each.path: each.code for each in request.files},
+        None,
+        syntax_of(request.target).suffixes[0],
     )
-    return any(
-        all(int(digits) <= _LARGEST_MODEST_INPUT for digits in re.findall(r"\b\d+", note)) for note in notes
-    )
+    for file in request.files:
+        live = [each for each in by_file[file.path] if each.is_live]
+        entries = [each for each in live if not each.result and wants(program, each)]
+        if not entries or (program.wanted is not None and file.path not in program.wanted):
+            continue
+        targets, path = targets or program.texts(with_notices=False), file.output + suffix
+        job = PortJob(
+            request.source, file.code, request.target, targets[path],
+            names={(h.line, h.name): e.outcome.name for e in live if (h := e.heading) and e.outcome.name},
+            lines={each.heading.line if each.heading else _TOP_LEVEL for each in entries},
+            stdin=program.stdin,
+        )  # fmt: skip
+        if len(sources) > 1:
+            job = replace(
+                job, source_path=file.path, target_path=path, source_files=sources, target_files=targets
+            )
+        yield job, entries
 
 
-def _fault(unit: Unit) -> int:
+def _under(program: Program, request: Request) -> Program:
+    return Program(request, program.stdin, program.wanted)
+
+
+def _with_tried_types(programs: Sequence[Program], sandbox: bool) -> list[Program]:
+    asked = [(program, file) for program in programs for file in program.request.files]
+    found = try_types([(program.request.source, file.code) for program, file in asked], sandbox=sandbox)
+    tried = defaultdict[Program, dict[int, Sequence[Type]]](dict)
+    for (program, file), types in zip(asked, found, strict=True):
+        for each in headings(program.request.source, file.code) if types else ():
+            tried[program].update(
+                {each.first_line + file.offset: types[each.line]} if each.line in types else {}
+            )
+    return [_under(each, replace(each.request, parameter_types=tried[each])) for each in programs]
+
+
+def _without_broken(programs: Sequence[Program], sandbox: bool) -> list[Program]:
+    def mended(program: Program) -> Program:
+        broken = [each for each in program.entries if each.is_live and each.result and each.result.is_broken]
+        if not broken:
+            return program
+        refused = {**program.request.refused, **{each.outcome.place: _BROKEN for each in broken}}
+        again = _under(program, replace(program.request, refused=refused))
+        results = {each.key: each.result for each in program.entries if not each.is_live or each in broken}
+        for entry in again.entries:
+            entry.result = results.get(entry.key)
+        return again
+
+    for _ in range(_MOST_ROUNDS):
+        if (again := list(map(mended, programs))) == list(programs):
+            break
+        check(programs := again, sandbox)
+    return list(programs)
+
+
+def _fault(entry: Entry) -> int:
     """Zero for a function with which nothing is wrong."""
-    if not unit.verdict:
-        return 0
-    is_doubted = unit.verdict.status == "unchecked" and ", as with " in unit.verdict.reason
-    return 2 * _RANKS.index(unit.verdict.status) + is_doubted + _overflows_early(unit)
+    result = entry.result
+    doubts = result.is_doubted + result.outgrows + 4 * result.is_broken if result else 0
+    return 2 * _RANKS.index(entry.verdict("").status) + doubts
 
 
-def _variants(file: _File, done: set[int]) -> Iterator[_File]:
+def _is_cautious(program: Program, entry: Entry) -> bool:
+    return entry.outcome.place.line in program.request.cautions
+
+
+def _lines(program: Program, entries: Sequence[Entry]) -> list[int]:
+    """The fault of a whole program or class may lie in any function that is not verified."""
+    is_wide = any(each.outcome.role is Role.ENTRY or each.outcome.is_member for each in entries)
+    others = (each for each in program.entries if is_wide and each.verdict("").status != "verified")
+    return [each.outcome.place.line for each in (*entries, *others)]
+
+
+def _variants(program: Program, done: set[object]) -> Iterator[Program]:
     """Those whose code differs, for the functions at fault that have not had their turn."""
-    units = {line: unit for line, unit in file.functions().items() if line not in done and unit.verdict}
-    wrong = [
-        line
-        for line, unit in units.items()
-        if (unit.verdict and unit.verdict.status == "mismatch") or _fault(unit) == 3
+    results = [
+        (each, each.result)
+        for each in program.entries
+        if each.key not in done and each.is_live and each.result
     ]
-    growing = [
-        line
-        for line, unit in units.items()
-        if _overflows_early(unit) or (unit.verdict and "64 bits" in unit.verdict.reason)
+    wrong = [each for each, result in results if result.verdict.status == "mismatch" or result.is_doubted]
+    growing = [each for each, result in results if result.outgrows]
+    growing += [
+        each
+        for each in program.entries
+        if each.key not in done and each.outcome.refusal and each.outcome.refusal.construct == TOO_WIDE
     ]
-    done.update(wrong, growing)
-    choices = [dict.fromkeys(wrong, caution) for caution in _CAUTIONS if wrong]
+    done.update(each.key for each in (*wrong, *growing))
+    choices = [dict.fromkeys(_lines(program, wrong), caution) for caution in _CAUTIONS if wrong]
     choices += [
-        dict.fromkeys(wrong + growing, Caution.UNBOUNDED | more)
+        dict.fromkeys(_lines(program, wrong + growing), Caution.UNBOUNDED | more)
         for more in (Caution.NONE, Caution.DOMAIN | Caution.INDEXES)
         if wrong or growing
     ]
-    seen = [file.code()]
+    seen = [_code(program)] if choices else []
     for cautions in choices:
-        if (variant := file.under(cautions)).code() not in seen:
-            seen.append(variant.code())
+        variant = _under(program, replace(program.request, cautions={**program.request.cautions, **cautions}))
+        if _code(variant) not in seen:
+            seen.append(_code(variant))
             yield variant
 
 
-def _best(file: _File, variants: Sequence[_File]) -> _File:
+def _code(program: Program) -> list[str]:
+    return [piece.code for written in program.output.files for piece in written.pieces]
+
+
+def _best(program: Program, variants: Sequence[Program]) -> Program:
     """Each function as in the first variant that does best by it, and that breaks no other."""
-    own, chosen = file.functions(), dict[int, _File]()
+    own, cautions = {each.key: each for each in program.entries}, dict(program.request.cautions)
+    by_key = {variant: {each.key: each for each in variant.entries} for variant in variants}
     sound = [
-        v
-        for v in variants
-        if all(u.candidates or not own[line].candidates for line, u in v.functions().items() if line in own)
+        variant
+        for variant, entries in by_key.items()
+        if all(each.is_live or not own[key].is_live for key, each in entries.items() if key in own)
     ]
-    for line, unit in own.items():
-        rivals = [each for each in sound if line in each.request.cautions and line in each.functions()]
-        best = min(rivals, key=lambda each: _fault(each.functions()[line]), default=None)
-        if best and _fault(best.functions()[line]) < _fault(unit):
-            chosen[line] = best
-    if not chosen:
-        return file
-    mixed = file.under({line: variant.request.cautions[line] for line, variant in chosen.items()})
-    same = next((variant for variant in variants if variant.code() == mixed.code()), None)
-    return _File(mixed.request, same.draft) if same else mixed
+    for key, entry in own.items():
+        rivals = [each for each in sound if key in by_key[each] and by_key[each][key].result]
+        best = min(rivals, key=lambda each: _fault(by_key[each][key]), default=None)
+        if best and _fault(by_key[best][key]) < _fault(entry):
+            for line in _lines(program, [entry]):
+                cautions[line] = cautions.get(line, Caution.NONE) | best.request.cautions.get(
+                    line, Caution.NONE
+                )
+    if cautions == program.request.cautions:
+        return program
+    mixed = _under(program, replace(program.request, cautions=cautions))
+    same = next((variant for variant in variants if _code(variant) == _code(mixed)), None)
+    for entry in mixed.entries:
+        known = by_key[same].get(entry.key) if same and entry.is_live else own.get(entry.key)
+        entry.result = known.result if known and (same or not entry.is_live) else None
+    return mixed

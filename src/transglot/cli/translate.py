@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option
 
-from transglot.cli.check_options import NoSandbox, ReportPath, Strict
+from transglot.cli.check_options import NoSandbox, ReportPath, StdinFiles, Strict
 from transglot.cli.console import progress_bars, say
 from transglot.diagnostics import SourceError, UsageError
 
@@ -43,6 +43,7 @@ def command(
         str | None, Option(metavar="GLOB", help="Of a folder, only the files that match.")
     ] = None,
     no_check: Annotated[bool, Option("--no-check", help="Compile and run nothing.")] = False,
+    stdin: StdinFiles = None,
     strict: Strict = False,
     no_sandbox: NoSandbox = False,
     report: ReportPath = None,
@@ -50,9 +51,11 @@ def command(
     """Translate code, and check each function by running it against its source."""
     from transglot.api.report import Report
     from transglot.api.translation import Options
+    from transglot.files import read_source
     from transglot.languages import require_language
 
-    options = Options(target, engine, beam, model, check=not no_check, sandbox=not no_sandbox, exact=exact)
+    samples = [read_source(each) for each in stdin or ()]
+    options = Options(target, engine, beam, model, not no_check, not no_sandbox, exact, samples)
     source = source and require_language(source)
     if path.is_dir():
         result = Report(_translate_folder(path, source, output, only, force, options))
@@ -73,10 +76,10 @@ def _translate_folder(
 
     if output is None:
         raise UsageError(f"{path}: a folder needs -o, the folder to write")
-    planned = folders.plan_folder(path, language, options.target, output, only)
-    folders.require_free([file.output for file in planned], force)
+    folder = folders.Folder(path, language, options, output, only)
+    folders.require_free(folder.outputs(), force)
     with progress_bars() as bars:
-        done = bars.track(folders.translate_files(planned, options), len(planned), description="Translating")
+        done = bars.track(folder.translate(force), len(folder.chosen), description="Translating")
         return sorted(done, key=lambda file: file.source)
 
 

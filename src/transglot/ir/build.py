@@ -11,7 +11,17 @@ from typing import ClassVar
 
 from transglot.ir import types as t
 from transglot.ir.constants import integer, zero_of
-from transglot.ir.lattice import arithmetic_type, essence, is_known, item_of, join, required
+from transglot.ir.lattice import (
+    arithmetic_type,
+    as_ancestor,
+    bind_type_parameters,
+    essence,
+    is_known,
+    item_of,
+    join,
+    required,
+    specialised,
+)
 from transglot.ir.nodes import (
     NOTHING,
     Assign,
@@ -24,6 +34,7 @@ from transglot.ir.nodes import (
     Evaluate,
     Expr,
     If,
+    Invoke,
     Lambda,
     Literal,
     Update,
@@ -172,6 +183,22 @@ class Builder:
                 return self.call("set.from", self.coerce(self.listed(expr), t.ListOf(item)), result=wanted)
         raise Mismatch(f"{expr.type} where {wanted} is needed")
 
+    def object(self, expr: Expr, wanted: t.ObjectOf) -> Expr:
+        """An object stands for one of its ancestors as it is, and a null stays one."""
+        match expr:
+            case Call("convert", (inner,), t.OptionalOf()):
+                return self.coerce(inner, wanted)
+        seen = as_ancestor(required(expr.type), wanted.of)
+        if seen is None or (is_known(seen) and join(essence(seen), essence(wanted)) is None):
+            raise Mismatch(f"{expr.type} where {wanted} is needed")
+        match expr:
+            case Call("instance", (Invoke(made),)) if made.is_constructor and is_known(wanted):
+                given: dict[Type, Type] = {}  # A new object takes its type arguments from where it goes.
+                bind_type_parameters(as_ancestor(made.result, wanted.of) or wanted, wanted, given)
+                bind_type_parameters(made.result, expr.type, given)
+                return Call("instance", expr.args, specialised(made.result, given))
+        return Call("object.view", (expr,), seen) if isinstance(expr.type, t.OptionalOf) else expr
+
     def macro(self, name: str) -> Callable[..., Expr] | None:
         """What a table may name besides operations."""
         return None
@@ -207,8 +234,10 @@ class Builder:
                 source, wanted
             ):
                 return Call("choose", (condition, *(self.coerce(each, wanted) for each in choices)), wanted)
-            case Literal(None) if isinstance(wanted, t.OptionalOf):
+            case Literal(None) if isinstance(wanted, t.OptionalOf | t.ObjectOf):
                 return Literal(None, wanted)
+        if isinstance(wanted, t.ObjectOf) and isinstance(required(source), t.ObjectOf):
+            return self.object(expr, wanted)
         if isinstance(wanted, t.OptionalOf):
             if not isinstance(source, t.OptionalOf):
                 return Call("convert", (self.coerce(expr, wanted.item),), wanted)
@@ -291,6 +320,10 @@ class Builder:
                     for each in body
                 ):
                     return block
+            case Call("is_instance", (value, kind)) if isinstance(kind.type, t.ObjectOf) and as_ancestor(
+                required(value.type), kind.type.of
+            ):
+                return NEUTRAL.call("not", NEUTRAL.call("is_null", value))
             case Call("concat", parts):
                 return _joined(parts)
             case Call("neg", (Literal(int() | float() as value, t.Int(signed=True) | t.Float(), 10),)) if (
@@ -355,7 +388,7 @@ class Builder:
 
 
 def _unwraps(source: Type, wanted: Type) -> bool:
-    return isinstance(source, t.OptionalOf) and not isinstance(wanted, t.OptionalOf)
+    return isinstance(source, t.OptionalOf) and not isinstance(wanted, t.OptionalOf | t.ObjectOf)
 
 
 def _joined(parts: Sequence[Expr]) -> Expr:
@@ -424,6 +457,8 @@ def as_statements(expr: Expr) -> Body:
             return [If(condition, body, as_statements(other))]
         case Call("and" | "or" as op, (left, right)):
             return [If(left if op == "and" else call("not", left), as_statements(right))]
+        case Call("object.view" | "instance" | "deep_copy", (inner,)):
+            return as_statements(inner)
         case Call(
             "convert" | "wrap" | "unwrap" | "is_empty" | "position" | "position.keyed" | "position.backward",
             (*_, inner),

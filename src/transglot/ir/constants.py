@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable, Mapping
 
 from transglot.ir import types as t
-from transglot.ir.nodes import Call, Expr, Literal, Variable
+from transglot.ir.nodes import Call, Expr, Invoke, Literal, Variable
 from transglot.ir.refusal import Refusal
 from transglot.ir.types import Type
 
@@ -35,7 +35,11 @@ def zero_of(type_: Type) -> Expr:
             return Literal("\0", type_)
         case t.Str():
             return text("")
-        case t.OptionalOf():
+        case t.ObjectOf(home, _, True) if empty := home.special("empty"):
+            return Call("object.view", (Invoke(empty, ()),), type_)
+        case t.EnumOf(home) if home.constants:
+            return next(iter(home.constants))
+        case t.OptionalOf() | t.ObjectOf():
             return Literal(None, type_)
         case t.ListOf(item, int(length)):
             return Call("list.filled", (integer(length), zero_of(item)), type_)
@@ -43,6 +47,8 @@ def zero_of(type_: Type) -> Expr:
             return Call({t.ListOf: "list.of", t.SetOf: "set.of", t.MapOf: "map.of"}[type(type_)], (), type_)
         case t.TupleOf(items):
             return Call("tuple.of", tuple(map(zero_of, items)), type_)
+        case t.TypeParameter() | t.FunctionOf():
+            return Call("default", (), type_)
     raise Refusal(f"a default value of {type_}")
 
 

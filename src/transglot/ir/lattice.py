@@ -1,8 +1,9 @@
 """Relations among types: what two have in common, and one type made from another."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache, reduce
+from typing import TYPE_CHECKING
 
 from transglot.ir.types import (
     I32,
@@ -17,6 +18,7 @@ from transglot.ir.types import (
     Kind,
     ListOf,
     MapOf,
+    ObjectOf,
     OptionalOf,
     Order,
     Scalar,
@@ -24,11 +26,14 @@ from transglot.ir.types import (
     Str,
     TupleOf,
     Type,
+    TypeParameter,
     UnionOf,
     Unknown,
     inner_types,
-    nested_types,
 )  # fmt: skip
+
+if TYPE_CHECKING:
+    from transglot.ir.nodes import Class
 
 HEAPS = frozenset({Kind.MIN_HEAP, Kind.MAX_HEAP})
 
@@ -42,6 +47,8 @@ def with_inner(type_: Type, inner: Sequence[Type]) -> Type:
             return replace(type_, key=inner[0], value=inner[1])
         case TupleOf() | UnionOf():
             return replace(type_, items=tuple(inner))
+        case ObjectOf():
+            return replace(type_, arguments=tuple(inner))
         case FunctionOf():
             return FunctionOf(tuple(inner[:-1]), inner[-1])
     return type_
@@ -51,6 +58,38 @@ def map_type(type_: Type, change: Callable[[Type], Type]) -> Type:
     """Apply `change` to every level of a type, innermost first."""
     inner = inner_types(type_)
     return change(with_inner(type_, [map_type(each, change) for each in inner]) if inner else type_)
+
+
+def specialised(type_: Type, given: Mapping[Type, Type]) -> Type:
+    """With these types for its type parameters."""
+    return map_type(type_, lambda level: given.get(level, level)) if given else type_
+
+
+def as_ancestor(type_: Type, ancestor: "Class | None") -> ObjectOf | None:
+    """An object as one of a class that it is or inherits from, with the type arguments that this gives."""
+    if not isinstance(type_, ObjectOf):
+        return None
+    if type_.of is ancestor:
+        return type_
+    given = dict[Type, Type](zip(type_.of.type_parameters, type_.arguments, strict=False))
+    found = (as_ancestor(specialised(base, given), ancestor) for base in type_.of.bases)
+    return next(filter(None, found), None)
+
+
+def bind_type_parameters(declared: Type, actual: Type, given: dict[Type, Type]) -> None:
+    if isinstance(declared, TypeParameter):
+        given[declared] = given[declared] if is_known(given.get(declared, UNKNOWN)) else actual
+    elif isinstance(declared, ObjectOf):
+        actual = as_ancestor(required(actual), declared.of) or UNKNOWN
+    for pair in zip(inner_types(declared), inner_types(actual), strict=False):
+        bind_type_parameters(*pair, given)
+
+
+def as_member(declared: Type, home: "Class | None", whole: Type) -> Type:
+    """A type that a generic class declares, as it is for one of its objects."""
+    if home is None or not home.type_parameters or (seen := as_ancestor(required(whole), home)) is None:
+        return declared
+    return specialised(declared, dict(zip(home.type_parameters, seen.arguments, strict=False)))
 
 
 def plain_level(type_: Type) -> Type:
@@ -71,6 +110,8 @@ def essence(type_: Type) -> Type:
 
     def unordered(level: Type) -> Type:
         level = plain_level(level)
+        if isinstance(level, ObjectOf):
+            return ObjectOf(level.of, level.arguments)
         return replace(level, order=Order.UNSPECIFIED) if isinstance(level, SetOf | MapOf) else level
 
     return map_type(type_, unordered)
@@ -81,8 +122,10 @@ def is_known(type_: Type) -> bool:
 
 
 def is_mutable(type_: Type) -> bool:
-    """Whether sharing a value differs from copying it."""
-    return any(isinstance(level, Container) for level in nested_types(type_))
+    """Whether sharing a value differs from copying it. To copy a reference to an object is to share it."""
+    if isinstance(type_, ObjectOf):
+        return type_.of.is_value
+    return isinstance(type_, Container) or any(map(is_mutable, inner_types(type_)))
 
 
 def required(type_: Type) -> Type:
@@ -132,6 +175,11 @@ def join(left: Type, right: Type) -> Type | None:
         case (OptionalOf(), _) | (_, OptionalOf()):
             item = join(required(left), required(right))
             return item and OptionalOf(item)
+        case ObjectOf(), ObjectOf() if left.of is not right.of:
+            pairs = ((as_ancestor(left, each), as_ancestor(right, each)) for each in left.of.lineage())
+            return next((join(one, other) for one, other in pairs if one and other), None)
+        case ObjectOf(), ObjectOf() if not left.arguments:
+            return left
         case Char() | Str(), Char() | Str():
             return STR
         case Bool() | Int() | Float(), Bool() | Int() | Float():

@@ -3,17 +3,19 @@
 Invariants, which `validator` checks:
 - Every expression has a type, and each operand has exactly the type that its operation takes. Conversions
   are nodes.
-- Operands are evaluated left to right. Containers are references; numbers, strings and tuples are values.
+- Operands are evaluated left to right. Containers and objects are references, and all else values.
 - Expressions are never changed once made, and compare by structure. Variables, labels, functions and
   statements are changed in place, and compare by identity.
 """
 
+from bisect import bisect_right
 from enum import Enum, Flag, auto
 
 from msgspec import Struct, field
 
+from transglot.ir.lattice import as_member
 from transglot.ir.refusal import Place, Refusal
-from transglot.ir.types import VOID, FunctionOf, ListOf, Type
+from transglot.ir.types import VOID, EnumOf, FunctionOf, ListOf, ObjectOf, Type, TypeParameter
 
 
 class Passing(Enum):
@@ -31,6 +33,7 @@ class Variable(Struct, eq=False):
     type: Type
     passing: Passing = Passing.VALUE
     is_global: bool = False
+    """It outlives calls. So does a field, which to an analysis is one variable for all its objects."""
     is_constant: bool = False
     is_temporary: bool = False
     """No person chose its name."""
@@ -38,6 +41,13 @@ class Variable(Struct, eq=False):
     """Changing it changes no result, so it does not matter in which order that happens."""
     family: object = None
     """Shared by the variables that were one in the source, and so never hold a value at the same time."""
+    home: "Class | None" = None
+    """Of a field or a static member."""
+    is_field: bool = False
+    """It is mentioned only in a `Member`."""
+    is_private: bool = False
+    place: Place | None = None
+    """Where a field is declared."""
 
     def __repr__(self) -> str:
         return self.name
@@ -58,7 +68,10 @@ class Call(Struct):
 
 
 class Invoke(Struct):
-    """A call of one of the file's functions. Trailing arguments that have defaults may be left out."""
+    """A call of one of the program's functions. Trailing arguments that have defaults may be left out.
+
+    The first argument of a method is its object, whose class may override it. A constructor makes its object.
+    """
 
     function: "Function"
     args: tuple["Expr", ...]
@@ -66,6 +79,15 @@ class Invoke(Struct):
     @property
     def type(self) -> Type:
         return self.function.result
+
+
+class Member(Struct):
+    whole: "Expr"
+    field: Variable
+
+    @property
+    def type(self) -> Type:
+        return as_member(self.field.type, self.field.home, self.whole.type)
 
 
 class Lambda(Struct):
@@ -115,7 +137,7 @@ class Block(Struct):
         return self.value.type
 
 
-Expr = Variable | Literal | Call | Invoke | Lambda | Comprehension | Update | Block
+Expr = Variable | Literal | Call | Invoke | Member | Lambda | Comprehension | Update | Block
 NOTHING = Literal(None, VOID)
 
 
@@ -150,7 +172,7 @@ class Declare(Statement):
 
 
 class Assign(Statement):
-    """The target is a variable, an item of a list or map, or a `tuple.of` such targets."""
+    """The target is a variable, a field, an item of a list or map, or a `tuple.of` such targets."""
 
     target: Expr
     value: Expr
@@ -210,14 +232,14 @@ class Return(Statement):
 
 
 class Throw(Statement):
-    """`detail` is a message, or the exception that a handler caught."""
+    """`detail` is a message, an object of the program's own, or the exception that a handler caught."""
 
     failure: Failure
     detail: Expr | None = None
 
 
 class Handler(Struct):
-    failures: tuple[Failure, ...]
+    failures: "tuple[Failure | Class, ...]"
     variable: Variable
     body: "Body"
 
@@ -252,7 +274,7 @@ class Role(Enum):
     FUNCTION = auto()
     ENTRY = auto()
     GLOBALS = auto()
-    """The body declares and initialises globals."""
+    """The body declares globals or static members, and runs before the program does."""
     SILENT = auto()
     """A typedef or macro, whose meaning went into its users."""
 
@@ -277,7 +299,7 @@ class Caution(Flag):
 
 
 class Function(Struct, eq=False):
-    """Anything at the top of a file, and nested functions."""
+    """Anything at the top of a file or in a class, and nested functions."""
 
     name: str
     place: Place
@@ -295,13 +317,115 @@ class Function(Struct, eq=False):
     refusal: Refusal | None = None
     has_signature: bool = True
     """False if even its parameters or result were refused, so that no call of it can be written."""
+    last_line: int = 0
+    declared_at: Place | None = None
+    """Where a prototype stands for it."""
+    home: "Class | None" = None
+    this: Variable | None = None
+    """The first parameter of a method, or the object that a constructor makes."""
+    special: str = ""
+    """What a method means to its language: one of `classes.PROTOCOLS`, or an operator."""
+    is_abstract: bool = False
+    is_private: bool = False
+    is_property: bool = False
+    is_implicit: bool = False
+    """It follows from its class's declaration."""
+    overrides: "list[Function]" = []
+    overriders: "list[Function]" = []
+    """Both hold every generation."""
+
+    @property
+    def qualified_name(self) -> str:
+        return f"{self.home.name}.{self.name}" if self.home else self.name
+
+    @property
+    def is_constructor(self) -> bool:
+        return self.special == "new"
+
+    @property
+    def is_method(self) -> bool:
+        return self.this is not None and not self.is_constructor
+
+    @property
+    def stated(self) -> list[Variable]:
+        """The parameters that are written between the parentheses."""
+        return self.parameters[self.is_method :]
 
     def __repr__(self) -> str:
         return self.name
 
 
+class Class(Struct, eq=False):
+    """Also an interface or an enumeration. Its functions are among those of the module."""
+
+    name: str
+    place: Place
+    last_line: int = 0
+    bases: list[ObjectOf] = []
+    type_parameters: tuple[TypeParameter, ...] = ()
+    fields: list[Variable] = []
+    specials: dict[str, Function] = {}
+    constants: dict[Variable, Literal] | None = None
+    """Of an enumeration, each with its value."""
+    failure: Failure | None = None
+    """The standard exception that it extends directly."""
+    is_interface: bool = False
+    is_value: bool = False
+    """The language at hand can hold it by value, so that to change it is to change what holds it."""
+    doc: str = ""
+    refusal: Refusal | None = None
+
+    @property
+    def type(self) -> ObjectOf | EnumOf:
+        return ObjectOf(self, self.type_parameters) if self.constants is None else EnumOf(self)
+
+    def lineage(self) -> "list[Class]":
+        """Itself, and all that it inherits from."""
+        return [self, *(each for base in self.bases for each in base.of.lineage())]
+
+    def special(self, name: str) -> Function | None:
+        return next((each.specials[name] for each in self.lineage() if name in each.specials), None)
+
+    @property
+    def is_exception(self) -> bool:
+        return any(each.failure for each in self.lineage())
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+Named = Class | Function | Variable
+
+
+class Remark(Struct):
+    place: Place
+    text: str
+
+
+class File(Struct):
+    """The lines of a program's files are numbered through, so that a place also tells its file."""
+
+    code: str
+    path: str = ""
+    """Of the source, within its project."""
+    output: str = "Main"
+    """Of the translation, without a suffix. A header shares it with its source."""
+    offset: int = 0
+    """The number of lines before it."""
+
+
 class Module(Struct, eq=False):
     functions: list[Function]
+    classes: list[Class] = []
+    remarks: list[Remark] = []
+    """The comments that are in no function."""
+    files: list[File] = field(default_factory=lambda: [File("")])
+
+    def file_of(self, place: Place) -> File:
+        return self.files[max(bisect_right(self.files, place.line - 1, key=lambda each: each.offset) - 1, 0)]
+
+    def fields(self) -> list[Variable]:
+        return [each for home in self.classes for each in home.fields]
 
     def accepted(self) -> list[Function]:
         return [function for function in self.functions if not (function.owner or function).refusal]

@@ -1,4 +1,4 @@
-"""Places, which are variables and the parts of them, and what it is safe to evaluate twice."""
+"""Places, which are variables, fields and the parts of them, and what it is safe to evaluate twice."""
 
 from collections.abc import Iterable, Iterator
 
@@ -14,6 +14,7 @@ from transglot.ir.nodes import (
     Invoke,
     Lambda,
     Literal,
+    Member,
     Node,
     Passing,
     Update,
@@ -21,9 +22,10 @@ from transglot.ir.nodes import (
 )  # fmt: skip
 from transglot.ir.operations import ACTING, ITEM_ACCESS, MUTATING, SAME_OBJECT
 from transglot.ir.traversal import operands, variables, walk
-from transglot.ir.types import Container, Str, Type
+from transglot.ir.types import Container, ObjectOf, Str, Type
 
 _MOST_CHEAP_LEAVES = 9
+_NAMING = ("unwrap", "nonempty", "object.view")
 
 
 def root_of(expr: Expr) -> tuple[Variable, int] | None:
@@ -32,14 +34,28 @@ def root_of(expr: Expr) -> tuple[Variable, int] | None:
     while isinstance(expr, Call) and (expr.op in ITEM_ACCESS or expr.op in SAME_OBJECT):
         depth += expr.op in ITEM_ACCESS and expr.op != "tuple.get"
         expr = expr.args[0]
+    if isinstance(expr, Member):
+        return expr.field, depth
     return (expr, depth) if isinstance(expr, Variable) else None
+
+
+def holder_of(expr: Expr) -> Expr | None:
+    """The object in whose field a place lies."""
+    while isinstance(expr, Call) and (expr.op in ITEM_ACCESS or expr.op in SAME_OBJECT):
+        expr = expr.args[0]
+    return expr.whole if isinstance(expr, Member) else None
+
+
+def variable_of(place: Expr) -> Variable | None:
+    """The variable or field that a place is, as a whole."""
+    return place.field if isinstance(place, Member) else place if isinstance(place, Variable) else None
 
 
 def is_place(expr: Expr) -> bool:
     """Whether it names an object that exists, rather than making one."""
-    while isinstance(expr, Call) and (expr.op in ITEM_ACCESS or expr.op in ("unwrap", "nonempty")):
+    while isinstance(expr, Call) and (expr.op in ITEM_ACCESS or expr.op in _NAMING):
         expr = expr.args[0]
-    return isinstance(expr, Variable)
+    return isinstance(expr, Variable | Member)
 
 
 def targets_of(target: Expr) -> Iterator[Expr]:
@@ -93,17 +109,16 @@ def is_cheap(expr: Expr) -> bool:
     if isinstance(expr, Variable | Literal | Lambda):
         return True
     nodes = walk(expr)
-    return len([node for node in nodes if not isinstance(node, Call)]) <= _MOST_CHEAP_LEAVES and all(
-        map(_is_cheap_step, nodes)
-    )
+    leaves = sum(not isinstance(node, Call) for node in nodes) - 2 * sum(isinstance(n, Member) for n in nodes)
+    return leaves <= _MOST_CHEAP_LEAVES and all(map(_is_cheap_step, nodes))
 
 
 def _is_cheap_step(node: Node) -> bool:
     if not isinstance(node, Call):
-        return isinstance(node, Variable | Literal)
+        return isinstance(node, Variable | Literal | Member)
     if node.op == "map.ensure" or (node.op in ("list.of", "set.of", "map.of") and not node.args):
         return True  # The second time, the key is there.
-    if node.op in MUTATING or node.op in ACTING:
+    if node.op in MUTATING or node.op in ACTING or node.op in ("deep_copy", "object.copy"):
         return False
     if node.op in ITEM_ACCESS or node.op in SAME_OBJECT or node.op in ("len", "is_empty", "str.at"):
         return True
@@ -129,11 +144,15 @@ def pinned(expr: Expr, before: Body, name: str = "") -> Expr:
     if isinstance(expr, Block):
         before += expr.body
         return pinned(expr.value, before, name)
+    if isinstance(expr, Member):
+        return Member(pinned(expr.whole, before), expr.field)
     if isinstance(expr, Call) and (expr.op in ITEM_ACCESS or expr.op in SAME_OBJECT or expr.op == "str.at"):
         whole, *keys = operands(expr)
         return Call(
             expr.op, (pinned(whole, before), *(pinned(key, before, "index") for key in keys)), expr.type
         )
+    if isinstance(expr.type, ObjectOf):
+        name = name or expr.type.of.name[0].lower() + expr.type.of.name[1:]
     default = (
         "items" if isinstance(expr.type, Container) else "text" if isinstance(expr.type, Str) else "value"
     )

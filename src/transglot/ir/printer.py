@@ -7,7 +7,13 @@ from transglot.ir.operations import operation
 
 
 def show(module: n.Module) -> str:
-    return "".join(f"{line}\n" for function in module.functions for line in _function(function))
+    lines = [*map(_class, module.classes), *(line for each in module.functions for line in _function(each))]
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _class(home: n.Class) -> str:
+    members = _list(home.constants) if home.constants else ", ".join(map(_declared, home.fields))
+    return f"class {home.type}{''.join(f' < {base}' for base in home.bases)} {{{members}}}"
 
 
 def show_expression(expr: n.Expr) -> str:
@@ -21,6 +27,8 @@ def show_expression(expr: n.Expr) -> str:
             return f"{expr.op}({_list(expr.args)}){stated}"
         case n.Invoke():
             return f"@{expr.function.name}({_list(expr.args)})"
+        case n.Member():
+            return f"{show_expression(expr.whole)}.{expr.field.name}"
         case n.Lambda():
             return f"fn({_list(expr.parameters)}) {show_expression(expr.value)}"
         case n.Update():
@@ -46,7 +54,7 @@ def _declared(variable: n.Variable) -> str:
 
 def _function(function: n.Function) -> Iterator[str]:
     parameters = ", ".join(map(_declared, function.parameters))
-    head = f"{function.role.name.lower()} {function.name}({parameters}) -> {function.result}"
+    head = f"{function.role.name.lower()} {function.qualified_name}({parameters}) -> {function.result}"
     if function.refusal:
         yield f"{head} refused: {function.refusal.construct}"
     else:

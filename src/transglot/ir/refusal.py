@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 SYNTAX_ERROR = "a syntax error"
+TOO_WIDE = "an integer of more than 64 bits"
 
 
 class Place(NamedTuple):

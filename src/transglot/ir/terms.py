@@ -68,6 +68,9 @@ TYPE_CLASSES: Mapping[str, Callable[[Type], bool]] = {
     "fn": _is_a(t.FunctionOf),
     "generic": _is_a(t.TypeParameter),
     "opaque": _is_a(t.Opaque),
+    "object": _is_a(t.ObjectOf),
+    "enum": _is_a(t.EnumOf),
+    "thrown": lambda type_: type_ == t.ERROR or (isinstance(type_, t.ObjectOf) and type_.of.is_exception),
     "flat": lambda type_: not any(isinstance(level, t.Container) for level in t.nested_types(type_)),
 }
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
+from dataclasses import replace
 
 from transglot.ir.lattice import map_type
 from transglot.ir.nodes import (
@@ -26,6 +27,8 @@ from transglot.ir.nodes import (
     Lambda,
     Literal,
     Loop,
+    Member,
+    Module,
     Node,
     Return,
     Statement,
@@ -47,6 +50,8 @@ def operands(expr: Expr) -> Sequence[Expr]:
             return expr.args
         case Variable() | Literal():
             return ()
+        case Member():
+            return expr.whole, expr.field
         case Update():
             return expr.target, expr.value
         case Lambda():
@@ -137,6 +142,8 @@ def map_operands(expr: Expr, change: Change) -> Expr:
             return expr
         case Invoke():
             return Invoke(expr.function, tuple(map(change, expr.args)))
+        case Member():
+            return Member(change(expr.whole), expr.field)
         case Update():
             return Update(change(expr.target), change(expr.value), expr.gives_old)
         case Lambda():
@@ -257,7 +264,7 @@ def with_nested(functions: Iterable[Function]) -> list[Function]:
     return [*functions, *nested]
 
 
-def retype(functions: Sequence[Function], change: Callable[[Type], Type]) -> None:
+def retype(module: Module, change: Callable[[Type], Type]) -> None:
     """Apply `change` to every level of every type. It must give its own results back as they are."""
     known: dict[Type, Type] = {}
 
@@ -269,6 +276,11 @@ def retype(functions: Sequence[Function], change: Callable[[Type], Type]) -> Non
             return Call(expr.op, expr.args, changed(expr.type))
         return Literal(expr.value, changed(expr.type), expr.base) if isinstance(expr, Literal) else expr
 
+    functions = module.functions
+    for home in module.classes:
+        home.bases = [replace(base, arguments=tuple(map(changed, base.arguments))) for base in home.bases]
+        for each in home.fields:
+            each.type = changed(each.type)
     for function in with_nested(functions):
         function.result = changed(function.result)
         function.defaults = list(map(bottom_up(retyped), function.defaults))

@@ -3,6 +3,10 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from transglot.ir.nodes import Class
 
 
 class Kind(Enum):
@@ -142,7 +146,7 @@ class Dynamic:
 
 @dataclass(frozen=True)
 class Opaque:
-    """A type with no neutral form, such as a user's class."""
+    """A type with no neutral form, such as an iterator."""
 
     spelling: str
 
@@ -186,11 +190,32 @@ class UnionOf:
         return " | ".join(map(str, self.items))
 
 
+@dataclass(frozen=True)
+class ObjectOf:
+    """A reference to an object of one of the program's classes, or null."""
+
+    of: "Class"
+    arguments: tuple["Type", ...] = ()
+    is_value: bool = False
+    """The source copies it where it is stored. No writer sees this."""
+
+    def __str__(self) -> str:
+        return self.of.name + (f"[{', '.join(map(str, self.arguments))}]" if self.arguments else "")
+
+
+@dataclass(frozen=True)
+class EnumOf:
+    of: "Class"
+
+    def __str__(self) -> str:
+        return self.of.name
+
+
 Scalar = Bool | Int | Float | Char
 Container = ListOf | SetOf | MapOf
 Type = (
     Void | Scalar | Str | Container | TupleOf | OptionalOf | FunctionOf | UnionOf
-    | TypeParameter | Dynamic | Opaque | Unknown
+    | ObjectOf | EnumOf | TypeParameter | Dynamic | Opaque | Unknown
 )  # fmt: skip
 
 VOID, BOOL, CHAR, STR, UNKNOWN = Void(), Bool(), Char(), Str(), Unknown()
@@ -205,7 +230,7 @@ def inner_types(type_: Type) -> tuple[Type, ...]:
             return (item,)
         case MapOf(key, value):
             return key, value
-        case TupleOf(items) | UnionOf(items):
+        case TupleOf(items) | UnionOf(items) | ObjectOf(_, items):
             return items
         case FunctionOf(parameters, result):
             return (*parameters, result)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.lattice import essence, is_known
+from transglot.ir.lattice import essence, is_known, join
 from transglot.ir.operations import NAMES, operation
 from transglot.ir.places import targets_of
 from transglot.ir.printer import show_expression
@@ -38,7 +38,7 @@ def _statement(statement: n.Statement, function: n.Function, loops: tuple[n.Labe
             if not isinstance(target.type, t.TupleOf):
                 yield from _expect(value, target.type)
             for place in targets_of(target):
-                if not isinstance(place, n.Variable) and not (
+                if not isinstance(place, n.Variable | n.Member) and not (
                     isinstance(place, n.Call) and place.op in ASSIGNABLE
                 ):
                     yield f"{show_expression(place)} cannot be assigned to"
@@ -76,13 +76,19 @@ def _expression(expr: n.Expr) -> Iterator[str]:
 
 def _fits(pattern: TypePattern, type_: t.Type, bound: dict[str, t.Type]) -> bool:
     if pattern.name.isupper():
-        return bound.setdefault(pattern.name, essence(type_)) == essence(type_)
+        return _suits(type_, bound.setdefault(pattern.name, type_)) or _suits(bound[pattern.name], type_)
     if pattern.name in NAMED_TYPES:
         return essence(type_) == NAMED_TYPES[pattern.name]
     inner = zip(pattern.inner, t.inner_types(type_), strict=False)
     return TypePattern(pattern.name).admits(type_) and all(_fits(each, given, bound) for each, given in inner)
 
 
+def _suits(given: t.Type, wanted: t.Type) -> bool:
+    if isinstance(given, t.ObjectOf) and isinstance(wanted, t.ObjectOf):
+        return join(essence(given), essence(wanted)) is not None
+    return essence(given) == essence(wanted)
+
+
 def _expect(expr: n.Expr, wanted: t.Type) -> Iterator[str]:
-    if essence(expr.type) != essence(wanted):
+    if not _suits(expr.type, wanted):
         yield f"{show_expression(expr)} is {expr.type}, not {wanted}"

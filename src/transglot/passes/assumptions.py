@@ -9,12 +9,20 @@ from transglot.passes import intervals as i
 from transglot.passes.intervals import EMPTY, EVERYTHING, Interval
 
 _COUNTS = frozenset(
-    {"len", "list.count", "str.count", "list.lower_bound", "list.upper_bound", "list.find_or_end"}
+    {
+        "len",
+        "list.count",
+        "str.count",
+        "list.lower_bound",
+        "list.upper_bound",
+        "list.find_or_end",
+        "enum.index",
+    }
 )
 _SEARCHES = frozenset({"str.find", "str.rfind", "list.find", "list.rfind"})
 _LOOKUPS = frozenset({"set.discard", "set.remove", "map.discard", "list.remove", "map.at", "map.get"})
 
-_PARSING = frozenset({"int.parse", "int.parse_prefix", "float.parse", "apply"})
+_PARSING = frozenset({"int.parse", "int.parse_prefix", "float.parse", "apply", "enum.value"})
 
 
 class Inputs(NamedTuple):
@@ -49,6 +57,8 @@ def result_of(call: n.Call, operands: tuple[Interval, ...], inputs: Inputs) -> I
         return EMPTY if any(each.is_empty for each in operands) else _computed(call, operands)
     if op in ("largest", "smallest"):
         return i.point(i.of_type(type_)[op == "largest"]) if isinstance(type_, t.Int) else EVERYTHING
+    if op in ("hash", "str.polynomial"):
+        return i.of_type(type_)
     if op in _COUNTS or op in _SEARCHES or op == "list.binary_search":
         return Interval(0 if op in _COUNTS else -1 if op in _SEARCHES else -longest, longest)
     if op == "list.sum":

@@ -3,10 +3,11 @@
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import call, field
+from transglot.ir.classes import all_fields, member_function
 from transglot.ir.functional import as_comprehension
 from transglot.ir.lattice import is_mutable
-from transglot.ir.places import after, pinned, root_of, temporary
-from transglot.ir.refusal import Refusal
+from transglot.ir.places import after, holder_of, kept, pinned, root_of, temporary
+from transglot.ir.refusal import Place, Refusal
 from transglot.ir.traversal import (
     bottom_up,
     calls,
@@ -19,13 +20,57 @@ from transglot.ir.traversal import (
 )
 from transglot.passes.effects import Effects
 from transglot.passes.liveness import Liveness
+from transglot.passes.objects import changed_fields
+
+
+def prepare_copies(module: n.Module) -> None:
+    """An object that never changes is never copied. One that holds what can gets a method that copies it."""
+    if not any(each.is_value for each in module.classes):
+        return
+    changed = changed_fields(module)
+
+    def can_change(type_: t.Type, seen: tuple[n.Class, ...] = ()) -> bool:
+        if isinstance(type_, t.ObjectOf):
+            fields = all_fields(type_.of) if type_.is_value and type_.of not in seen else []
+            is_custom = bool(fields) and "copy" in type_.of.specials
+            return is_custom or any(
+                each in changed or can_change(each.type, (*seen, type_.of)) for each in fields
+            )
+        return isinstance(type_, t.Container) or any(can_change(each, seen) for each in t.inner_types(type_))
+
+    for home in module.classes:
+        home.is_value = home.constants is None and can_change(t.ObjectOf(home, is_value=True))
+    copiers = []
+    for home in module.classes:
+        deep = [each for each in all_fields(home) if _needs_copy(each.type)]
+        if deep and home.is_value and "copy" not in home.specials:
+            copiers.append((member_function(home, "copy", Place(home.last_line, 0), "copy"), deep))
+    for copier, deep in copiers:
+        this = copier.parameters[0]
+        made = kept(call("object.copy", this), copier.body, "made")
+        copier.body += [n.Assign(n.Member(made, each), _deep(n.Member(this, each))) for each in deep]
+        copier.body.append(n.Return(made))
+        copier.result, copier.is_implicit = this.type, True
+        module.functions.append(copier)
+
+
+def drop_idle_copiers(module: n.Module) -> None:
+    waiting = [each for each in module.functions if not (each.special == "copy" and each.is_implicit)]
+    needed = set(waiting)
+    while waiting and len(needed) < len(module.functions):
+        callees = {node.function for node in walk(waiting.pop().body) if isinstance(node, n.Invoke)}
+        waiting += callees - needed
+        needed |= callees
+    module.functions = [each for each in module.functions if each in needed]
 
 
 def drop_needless_copies(function: n.Function, effects: Effects) -> None:
     if not any(each.op == "deep_copy" for each in calls(function.body)):
         return
+    rewrite(function.body, _without_idle_copy)
     nodes = walk(function.body)
-    mutated = effects.of(function.body).mutated
+    changes = effects.of(function.body)
+    mutated, touched = changes.mutated, changes.touched
     changed = {variable for variable, _ in mutated}
     is_called = function in effects.called
     # A caller may change what it is given back.
@@ -39,6 +84,8 @@ def drop_needless_copies(function: n.Function, effects: Effects) -> None:
 
     def is_settled(source: n.Expr) -> bool:
         root = root_of(source)
+        if root and root[0].is_field and (holder := holder_of(source)):
+            return root[0] not in touched and (not is_mutable(holder.type) or is_settled(holder))
         return root is not None and not root[0].is_global and root[0] not in changed
 
     def in_statement(statement: n.Statement) -> n.Body | None:
@@ -78,6 +125,17 @@ def drop_needless_copies(function: n.Function, effects: Effects) -> None:
     )
 
 
+def _without_idle_copy(expr: n.Expr) -> n.Expr:
+    is_idle = isinstance(expr, n.Call) and expr.op == "deep_copy" and not _needs_copy(expr.type)
+    return expr.args[0] if isinstance(expr, n.Call) and is_idle else expr
+
+
+def _needs_copy(type_: t.Type) -> bool:
+    if isinstance(type_, t.ObjectOf):
+        return type_.is_value and type_.of.is_value
+    return isinstance(type_, t.Container) or any(map(_needs_copy, t.inner_types(type_)))
+
+
 def _is_made(value: n.Expr | None) -> bool:
     return value is None or root_of(value) is None
 
@@ -115,12 +173,16 @@ def _deep(source: n.Expr) -> n.Expr:
     """A copy of every level, from copies of one."""
     before: n.Body = []
     match source.type:
-        case _ if not is_mutable(source.type):
+        case _ if not _needs_copy(source.type):
             return source
-        case t.ListOf(item) if is_mutable(item):
+        case t.ObjectOf(home):
+            if copier := home.special("copy"):
+                return n.Invoke(copier, (source,))
+            return call("object.copy", source)
+        case t.ListOf(item) if _needs_copy(item):
             items = as_comprehension(source, "row")
             return n.Comprehension(_deep(items.element), items.clauses)
-        case t.MapOf(key_type, value_type) if is_mutable(value_type):
+        case t.MapOf(key_type, value_type) if _needs_copy(value_type):
             key, value = temporary("key", key_type), temporary("value", value_type)
             clause = n.Clause(call("tuple.of", key, value), call("map.items", source))
             return call(

@@ -27,7 +27,11 @@ def bound_by(node: n.Node) -> list[n.Variable]:
 
 def declare_variables(function: n.Function) -> None:
     nodes = walk(function.body)
-    declared = {*function.parameters, *(variable for node in nodes for variable in bound_by(node))}
+    declared = {
+        *function.parameters,
+        function.this,
+        *(variable for node in nodes for variable in bound_by(node)),
+    }
     missing = dict.fromkeys(
         v for v in nodes if isinstance(v, n.Variable) and not v.is_global and v not in declared
     )

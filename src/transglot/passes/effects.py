@@ -1,10 +1,11 @@
 """What a piece of code can read and change, through the functions that it calls and through aliases."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
+from transglot.ir.classes import relatives
 from transglot.ir.lattice import is_mutable
 from transglot.ir.nodes import (
     Assign,
@@ -16,13 +17,16 @@ from transglot.ir.nodes import (
     ForEach,
     Function,
     Invoke,
+    Member,
     Module,
     Node,
+    Return,
+    Throw,
     Variable,
 )  # fmt: skip
 from transglot.ir.operations import ACTING, MUTATING
-from transglot.ir.places import assigned_by, root_of, targets_of
-from transglot.ir.traversal import calls, variables, walk, with_nested
+from transglot.ir.places import assigned_by, holder_of, root_of, targets_of
+from transglot.ir.traversal import calls, code_of, variables, walk, with_nested
 
 Part = tuple[Variable, int]
 """The containers so many levels inside a variable."""
@@ -36,10 +40,17 @@ class Changes(Struct):
     acts: bool = False
     resized: set[Variable] = set()
     """Those of the mutated in which more may have happened than storing a number or string in a list."""
+    throws: bool = False
+    """By a statement of its own."""
 
     @property
     def touched(self) -> set[Variable]:
         return self.rebound | {variable for variable, _ in self.mutated}
+
+    @property
+    def can_come_between(self) -> bool:
+        """Whether it matters what has been printed by the time that it runs."""
+        return self.acts or self.throws
 
     def interferes(self, other: "Changes") -> bool:
         """Whether it matters which of the two runs first."""
@@ -106,6 +117,25 @@ def bindings(node: Node) -> Iterator[tuple[Variable, Expr, int]]:
                 yield from ((name, each, depth) for each in _origins(source))
 
 
+def _parts(place: Expr) -> Iterator[Part]:
+    """What a place lies in: its variable or field, and each object around that which is held by value."""
+    if isinstance(place, Invoke) and (lent := lent_by(place.function)):
+        yield lent.field, 0
+        yield from _parts(place.args[0]) if is_mutable(place.args[0].type) else ()
+    elif root := root_of(place):
+        yield root
+        if (holder := holder_of(place)) and is_mutable(holder.type):
+            yield from _parts(holder)
+
+
+def lent_by(function: Function) -> Member | None:
+    """The field whose container a getter hands out."""
+    match code_of(function.body[:3]):
+        case [Return(Member(whole) as member)] if whole is function.this and is_mutable(member.type):
+            return None if function.overrides or function.overriders else member
+    return None
+
+
 def _origins(expr: Expr) -> Iterator[Expr]:
     match expr:
         case Call("choose", (_, *choices)):
@@ -128,16 +158,23 @@ class Effects:
         called: set[Function] = set()
         for node in walk(statement for function in accepted for statement in function.body):
             if isinstance(node, Invoke):
-                called.add(node.function)
+                called.update((node.function, *node.function.overriders))
             for name, source, depth in bindings(node):
-                if root := root_of(source):
-                    self._aliases[name].add((root[0], root[1] + depth))
+                self._aliases[name].update((root, level + depth) for root, level in _parts(source))
         self.called = called
+        self._changed: dict[Function, set[int]] = {}
         self._summaries = {function: Changes() for function in with_nested(accepted) if function in called}
-        is_growing = True
-        while is_growing:
-            summaries = {function: self._summary(function) for function in self._summaries}
-            is_growing, self._summaries = summaries != self._summaries, summaries
+        callers = defaultdict[Function, list[Function]](list)
+        for function in self._summaries:
+            for callee in {node.function for node in walk(function.body) if isinstance(node, Invoke)}:
+                for each in (callee, *callee.overriders):
+                    callers[each].append(function)
+        waiting = dict.fromkeys(reversed(self._summaries))
+        while waiting:
+            function, _ = waiting.popitem()
+            if (summary := self._summary(function)) != self._summaries[function]:
+                self._summaries[function] = summary
+                waiting.update(dict.fromkeys(callers[function]))
 
     def _summary(self, function: Function) -> Changes:
         def is_shared(variable: Variable) -> bool:
@@ -145,12 +182,23 @@ class Effects:
 
         changes = self.of(function.body)
         mutated = {part for part in changes.mutated if is_shared(part[0]) or part[0] in function.parameters}
+        if function.is_constructor:  # Nothing else can see its object yet.
+            fields = [node for node in walk(function.body) if isinstance(node, Member)]
+            is_alone = not any(
+                isinstance(node, Invoke) and node.function.is_method for node in walk(function.body)
+            )
+            own = {each.field for each in fields if is_alone} - {
+                e.field for e in fields if e.whole is not function.this
+            }
+            changes.read -= own
+            changes.rebound -= own
         return Changes(
             set(filter(is_shared, changes.read)),
             set(filter(is_shared, changes.rebound)),
             mutated,
             changes.acts,
-            changes.resized,
+            changes.resized.intersection(variable for variable, _ in mutated),
+            changes.throws,
         )
 
     def of(self, root: Node | Iterable[Node]) -> Changes:
@@ -162,31 +210,37 @@ class Effects:
             for place in assigned_by(node):
                 if isinstance(place, Variable):
                     changes.rebound.add(place)
+                elif isinstance(place, Member):
+                    changes.rebound.add(place.field)
+                    if is_mutable(place.whole.type):
+                        self._mutate(place.whole, 0, changes)
                 elif isinstance(place, Call) and place.args:
                     is_store = place.op != "map.at" and not is_mutable(place.type)
                     self._mutate(place.args[0], 0, changes, resizes=not is_store)
+            changes.throws |= isinstance(node, Throw)
             if isinstance(node, Call):
-                changes.acts |= node.op in ACTING
+                changes.acts |= node.op in ACTING and not node.op.startswith("construct")
                 if node.op in MUTATING:
                     self._mutate(node.args[0], 0, changes)
             elif isinstance(node, Invoke):
-                self._invoke(node, changes)
+                for function in (node.function, *node.function.overriders):
+                    self._invoke(function, node.args, changes)
         for variable in list(changes.read):
             changes.read.update(source for source, _ in self._aliases.get(variable, ()))
         return changes
 
-    def _invoke(self, invoke: Invoke, changes: Changes) -> None:
-        summary = self._summaries.get(invoke.function) or Changes(acts=True)
+    def _invoke(self, function: Function, args: Sequence[Expr], changes: Changes) -> None:
+        summary = self._summaries.get(function) or Changes(acts=True)
         changes.read |= summary.read
         changes.rebound |= summary.rebound
         changes.acts |= summary.acts
-        given = dict(zip(invoke.function.parameters, invoke.args, strict=False))
+        changes.throws |= summary.throws
+        given = dict(zip(function.parameters, args, strict=False))
         for variable, depth in summary.mutated:
             self._mutate(given.get(variable, variable), depth, changes, variable in summary.resized)
 
     def _mutate(self, container: Expr, depth: int, changes: Changes, resizes: bool = True) -> None:
-        root = root_of(container)
-        waiting = [(root[0], root[1] + depth)] if root else []
+        waiting = [(root, level + depth) for root, level in _parts(container)]
         reached: set[Part] = set()
         while waiting:
             variable, level = part = waiting.pop()
@@ -195,6 +249,17 @@ class Effects:
                 waiting += [(source, level + below) for source, below in self._aliases.get(variable, ())]
         changes.mutated |= reached
         changes.resized.update(variable for variable, _ in reached if resizes)
+
+    def changed_arguments(self, function: Function) -> set[int]:
+        """The positions of the parameters that it, or a method of the same signature, changes in place."""
+        if function not in self._changed:
+            self._changed[function] = {
+                each.parameters.index(variable)
+                for each in relatives(function)
+                for variable, _ in self.of(each.body).mutated
+                if variable in each.parameters
+            }
+        return self._changed[function]
 
     def is_invariant(self, expr: Expr, changes: Changes) -> bool:
         """Whether an expression has no effect, and keeps its value while these changes are made."""

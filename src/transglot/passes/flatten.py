@@ -11,6 +11,7 @@ from transglot.ir import types as t
 from transglot.ir.build import as_statements, call
 from transglot.ir.constants import TRUE
 from transglot.ir.flow import negated
+from transglot.ir.lattice import is_mutable
 from transglot.ir.operations import ITEM_ACCESS, SAME_OBJECT
 from transglot.ir.places import has_own_effect, is_pure, kept, root_of, temporary
 from transglot.ir.refusal import Refusal
@@ -63,6 +64,10 @@ class Flattener:
                 # Languages differ on whether they find the place before they evaluate the value.
                 *places, statement.value = self._operands([*parts, value], out, is_ordered=False)
                 statement.target = n.Call(op, tuple(places), type_)
+                out.append(statement)
+            case n.Assign(n.Member(whole, field), value):
+                whole, statement.value = self._operands([whole, value], out, is_ordered=False)
+                statement.target = n.Member(whole, field)
                 out.append(statement)
             case _:
                 map_own_expressions(statement, lambda expr: self._value(expr, out))
@@ -134,7 +139,7 @@ class Flattener:
         )
 
     def _races(self, expr: n.Call | n.Invoke) -> bool:
-        if isinstance(expr, n.Call) and expr.op in ("and", "or", "choose"):
+        if isinstance(expr, n.Call) and expr.op in ("and", "or", "choose", "construct"):
             return False
         if len(expr.args) < 2 or all(map(is_pure, expr.args)):
             return False
@@ -143,8 +148,10 @@ class Flattener:
 
     def _evaluation(self, expr: n.Expr) -> Changes:
         """Naming a container does not read its items."""
-        if isinstance(expr, n.Variable) and isinstance(expr.type, t.Container):
+        if isinstance(expr, n.Variable) and (isinstance(expr.type, t.Container) or is_mutable(expr.type)):
             return Changes()
+        if isinstance(expr, n.Member) and is_mutable(expr.type):
+            return Changes({*self._evaluation(expr.whole).read}, acts=not is_pure(expr))
         return self._effects.of(expr)
 
     def _value(self, expr: n.Expr, out: n.Body) -> n.Expr:
@@ -162,6 +169,10 @@ class Flattener:
                 )
                 out += self._body([n.Assign(target, value)])
                 return result
+            case n.Call("construct", (this, n.Invoke(function, args))):
+                # Nothing may come before it, so its operands are left in the target's own order.
+                made = n.Invoke(function, tuple(self._value(each, out) for each in args))
+                return n.Call("construct", (this, made), t.VOID)
             case n.Update(target, value, gives_old):
                 return n.Update(target, self._value(value, out), gives_old)
             case n.Call("and" | "or" as op, (left, right)) if self._needs_lines(right):
@@ -183,11 +194,13 @@ class Flattener:
                 return negated(self._value(inner, out))
             case n.Call(op, args, type_):
                 # What an operand prints must come before a stream starts on the text around it.
-                if op == "print" and not self._is_ordered and self._effects.of(args).acts:
+                if op == "print" and not self._is_ordered and self._effects.of(args).can_come_between:
                     return n.Call(op, (kept(self._value(args[0], out), out, "text"),), type_)
                 return n.Call(op, tuple(self._operands(args, out, self._is_ordered)), type_)
             case n.Invoke(function, args):
                 return n.Invoke(function, tuple(self._operands(args, out, self._is_ordered)))
+            case n.Member(whole, field):
+                return n.Member(self._value(whole, out), field)
             case n.Lambda(parameters, value):
                 inside: n.Body = []
                 value = self._value(value, inside)

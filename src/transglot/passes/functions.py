@@ -5,11 +5,11 @@ from msgspec.structs import replace
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import as_statements, call
+from transglot.ir.classes import relatives
 from transglot.ir.constants import integer, zero_of
 from transglot.ir.places import after, assigned_by, is_cheap, kept, rebound
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import (
-    code_of,
     map_expressions,
     map_operands,
     rewrite,
@@ -21,7 +21,6 @@ from transglot.ir.traversal import (
 )  # fmt: skip
 from transglot.passes.declarations import declare_variables
 from transglot.passes.effects import captures
-from transglot.passes.naming import Namer
 
 
 def remember_results(module: n.Module) -> None:
@@ -35,10 +34,15 @@ def remember_results(module: n.Module) -> None:
 
         rewrite_statements(function.body, nested)
         if memo := _memoized(function, f"{function.name}_memo"):
-            memo.is_global = True
+            memo.is_global, memo.home, memo.is_private = True, function.home, True
             declaration: n.Body = [n.Declare(memo, zero_of(memo.type))]
             holder = n.Function(
-                memo.name, function.place, body=declaration, role=n.Role.GLOBALS, owner=function
+                memo.name,
+                function.place,
+                body=declaration,
+                role=n.Role.GLOBALS,
+                owner=function,
+                home=function.home,
             )
             module.functions.insert(module.functions.index(function), holder)
 
@@ -81,7 +85,7 @@ def lift_nested_functions(module: n.Module) -> None:
         shared = captures(function)
         if not shared:
             continue
-        everyone = [function, *shared]
+        everyone, this = [function, *shared], function.this
         assigned = {v for each in shared for v in rebound(each.body) if v in shared[each]}
         defaults = {each: (len(each.parameters), each.defaults) for each in shared}
 
@@ -90,7 +94,11 @@ def lift_nested_functions(module: n.Module) -> None:
                 return expr
             count, values = defaults[expr.function]  # noqa: B023
             missing = values[len(values) - (count - len(expr.args)) :]
-            return n.Invoke(expr.function, (*expr.args, *missing, *shared[expr.function]))
+            wanted = shared[expr.function]
+            first = [each for each in wanted if each is this]  # noqa: B023
+            return n.Invoke(
+                expr.function, (*first, *expr.args, *missing, *(v for v in wanted if v not in first))
+            )
 
         for each in reversed(everyone):
             rewrite_statements(each.body, lambda statement: [] if isinstance(statement, n.Define) else None)
@@ -100,7 +108,8 @@ def lift_nested_functions(module: n.Module) -> None:
             passing = {v: n.Passing.REFERENCE if v in assigned else n.Passing.VALUE for v in wanted}
             own = {v: replace(v, passing=how, is_constant=False) for v, how in passing.items()}
             substitute(each.body, own)
-            each.parameters, each.defaults = [*each.parameters, *own.values()], []
+            each.home, each.this, each.is_private = function.home, this and own.pop(this, None), True
+            each.parameters, each.defaults = [*filter(None, [each.this]), *each.parameters, *own.values()], []
             each.owner, each.cautions = function, function.cautions
             module.functions.insert(module.functions.index(function), each)
 
@@ -112,7 +121,10 @@ def drop_idle_references(module: n.Module) -> None:
     for parameter in references:
         parameter.passing = n.Passing.VALUE
     while needed := [
-        p for p, f in references.items() if p.passing is n.Passing.VALUE and p in rebound(f.body)
+        each.parameters[f.parameters.index(p)]
+        for p, f in references.items()
+        if p.passing is n.Passing.VALUE and p in rebound(f.body)
+        for each in relatives(f)
     ]:
         for parameter in needed:
             parameter.passing = n.Passing.REFERENCE
@@ -185,25 +197,3 @@ def _use_boxes(function: n.Function, boxes: dict[n.Variable, n.Variable]) -> Non
         declare_variables(function)
     map_expressions(function.body, unboxed)
     rewrite_statements(function.body, declared)
-
-
-def move_out_initialisers(module: n.Module, namer: Namer) -> None:
-    """A global whose value takes statements to make gets it from a function."""
-    for holder in module.accepted():
-        code = code_of(holder.body)
-        if holder.role is not n.Role.GLOBALS or all(
-            isinstance(e, n.Declare) and e.variable.is_global for e in code
-        ):
-            continue
-        *steps, last = code
-        if not isinstance(last, n.Declare) or any(
-            isinstance(e, n.Declare) and e.variable.is_global for e in steps
-        ):
-            holder.refusal = Refusal("several globals that take statements to initialise", holder.place)
-            continue
-        name = namer.joined(f"make {last.variable.name.lower()}")
-        maker = n.Function(
-            name, holder.place, [], last.variable.type, [*steps, n.Return(last.value)], owner=holder
-        )
-        holder.body = [n.Declare(last.variable, n.Invoke(maker, ()))]
-        module.functions.insert(module.functions.index(holder), maker)

@@ -14,6 +14,7 @@ from transglot.ir.nodes import (
     Call,
     Caution,
     Expr,
+    Failure,
     Function,
     Invoke,
     Literal,
@@ -50,15 +51,21 @@ def guard_below_handlers(module: Module) -> None:
     """A handler relies on every failure in its function, and in those that it calls from its `try`."""
     waiting = []
     for function in module.accepted():
-        if tries := [node for node in walk(function.body) if isinstance(node, Try) and node.handlers]:
+        if tries := [node for node in walk(function.body) if isinstance(node, Try) and _is_wide(node)]:
             function.cautions |= _FAILING
             waiting += walk(statement for each in tries for statement in each.body)
     seen: set[Function] = set()
     while waiting:
-        if isinstance(node := waiting.pop(), Invoke) and node.function not in seen:
-            seen.add(node.function)
-            node.function.cautions |= _FAILING
-            waiting += walk(node.function.body)
+        if isinstance(node := waiting.pop(), Invoke):
+            for callee in {node.function, *node.function.overriders} - seen:
+                seen.add(callee)
+                callee.cautions |= _FAILING
+                waiting += walk(callee.body)
+
+
+def _is_wide(statement: Try) -> bool:
+    """Whether it catches more than what only a `throw` can raise."""
+    return any(isinstance(each, Failure) for handler in statement.handlers for each in handler.failures)
 
 
 def has_guard(expr: Expr, guard: str) -> bool:

@@ -138,9 +138,15 @@ class Iteration:
         stays = (
             root
             and root[0] not in self._changes.rebound
-            and (isinstance(items, n.Variable) or self._effects.is_invariant(items, self._changes))
+            and (self._is_named(items) or self._effects.is_invariant(items, self._changes))
         )
         return items if is_place(items) and is_cheap(items) and stays else kept(items, before, "items")
+
+    def _is_named(self, items: n.Expr) -> bool:
+        """A variable, or a chain of fields of which none is assigned in the loop."""
+        if isinstance(items, n.Member):
+            return items.field not in self._changes.rebound and self._is_named(items.whole)
+        return isinstance(items, n.Variable) and items not in self._changes.rebound
 
     def _plain(self, loop: n.ForEach) -> n.Body:
         target, item = loop.target, t.inner_types(loop.iterable.type)[0]

@@ -94,5 +94,5 @@ def drop_unreachable(function: n.Function) -> None:
 
 def fail_at_the_end(function: n.Function) -> None:
     """For a target that insists on a result from every path."""
-    if function.result != VOID and completes(function.body):
+    if function.result != VOID and not function.is_constructor and completes(function.body):
         function.body.append(n.Throw(n.Failure.STATE, text("no result for this input")))

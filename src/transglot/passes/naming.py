@@ -1,13 +1,23 @@
 """Names that the target allows. One that a person chose is changed only if it must be."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import count
 
 from transglot.ir import nodes as n
+from transglot.ir.classes import all_fields, by_home, families
+from transglot.ir.nodes import Named
+from transglot.ir.refusal import Place
 from transglot.ir.traversal import bodies, expressions, operands, variables, walk, with_nested
 from transglot.passes.declarations import bound_by
 
+Scopes = Callable[[Place], object]
+"""Names must differ only where their places give the same."""
 _COUNTERS = ("i", "j", "k")
+
+
+def globals_of(holder: n.Function) -> list[n.Variable]:
+    return [each.variable for each in holder.body if isinstance(each, n.Declare) and each.variable.is_global]
 
 
 def _choices(name: str, is_temporary: bool) -> Iterator[str]:
@@ -23,46 +33,70 @@ class Namer:
         return self._join_words(words.split())
 
     def _usable(self, name: str, is_temporary: bool = False) -> str:
-        name = self.joined(name) if is_temporary else name.replace("$", "_")
+        name = self.joined(name) if is_temporary or " " in name else name.replace("$", "_")
         return name + "_" * (name in self._reserved)
 
-    def name_top_level(self, module: n.Module, reserved: Collection[str]) -> None:
-        """`reserved` are further names that the target keeps from functions and globals."""
-        own = {function.name for function in module.functions if function.owner is None}
-        taken: set[str] = set()
+    def name_top_level(self, module: n.Module, reserved: Collection[str], scope_of: Scopes) -> None:
+        """`reserved` are further names that the target keeps from all that is outside a class."""
+        scopes = defaultdict[object, list[Named]](list)
+        for each in module.classes:
+            scopes[scope_of(each.place)].append(each)
         for function in module.functions:
-            if function.role is n.Role.FUNCTION:
-                name = self._usable(function.name)
-                name += "_" * (name in reserved)
-                while name != function.name and name in own:
-                    name += "_"
-                if function.owner:
-                    name = next(
-                        each for each in _choices(name, False) if each not in taken and each not in own
-                    )
-                function.name = name
-                taken.add(name)
-        declared = (
-            node
-            for f in module.functions
-            if f.role is n.Role.GLOBALS
-            for node in f.body
-            if isinstance(node, n.Declare)
-        )
-        for variable in (each.variable for each in declared if each.variable.is_global):
-            variable.name = self._usable(variable.name, variable.is_temporary)
-            while variable.name in taken or variable.name in reserved:
-                variable.name += "_"
-            taken.add(variable.name)
+            if function.role is n.Role.FUNCTION and not function.home:
+                scopes[scope_of(function.place)].append(function)
+            elif function.role is n.Role.GLOBALS:
+                scopes[scope_of(function.place)] += (v for v in globals_of(function) if not v.home)
+        for everyone in scopes.values():
+            self._name_all(everyone, reserved, lambda each: module.file_of(each.place).output)
+
+    def name_members(self, module: n.Module, reserved: Collection[str], of_fields: bool) -> None:
+        """Unless a target keeps the names `of_fields` apart from those of methods, a field gives way."""
+        members, family = by_home(module.functions), families(module.classes)
+        for homes in {id(each): each for each in family.values()}.values():
+            functions = [each for home in homes for each in members[home]]
+            methods = [each for each in functions if each.role is n.Role.FUNCTION]
+            self._name_all([each for each in methods if not each.special], reserved, lambda _: "")
+            for each in methods:
+                each.name = (
+                    each.home.name
+                    if each.is_constructor and each.home and "_" not in each.name[:1]
+                    else each.name
+                )
+            for home in homes:
+                taken = set() if of_fields else {each.name for each in methods} | {home.name}
+                taken |= {each.name for base in home.bases for each in all_fields(base.of)}
+                statics = (
+                    v for each in members[home] if each.role is n.Role.GLOBALS for v in globals_of(each)
+                )
+                self._name_all([*home.fields, *statics, *(home.constants or ())], taken, lambda _: "")
+
+    def _name_all(
+        self, everyone: Sequence[Named], reserved: Collection[str], origin: Callable[[n.Function], str]
+    ) -> None:
+        """Functions of one name and `origin` are overloads, and stay so."""
+        chosen = {each.name for each in everyone if not getattr(each, "owner", None)}
+        taken: dict[str, object] = {}
+        for each in sorted(everyone, key=lambda each: isinstance(each, n.Variable)):
+            is_made = isinstance(each, n.Function) and each.owner is not None
+            group = (origin(each), each.name) if isinstance(each, n.Function) and not is_made else each
+            name = self._usable(each.name, isinstance(each, n.Variable) and each.is_temporary)
+            name += "_" * (name in reserved)
+            for choice in _choices(name, False) if is_made else (name + "_" * more for more in count()):
+                is_anothers = choice in chosen and (is_made or choice != each.name)
+                if not is_anothers and choice not in reserved and taken.setdefault(choice, group) == group:
+                    each.name = choice
+                    break
 
     def name_locals(self, function: n.Function, avoided: Collection[str] = ()) -> None:
         """No variable hides another, nor anything that the function takes from outside, such as `avoided`."""
         nodes = walk(function.body)
         everyone = [*function.parameters, *(node for node in nodes if isinstance(node, n.Variable))]
+        everyone = [each for each in everyone if not each.home]  # A writer can qualify a member.
         outside = {variable.name for variable in everyone if variable.is_global} | set(avoided)
         outside |= {each.name for each in with_nested([function])[1:]}
         chosen = {variable.name for variable in everyone if not variable.is_temporary}
-        named: set[n.Variable] = set()
+        named = {function.this}
+        outside.update(each.name for each in named if each)
 
         def declare(variable: n.Variable, scope: set[str]) -> None:
             if variable not in named and not variable.is_global:
@@ -113,6 +147,6 @@ class Namer:
 
 
 def words_of(module: n.Module) -> set[str]:
-    """The name of every function and variable."""
-    names = {function.name for function in module.functions}
+    """The name of every class, function and variable."""
+    names = {each.name for each in list[Named]((*module.functions, *module.classes, *module.fields()))}
     return names | {v.name for f in module.functions for v in (*f.parameters, *variables(f.body))}

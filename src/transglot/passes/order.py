@@ -34,14 +34,14 @@ def forget_source_kinds(module: n.Module) -> None:
 
     is_wary = any(n.Caution.ORDER in function.cautions for function in module.functions)
     otherwise = Order.SORTED if is_wary else Order.UNSPECIFIED
-    retype(module.functions, noted)
+    retype(module, noted)
     for function in module.functions:
         rewrite(
             function.body,
             lambda expr: expr.args[0] if isinstance(expr, n.Call) and expr.op == "list.view" else expr,
         )
     if orders or is_wary:
-        retype(module.functions, ordered)
+        retype(module, ordered)
 
 
 def forget_unseen_order(module: n.Module) -> None:
@@ -53,7 +53,7 @@ def forget_unseen_order(module: n.Module) -> None:
             return replace(level, order=Order.UNSPECIFIED)
         return level
 
-    retype(module.functions, loosened)
+    retype(module, loosened)
 
 
 def seen_in_order(body: n.Body) -> Iterator[n.Expr]:

@@ -12,7 +12,7 @@ def join_prints(function: n.Function, effects: Effects) -> None:
             return expr
         groups: list[list[n.Expr]] = [[]]
         for part in expr.args:
-            if groups[-1] and effects.of(part).acts:
+            if groups[-1] and effects.of(part).can_come_between:
                 groups.append([])
             groups[-1].append(part)
         *earlier, last = (call("print", call("concat", *group)) for group in groups)

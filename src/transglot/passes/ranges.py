@@ -14,9 +14,9 @@ from transglot.ir.constants import TRUE
 from transglot.ir.lattice import required
 from transglot.ir.operations import MUTATING
 from transglot.ir.places import assigned_by, rebound, root_of, targets_of
-from transglot.ir.traversal import map_expressions, map_operands, variables, walk
+from transglot.ir.traversal import calls, map_expressions, map_operands, variables, walk
 from transglot.passes import intervals as i
-from transglot.passes.assumptions import Inputs, result_of
+from transglot.passes.assumptions import MODEST, Inputs, result_of
 from transglot.passes.effects import Effects, bindings
 from transglot.passes.intervals import EMPTY, EVERYTHING, Cell, Interval
 
@@ -67,12 +67,19 @@ class Ranges:
         self._aliases: defaultdict[n.Variable, set[n.Variable]] = defaultdict(set)
         self._shared = set(effects.captured)
         functions = module.accepted()
+        sums, products = set[n.Variable](), set[n.Variable]()
         for node in walk(statement for function in functions for statement in function.body):
+            if isinstance(node, n.Assign | n.Update) and isinstance(node.target, n.Member):
+                ops = {each.op for each in calls(node.value)}
+                (products if ops & {"mul", "shl", "bit_xor", "largest", "smallest"} else sums).update(
+                    [node.target.field] * bool(ops)
+                )
             if isinstance(node, n.Invoke):
                 self._shared.update(place for place in assigned_by(node) if isinstance(place, n.Variable))
             for name, source, _ in bindings(node):
                 if root := root_of(source):
                     self._aliases[name].add(root[0])
+        self._sums = sums - products if inputs is MODEST else set()
         self._mutated = {v for function in functions for v, _ in effects.of(function.body).mutated}
         is_growing = True
         while is_growing:
@@ -91,7 +98,8 @@ class Ranges:
         return self._values[variable] if self._is_tracked(variable) else self._cells[variable].value
 
     def of_result(self, function: n.Function) -> Interval:
-        return self._inputs.of_type(function.result) if function.refusal else self._cells[function].value
+        is_open = function.refusal or function.is_abstract
+        return self._inputs.of_type(function.result) if is_open else self._cells[function].value
 
     def rewrite(self, body: n.Body, change: Callable[[n.Call, n.Call], n.Expr]) -> None:
         """Replace each operation, innermost first, keeping its facts. `change` gets it as it was, and as it
@@ -129,6 +137,9 @@ class Ranges:
             self._values[place] |= values
         elif isinstance(place, n.Variable):
             self._cells[place].add(values)
+        elif isinstance(place, n.Member):
+            self._value(place.whole, state)
+            self._cells[place.field].add(values)
         elif isinstance(place, n.Call) and place.op == "tuple.of":
             for part in targets_of(place):
                 self._store(part, values, state)
@@ -334,11 +345,24 @@ class Ranges:
             case n.Call():
                 return self._call(expr, state)
             case n.Invoke(function, args):
-                for parameter, arg in zip(function.parameters, args, strict=False):
-                    self._cells[function, parameter].add(self._value(arg, state))
-                    if parameter in self._mutated or parameter.passing is n.Passing.REFERENCE:
-                        self._fill(arg, self._cells[parameter].value)
-                return self.of_result(function).clamped(self._limits(expr.type))
+                given, callees = [self._value(arg, state) for arg in args], (function, *function.overriders)
+                for callee in callees:
+                    for parameter, arg, values in zip(callee.parameters, args, given, strict=False):
+                        self._cells[callee, parameter].add(values)
+                        if parameter in self._mutated or parameter.passing is n.Passing.REFERENCE:
+                            self._fill(arg, self._cells[parameter].value)
+                return i.hull(map(self.of_result, callees)).clamped(self._limits(expr.type))
+            case n.Member(whole, field):
+                self._value(whole, state)
+                # It starts at zero, and code outside may set one that is public.
+                outside = EMPTY if field.is_private else self._inputs.of_type(expr.type)
+                values = (self.of_variable(field) | outside | i.point(0)).clamped(self._limits(expr.type))
+                # All objects share its values here, so a sum of two would seem to double for ever.
+                return (
+                    values.clamped(i.around_zero(MODEST.largest * MODEST.longest))
+                    if field in self._sums
+                    else values
+                )
             case n.Update(target, value, gives_old):
                 old, new = self._value(target, state), self._value(value, state)
                 self._store(target, new, state)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.places import temporary
+from transglot.ir.places import temporary, variable_of
 from transglot.ir.table import Table, in_context
 from transglot.ir.traversal import calls, map_expressions, map_operands, walk, with_nested
 from transglot.ir.types import Kind
@@ -62,9 +62,18 @@ class _Families:
                 self._join(self._FIXED, function, *function.parameters)
             for parameter, default in zip(function.parameters[::-1], function.defaults[::-1], strict=False):
                 self._join(self._FIXED, parameter) if _depth(default.type) else None
+            for other in function.overrides:
+                for pair in ((function, other), *zip(function.parameters, other.parameters, strict=False)):
+                    self._join(*pair)
+        for home in module.classes:
+            self.members += [(each, each.type) for each in home.fields]
+            if "eq" in home.specials:  # Not every way of holding a list compares by its items.
+                self._join(self._FIXED, *home.fields)
         for function in module.accepted():
-            for node in walk(function.body):
-                self._node(node, function)
+            nodes = walk(function.body)
+            has_nested = any(isinstance(node, n.Define) for node in nodes)
+            for node in nodes:
+                self._node(node, function, has_nested)
 
     def of(self, key: Hashable) -> Hashable:
         while (parent := self._parents.get(key, key)) != key:
@@ -76,13 +85,7 @@ class _Families:
 
     @staticmethod
     def key(expr: n.Expr) -> Hashable:
-        return (
-            expr
-            if isinstance(expr, n.Variable)
-            else expr.function
-            if isinstance(expr, n.Invoke)
-            else id(expr)
-        )
+        return variable_of(expr) or (expr.function if isinstance(expr, n.Invoke) else id(expr))
 
     def _join(self, first: Hashable, *others: Hashable) -> None:
         for other in others:
@@ -91,19 +94,17 @@ class _Families:
     def _flow(self, *exprs: n.Expr, also: Hashable = None) -> None:
         keys = [self.key(each) for each in exprs if _depth(each.type)]
         if keys:
-            is_hidden = any(_hides_list(each.type) for each in exprs)
+            is_hidden = any(_hides_list(e.type) or isinstance(e.type, t.TypeParameter) for e in exprs)
             self._join(*keys, *[also] * (also is not None), *[self._FIXED] * is_hidden)
 
-    def _node(self, node: n.Node, function: n.Function) -> None:
+    def _node(self, node: n.Node, function: n.Function, has_nested: bool) -> None:
         if not isinstance(node, n.Statement) and _depth(node.type):
             self.members.append((self.key(node), node.type))
         match node:
             case n.Declare(target, value) | n.Assign(target, value) | n.Update(target, value) if value:
                 self._flow(target, value, *[node] if isinstance(node, n.Update) else [])
             case n.Return(value) if value:
-                self._flow(
-                    value, also=function if function.owner or not with_nested([function])[1:] else self._FIXED
-                )
+                self._flow(value, also=self._FIXED if has_nested else function)
             case n.ForEach(target, iterable):
                 self._among_levels(iterable, target)
             case n.Invoke(callee, args):
@@ -187,7 +188,8 @@ def _can_hold(type_: t.Type, holding: Holding) -> bool:
         return False
     return (
         bool(holding.wanted_for)
-        or isinstance(type_.item, t.Scalar | t.Str)
+        or isinstance(type_.item, t.Scalar | t.Str | t.EnumOf)
+        or (isinstance(type_.item, t.ObjectOf) and not type_.item.arguments)
         or (_depth(type_.item) > 0 and _can_hold(type_.item, holding))
     )
 

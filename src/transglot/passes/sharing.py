@@ -9,20 +9,21 @@ from collections.abc import Iterator, Sequence
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
+from transglot.ir.classes import relatives
 from transglot.ir.lattice import is_mutable
 from transglot.ir.operations import MUTATING, operation
 from transglot.ir.places import after, is_place, kept, rebound, root_of, targets_of
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import calls, expressions, rewrite, variables, walk
-from transglot.passes.effects import Effects, Part
+from transglot.passes.effects import Effects, Part, lent_by
 from transglot.passes.liveness import Liveness
 
 
 def _is_large(type_: t.Type) -> bool:
-    return any(
-        isinstance(level, t.Container | t.Str | t.FunctionOf | t.TypeParameter)
-        for level in t.nested_types(type_)
-    )
+    if isinstance(type_, t.ObjectOf):
+        return type_.of.is_value
+    is_large = isinstance(type_, t.Container | t.Str | t.FunctionOf | t.TypeParameter)
+    return is_large or any(map(_is_large, t.inner_types(type_)))
 
 
 def name_changed_temporaries(function: n.Function, effects: Effects) -> None:
@@ -31,10 +32,12 @@ def name_changed_temporaries(function: n.Function, effects: Effects) -> None:
     def named(expr: n.Expr) -> n.Expr:
         before: n.Body = []
         if isinstance(expr, n.Invoke) and not expr.function.refusal:
-            changed = {variable for variable, _ in effects.of(expr.function.body).mutated}
-            pairs = zip(expr.function.parameters, expr.args, strict=False)
+            changed = effects.changed_arguments(expr.function)
             args = [
-                kept(arg, before, p.name) if p in changed and not is_place(arg) else arg for p, arg in pairs
+                kept(arg, before, p.name)
+                if at in changed and not is_place(arg) and p is not expr.function.this
+                else arg
+                for at, (p, arg) in enumerate(zip(expr.function.parameters, expr.args, strict=False))
             ]
             return after(before, n.Invoke(expr.function, tuple(args)))
         return expr
@@ -47,6 +50,7 @@ class Sharing:
         self._function, self._effects = function, effects
         self._mutated = effects.of(function.body).mutated
         self._changed = {variable for variable, _ in self._mutated}
+        self._changed |= {function.parameters[at] for at in effects.changed_arguments(function)}
         self._assignments = Counter(rebound(function.body))
         self.passing: dict[n.Variable, n.Passing] = {}
         """How each variable is to be declared. It is applied once no analysis needs the IR's own meaning."""
@@ -63,6 +67,14 @@ class Sharing:
         for parameter in self._function.parameters:
             if parameter.passing is n.Passing.REFERENCE or not _is_large(parameter.type):
                 continue
+            at = self._function.parameters.index(parameter)
+            kin = relatives(self._function)
+            if (
+                len(kin) > 1
+                and parameter not in self._changed
+                and any(e.parameters[at] in rebound(e.body) for e in kin)
+            ):
+                continue  # They all take it by value.
             if parameter in self._changed and self._assignments[parameter]:
                 if not self._is_rebound_first(parameter):
                     raise Refusal(
@@ -99,9 +111,13 @@ class Sharing:
 
     def _can_refer(self, statement: n.Statement, name: n.Variable, value: n.Expr) -> bool:
         """A reference must outlive neither its container nor a change that moves that container's items."""
+        if isinstance(value, n.Invoke) and (lent := lent_by(value.function)) and is_place(value.args[0]):
+            value = n.Member(value.args[0], lent.field)
         root = root_of(value)
         if not root or not is_place(value) or self._assignments[name] > 1 or name.is_global:
             return False
+        if isinstance(name.type, t.ObjectOf):
+            return False  # Only one that never changes has a second name.
         if any(each.op in ("map.get", "map.get_or", "heap.peek") for each in calls(value)):
             return False
         source, depth = root
@@ -170,7 +186,7 @@ def _shares(statement: n.Statement) -> Iterator[tuple[Part, Part]]:
             stored = [((root[0], root[1] + 1), item) for item in items if op != "replace_all"]
     while stored:
         receiver, value = stored.pop()
-        if receiver is None or not is_mutable(value.type):
+        if receiver is None or not is_mutable(value.type) or isinstance(value.type, t.ObjectOf):
             continue
         if is_place(value) and (source := root_of(value)):
             yield receiver, source

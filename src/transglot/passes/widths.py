@@ -7,14 +7,15 @@ index or a size, and can be no larger than one, is 32 bits wide, so that it need
 
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import NEUTRAL, converted
-from transglot.ir.lattice import arithmetic_type, map_type
+from transglot.ir.lattice import arithmetic_type, as_member, map_type
 from transglot.ir.operations import operation
-from transglot.ir.places import assigned_by
-from transglot.ir.refusal import Refusal
+from transglot.ir.places import assigned_by, variable_of
+from transglot.ir.refusal import TOO_WIDE, Refusal
 from transglot.ir.traversal import calls, map_expressions, map_operands, variables, walk
 from transglot.passes import for_each_function
 from transglot.passes.assumptions import ANY, WORDS
@@ -37,14 +38,14 @@ def has_unbounded(module: n.Module) -> bool:
         node.type for f in module.accepted() for node in walk(f.body) if not isinstance(node, n.Statement)
     }
     types |= {each for f in module.functions for each in (f.result, *(p.type for p in f.parameters))}
-    return any(t.BIG in t.nested_types(each) for each in types)
+    return any(t.BIG in t.nested_types(each) for each in (*types, *(f.type for f in module.fields())))
 
 
 def _terms(expr: n.Expr) -> Iterator[n.Variable]:
     """The variables that are about as large as the expression."""
     match expr:
-        case n.Variable(_, t.Int()):
-            yield expr
+        case (n.Variable(_, t.Int()) as variable) | n.Member(_, n.Variable(_, t.Int()) as variable):
+            yield variable
         case n.Call(op, args, t.Int()) if op in _POSITIONAL or (
             op in _SCALING and any(isinstance(a, n.Literal) for a in args)
         ):
@@ -73,8 +74,8 @@ def _positions(module: n.Module) -> set[n.Variable]:
             match node:
                 case n.Call("convert", (index,), t.Int(32)):
                     seeds += _terms(index)
-                case n.Declare(n.Variable() as target, value) | n.Assign(n.Variable() as target, value) if (
-                    value
+                case n.Declare(place, value) | n.Assign(place, value) if value and (
+                    target := variable_of(place)
                 ):
                     feeds[target] += _terms(value)
                 case n.Call(op, (left, right)) if op in _COMPARING and op not in ("eq", "ne"):
@@ -116,7 +117,9 @@ class Widths:
     def choose(self) -> None:
         functions = self._module.functions
         nodes = walk(statement for function in self._module.accepted() for statement in function.body)
-        everyone = {parameter for function in functions for parameter in function.parameters}
+        parameters = {parameter for function in functions for parameter in function.parameters}
+        virtual = [function for function in functions if function.overrides or function.overriders]
+        everyone = {*parameters, *self._module.fields()}
         everyone |= {node for node in nodes if isinstance(node, n.Variable)}
         # These must have the very type of what they stand for.
         tied = {p for node in nodes if isinstance(node, n.Lambda) for p in node.parameters}
@@ -133,12 +136,13 @@ class Widths:
             if isinstance(node, n.Assign) and isinstance(node.target, n.Call) and node.target.op == "tuple.of"
             for v in variables(node.target)
         }
+        tied |= {parameter for function in virtual for parameter in function.parameters}
         tied |= {v for v in everyone if v.passing is n.Passing.REFERENCE or v.type != t.BIG}
         stored = [self.ranges.of_variable(v) for v in tied if t.BIG in t.nested_types(v.type)]
         stored += [
             self.ranges.of_result(f)
             for f in functions
-            if f.result != t.BIG and t.BIG in t.nested_types(f.result)
+            if (f.result != t.BIG or f.overrides) and t.BIG in t.nested_types(f.result)
         ]
         self._item = t.BIG if any(self._width(values) == t.BIG for values in stored) else t.I64
         self._was = {variable: variable.type for variable in everyone}
@@ -159,16 +163,19 @@ class Widths:
             for v in variables(node.step)[:1]
         }
         for variable in everyone:
-            is_own = not any(variable in function.parameters for function in functions)
+            is_own = variable not in parameters
             is_small = variable in self._positions or (is_own and (variable in small or variable in counters))
-            own = self._width(self.ranges.of_variable(variable), t.I32 if is_small else t.I64)
+            values = self.ranges.of_variable(variable)
+            own = self._width(values, t.I32 if is_small else t.I64)
             variable.type = self._stored(variable.type) if variable in tied else own
         self._results = {function: function.result for function in functions}
         for function in functions:
-            is_number = function.result == t.BIG
+            is_number = function.result == t.BIG and not (function.overrides or function.overriders)
             function.result = (
                 self._width(self.ranges.of_result(function)) if is_number else self._stored(function.result)
             )
+        for home in self._module.classes:
+            home.bases = [replace(b, arguments=tuple(map(self._stored, b.arguments))) for b in home.bases]
         for_each_function(self._module, self._in_function)
 
     def _in_function(self, function: n.Function) -> None:
@@ -188,11 +195,13 @@ class Widths:
                         n.Case(tuple(_as(v, subject.type) for v in c.values), c.body) for c in cases
                     ]
         if not self._is_open and any(each.type == t.BIG for each in calls(function.body)):
-            raise Refusal("an integer of more than 64 bits")
+            raise Refusal(TOO_WIDE)
 
     def _old_type(self, expr: n.Expr) -> t.Type:
         if isinstance(expr, n.Variable):
             return self._was[expr]
+        if isinstance(expr, n.Member):
+            return as_member(self._was[expr.field], expr.field.home, self._old_type(expr.whole))
         if isinstance(expr, n.Update | n.Block):
             return self._old_type(expr.target if isinstance(expr, n.Update) else expr.value)
         return self._results[expr.function] if isinstance(expr, n.Invoke) else expr.type
@@ -207,7 +216,7 @@ class Widths:
         match expr:
             case n.Literal(int(value), t.Int(None), base):
                 if not self._is_open and not t.I64.holds(value):
-                    raise Refusal("an integer of more than 64 bits")
+                    raise Refusal(TOO_WIDE)
                 return n.Literal(value, self._width(Interval(value, value), t.I32), base)
             case n.Literal(value, type_, base):
                 return n.Literal(value, self._stored(type_), base)
@@ -215,7 +224,10 @@ class Widths:
                 return n.Invoke(
                     function,
                     tuple(
-                        _as(self._sized(a), p.type) for a, p in zip(args, function.parameters, strict=False)
+                        self._as_stored(a)
+                        if isinstance(p.type, t.TypeParameter)
+                        else _as(self._sized(a), p.type)
+                        for a, p in zip(args, function.parameters, strict=False)
                     ),
                 )
             case n.Update(target, value, gives_old):

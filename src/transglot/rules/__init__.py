@@ -1,6 +1,6 @@
-"""The rule engine: a small compiler that is exact on what it knows, and refuses the rest."""
+"""The rule engine: exact on what it knows, and it refuses the rest."""
 
-from transglot.ir.nodes import Caution, Role
-from transglot.rules.engine import Output, Piece, Request, translate
+from transglot.ir.nodes import Caution, File, Role
+from transglot.rules.engine import Outcome, Output, Request, numbered, translate
 
-__all__ = ["Caution", "Output", "Piece", "Request", "Role", "translate"]
+__all__ = ["Caution", "File", "Outcome", "Output", "Request", "Role", "numbered", "translate"]

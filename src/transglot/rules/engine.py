@@ -1,63 +1,84 @@
-"""One file from source text to target text: read, prepare, lower, write."""
+"""One program from source text to target text: read, prepare, lower, write."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from transglot.ir import nodes as n
-from transglot.ir.constants import text
 from transglot.ir.refusal import Place, Refusal, as_refusal
-from transglot.ir.traversal import walk
 from transglot.ir.types import Order, Type
 from transglot.languages import require_language
 from transglot.languages.reading.base import Reader
 from transglot.languages.writing.base import Writer
+from transglot.languages.writing.outline import Written
 from transglot.passes import for_each_function
-from transglot.passes.copies import drop_needless_copies
+from transglot.passes.copies import drop_idle_copiers, drop_needless_copies, prepare_copies
 from transglot.passes.effects import Effects
 from transglot.passes.fills import fill_when_made
 from transglot.passes.functions import drop_idle_references
 from transglot.passes.guards import guard_below_handlers
+from transglot.passes.objects import refuse_uncertain_text, settle_objects
 from transglot.passes.order import forget_source_kinds, seen_in_order
 from transglot.passes.printing import join_prints
+from transglot.rules.comments import leads
+from transglot.rules.stubs import write_all
 
 _HASH_ORDER = "the order of a hashed container can reach its result, and differs between languages"
+
+
+def numbered(files: Iterable[n.File]) -> list[n.File]:
+    """With the lines of each counting on from those before."""
+    found, offset = [], 0
+    for file in files:
+        found.append(replace(file, offset=offset))
+        offset += file.code.count("\n") + 1
+    return found
 
 
 @dataclass(frozen=True)
 class Request:
     """Functions are known by the line on which they start."""
 
-    code: str
+    program: str | Sequence[n.File]
+    """The code of one file, or several files that are `numbered`."""
     source: str
     target: str
     always: n.Caution = n.Caution.NONE
     cautions: Mapping[int, n.Caution] = field(default_factory=dict)
     parameter_types: Mapping[int, Sequence[Type]] = field(default_factory=dict)
+    refused: Mapping[Place, str] = field(default_factory=dict)
+    """What is to be left out, each with the construct to name."""
+    support: str = "support"
+    """The name for a file of the helpers that several files share."""
+
+    @property
+    def files(self) -> Sequence[n.File]:
+        return [n.File(self.program)] if isinstance(self.program, str) else self.program
 
 
-class Piece(NamedTuple):
-    """What became of one top-level item."""
+class Outcome(NamedTuple):
+    """What became of one function, one declaration of globals, or one thing that was left out."""
 
-    line: int
-    """0 for one that the source has no single place for."""
+    place: Place
+    last_line: int
     role: n.Role
-    name: str
-    code: str
-    """With the functions that were made for it. If it was refused, a stub that throws, or nothing."""
+    name: str = ""
+    """Qualified, in the target. Empty for what has no code of its own there."""
     refusal: Refusal | None = None
-    has_doc: bool = False
-    """The comment above it is part of the code."""
     notes: Sequence[str] = ()
+    is_member: bool = False
+    is_function: bool = False
+    """The source has a function here."""
 
 
 class Output(NamedTuple):
-    pieces: list[Piece]
-    """In an order in which the target can take them."""
-    support: list[str]
-    """The helpers that they need."""
-    support_comes_first: bool
+    files: list[Written]
+    outcomes: dict[object, Outcome]
+    """By what a piece of those files is `about`."""
+    helpers: Sequence[str] = ()
 
 
 def reader_of(language: str) -> type[Reader[Any]]:
@@ -73,14 +94,24 @@ def writer_of(language: str) -> type[Writer]:
 
 
 def read(request: Request) -> n.Module:
-    """The file's meaning, with nothing left in it that tells its language."""
-    module = reader_of(request.source)(request.code).read(
-        lambda line: request.always | request.cautions.get(line, n.Caution.NONE),
-        lambda line: request.parameter_types.get(line, ()),
+    """The program's meaning, with nothing left in it that tells its language."""
+    module = (
+        reader_of(request.source)
+        .of(request.files)
+        .read(
+            lambda line: request.always | request.cautions.get(line, n.Caution.NONE),
+            lambda line: request.parameter_types.get(line, ()),
+        )
     )
+    for function in module.functions:
+        if not function.refusal and (construct := request.refused.get(function.place)):
+            function.refusal = Refusal(construct, function.place)
+        if function.refusal:
+            function.body = []
     guard_below_handlers(module)
     forget_source_kinds(module)
     drop_idle_references(module)
+    prepare_copies(module)
     effects = Effects(module)
     for_each_function(
         module,
@@ -88,10 +119,13 @@ def read(request: Request) -> n.Module:
         lambda function: drop_needless_copies(function, effects),
         fill_when_made,
     )
+    drop_idle_copiers(module)
+    settle_objects(module)
+    refuse_uncertain_text(module)
     return module
 
 
-def write(module: n.Module, target: str) -> Output:
+def write(module: n.Module, target: str, support: str = "support") -> Output:
     notes = {
         f: [_HASH_ORDER]
         for f in module.accepted()
@@ -100,117 +134,46 @@ def write(module: n.Module, target: str) -> Output:
     writer = writer_of(target)(module)
     writer.lower()
     writer.name_everything()
-    texts: dict[n.Function, str] = {}
-    for_each_function(
-        module,
-        lambda function: texts.update(
-            {function: writer.text_of(function)} if function.role is not n.Role.SILENT else {}
-        ),
-    )
-    tops = sorted(
-        (f for f in module.functions if f.owner is None), key=lambda f: (f.role is n.Role.ENTRY, f.place)
-    )
-    stubs = _stubs(tops, module, writer)
-    pieces = []
-    for top in _in_order_of_use(tops, module):
-        parts = [texts[each] for each in module.functions if top in (each, each.owner) and each in texts]
-        code = stubs.get(top, "") if top.refusal else "\n\n".join(parts)
-        pieces.append(
-            Piece(
-                top.place.line,
-                top.role,
-                top.name,
-                code,
-                top.refusal,
-                bool(top.doc) and not top.refusal,
-                notes.get(top, ()),
-            )
+    texts = write_all(writer)
+    outcomes: dict[object, Outcome] = {
+        each: Outcome(each.place, each.last_line, n.Role.SILENT, refusal=each.refusal)
+        for each in module.classes
+        if each.refusal
+    }
+    for f in (each for each in (*module.functions, *writer.merged) if each.owner is None):
+        name = (
+            writer.reported_name(writer.merged.get(f, f)) if f.role in (n.Role.FUNCTION, n.Role.ENTRY) else ""
         )
-    return Output(pieces, writer.support(), writer.support_comes_first)
+        outcomes[f] = Outcome(
+            f.place,
+            f.last_line,
+            f.role,
+            name,
+            f.refusal,
+            notes.get(f, ()),
+            bool(f.home),
+            bool(f.name) and not f.is_implicit,
+        )
+    files = writer.files(texts, leads(module, texts, writer.layout), support)
+    return Output(files, outcomes, writer.support())
 
 
 def translate(request: Request) -> Output:
-    """Raises `Refusal` only for what stops the whole file."""
+    """What stops the whole program leaves its files empty, with one outcome for each."""
     try:
-        return write(read(request), request.target)
+        return write(read(request), request.target, request.support)
     except Exception as error:
-        raise as_refusal(error).at(Place(1, 1)) from error
-
-
-def _needs(top: n.Function, module: n.Module) -> Iterator[n.Function | n.Variable]:
-    for node in walk(
-        statement for each in module.functions if top in (each, each.owner) for statement in each.body
-    ):
-        if isinstance(node, n.Invoke) and node.function.owner is None:
-            yield node.function
-        elif isinstance(node, n.Variable) and node.is_global:
-            yield node
-
-
-def _homes(tops: Sequence[n.Function]) -> dict[n.Function | n.Variable, n.Function]:
-    """The top-level item that defines each function and global."""
-    homes: dict[n.Function | n.Variable, n.Function] = {top: top for top in tops}
-    for top in (top for top in tops if top.role is n.Role.GLOBALS):
-        homes |= {each.variable: top for each in top.body if isinstance(each, n.Declare)}
-    return homes
-
-
-def _stubs(tops: Sequence[n.Function], module: n.Module, writer: Writer) -> dict[n.Function, str]:
-    """A refused function keeps its signature, so that its callers compile. If it cannot, they are refused."""
-    stubs: dict[n.Function, str] = {}
-    homes, waiting = _homes(tops), [top for top in tops if top.refusal]
-    needs = {top: list(_needs(top, module)) for top in tops} if waiting else {}
-    while waiting:
-        refused = waiting.pop()
-        if refused.has_signature and refused.role in (n.Role.FUNCTION, n.Role.ENTRY):
-            refused.doc, refused.body = (
-                "",
-                [n.Throw(n.Failure.UNSUPPORTED, text(f"{refused.name} was not translated"))],
-            )
-            try:
-                stubs[refused] = writer.text_of(refused)
-                continue
-            except Refusal:
-                pass
-        for user in (top for top in tops if not top.refusal):
-            if lost := next(
-                (
-                    each
-                    for each in needs[user]
-                    if homes.get(each, refused) is refused
-                    and (each in homes or each not in _own(user, module))
-                ),
-                None,
-            ):
-                user.refusal = Refusal(f"`{lost.name}`, which could not be translated", user.place)
-                waiting.append(user)
-    return stubs
-
-
-def _own(top: n.Function, module: n.Module) -> list[n.Variable]:
-    return [
-        s.variable
-        for each in module.functions
-        if each.owner is top
-        for s in each.body
-        if isinstance(s, n.Declare)
+        refusal, files = as_refusal(error), request.files
+    whole = [
+        n.Function(
+            "",
+            Place(each.offset + 1, 1),
+            role=n.Role.SILENT,
+            last_line=each.offset + each.code.count("\n") + 1,
+        )
+        for each in files
     ]
-
-
-def _in_order_of_use(tops: Sequence[n.Function], module: n.Module) -> list[n.Function]:
-    """Source order, but a global comes before its users, and after the functions that initialise it."""
-    if all(top.role is not n.Role.GLOBALS for top in tops):
-        return list(tops)
-    homes, ordered, seen = _homes(tops), list[n.Function](), set[n.Function]()
-
-    def place(top: n.Function, with_callees: bool) -> None:
-        if top not in seen:
-            seen.add(top)
-            for need in _needs(top, module):
-                if need in homes and (with_callees or isinstance(need, n.Variable)):
-                    place(homes[need], with_callees or homes[need].role is n.Role.GLOBALS)
-            ordered.append(top)
-
-    for top in tops:
-        place(top, top.role is n.Role.GLOBALS)
-    return ordered
+    for each in whole:
+        is_here = refusal.place and each.place.line <= refusal.place.line <= each.last_line
+        each.refusal = Refusal(refusal.construct, refusal.place if is_here else each.place)
+    return write(n.Module(whole, files=list(files)), request.target, request.support)

@@ -23,7 +23,9 @@ from transglot.ir.nodes import (
     Call,
     Caution,
     Expr,
+    File,
     Literal,
+    Member,
     Module,
     Update,
     Variable,
@@ -71,6 +73,14 @@ class Reader(Builder, ABC, Generic[Syntax]):
     def __init__(self, code: str) -> None:
         self.code, self.lines = code, code.split("\n")
         self.texts: dict[Variable, Expr] = {}
+        self.module = Module([], files=[File(code)])
+
+    @classmethod
+    def of(cls, files: Sequence[File]) -> "Reader[Syntax]":
+        """For the files of one program."""
+        reader = cls("\n".join(each.code for each in files))
+        reader.module.files = list(files)
+        return reader
 
     @abstractmethod
     def read(self, cautions: Cautions, types: ParameterTypes) -> Module: ...
@@ -200,8 +210,10 @@ class Reader(Builder, ABC, Generic[Syntax]):
     def assign(self, place: Expr, value: Expr) -> Expr:
         """The place is cheap. A character of a string or a field of a tuple is set by replacing the whole."""
         match place:
-            case Call("unwrap", (inner,)):
+            case Call("unwrap" | "instance", (inner,)):
                 return self.assign(inner, value)
+            case Member():
+                return Update(place, self.stored(value, place))
             case Call("tuple.of"):
                 return Block([Assign(place, self.coerce(value, place.type))], NOTHING)
             case Call("str.at" | "str.at_or_end", (whole, index)):
@@ -266,7 +278,7 @@ class Reader(Builder, ABC, Generic[Syntax]):
         before: Body = []
         one, other = pinned(one, before), pinned(other, before)
         if all(
-            isinstance(each, Variable) or (isinstance(each, Call) and each.op in ASSIGNABLE)
+            isinstance(each, Variable | Member) or (isinstance(each, Call) and each.op in ASSIGNABLE)
             for each in (one, other)
         ):
             before.append(Assign(self.call("tuple.of", one, other), self.call("tuple.of", other, one)))

@@ -4,7 +4,7 @@ A node of type `x` is read by the method `read_x`.
 """
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, MutableMapping, Sequence
 from contextlib import contextmanager
 from typing import ClassVar
 
@@ -12,16 +12,33 @@ from tree_sitter import Node
 
 from transglot.ir import types as t
 from transglot.ir.build import Deferred, Operand, as_statements, converted, forced
-from transglot.ir.constants import FALSE, TRUE, integer
-from transglot.ir.lattice import essence, is_known, join, map_type, required, widens
-from transglot.ir.nodes import Block, Body, Call, Expr, Function, Invoke, Literal, Passing, Update
-from transglot.ir.places import after, is_place, kept, pinned
+from transglot.ir.constants import FALSE, NULL, TRUE, integer
+from transglot.ir.lattice import bind_type_parameters, essence, is_known, join, required, specialised, widens
+from transglot.ir.nodes import (
+    Block,
+    Body,
+    Call,
+    Class,
+    Expr,
+    Function,
+    Invoke,
+    Lambda,
+    Literal,
+    Member,
+    Passing,
+    Update,
+    Variable,
+)
+from transglot.ir.places import after, is_place, kept, pinned, temporary
 from transglot.ir.refusal import Mismatch, Place, Refusal
 from transglot.ir.types import Type
 from transglot.languages.layout import Layout
 from transglot.languages.reading.base import HOLE_PREFIX, Reader
+from transglot.languages.reading.spaces import Space, functions_named
 from transglot.syntax.trees import text_of
 
+OUTER = "outer"
+"""The hidden field that holds the object in which one was made."""
 _SPELLED_OUT = {"and": "&&", "or": "||", "not": "!", "xor": "^", "not_eq": "!=", "bitand": "&", "bitor": "|"}
 
 
@@ -50,9 +67,18 @@ class BraceExpressions(Reader[Node]):
 
     def __init__(self, code: str) -> None:
         super().__init__(code)
-        self.scopes: list[dict[str, Expr | Refusal]] = [{}]
+        self.root = self.space = Space()
+        self.levels: list[list[Space]] = [[self.root]]
+        self.spaces: dict[Class, Space] = {}
+        self.this: Variable | None = None
+        self.given: dict[Variable, Variable] = {}
+        """In a constructor: the parameter for each hidden field."""
+        self.callables: dict[Class, Function] = {}
+        """The method by which an object can stand for a function."""
+        self._read: dict[Node, Expr | Refusal] = {}
+        self.scopes: list[MutableMapping[str, Expr | Refusal]] = [self.root.names]
         """What each name stands for. A reference stands for the place that it refers to."""
-        self.functions: dict[str, list[Function]] = {}
+        self.local_functions: dict[str, Function] = {}
         self.unused: Node | None = None
         """The expression whose value the current statement throws away."""
 
@@ -80,13 +106,84 @@ class BraceExpressions(Reader[Node]):
         return name.startswith(HOLE_PREFIX) or any(name in scope for scope in self.scopes)
 
     def read_identifier(self, node: Node) -> Expr:
-        name = text_of(node)
-        for scope in reversed(self.scopes):
-            if isinstance(found := scope.get(name), Refusal):
-                raise Refusal(f"`{name}`, which could not be translated")
-            if found is not None:
-                return found
-        return self.library(node)
+        return self.named(text_of(node)) or self.library(node)
+
+    def named(self, name: str) -> Expr | None:
+        found = next((scope[name] for scope in reversed(self.scopes) if name in scope), None)
+        return self.usable(name, found) if found else None
+
+    def usable(self, name: str, found: Expr | Refusal, whole: Expr | None = None) -> Expr:
+        if isinstance(found, Refusal):
+            raise Refusal(f"`{name}`, which could not be translated")
+        if not isinstance(found, Variable) or not found.is_field or found.home is None:
+            return found
+        return (whole is None and self.given.get(found)) or Member(whole or self.receiver(found.home), found)
+
+    def functions(self, name: str) -> list[Function]:
+        local = self.local_functions.get(name)
+        return [local] if local else functions_named(name, self.levels)
+
+    # Objects
+
+    def receiver(self, home: Class) -> Expr:
+        """The object that a member belongs to where the source does not name one."""
+        whole: Expr | None = self.this
+        while whole and isinstance(whole.type, t.ObjectOf | t.EnumOf):
+            if home in whole.type.of.lineage():
+                return whole
+            outer = next((each for each in self.spaces[whole.type.of].hidden if each.name == OUTER), None)
+            whole = outer and (self.given.get(outer) or Member(whole, outer))
+        raise Refusal(f"a member of `{home.name}` without an object")
+
+    def space_of(self, value: Expr) -> Space | None:
+        type_ = required(value.type)
+        return self.spaces.get(type_.of) if isinstance(type_, t.ObjectOf | t.EnumOf) else None
+
+    def member(self, whole: Expr, name: str) -> Expr | None:
+        found = (space := self.space_of(whole)) and space.member(name)
+        return self.usable(name, found, self.present(whole)) if found else None
+
+    def method_call(self, whole: Expr, name: str, operands: Sequence[Operand]) -> Expr | None:
+        found = (space := self.space_of(whole)) and functions_named(name, [space.lineage()])
+        return self.invoke_among(found, operands, self.present(whole)) if found else None
+
+    @contextmanager
+    def looking_at(self, node: Node) -> Iterator[Expr | None]:
+        """Its value, if it has one on its own. It is not read a second time inside."""
+        try:
+            self._read[node] = value = self.expression(node)
+        except Refusal as refusal:
+            self._read[node], value = refusal, None
+        try:
+            yield value
+        finally:
+            self._read.pop(node, None)
+
+    def new_object(self, type_: t.ObjectOf, operands: Sequence[Operand]) -> Expr:
+        space = self.spaces[type_.of]
+        if not space.constructors:
+            raise Refusal(
+                f"an object of `{type_.of.name}`, which has no constructor that could be translated"
+            )
+        given = dict[Type, Type](zip(type_.of.type_parameters, type_.arguments, strict=False))
+        return self.invoke_among(
+            space.constructors, [*map(self.hidden_value, space.hidden), *operands], given=given
+        )
+
+    def hidden_value(self, field: Variable) -> Expr:
+        if field.name == OUTER and isinstance(field.type, t.ObjectOf | t.EnumOf):
+            return self.receiver(field.type.of)
+        if (found := self.given.get(field) or self.named(field.name)) is None:
+            raise Refusal(f"a class that uses `{field.name}`, outside the scope of that")
+        return found
+
+    def as_function(self, value: Expr, parameters: Sequence[Type]) -> Expr:
+        """An object that stands for a function, or anything else as it is."""
+        homes = value.type.of.lineage() if isinstance(value.type, t.ObjectOf) else ()
+        if (method := next((self.callables[each] for each in homes if each in self.callables), None)) is None:
+            return value
+        own = tuple(map(temporary, "ab" if len(parameters) == 2 else "xyz", parameters))
+        return Lambda(own, self.invoke_among([method], own, value))
 
     def library(self, node: Node) -> Expr:
         if (made := self.by_table(node, node == self.unused)) is None:
@@ -96,6 +193,10 @@ class BraceExpressions(Reader[Node]):
     # Expressions
 
     def expression(self, node: Node) -> Expr:
+        if self._read and (known := self._read.get(node)):
+            if isinstance(known, Refusal):
+                raise known
+            return known
         try:
             if (read := getattr(self, f"read_{node.type}", None)) is None:
                 raise Refusal(described(node))
@@ -148,17 +249,30 @@ class BraceExpressions(Reader[Node]):
     def read_assignment_expression(self, node: Node) -> Expr:
         before: Body = []
         symbol, place = self.symbol(node), self.expression(child(node, "left"))
-        value = self.expression(child(node, "right"))
-        if symbol != "=" or not isinstance(place, Call) or place.op != "list.at" or node != self.unused:
-            place = pinned(place, before)
+        value = self.expecting(child(node, "right"), place.type)
+        if symbol != "=" and (made := self.method_call(place, f"operator{symbol}", [value])):
+            return made
+        is_direct = isinstance(place, Member) or (isinstance(place, Call) and place.op == "list.at")
+        if symbol != "=" or not is_direct or node != self.unused:
+            place = pinned(self.assignable(place), before)
         return after(
             before, self.assign(place, value if symbol == "=" else self.operator(symbol[:-1], place, value))
         )
 
+    def assignable(self, place: Expr) -> Expr:
+        return place
+
+    def expecting(self, node: Node, wanted: Type) -> Expr:
+        """A lambda takes its types from where it goes."""
+        is_function = isinstance(function := required(wanted), t.FunctionOf) and "null" not in node.type
+        if is_function and isinstance(function, t.FunctionOf):
+            return self.function_value(node, function.parameters)
+        return self.expression(node)
+
     def read_update_expression(self, node: Node) -> Expr:
         before: Body = []
         mark = next(each for each in node.children if not each.is_named)
-        place = pinned(self.expression(parts(node)[0]), before)
+        place = pinned(self.assignable(self.expression(parts(node)[0])), before)
         made = self.assign(place, self.operator(mark.type[0], place, integer(1)))
         if mark == node.children[0] or node == self.unused:
             return after(before, made)
@@ -173,46 +287,71 @@ class BraceExpressions(Reader[Node]):
     # Calls of the file's functions
 
     def invoke(self, name: str, arguments: Sequence[Node]) -> Expr:
-        operands = [self.deferred(each) for each in arguments]
-        return self.invoke_with(name, operands)
+        return self.invoke_among(self.functions(name), list(map(self.deferred, arguments)))
 
-    def invoke_with(self, name: str, operands: Sequence[Operand]) -> Expr:
-        """Raises `Mismatch` if no overload takes these arguments."""
-        if not all(function.has_signature for function in self.functions[name]):
-            raise Refusal(f"`{name}`, which could not be translated")
+    def invoke_among(
+        self,
+        functions: Sequence[Function],
+        operands: Sequence[Operand],
+        whole: Expr | None = None,
+        given: Mapping[Type, Type] | None = None,
+    ) -> Expr:
+        """Raises `Mismatch` if no overload takes these arguments. `given` are explicit type arguments."""
+        name = functions[0].qualified_name
         fitting: list[tuple[int, Expr]] = []
         problem = Mismatch(f"`{name}` with {len(operands)} arguments")
-        for function in self.functions[name]:
-            if 0 <= len(function.parameters) - len(operands) <= len(function.defaults):
+        for function in functions:
+            if function.has_signature and 0 <= len(function.stated) - len(operands) <= len(function.defaults):
+                first = (
+                    [whole or self.receiver(function.home)] if function.is_method and function.home else []
+                )
                 try:
-                    fitting.append(self._invocation(function, operands))
+                    fitting.append(self._invocation(function, [*first, *operands], dict(given or {})))
                 except Mismatch as mismatch:
                     problem = mismatch
+        # One whose signature is unknown may be the one that is meant.
+        if not all(each.has_signature for each in functions) and all(cost for cost, _ in fitting):
+            raise Refusal(f"`{name}`, which could not be translated")
         if not fitting:
             raise problem
         return min(fitting, key=lambda each: each[0])[1]
 
-    def _invocation(self, function: Function, operands: Sequence[Operand]) -> tuple[int, Expr]:
+    def _invocation(
+        self, function: Function, operands: Sequence[Operand], given: dict[Type, Type]
+    ) -> tuple[int, Expr]:
         """With a cost that ranks it among overloads."""
-        given: dict[Type, Type] = {}
-
-        def concrete(type_: Type) -> Type:
-            return map_type(type_, lambda level: given.get(level, level))
-
+        for at, (parameter, operand) in enumerate(zip(function.parameters, operands, strict=False)):
+            if (
+                parameter.passing is Passing.REFERENCE
+                and isinstance(choice := forced(operand), Call)
+                and choice.op == "choose"
+            ):
+                (cost, one), (_, other) = (
+                    self._invocation(function, [*operands[:at], each, *operands[at + 1 :]], dict(given))
+                    for each in choice.args[1:]
+                )
+                return cost, Call("choose", (choice.args[0], one, other), one.type)
         cost, args = 0, []
         for parameter, operand in zip(function.parameters, operands, strict=False):
             if isinstance(parameter.type, t.FunctionOf) and isinstance(operand, Deferred):
-                value = operand.function([concrete(each) for each in parameter.type.parameters])
+                value = operand.function([specialised(each, given) for each in parameter.type.parameters])
+            elif parameter is function.this:
+                args.append(forced(operand))
+                bind_type_parameters(parameter.type, args[0].type, given)
+                continue
             else:
                 value = self.passed(forced(operand), parameter.type, parameter.passing, function)
-            _bind_type_parameters(parameter.type, value.type, given)
-            wanted = concrete(parameter.type)
+            if value != NULL:
+                bind_type_parameters(parameter.type, value.type, given)
+            wanted = specialised(parameter.type, given)
             cost += _conversion_cost(value.type, wanted)
             args.append(self.coerce(value, wanted))
             if parameter.passing is Passing.REFERENCE and not is_place(args[-1]):
                 args[-1] = self.unnamed_reference(args[-1])
+        if function.is_constructor and function.home:
+            given = {each: given.get(each, t.UNKNOWN) for each in function.home.type_parameters}
         made: Expr = Invoke(function, tuple(args))
-        result = concrete(function.result)
+        result = specialised(function.result, given)
         return cost, made if result == function.result else Call("instance", (made,), result)
 
     def passed(self, value: Expr, wanted: Type, passing: Passing, function: Function) -> Expr:
@@ -229,6 +368,7 @@ class BraceExpressions(Reader[Node]):
             is_known(left)
             and is_known(right)
             and isinstance(left, t.OptionalOf) != isinstance(right, t.OptionalOf)
+            and not isinstance(required(left), t.ObjectOf)
         ):
             left, right = required(left), required(right)
         return super().common(left, right)
@@ -257,16 +397,11 @@ class BraceExpressions(Reader[Node]):
         return super().container(expr, wanted)
 
 
-def _bind_type_parameters(declared: Type, actual: Type, given: dict[Type, Type]) -> None:
-    if isinstance(declared, t.TypeParameter):
-        given.setdefault(declared, actual)
-    for pair in zip(t.inner_types(declared), t.inner_types(actual), strict=False):
-        _bind_type_parameters(*pair, given)
-
-
 def _conversion_cost(source: Type, wanted: Type) -> int:
     if essence(source) == essence(wanted):
         return 0
+    if isinstance(source, t.ObjectOf) and isinstance(wanted, t.ObjectOf) and wanted.of in source.of.lineage():
+        return source.of.lineage().index(wanted.of)
     if isinstance(wanted, t.Int) and (
         source in (t.CHAR, t.BOOL) or (isinstance(source, t.Int) and widens(source, wanted))
     ):

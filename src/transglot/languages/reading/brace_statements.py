@@ -1,9 +1,8 @@
-"""The statements, functions and files that the languages with braces share.
+"""The statements and functions that the languages with braces share.
 
 A statement of type `x` is read by the method `run_x`.
 """
 
-from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import ClassVar, NamedTuple
@@ -16,15 +15,13 @@ from transglot.ir.build import as_statements
 from transglot.ir.constants import TRUE
 from transglot.ir.flow import completes, left_early
 from transglot.ir.lattice import is_known
-from transglot.ir.refusal import SYNTAX_ERROR, Place, Refusal, as_refusal
+from transglot.ir.refusal import Place, Refusal
 from transglot.ir.traversal import cloned, code_of, walk
 from transglot.ir.types import Type
-from transglot.languages.layout import Item, Role
-from transglot.languages.reading.base import Cautions, ParameterTypes
 from transglot.languages.reading.brace_expressions import BraceExpressions, child, described, parts
-from transglot.languages.reading.trivia import Remark, Trivia
-from transglot.syntax import trees
-from transglot.syntax.trees import first_error, text_of
+from transglot.languages.reading.spaces import space_named
+from transglot.languages.reading.trivia import Trivia
+from transglot.syntax.trees import text_of
 
 
 class Exit(NamedTuple):
@@ -42,7 +39,7 @@ class Arm(NamedTuple):
     body: n.Body
 
 
-class BraceReader(BraceExpressions):
+class BraceStatements(BraceExpressions):
     block_type: ClassVar[str]
     failures: ClassVar[dict[str, tuple[n.Failure, ...]]]
     """For each standard exception, what catching it catches. Throwing it throws the first."""
@@ -54,94 +51,14 @@ class BraceReader(BraceExpressions):
         self.hoisted: n.Body = []
         """What must come before the statement that is being read."""
         self.caught: list[n.Variable] = []
-        self._trivia = Trivia(self.lines, ())
+        self.trivia = Trivia(self.lines, ())
         self._label = ""
 
-    # Files
-
-    def read(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
-        items = self.layout.items(self.code)
-        read = [
-            (item, self._declared(item, before))
-            for before, item in zip([None, *items], items, strict=False)
-            if item.role is not Role.COMMENT
-        ]
-        for role in (n.Role.GLOBALS, n.Role.FUNCTION, n.Role.ENTRY):
-            for item, function in read:
-                if function.role is role and not function.refusal:
-                    function.cautions = cautions(item.line)
-                    with self._reading(item, function):
-                        self._define(item, function)
-        return n.Module([function for _, function in read])
-
-    @contextmanager
-    def _reading(self, item: Item, function: n.Function) -> Iterator[None]:
-        self.function, self.exits, self.hoisted = function, [], []
-        try:
-            yield
-        except Exception as error:
-            function.refusal, function.body = as_refusal(error).at(function.place), []
-            self.scopes[0].update(dict.fromkeys(item.names, function.refusal))
-
-    def _declared(self, item: Item, before: Item | None) -> n.Function:
-        role = {Role.FUNCTION: n.Role.FUNCTION, Role.ENTRY: n.Role.ENTRY, Role.GLOBAL: n.Role.GLOBALS}.get(
-            item.role, n.Role.SILENT
-        )
-        function = n.Function(
-            item.function.name if item.function else "",
-            Place(item.line, item.column),
-            role=role,
-            has_signature=False,
-        )
-        if item.function and role is n.Role.FUNCTION:
-            self.functions.setdefault(function.name, []).append(function)
-            if before and before.code.startswith("/**") and before.node.end_point.row + 2 == item.line:
-                function.doc = before.statements
-        with self._reading(item, function), self.scope():
-            if fault := first_error(item.node):
-                raise Refusal(SYNTAX_ERROR, self.place_of(fault))
-            if role is n.Role.SILENT:
-                self.declare_other(item)
-            elif item.function and role is n.Role.FUNCTION:
-                self.declare_function(item.function.node, function)
-            elif role is n.Role.GLOBALS:
-                self.preview_globals(item.node)
-            function.has_signature = True
-        return function
-
-    def _define(self, item: Item, function: n.Function) -> None:
-        has_comments = "//" in item.code or "/*" in item.code
-        comments = (
-            ((node, self.layout.comment_text(node)) for node in trees.walk(item.node) if node.is_extra)
-            if has_comments
-            else ()
-        )
-        self._trivia = Trivia(
-            self.lines, (Remark(self.place_of(node), text) for node, text in comments if text is not None)
-        )
-        if not item.function:
-            function.body = self.statements([item.node], item.node.children[-1])
-            return
-        with self.scope():
-            start = self.enter_function(item.function.node, function)
-            function.body = start + self.block(child(item.function.node, "body"))
-
-    def declare_other(self, item: Item) -> None:
-        raise Refusal(item.construct)
-
-    def preview_globals(self, node: Node) -> None:
-        """Take in what the signatures after it may need."""
-
-    @abstractmethod
-    def declare_function(self, node: Node, function: n.Function) -> None:
-        """Read its parameters and result."""
-
-    @abstractmethod
-    def enter_function(self, node: Node, function: n.Function) -> n.Body:
-        """Bring its parameters into scope, and give what must run first."""
-
     def declare(self, name: str, type_: Type) -> n.Variable:
-        variable = self.scopes[-1][name] = n.Variable(name, type_, is_global=len(self.scopes) == 1)
+        variable = self.scopes[-1][name] = n.Variable(name, type_)
+        if len(self.scopes) == 1:
+            variable.is_global, variable.home = True, self.function.home
+            variable.is_private = self.function.is_private
         return variable
 
     # Functions as values
@@ -152,7 +69,7 @@ class BraceReader(BraceExpressions):
         """The parameters are in scope. An unknown result is that of the first `return`."""
         function = n.Function(name, self.place_of(body), parameters, result, cautions=self.function.cautions)
         if is_named:
-            self.functions[name] = [function]
+            self.local_functions[name] = function
         outer = self.function, self.exits, self.hoisted
         self.function, self.exits, self.hoisted = function, [], []
         try:
@@ -209,11 +126,11 @@ class BraceReader(BraceExpressions):
     def statements(self, nodes: Sequence[Node], end: Node | None = None) -> n.Body:
         body: n.Body = []
         for node in nodes:
-            self._trivia.add_before(self.place_of(node), body)
-            self._trivia.add_gap(self.place_of(node), body)
+            self.trivia.add_before(self.place_of(node), body)
+            self.trivia.add_gap(self.place_of(node), body)
             body += self.statement(node)
         if end:
-            self._trivia.add_before(self.place_of(end), body)
+            self.trivia.add_before(self.place_of(end), body)
         return body
 
     def block(self, node: Node) -> n.Body:
@@ -221,7 +138,7 @@ class BraceReader(BraceExpressions):
             if node.type == self.block_type:
                 return self.statements(parts(node), node.children[-1])
             body = self.statements([node])
-            self._trivia.add_before(Place(node.end_point.row + 2, 0), body, deeper_than=1 << 30)
+            self.trivia.add_before(Place(node.end_point.row + 2, 0), body, deeper_than=1 << 30)
             return body
 
     def run_expression_statement(self, node: Node) -> n.Body:
@@ -304,9 +221,17 @@ class BraceReader(BraceExpressions):
         return self._jump(node, goes_on=True)
 
     def run_return_statement(self, node: Node) -> n.Body:
-        return self.returning(self.expression(parts(node)[0])) if parts(node) else [n.Return()]
+        if not parts(node):
+            return [n.Return()]
+        return self.returning(self.expecting(parts(node)[0], self.function.result))
 
     def returning(self, value: n.Expr) -> n.Body:
+        if (
+            isinstance(value, n.Update)
+            and self.function.special == "text"
+            and isinstance(value.target, n.Variable)
+        ):
+            return [*as_statements(value), n.Return(self.coerce(value.target, t.STR))]
         if isinstance(self.function.result, t.Unknown):
             self.function.result = value.type
         if self.function.result == t.VOID:
@@ -338,20 +263,33 @@ class BraceReader(BraceExpressions):
 
     # Exceptions
 
-    def failures_of(self, name: str) -> tuple[n.Failure, ...]:
+    def failures_of(self, name: str) -> tuple[n.Failure | n.Class, ...]:
+        if (space := space_named([name], self.levels)) and space.home and not space.home.refusal:
+            return (space.home,)
         if name not in self.failures:
             raise Refusal(f"the exception `{name}`")
         return self.failures[name]
 
     def throwing(self, name: str, arguments: Sequence[Node]) -> n.Body:
         failure = self.failures_of(name)[0]
+        if isinstance(failure, n.Class):
+            return [self.thrown(self.new_object(t.ObjectOf(failure), list(map(self.deferred, arguments))))]
         detail = self.macro_text(self.expression(arguments[0])) if arguments else None
         return [n.Throw(n.Failure.STATE if failure is n.Failure.ANY else failure, detail)]
 
+    def thrown(self, value: n.Expr) -> n.Statement:
+        if isinstance(value.type, t.ObjectOf) and not value.type.of.is_exception:
+            raise Refusal(f"throwing an object of `{value.type}`, which is no exception")
+        return n.Throw(
+            n.Failure.ANY, value if isinstance(value.type, t.ObjectOf) else self.coerce(value, t.ERROR)
+        )
+
     def handler(self, names: Sequence[str], variable: str, body: Node) -> n.Handler:
         with self.scope():
-            self.caught.append(self.declare(variable or "error", t.ERROR))
             failures = dict.fromkeys(failure for name in names for failure in self.failures_of(name))
+            only, *others = failures
+            type_ = only.type if isinstance(only, n.Class) and not others else t.ERROR
+            self.caught.append(self.declare(variable or "error", type_))
             block = self.block(body)
             return n.Handler(tuple(failures), self.caught.pop(), block)
 

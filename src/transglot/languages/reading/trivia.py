@@ -2,15 +2,9 @@
 
 from collections import deque
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
-from transglot.ir.nodes import Blank, Body, Comment
+from transglot.ir.nodes import Blank, Body, Comment, Remark
 from transglot.ir.refusal import Place
-
-
-class Remark(NamedTuple):
-    place: Place
-    text: str
 
 
 class Trivia:
@@ -20,7 +14,8 @@ class Trivia:
     def add_before(self, place: Place, body: Body, deeper_than: int = 0) -> None:
         """Append what lies before a place, and stop at a comment that is indented no `deeper_than` that."""
         while self._remarks and self._remarks[0].place < place:
-            (line, column), text = remark = self._remarks[0]
+            remark = self._remarks[0]
+            (line, column), text = remark.place, remark.text
             trails = bool(self._lines[line - 1][: column - 1].strip())
             if not trails and column <= deeper_than:
                 break

@@ -5,22 +5,28 @@ A statement of type `X` is written by the method `write_X`.
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
 from typing import ClassVar
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
+from transglot.ir.classes import by_home
 from transglot.ir.operations import NAMES, operation
 from transglot.ir.refusal import Place, Refusal
 from transglot.ir.table import Row, Table, in_context
 from transglot.ir.terms import Term
-from transglot.ir.traversal import variables, walk
+from transglot.ir.traversal import code_of, variables, walk
 from transglot.ir.types import Type
 from transglot.languages.layout import Layout
-from transglot.languages.writing.code import Code, Hole, Operators, Slot
+from transglot.languages.writing.code import POSTFIX, Code, Hole, Operators, Slot
 from transglot.languages.writing.helpers import Helpers
-from transglot.passes.naming import Namer, words_of
+from transglot.languages.writing.outline import Written
+from transglot.passes.naming import Namer, globals_of, words_of
+from transglot.passes.objects import classes_in
+from transglot.passes.overloads import overloads
 
 INDENT = "    "
 _SHARED = frozenset("NZFBCE")
@@ -35,7 +41,7 @@ class Writer(ABC):
     namer: ClassVar[Namer]
     reserved_at_top: ClassVar[frozenset[str]] = frozenset()
     """What no function or global may be called, besides the keywords."""
-    support_comes_first: ClassVar[bool] = True
+    reserved_in_class: ClassVar[frozenset[str]] = frozenset()
     hides_functions: ClassVar[bool] = True
     """Whether a variable hides a function of its name."""
 
@@ -45,7 +51,18 @@ class Writer(ABC):
         self.depth = 0
         self.current = n.Function("", Place(1, 1))
         self._used: set[str] = set()
-        self._used_anywhere: set[str] = set()
+        self.unit = module.files[0].output
+        """The file that is being written."""
+        self.is_project = len({file.output for file in module.files}) > 1
+        self.inner: set[n.Function] = set()
+        """Those that declare static members, and are written inside their class."""
+        self.locals: set[str] = set()
+        self.units: dict[n.Variable, str] = {}
+        self.members = by_home(module.functions)
+        self.overloaded: set[n.Function] = set()
+        self.merged: dict[n.Function, n.Function] = {}
+        """The functions that need no code, since another does their work."""
+        self.used_in = defaultdict[str, set[str]](set)
         self.renamed: dict[str, str] = {}
         """The helpers and library names that the file has taken for something of its own."""
 
@@ -70,31 +87,97 @@ class Writer(ABC):
     def header(self, function: n.Function) -> str: ...
 
     @abstractmethod
+    def member(self, member: n.Member) -> Code: ...
+
+    @abstractmethod
+    def invocation(self, invoke: n.Invoke, type_: Type) -> Code:
+        """Of a constructor, `type_` has the type arguments."""
+
+    @abstractmethod
+    def outer_name(self, named: n.Class | n.Function | n.Variable) -> str:
+        """How the current function refers to something that needs no object."""
+
+    @abstractmethod
+    def files(
+        self, texts: Mapping[n.Function, str], leads: Mapping[object, str], support: str
+    ) -> list[Written]:
+        """See `Outline`."""
+
+    @abstractmethod
     def loose(self, expr: n.Expr) -> n.Expr:
         """Without a conversion that the language makes by itself where the type is known."""
 
     # Functions
 
     def name_everything(self) -> None:
-        self.namer.name_top_level(self.module, self.reserved_at_top)
+        module = self.module
+        self.namer.name_top_level(module, self.reserved_at_top, self.scope_of)
+        self.namer.name_members(module, self.reserved_in_class, not self.hides_functions)
         taken = (
-            words_of(self.module)
+            words_of(module)
             if self.hides_functions
-            else {function.name for function in self.module.functions}
+            else {e.name for e in module.functions} | {e.name for e in module.classes}
         )
         self.renamed |= {name: f"{name}_" for name in taken.intersection(self.helpers.by_name)}
+        self.members = by_home(module.functions)
+        self.overloaded = {each for group in overloads(module) for each in group}
+        self.inner = {f for f in module.functions if f.role is n.Role.GLOBALS and f.home and self.is_inner(f)}
+        self.locate_globals()
+
+    def locate_globals(self) -> None:
+        self.units = {
+            each: self.unit_of(holder) for holder in self.module.functions for each in globals_of(holder)
+        }
+
+    def reported_name(self, function: n.Function) -> str:
+        """That under which the checker finds it."""
+        return function.qualified_name
+
+    def scope_of(self, place: Place) -> object:
+        return self.module.file_of(place).output
+
+    def unit_of(self, named: n.Class | n.Function | n.Variable) -> str:
+        if not isinstance(named, n.Class) and named.home:
+            return self.unit_of(named.home)
+        if isinstance(named, n.Variable):
+            return self.units.get(named, self.unit)
+        return self.module.file_of(named.place).output
+
+    def is_inner(self, holder: n.Function) -> bool:
+        """A static member whose value needs anything else of the program is defined after its class."""
+        own = globals_of(holder)
+        nodes = [node for node in walk(holder.body) if not isinstance(node, n.Statement)]
+        is_closed = not any(
+            isinstance(e, n.Invoke) or (isinstance(e, n.Variable) and e not in own) for e in nodes
+        )
+        is_plain = not any(next(classes_in(each.type), None) for each in nodes)
+        return (
+            is_closed
+            and is_plain
+            and len(code_of(holder.body)) == len(own)
+            and holder.home is not None
+            and holder.home.constants is None
+        )
+
+    @contextmanager
+    def writing(self, item: n.Class | n.Function) -> Iterator[None]:
+        self.current = item if isinstance(item, n.Function) else n.Function("", item.place, home=item)
+        self.unit, self.lines, self.depth, self._used = self.unit_of(item), [], 0, set()
+        self.locals = {
+            v.name for v in (*self.current.parameters, *variables(self.current.body)) if not v.is_global
+        }
+        yield
+        self.used_in[self.unit] |= self._used
 
     def text_of(self, function: n.Function) -> str:
         """If a variable would hide something that the code turns out to use, it is renamed."""
-        called = {node.function.name for node in walk(function.body) if isinstance(node, n.Invoke)}
-        avoided = called if self.hides_functions else set()
+        callees = (node.function for node in walk(function.body) if isinstance(node, n.Invoke))
+        avoided = {each.name for each in callees if not each.home} if self.hides_functions else set()
         while True:
             self.namer.name_locals(function, avoided)
-            self.current, self.lines, self.depth, self._used = function, [], 0, set()
-            self.definition(function)
-            own = {v.name for v in (*function.parameters, *variables(function.body)) if not v.is_global}
-            if not (hidden := self.hidden(own & self._used - self.renamed.keys()) - avoided):
-                self._used_anywhere |= self._used
+            with self.writing(function):
+                self.definition(function)
+            if not (hidden := self.hidden(self.locals & self._used - self.renamed.keys()) - avoided):
                 return "\n".join(self.lines)
             avoided |= hidden
 
@@ -103,7 +186,7 @@ class Writer(ABC):
 
     def support(self) -> list[str]:
         """The helpers that the functions written so far need."""
-        needed = self.helpers.needed_by(self._used_anywhere | self._used)
+        needed = self.helpers.needed_by(name for names in self.used_in.values() for name in names)
         return [self._with_own_names(self.helpers.by_name[name]) for name in needed]
 
     def _with_own_names(self, code: str) -> str:
@@ -187,11 +270,13 @@ class Writer(ABC):
     def code(self, expr: n.Expr) -> Code:
         match expr:
             case n.Variable():
-                return Code(expr.name)
+                return Code(self.outer_name(expr) if expr.is_global else expr.name)
+            case n.Member():
+                return self.member(expr)
             case n.Literal():
                 return self.literal(expr)
-            case n.Invoke(function, args):
-                return Code(f"{function.name}({self.listing(self.arguments(function, args))})")
+            case (n.Invoke() as invoke) | n.Call("instance", (n.Invoke() as invoke,)):
+                return self.invocation(invoke, expr.type)
             case n.Call() if found := self.table.find(expr):
                 return self.by_row(found[0], expr)
         return self.special(expr)
@@ -199,12 +284,17 @@ class Writer(ABC):
     def arguments(self, function: n.Function, args: Sequence[n.Expr]) -> Sequence[n.Expr]:
         """Where a name has several functions, or a generic one, only exact types choose rightly."""
         is_generic = any(
-            isinstance(level, t.TypeParameter)
-            for p in function.parameters
-            for level in t.nested_types(p.type)
+            isinstance(level, t.TypeParameter) for p in function.stated for level in t.nested_types(p.type)
         )
-        is_overloaded = sum(other.name == function.name for other in self.module.functions) > 1
-        return args if is_generic or is_overloaded else list(map(self.loose, args))
+        return args if is_generic or function in self.overloaded else list(map(self.loose, args))
+
+    def passed(self, invoke: n.Invoke) -> str:
+        """The arguments of a call, but for a method's object."""
+        function = invoke.function
+        return self.listing(self.arguments(function, invoke.args[function.is_method :]))
+
+    def attribute(self, whole: n.Expr, name: str, mark: str = ".") -> Code:
+        return Code(f"{Slot(POSTFIX).fill(self.code(whole))}{mark}{name}")
 
     def in_context(self, context: str, *operands: n.Expr) -> Code | None:
         use = in_context(context, *operands)

@@ -6,9 +6,11 @@ from typing import ClassVar
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
+from transglot.ir.classes import delegation
 from transglot.ir.lattice import arithmetic_type, widens
+from transglot.ir.places import is_pure
 from transglot.ir.refusal import Refusal
-from transglot.ir.traversal import code_of, rewrite_statements, walk
+from transglot.ir.traversal import code_of, rewrite_statements, variables, walk
 from transglot.languages.writing.base import INDENT, Writer
 from transglot.languages.writing.code import LOOSEST, POSTFIX, PREFIX, Code, Operators, Slot
 from transglot.passes import for_each_function
@@ -16,10 +18,13 @@ from transglot.passes.comprehensions import fuse_loops, use_loops_for_comprehens
 from transglot.passes.declarations import declare_variables, initialise_variables, reuse_relatives
 from transglot.passes.effects import Effects
 from transglot.passes.flatten import Flattener
-from transglot.passes.functions import lift_nested_functions, move_out_initialisers, remember_results
+from transglot.passes.functions import lift_nested_functions, remember_results
 from transglot.passes.guards import drop_needless_guards
+from transglot.passes.initialisers import move_out_initialisers
 from transglot.passes.iteration import Iteration
 from transglot.passes.jumps import drop_unreachable, fail_at_the_end, use_branches_for_switches
+from transglot.passes.naming import globals_of
+from transglot.passes.objects import open_what_is_shared
 from transglot.passes.overflow import Overflow, Wrap
 from transglot.passes.unpacking import assign_one_by_one
 from transglot.passes.widths import Widths, has_unbounded
@@ -89,7 +94,9 @@ class BraceWriter(Writer):
             declare_variables,
             initialise_variables,
             reuse_relatives,
+            _delegate_first,
         )
+        open_what_is_shared(self.module)
 
     def _is_switch(self, switch: n.Switch) -> bool:
         """A `break` in a case would leave the switch, not its loop."""
@@ -114,16 +121,41 @@ class BraceWriter(Writer):
     def definition(self, function: n.Function) -> None:
         self._labels: list[n.Label] = []
         if function.doc:
-            lines = [self.layout.inert(line).replace("*/", "* /") for line in function.doc.splitlines()]
-            self.line(
-                f"/** {lines[0]} */"
-                if len(lines) == 1
-                else "\n".join(["/**", *(f" * {line}".rstrip() for line in lines), " */"])
-            )
+            self.line(self.documented(function.doc))
         if function.role is n.Role.GLOBALS:
-            self.statements(function.body)
+            for statement in function.body:
+                if isinstance(statement, n.Evaluate):
+                    self.line(self.at_start(self.text(statement.value)))
+                else:
+                    self.statements([statement])
+        elif function.is_abstract:
+            self.line(f"{self.header(function)};")
         else:
-            self.block(self.header(function), function.body)
+            self.block(self.opening(function), self.braced_body(function))
+
+    def opening(self, function: n.Function) -> str:
+        return self.header(function)
+
+    def braced_body(self, function: n.Function) -> n.Body:
+        """Without what its header says."""
+        return function.body
+
+    @abstractmethod
+    def at_start(self, call: str) -> str:
+        """What makes a call before the program runs."""
+
+    def documented(self, doc: str, code: str = "") -> str:
+        lines = [self.layout.inert(line).replace("*/", "* /") for line in doc.splitlines()]
+        if len(lines) > 1:
+            lines = ["/**", *(f" * {line}".rstrip() for line in lines), " */"]
+        return "\n".join([*([f"/** {lines[0]} */"] if len(lines) == 1 else lines), *filter(None, [code])])
+
+    def is_hidden(self, named: n.Class | n.Function | n.Variable) -> bool:
+        """Whether a member of the current class has the name of something outside it."""
+        lineage = self.current.home.lineage() if self.current.home else []
+        functions = (each for home in lineage for each in self.members[home])
+        names = (name for each in functions for name in (each.name, *(v.name for v in globals_of(each))))
+        return named.name in names or any(each.name == named.name for home in lineage for each in home.fields)
 
     def block(self, head: str, body: n.Body, closes: bool = True) -> None:
         self.line(f"{head} {{")
@@ -225,14 +257,14 @@ class BraceWriter(Writer):
         return self.text(self.loose(value))
 
     @staticmethod
-    def reachable(handlers: Sequence[n.Handler]) -> Iterator[tuple[n.Handler, list[n.Failure]]]:
+    def reachable(handlers: Sequence[n.Handler]) -> Iterator[tuple[n.Handler, list[n.Failure | n.Class]]]:
         """Each handler with what no earlier one catches. Several exceptions of a source can be one here."""
-        caught: set[n.Failure] = set()
+        caught: set[n.Failure | n.Class] = set()
         for handler in handlers:
-            failures = (
+            failures: list[n.Failure | n.Class] = (
                 [n.Failure.ANY]
                 if n.Failure.ANY in handler.failures
-                else [f for f in handler.failures if f not in caught]
+                else [f for f in handler.failures if not caught.intersection(_catchers(f))]
             )
             if failures and n.Failure.ANY not in caught:
                 caught.update(failures)
@@ -322,6 +354,27 @@ def _without_narrowing(target: n.Expr, value: n.Expr) -> n.Expr:
     ):
         return n.Call(inner.op, (target, *inner.args[1:]), inner.type)
     return value
+
+
+def _catchers(failure: n.Failure | n.Class) -> list[n.Failure | n.Class | None]:
+    lineage = failure.lineage() if isinstance(failure, n.Class) else []
+    return [failure, *lineage, *(each.failure for each in lineage)]
+
+
+def _delegate_first(function: n.Function) -> None:
+    """A constructor can call another only before all else."""
+    if not function.is_constructor or (first := delegation(function)) is None:
+        return
+    at = next(at for at, each in enumerate(function.body) if getattr(each, "value", None) is first)
+    earlier = code_of(function.body[:at])
+    is_own = all(
+        isinstance(e, n.Assign) and isinstance(e.target, n.Member) and e.target.field.home is function.home
+        and is_pure(e.value) and e.target.field not in variables(first)
+        for e in earlier
+    )  # fmt: skip
+    if not is_own:
+        raise Refusal("statements before the call of another constructor", function.body[at].place)
+    function.body.insert(0, function.body.pop(at))
 
 
 def _with_one_start(loop: n.Statement) -> n.Body | None:

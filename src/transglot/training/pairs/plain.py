@@ -49,7 +49,7 @@ def _written(code: str, source: str, target: str) -> str | None:
     if module.accepted() != module.functions:
         return None
     if source == "python":
-        retype(module.functions, lambda type_: t.I32 if type_ in (t.BIG, t.I64) else type_)
+        retype(module, lambda type_: t.I32 if type_ in (t.BIG, t.I64) else type_)
     for function in module.functions:
         rewrite(function.body, lambda expr: _native(expr, target))
     writer = writer_of(target)(module)

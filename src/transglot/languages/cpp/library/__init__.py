@@ -27,7 +27,7 @@ _OTHER_TYPE = frozenset(
 def is_inexact(expr: Expr) -> bool:
     """Whether C++ may give it another type than the IR does, as it gives a length a wider one."""
     if isinstance(expr, Literal):
-        return isinstance(expr.type, t.Str | t.OptionalOf) or (
+        return isinstance(expr.type, t.Str | t.OptionalOf | t.ObjectOf) or (
             isinstance(expr.type, t.Int) and (expr.type.bits or 0) < 32
         )
     if not isinstance(expr, Call):
@@ -43,8 +43,12 @@ def is_inexact(expr: Expr) -> bool:
 
 TABLE = Table(
     __name__,
-    built_in="convert wrap concat print print.error list.of set.of map.of tuple.of tuple.get apply",
-    classes={"inexact": lambda expr: is_inexact(expr) or (isinstance(expr, Call) and expr.op == "convert")},
+    built_in="convert wrap concat print print.error list.of set.of map.of tuple.of tuple.get apply "
+    "is_instance downcast super construct construct.error same same_class object.copy",
+    classes={
+        "inexact": lambda expr: is_inexact(expr) or (isinstance(expr, Call) and expr.op == "convert"),
+        "of_objects": lambda expr: any(isinstance(each, t.ObjectOf) for each in t.nested_types(expr.type)),
+    },
 )
 HELPERS = Helpers(__name__, "helpers.hpp")
 
@@ -66,3 +70,9 @@ FAILURES = by_name({
     "out_of_range": (Failure.INDEX, Failure.KEY),
     "domain_error overflow_error underflow_error range_error": (Failure.ARITHMETIC,),
 })  # fmt: skip
+INCLUDES = {
+    "dynamic_pointer_cast": "#include <memory>",
+    "weak_ordering": "#include <compare>",
+    "typeid": "#include <typeinfo>",
+}
+"""For what is written but is none of the standard names that a snippet may use."""

@@ -678,3 +678,85 @@ std::vector<typename Map::mapped_type> values_of(const Map& map) {
     const auto values = std::views::values(map);
     return {values.begin(), values.end()};
 }
+
+
+// Objects that can refer to each other in a ring are owned here, and freed when the program ends.
+template <typename Object, typename... Arguments>
+Object* make(Arguments&&... arguments) {
+    static std::vector<std::unique_ptr<Object>> all;
+    auto made = std::make_unique<Object>(std::forward<Arguments>(arguments)...);
+    return all.emplace_back(std::move(made)).get();
+}
+
+
+// A pointer that owns nothing. Unlike a plain one, it can be compared by what it points to.
+template <typename Object>
+struct Ref {
+    Ref(Object* to = nullptr) : to(to) {}
+
+    template <typename Other>
+    Ref(Ref<Other> other) : to(other.get()) {}
+
+    Object* get() const { return to; }
+    Object* operator->() const { return to; }
+    Object& operator*() const { return *to; }
+    bool operator==(const Ref&) const = default;
+    bool operator==(std::nullptr_t) const { return !to; }
+
+private:
+    Object* to;
+};
+
+
+// Equal values give equal numbers.
+struct Hash {
+    template <typename Value>
+    std::size_t operator()(const Value& value) const {
+        std::size_t sum = 0;
+        if constexpr (requires { value.hash(); }) {
+            sum = value.hash();
+        } else if constexpr (requires { value->hash(); }) {
+            sum = value == nullptr ? 0 : value->hash();
+        } else if constexpr (requires { std::hash<Value>()(value); }) {
+            sum = std::hash<Value>()(value);
+        } else if constexpr (requires { std::get<0>(value); }) {
+            std::apply([&](const auto&... part) { ((sum = sum * 31 + (*this)(part)), ...); }, value);
+        } else if constexpr (requires { value.begin(); }) {
+            for (const auto& item : value) {
+                sum += (*this)(item);
+            }
+        }
+        return sum;
+    }
+};
+
+
+template <typename... Values>
+int hash_of(const Values&... values) {
+    std::size_t sum = 0;
+    ((sum = sum * 31 + Hash()(values)), ...);
+    return static_cast<int>(sum);
+}
+
+
+int string_hash(const std::string& text) {
+    unsigned sum = 0;
+    for (unsigned char letter : text) {
+        sum = sum * 31 + letter;
+    }
+    return static_cast<int>(sum);
+}
+
+
+template <typename Value>
+std::string text_of(const Value& value) {
+    std::ostringstream text;
+    if constexpr (requires { value.to_string(); }) {
+        text << value.to_string();
+    } else if constexpr (requires { value->to_string(); }) {
+        text << value->to_string();
+    } else {
+        text << value;
+    }
+    return text.str();
+}

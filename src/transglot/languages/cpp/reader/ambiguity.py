@@ -17,10 +17,10 @@ _STANDARD_TYPES = (
     "stack priority_queue pair tuple array optional function bitset greater less plus minus multiplies "
     "numeric_limits get max min make_pair static_cast const_cast reinterpret_cast dynamic_cast "
     "stringstream ostringstream istringstream unique_ptr shared_ptr make_unique make_shared abs uint "
-    "regex"
+    "regex weak_ptr dynamic_pointer_cast static_pointer_cast"
 )
 _DECLARED_TYPE = re.compile(
-    r"\b(?:struct|class|enum|union|typename|using)\s+(\w+)|\btypedef\b[^;]*?(\w+)\s*(?:\[[^;]*)?;"
+    r"\b(?:enum\s+class|struct|class|enum|union|typename|using)\s+(\w+)|\btypedef\b[^;]*?(\w+)\s*(?:\[[^;]*)?;"
 )
 _MOST_ROUNDS = 4
 

@@ -8,12 +8,19 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import field
 from transglot.ir.constants import constant_value, integer, zero_of
-from transglot.ir.lattice import is_known, is_mutable
+from transglot.ir.lattice import is_known, is_mutable, required
 from transglot.ir.places import is_place, kept, pinned
 from transglot.ir.refusal import Refusal
 from transglot.ir.types import Type
 from transglot.languages.cpp.reader.expressions import CppExpressions
-from transglot.languages.cpp.reader.types import ITERATOR, Declared, is_array, is_const
+from transglot.languages.cpp.reader.types import (
+    ITERATOR,
+    Declared,
+    is_array,
+    is_const,
+    is_object,
+    is_object_pointer,
+)
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.syntax.trees import ancestors, text_of
 
@@ -22,7 +29,8 @@ class Declarations(CppExpressions):
     def run_type_definition(self, node: Node) -> n.Body:
         for declarator in node.children_by_field_name("declarator"):
             found = self.types.declared(self.type_of(child(node, "type")), declarator)
-            self.types.aliases[text_of(found.name)] = found.type
+            if not is_object(found.type) or str(found.type) != text_of(found.name):
+                self.types.aliases[text_of(found.name)] = found.type
         return []
 
     def run_alias_declaration(self, node: Node) -> n.Body:
@@ -34,12 +42,12 @@ class Declarations(CppExpressions):
         is_local = len(self.scopes) > 1
         if is_local and not is_const(node) and any(text_of(each) == "static" for each in node.children):
             raise Refusal("a static local variable")
-        for declarator in node.children_by_field_name("declarator"):
-            given = declarator.child_by_field_name("value")
+        for declarator, given in declarators(node):
             is_text = (
                 given is not None
                 and given.type == "string_literal"
-                and declarator.children[0].type == "pointer_declarator"
+                and "pointer_declarator"
+                in (declarator.type, *(each.type for each in declarator.children[:1]))
             )
             found = self.types.declared(base, declarator, is_const(node) or is_text)
             if found.name is None or (isinstance(found.type, t.FunctionOf) and not given):
@@ -54,14 +62,21 @@ class Declarations(CppExpressions):
                 )
         return body
 
+    run_field_declaration = run_declaration
+
+    def first_value(self, found: Declared, given: Node | None, body: n.Body) -> n.Expr | None:
+        if found.sizes and found.type != t.STR:
+            return self._array(found, given, body)
+        if given and given.type == "argument_list":
+            return self.constructed(found.type, parts(given))
+        return given and self.expression(given)
+
     def _variable(self, found: Declared, given: Node | None, node: Node, body: n.Body) -> n.Variable | None:
-        name, type_ = text_of(found.name), found.type
-        if found.sizes and type_ != t.STR:
-            value: n.Expr | None = self._array(found, given, body)
-        elif given and given.type == "argument_list":
-            value = self.constructed(type_, parts(given))
-        else:
-            value = given and self.expression(given)
+        name, type_, value = (
+            text_of(found.name).rpartition("::")[2],
+            found.type,
+            self.first_value(found, given, body),
+        )
         if type_ == ITERATOR and not value:
             self.scopes[-1][name] = Refusal("an iterator without a container")
             return None
@@ -77,19 +92,27 @@ class Declarations(CppExpressions):
             and is_place(value)
             and not is_const(node)
             and not isinstance(value.type, t.Container)
+            and (not is_object(value.type) or self._is_assigned(name, node))
         ):
             self.scopes[-1][name] = self._frozen(value, body)
             return None
+        if value and not is_known(type_) and is_object_pointer(value.type):
+            type_ = required(value.type)
         if value and (not is_known(type_) or self._is_plain_size(type_, value, node)):
             type_ = value.type
         if not is_known(type_):
             raise Refusal(f"`{name}`, whose type is unknown")
         variable = self.declare(name, type_)
-        if value and found.is_reference and is_place(value):
+        if (
+            value
+            and found.is_reference
+            and (is_place(value) or isinstance(value.type, t.ObjectOf | t.Container))
+        ):
+            value = self.coerce(value, type_)
             self.shared += [variable] * isinstance(type_, t.Container)
         elif value:
             value = self.stored(value, variable)
-        elif not isinstance(type_, t.Scalar | t.TypeParameter):
+        elif not isinstance(type_, t.Scalar | t.TypeParameter) and not is_object_pointer(type_):
             value = zero_of(type_)
         if value and is_const(node) and (known := constant_value(value, self.constants)) is not None:
             self.constants[variable] = known
@@ -97,6 +120,11 @@ class Declarations(CppExpressions):
         self.c_strings += [variable] * (type_ == t.STR and bool(found.is_pointer or found.sizes))
         body.append(n.Declare(variable, value))
         return variable
+
+    @staticmethod
+    def _is_assigned(name: str, node: Node) -> bool:
+        rest = text_of(node.parent).partition(text_of(node))[2]
+        return re.search(rf"(?<![\w.>]){name}\s*=(?!=)|\bswap\s*\([^;]*\b{name}\s*[,)]", rest) is not None
 
     def _moves(self, name: str, node: Node) -> bool:
         """Whether a pointer is more than another name for its array."""
@@ -121,6 +149,8 @@ class Declarations(CppExpressions):
 
     def _frozen(self, place: n.Expr, body: n.Body) -> n.Expr:
         """The same place, whatever happens later to its indices."""
+        if isinstance(place, n.Member) and place.whole is not self.this:
+            return n.Member(kept(place.whole, body, "owner"), place.field)
         if not isinstance(place, n.Call):
             return place
         whole, key, *rest = [*place.args, integer(0)][: max(len(place.args), 2)]
@@ -156,6 +186,9 @@ class Declarations(CppExpressions):
 
     def _bindings(self, found: Declared, value: n.Expr, body: n.Body) -> None:
         names = [text_of(each) for each in parts(found.name)]
+        if isinstance(value.type, t.ObjectOf):
+            whole = pinned(value, body)
+            value = self.call("tuple.of", *(n.Member(whole, each) for each in value.type.of.fields))
         if not isinstance(value.type, t.TupleOf) or len(names) != len(value.type.items):
             raise Refusal(f"a structured binding of {value.type}")
         if found.is_reference and is_place(value):
@@ -203,6 +236,17 @@ class Declarations(CppExpressions):
             )
             if is_copied and isinstance(outer, n.Variable) and may_change and not is_array(outer.type):
                 self.scopes[-1][name] = kept(self.copied(outer), body, f"captured {name}")
+
+
+def declarators(node: Node) -> list[tuple[Node, Node | None]]:
+    """Each with its value. That of a field stands beside its declarator, not in it."""
+    found: list[tuple[Node, Node | None]] = []
+    for at, each in enumerate(node.children):
+        if (role := node.field_name_for_child(at)) == "declarator":
+            found.append((each, each.child_by_field_name("value")))
+        elif role == "default_value":
+            found[-1] = (found[-1][0], each)
+    return found
 
 
 def _leaves(value: n.Expr) -> list[n.Expr]:

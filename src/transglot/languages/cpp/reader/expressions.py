@@ -16,10 +16,13 @@ from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.types import Kind, Type
 from transglot.languages.cpp.layout import LAYOUT
 from transglot.languages.cpp.library import FAILURES, TABLE
-from transglot.languages.cpp.reader.algorithms import Algorithms
-from transglot.languages.cpp.reader.types import ITERATOR, TypeReader, is_array
+from transglot.languages.cpp.reader.objects import Objects, path_of
+from transglot.languages.cpp.reader.pointers import viewed
+from transglot.languages.cpp.reader.types import ITERATOR, TypeReader, is_array, is_object, is_object_pointer
 from transglot.languages.reading.base import HOLE_PREFIX, Shape
 from transglot.languages.reading.brace_expressions import child, parts
+from transglot.languages.reading.objects import downcast
+from transglot.languages.reading.spaces import space_named
 from transglot.syntax.literals import LONG, SINGLE, UNSIGNED, read_number
 from transglot.syntax.trees import text_of, without_parentheses
 
@@ -28,14 +31,14 @@ _FUNCTORS = {"greater": ">", "less": "<", "plus": "+", "minus": "-", "multiplies
 _NUL = Literal("\0", t.CHAR)
 
 
-class CppExpressions(Algorithms):
+class CppExpressions(Objects):
     table, layout, failures = TABLE, LAYOUT, FAILURES
     block_type = "compound_statement"
     char_code = t.Int(8, signed=False)
 
     def __init__(self, code: str) -> None:
         super().__init__(code)
-        self.types = TypeReader(self._constant)
+        self.types = TypeReader(self._constant, self.own_type)
         self.constants: dict[Variable, int] = {}
         self.shared: list[Variable] = []
         """The containers that have another name, which must see what is assigned to them."""
@@ -135,14 +138,14 @@ class CppExpressions(Algorithms):
         )
 
     def read_qualified_identifier(self, node: Node) -> Expr:
-        own = self.scopes[0].get(text_of(child(node, "name")))
-        return (
-            own if isinstance(own, Variable) and not text_of(node).startswith("std") else self.library(node)
-        )
+        *path, name = path_of(node)
+        space = space_named(path, self.levels) if path else self.root
+        own = space and (space.member(name) or (None if path else self.scopes[0].get(name)))
+        return self.usable(name, own) if own else self.library(node)
 
     # Operators
 
-    read_conditional_expression = Algorithms.read_choice
+    read_conditional_expression = Objects.read_choice
 
     def read_comma_expression(self, node: Node) -> Expr:
         is_unused, first = node == self.unused, self.effects(child(node, "left"))
@@ -155,7 +158,8 @@ class CppExpressions(Algorithms):
             return written
         if symbol == "/" and (count := self.item_count(node)):
             return count
-        return (symbol in ("==", "!=") and self.by_table(node)) or super().read_binary_expression(node)
+        is_search = symbol in ("==", "!=") and "find" in self.source_of(child(node, "left"))[:9]
+        return (is_search and self.by_table(node)) or super().read_binary_expression(node)
 
     def operator(self, symbol: str, *operands: Expr) -> Expr:
         left, right = operands[0], operands[-1]
@@ -181,7 +185,9 @@ class CppExpressions(Algorithms):
         return None
 
     def macro_truth(self, value: Expr) -> Expr:
-        if isinstance(value.type, t.OptionalOf) or is_array(value.type):
+        if is_object(value.type) and (own := self.method_call(value, "operatorbool", [])):
+            return own
+        if isinstance(value.type, t.OptionalOf | t.ObjectOf) or is_array(value.type):
             return self.call("not", self.call("is_null", value))
         return self._before_end(value) or super().macro_truth(value)
 
@@ -195,6 +201,8 @@ class CppExpressions(Algorithms):
             self.present(self.expression(child(node, "argument"))),
             self.expression(parts(child(node, "indices"))[0]),
         )
+        if own := self.method_call(whole, "operator[]", [index]):
+            return own
         if isinstance(whole.type, t.MapOf):
             return self.call("map.ensure", whole, self.copied(index), zero_of(whole.type.value))
         return (
@@ -205,13 +213,16 @@ class CppExpressions(Algorithms):
 
     def read_field_expression(self, node: Node) -> Expr:
         name, whole = text_of(child(node, "field")), self.expression(child(node, "argument"))
+        whole = (
+            self.pointed_at(whole)
+            if self.symbol(node) == "->" and not is_object_pointer(whole.type)
+            else whole
+        )
+        if found := self.member(whole, name.rpartition("::")[2]):
+            return found
         if name not in ("first", "second"):
             raise Refusal(f"the member `{name}`")
-        return self.call(
-            "tuple.get",
-            self.pointed_at(whole) if self.symbol(node) == "->" else whole,
-            integer(int(name == "second")),
-        )
+        return self.call("tuple.get", whole, integer(int(name == "second")))
 
     def read_cast_expression(self, node: Node) -> Expr:
         return self.cast(child(node, "value"), self.type_of(child(node, "type")))
@@ -219,7 +230,11 @@ class CppExpressions(Algorithms):
     def cast(self, node: Node, wanted: Type) -> Expr:
         if is_array(wanted):
             return self.allocation(node, wanted)
+        if isinstance(wanted, t.ObjectOf) and self.shape(node).label in ("malloc()", "calloc()"):
+            return viewed(zero_of(replace(wanted, is_value=True)), is_value=False)
         value = self.expression(node)
+        if isinstance(wanted, t.ObjectOf) and self.space_of(value):
+            return downcast(value, wanted)
         return value if wanted == t.VOID else self.coerce(value, wanted)
 
     # Conversions
@@ -242,6 +257,8 @@ class CppExpressions(Algorithms):
     def _braced(self, braces: Call, wanted: Type) -> Expr:
         values, target = braces.args, required(wanted)
         match target:
+            case t.ObjectOf(is_value=True):
+                return self.made_of(target, values)
             case _ if not values:
                 return zero_of(wanted)
             case t.ListOf(item, int(length)) if len(values) < length:
@@ -283,38 +300,37 @@ class CppExpressions(Algorithms):
         callee, arguments = without_parentheses(child(node, "function")), parts(child(node, "arguments"))
         name = self._name(callee)
         base, _, written = name.partition("<")
+        if made := self.object_call(node, callee, arguments):
+            return made
         if self.is_variable(name) and isinstance((function := self.expression(callee)).type, t.FunctionOf):
             values = map(self.coerce, map(self.expression, arguments), function.type.parameters)
             return self.call("apply", function, *values, result=function.type.result)
-        if (own := base.rpartition("::")[2]) in self.functions and not text_of(callee).startswith("std"):
+        if callee.type != "field_expression" and (own := self.functions_at(callee)):
             try:
-                return self.invoke(own, arguments)
+                return self.qualified_call(callee, own, arguments)
             except Mismatch:
-                if not self.table.reading(f"{own}("):
+                if not self.table.reading(f"{own[0].name}("):
                     raise
         if base == "static_cast":
-            return self.cast(arguments[0], self._type_argument(callee))
+            return self.cast(arguments[0], self.type_argument(callee))
         if base == "get" and written[:-1].isdigit():
             return field(self.expression(arguments[0]), int(written[:-1]))
         if base == "numeric_limits":
-            return self._limit(self._type_argument(callee), name.rpartition("::")[2])
+            return self._limit(self.type_argument(callee), name.rpartition("::")[2])
         if callee.type != "field_expression" and self.types.is_type(callee):
             return self.constructed(self.type_of(callee), arguments)
-        if callee.type == "field_expression" and self.symbol(callee) == "->":
+        if callee.type != "field_expression" or not (self.spaces or self.symbol(callee) == "->"):
+            return self.library(node)
+        with self.looking_at(child(callee, "argument")) as whole:
+            made = whole and self.member_call(whole, callee, arguments)
+            if made or not whole or self.symbol(callee) != "->":
+                return made or self.library(node)
             with self.scope():
-                self.scopes[-1]["object__"] = self.pointed_at(self.expression(child(callee, "argument")))
+                self.scopes[-1]["object__"] = self.pointed_at(whole)
                 call = self.parse_expression(
                     f"object__.{text_of(child(callee, 'field'))}{text_of(child(node, 'arguments'))}"
                 )
                 return self.by_table(call, node == self.unused) or self.library(node)
-        return self.library(node)
-
-    def _type_argument(self, callee: Node) -> Type:
-        """The first template argument in a name."""
-        while (arguments := callee.child_by_field_name("arguments")) is None:
-            scope = callee.child_by_field_name("scope")
-            callee = scope if scope and scope.type == "template_type" else child(callee, "name")
-        return self.type_of(parts(arguments)[0])
 
     def _limit(self, type_: Type, name: str) -> Expr:
         if name == "infinity":
@@ -331,6 +347,8 @@ class CppExpressions(Algorithms):
         )
 
     def constructed(self, type_: Type, arguments: Sequence[Node]) -> Expr:
+        if isinstance(type_, t.ObjectOf) and type_.is_value:
+            return self.made_of(type_, list(map(self.deferred, arguments)))
         values = list(map(self.expression, arguments))
         is_range = len(values) == 2 and all(each.type == ITERATOR or is_array(each.type) for each in values)
         if not values:
@@ -378,6 +396,8 @@ class CppExpressions(Algorithms):
         return rest
 
     def unnamed_reference(self, value: Expr) -> Expr:
+        if is_object(value.type):
+            return value
         raise Mismatch("a computed value for a reference parameter")
 
     def function_value(self, node: Node, parameters: Sequence[Type]) -> Expr:
@@ -385,6 +405,12 @@ class CppExpressions(Algorithms):
             with self.scope():
                 return self.lambda_of(*self.lambda_parts(node, parameters))
         name = self._name(node)
+        if self.spaces and (node.type != "identifier" or self.is_variable(name)) and "::" not in name:
+            with self.looking_at(node) as value:
+                if value and isinstance(value.type, t.ObjectOf):
+                    return self.as_function(value, parameters)
+        if self.is_variable(name) and isinstance((known := self.expression(node)).type, t.FunctionOf):
+            return known
         if symbol := _FUNCTORS.get(name.partition("<")[0]):
             return self.lambda_from_code(f" {symbol} ".join, parameters)
         return self.lambda_from_code(lambda names: f"{name}({', '.join(names)})", parameters)

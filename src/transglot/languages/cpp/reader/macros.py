@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from transglot.ir.nodes import Remark
 from transglot.ir.refusal import Place, Refusal
 
 _TOKEN = re.compile(
@@ -35,13 +36,14 @@ class Preprocessor:
         self._constants: set[str] = set()
         self._budget = _MOST_TOKENS + len(code)
         self._line = 1
-        self.absorbed: list[Place] = []
-        """The directives whose meaning is now in the code."""
+        self.remarks: list[Remark] = []
+        """The comments on the directives whose meaning is now in the code."""
         is_plain = re.search(r"^[ \t]*#[ \t]*(define|if)", code, re.M) is None
         self.code = code if is_plain else "".join(self._file(code))
 
     def _file(self, code: str) -> Iterator[str]:
         waiting: list[str] = []
+        counted = 0
         conditions: list[bool | None] = []  # None once an earlier branch was taken
         for found in _TOKEN.finditer(code):
             is_active = all(conditions)
@@ -49,13 +51,19 @@ class Preprocessor:
                 waiting.append(found[0] if is_active else "\n" * found[0].count("\n"))
                 continue
             yield from self._expanded(waiting, frozenset())
-            waiting, self._line = [], code.count("\n", 0, found.start()) + 1
+            waiting, self._line, counted = (
+                [],
+                self._line + code.count("\n", counted, found.start()),
+                found.start(),
+            )
             words = _tokens(found[0].replace("\\\n", " ").lstrip()[1:])
             line = "".join(each for each in words if not each.startswith(("//", "/*")))
             made = self._directive(line.strip(), conditions)
             remark = "".join(each[2:].removesuffix("*/") for each in words if each.startswith(("//", "/*")))
             if made and remark:  # Inside the declaration, it stays with it.
                 made = f"{made[:-1]} /*{' '.join(remark.replace('*/', '* /').splitlines())}*/;"
+            elif remark and is_active:
+                self.remarks.append(Remark(Place(self._line, 1), remark.strip()))
             yield made + "\n" * found[0].count("\n")
         yield from self._expanded(waiting, frozenset())
 
@@ -79,7 +87,6 @@ class Preprocessor:
             )
         elif all(conditions) and name == "undef":
             self._macros.pop(rest.strip(), None)
-        self.absorbed.append(Place(self._line, 1))
         return ""
 
     def _holds(self, directive: str, condition: str) -> bool:

@@ -1,6 +1,7 @@
 """Sizes in bytes, allocation and `memset`, wherever they can be understood in terms of items."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 
 from tree_sitter import Node
 
@@ -9,6 +10,7 @@ from transglot.ir.constants import constant_value, integer, wrapped_value, zero_
 from transglot.ir.nodes import NOTHING, Call, Expr, Literal
 from transglot.ir.refusal import Refusal
 from transglot.ir.types import Kind, Type
+from transglot.languages.cpp.reader.pointers import viewed
 from transglot.languages.cpp.reader.streams import Streams
 from transglot.languages.cpp.reader.types import is_array
 from transglot.languages.reading.brace_expressions import child, parts
@@ -40,6 +42,9 @@ class Memory(Streams):
 
     @abstractmethod
     def type_of(self, node: Node) -> Type: ...
+
+    @abstractmethod
+    def constructed(self, type_: Type, arguments: Sequence[Node]) -> Expr: ...
 
     def _size_of(self, value: Expr, is_whole: bool = False) -> Expr:
         is_row = isinstance(value, Call) and value.op == "list.at"
@@ -137,8 +142,12 @@ class Memory(Streams):
         while declarator:
             sizes.append(self.expression(child(declarator, "length")))
             declarator = next((each for each in parts(declarator) if each.type == "new_declarator"), None)
+        if not sizes and isinstance(made := self.type_of(child(node, "type")), t.ObjectOf) and made.is_value:
+            return viewed(
+                self.constructed(made, parts(node.child_by_field_name("arguments"))), is_value=False
+            )
         if not sizes or any(text_of(each) != "0" for each in parts(node.child_by_field_name("arguments"))):
-            raise Refusal("`new` of an object")
+            raise Refusal("`new` of a single value")
         return self.array_of(sizes, zero_of(self.type_of(child(node, "type"))))
 
     def array_of(self, sizes: list[Expr], item: Expr) -> Expr:

@@ -6,16 +6,17 @@ key. A pointer to a single value is that value's `address`.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from transglot.ir import types as t
 from transglot.ir.build import call, converted
 from transglot.ir.constants import NULL, integer, minus, offset, plus
-from transglot.ir.lattice import is_mutable, optional
-from transglot.ir.nodes import Block, Body, Call, Expr, Literal, Variable
+from transglot.ir.lattice import is_mutable, optional, required
+from transglot.ir.nodes import Block, Body, Call, Expr, Function, Invoke, Literal, Variable
 from transglot.ir.places import is_place, kept, pinned
 from transglot.ir.refusal import Mismatch, Refusal
-from transglot.languages.cpp.reader.types import ITERATOR, is_array
-from transglot.languages.reading.brace_statements import BraceReader
+from transglot.languages.cpp.reader.types import ITERATOR, is_array, is_object, is_object_pointer
+from transglot.languages.reading.brace_files import BraceReader
 
 _ORDERINGS = ("==", "!=", "<", "<=", ">", ">=")
 
@@ -24,11 +25,21 @@ def pointer(op: str, *operands: Expr) -> Call:
     return Call(op, operands, ITERATOR)
 
 
+def viewed(value: Expr, is_value: bool) -> Expr:
+    """An object for a pointer to it, or the reverse."""
+    assert isinstance(value.type, t.ObjectOf)
+    inner = value.args[0] if isinstance(value, Call) and value.op == "object.view" else value
+    wanted = replace(value.type, is_value=is_value)
+    return inner if inner.type == wanted else Call("object.view", (inner,), wanted)
+
+
 class Pointers(BraceReader):
     def __init__(self, code: str) -> None:
         super().__init__(code)
         self.c_strings: list[Variable] = []
         """The strings that are pointers, and so can be added to."""
+        self.lending: set[Function] = set()
+        """The functions that return a reference."""
 
     def position(self, value: Expr) -> Call:
         """An array stands for a pointer to its first item."""
@@ -101,6 +112,8 @@ class Pointers(BraceReader):
     def pointed_at(self, value: Expr) -> Expr:
         if isinstance(value, Block):
             return Block(value.body, self.pointed_at(value.value))
+        if isinstance(held := required(value.type), t.ObjectOf) and not held.is_value:
+            return viewed(self.present(value), is_value=True)
         if isinstance(value.type, t.OptionalOf):
             return self.present(value)
         match self.position(value):
@@ -127,6 +140,8 @@ class Pointers(BraceReader):
         return self.call("str.at_or_end" if isinstance(whole.type, t.Str) else "list.at", whole, index)
 
     def address_of(self, place: Expr) -> Expr:
+        if is_object(place.type):
+            return viewed(place, is_value=False)
         match place:
             case Call("list.at" | "str.at_or_end", (whole, index)):
                 return pointer("position", whole, index)
@@ -246,7 +261,12 @@ class Pointers(BraceReader):
             and is_mutable(value.type)
         ):
             return Call(value.op, tuple(map(self.copied, value.args)), value.type)
-        if is_place(value) and is_mutable(value.type) and not is_array(value.type):
+        made = value.args[0] if isinstance(value, Call) and value.op in ("instance", "object.view") else value
+        is_lent = isinstance(made, Invoke) and made.function in self.lending
+        is_held = (
+            (is_place(value) or is_lent) and not is_array(value.type) and not is_object_pointer(value.type)
+        )
+        if is_held and is_mutable(value.type):
             return call("deep_copy", value)
         return value
 

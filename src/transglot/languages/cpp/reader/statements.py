@@ -1,6 +1,8 @@
-"""C++'s declarations, statements and functions."""
+"""C++'s statements and functions."""
 
+import itertools
 import re
+from dataclasses import replace
 
 from tree_sitter import Node
 
@@ -13,17 +15,14 @@ from transglot.ir.places import is_cheap, kept, rebound, root_of, temporary
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import substitute, variables, walk
 from transglot.ir.types import Type
-from transglot.languages.cpp.reader.ambiguity import disambiguated
-from transglot.languages.cpp.reader.declarations import Declarations
-from transglot.languages.cpp.reader.macros import Preprocessor
+from transglot.languages.cpp.reader.declarations import Declarations, declarators
+from transglot.languages.cpp.reader.objects import path_of
 from transglot.languages.cpp.reader.pointers import pointer
-from transglot.languages.cpp.reader.types import ITERATOR, STREAM, is_array, is_const
+from transglot.languages.cpp.reader.types import ITERATOR, STREAM, is_array, is_const, is_object
 from transglot.languages.cpp.signatures import is_only_dereferenced
-from transglot.languages.layout import Item
-from transglot.languages.reading.base import Cautions, ParameterTypes
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.languages.reading.brace_statements import Arm
-from transglot.passes.effects import Effects
+from transglot.languages.reading.spaces import space_named, visible_names
 from transglot.syntax import trees
 from transglot.syntax.trees import text_of
 
@@ -33,74 +32,104 @@ _TRAVERSAL = re.compile(
 _WORD_LOOP = re.compile(r"\((\w+)>>(\w+)\)|\((?:std::)?getline\((\w+),(\w+),('.')\)\)")
 
 
-class CppReader(Declarations):
+_AROUND_FUNCTIONS = ("pointer_declarator", "reference_declarator", "operator_cast")
+
+
+def function_declarator(node: Node) -> Node | None:
+    found = node.child_by_field_name("declarator")
+    while found and not found.type.endswith("function_declarator"):
+        found = parts(found)[-1] if found.type in _AROUND_FUNCTIONS and parts(found) else None
+    return found
+
+
+def parameters_of(node: Node) -> list[Node]:
+    declarator = function_declarator(node)
+    return [
+        each
+        for each in parts(declarator and declarator.child_by_field_name("parameters"))
+        if text_of(each) != "void"
+    ]
+
+
+class CppStatements(Declarations):
     def __init__(self, code: str) -> None:
-        preprocessor = Preprocessor(code)
-        super().__init__(disambiguated(preprocessor.code))
-        self._absorbed = preprocessor.absorbed
+        super().__init__(code)
         self._by_value: set[n.Variable] = set()
         self._pointers: set[n.Variable] = set()
-
-    def read(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
-        module = super().read(cautions, types)
-        module.functions += [n.Function("", place, role=n.Role.SILENT) for place in self._absorbed]
-        if self.offset_takers:
-            effects = Effects(module)
-            for function, parameter in self.offset_takers:
-                if any(variable is parameter for variable, _ in effects.of(function.body).mutated):
-                    function.refusal = Refusal(
-                        "changing an array through a pointer into its middle", function.place
-                    )
-        return module
-
-    def declare_other(self, item: Item) -> None:
-        if item.node.type not in ("type_definition", "alias_declaration"):
-            raise Refusal(item.construct)
-        self.statement(item.node)
+        self.implied: dict[n.Function, int] = {}
 
     def preview_globals(self, node: Node) -> None:
         """A constant may be the size of a parameter."""
-        for declarator in node.children_by_field_name("declarator") if is_const(node) else ():
-            name, value = (
-                declarator.child_by_field_name("declarator"),
-                declarator.child_by_field_name("value"),
-            )
+        for declarator, value in declarators(node) if is_const(node) else ():
             if value and (known := self._constant(value)) is not None:
-                self.scopes[0][text_of(name)] = integer(known)
+                self.scopes[0][text_of(declarator.child_by_field_name("declarator") or declarator)] = integer(
+                    known
+                )
 
     # Functions
 
-    def _read_template(self, function: Node) -> None:
-        header = function.parent.child_by_field_name("parameters") if function.parent else None
-        self.types.aliases = {
-            name: type_
-            for name, type_ in self.types.aliases.items()
-            if not isinstance(type_, t.TypeParameter)
-        }
-        for parameter in parts(header):
-            if parameter.type != "type_parameter_declaration":
-                raise Refusal("a template parameter that is not a type")
-            self.types.aliases[text_of(parts(parameter)[0])] = t.TypeParameter(
-                text_of(parts(parameter)[0]), is_ordered=True
-            )
+    def generics_of(self, node: Node) -> dict[str, Type]:
+        """Those of the template headers on a declaration."""
+        headers = itertools.takewhile(lambda each: each.type == "template_declaration", trees.ancestors(node))
+        parameters = [one for each in headers for one in parts(each.child_by_field_name("parameters"))]
+        if any(
+            each.type not in ("type_parameter_declaration", "optional_type_parameter_declaration")
+            for each in parameters
+        ):
+            raise Refusal("a template parameter that is not a type")
+        names = (text_of(parts(each)[0]) for each in parameters)
+        return {name: t.TypeParameter(name, is_ordered=node.type == "function_definition") for name in names}
 
-    def declare_function(self, node: Node, function: n.Function) -> None:
-        self._read_template(node)
-        result, declarator = self.type_of(child(node, "type")), child(node, "declarator")
-        while declarator.type != "function_declarator":
+    def read_template(self, node: Node) -> None:
+        plain = {
+            name: each for name, each in self.types.aliases.items() if not isinstance(each, t.TypeParameter)
+        }
+        own, around = (
+            self.generics_of(node),
+            {k: v for each in self.space.outwards() for k, v in each.generics.items()},
+        )
+        if (
+            around
+            and node.type == "function_definition"
+            and node.parent
+            and not any(each.type == "field_declaration_list" for each in trees.ancestors(node))
+        ):  # Outside its class, a member may have other names for the class's parameters.
+            own = {**own, **dict(zip(reversed(own), reversed(around.values()), strict=False))}
+        self.types.aliases = plain | around | own
+
+    def declare_function(self, node: Node, function: n.Function, prototype: Node | None = None) -> None:
+        self.read_template(node)
+        declarator = child(node, "declarator")
+        written = node.child_by_field_name("type") or declarator.child_by_field_name("type")
+        result = self.type_of(written) if written and function.special != "text" else function.result
+        while not declarator.type.endswith("function_declarator"):
             if declarator.type == "pointer_declarator":
-                result = t.STR if result == t.CHAR else t.ListOf(result, kind=t.Kind.ARRAY)
-            elif not is_const(node):
-                raise Refusal("a function that returns a reference")
+                is_single = isinstance(result, t.ObjectOf) and result.is_value
+                result = (
+                    replace(result, is_value=False) if is_single and isinstance(result, t.ObjectOf)
+                    else t.STR if result == t.CHAR else t.ListOf(result, kind=t.Kind.ARRAY)
+                )  # fmt: skip
+            elif declarator.type == "reference_declarator":
+                self.lending.add(function)
             declarator = parts(declarator)[-1]
         stated = [parts(each)[0] for each in parts(declarator) if each.type == "trailing_return_type"]
         function.result = self.type_of(stated[0]) if stated else result
-        if not re.search(r"\b(return|throw|exit)\b", text_of(node)):
+        is_idle = not re.search(r"\b(return|throw|exit)\b", text_of(node)) and not function.is_abstract
+        if is_idle and not function.is_constructor:
             function.result = t.VOID  # It can only be called for its effects.
-        for written in (each for each in parts(child(declarator, "parameters")) if text_of(each) != "void"):
-            function.parameters.append(parameter := self._parameter(written, node))
-            if default := written.child_by_field_name("default_value"):
-                function.defaults.append(self.coerce(self.expression(default), parameter.type))
+        listed = self.own_parameters(function, parameters_of(node))
+        for parameter, first in zip(
+            listed, self.own_parameters(function, parameters_of(prototype or node)), strict=True
+        ):
+            function.parameters.append(made := self._parameter(parameter, node))
+            if default := first.child_by_field_name("default_value") or parameter.child_by_field_name(
+                "default_value"
+            ):
+                function.defaults.append(self.coerce(self.expression(default), made.type))
+
+    def own_parameters(self, function: n.Function, written: list[Node]) -> list[Node]:
+        """Without those that a free operator has for what a method takes as its object."""
+        return written[self.implied.get(function, 0) :]
 
     def _parameter(self, node: Node, function: Node) -> n.Variable:
         found = self.types.of_parameter(node)
@@ -137,11 +166,11 @@ class CppReader(Declarations):
         )
 
     def enter_function(self, node: Node, function: n.Function) -> n.Body:
-        self._read_template(node)
+        self.read_template(node)
         self.settings.clear()
         start: n.Body = []
-        body = text_of(child(node, "body"))
-        for parameter in function.parameters:
+        body = text_of(node.child_by_field_name("body"))
+        for parameter in function.stated:
             name = parameter.name
             self.scopes[-1][name] = (
                 pointer("address", parameter) if parameter in self._pointers else parameter
@@ -159,8 +188,14 @@ class CppReader(Declarations):
         if value.type == ITERATOR and is_array(self.function.result):
             value = self.tail(value)
         made = super().returning(value)
-        if isinstance(last := made[-1], n.Return) and last.value and (root := root_of(last.value)):
-            is_shared = root[0].is_global or root[0] in self.function.parameters
+        if isinstance(last := made[-1], n.Return) and last.value and self.function not in self.lending:
+            root = root_of(last.value)
+            is_shared = (
+                not root
+                or root[0].is_global
+                or root[0] in self.function.parameters
+                or (last.value is not root[0] and is_object(last.value.type))
+            )
             last.value = self.copied(last.value) if is_shared else last.value
         return made
 
@@ -169,12 +204,24 @@ class CppReader(Declarations):
     def run_compound_statement(self, node: Node) -> n.Body:
         return self.block(node)
 
-    def run_using_declaration(self, _: Node) -> n.Body:
+    def run_using_declaration(self, node: Node) -> n.Body:
+        *path, name = path_of(parts(node)[0])
+        if space := space_named(
+            [*path, name] if "namespace" in text_of(node).split() else path or [""], self.levels
+        ):
+            self.space.imported.append(space)
+            self.levels[-1].append(space)
+            self.scopes[0] = visible_names(self.space, self.levels)
         return []
 
     def tested(self, node: Node) -> tuple[n.Body, n.Expr]:
         first, value = node.child_by_field_name("initializer"), child(node, "value")
         start = self.statement(parts(first)[0]) if first else []
+        if value.type == "declaration" and (declared := value.child_by_field_name("declarator")):
+            found = self.types.declared(self.type_of(child(value, "type")), declared)
+            given = self.expression(child(value, "value"))
+            variable = self.declare(text_of(found.name), found.type if is_known(found.type) else given.type)
+            return [*start, n.Declare(variable, self.stored(given, variable))], self.macro_truth(variable)
         return start, self.condition(value)
 
     def run_while_statement(self, node: Node) -> n.Body:
@@ -306,14 +353,18 @@ class CppReader(Declarations):
             return [n.Throw(n.Failure.ANY, self.caught[-1])]
         thrown = parts(node)[0] if parts(node) else node
         if thrown.type != "call_expression":
-            return [n.Throw(n.Failure.STATE, self.macro_text(self.expression(thrown)))]
-        return self.throwing(self.shape(thrown).label.removesuffix("()"), parts(child(thrown, "arguments")))
+            value = self.expression(thrown)
+            is_thrown = value.type == t.ERROR or isinstance(value.type, t.ObjectOf)
+            return [self.thrown(value) if is_thrown else n.Throw(n.Failure.STATE, self.macro_text(value))]
+        return self.throwing(
+            self.shape(thrown).label.removesuffix("()").rpartition("::")[2], parts(child(thrown, "arguments"))
+        )
 
     def run_try_statement(self, node: Node) -> n.Body:
         made = n.Try(self.block(child(node, "body")), [])
         for clause in parts(node)[1:]:
             caught = parts(child(clause, "parameters"))
-            name = text_of(child(caught[0], "type")).removeprefix("std::") if caught else "exception"
+            name = text_of(child(caught[0], "type")).rpartition("::")[2] if caught else "exception"
             variable = text_of(caught[0].child_by_field_name("declarator")).strip("& ") if caught else ""
             made.handlers.append(self.handler([name], variable, child(clause, "body")))
         return [made]

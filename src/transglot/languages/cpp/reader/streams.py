@@ -12,6 +12,7 @@ from transglot.languages.cpp.reader.pointers import Pointers
 from transglot.languages.cpp.reader.types import STREAM
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.languages.reading.formats import Style, percent_format, styled
+from transglot.languages.reading.objects import text_method
 from transglot.syntax.trees import text_of
 
 _FLAGS = {
@@ -51,7 +52,7 @@ class Streams(Pointers):
 
     def _piece(self, stream: object, node: Node) -> Expr | None:
         name = re.sub(r"^std::|\(.*", "", self.source_of(node), flags=re.S)
-        if self.is_variable(name) or name in self.functions:
+        if self.is_variable(name) or self.functions(name):
             name = ""
         if name in ("endl", "flush"):
             return text("\n" * (name == "endl"))
@@ -96,6 +97,12 @@ class Streams(Pointers):
                 return self.call("int.text", self.coerce(value, t.I32) if value.type == t.BOOL else value)
             case t.Float():
                 return self.call("float.general", value, integer(6))
+            case t.ObjectOf(home, _, True):
+                return self.invoke_among([text_method(self.module, home, lambda _: None)], [], value)
+            case t.EnumOf():
+                return self.call("int.text", self.coerce(value, t.I32))
+            case t.TypeParameter():
+                return self.call("any.text", value)
         return self.coerce(value, t.STR)
 
     def macro_format(self, template: Expr, *values: Expr) -> Expr:

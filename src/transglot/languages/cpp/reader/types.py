@@ -8,11 +8,12 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from transglot.ir import types as t
+from transglot.ir.lattice import required, specialised
 from transglot.ir.refusal import Refusal
 from transglot.ir.types import Kind, Order, Type
 from transglot.languages.reading.base import by_name
 from transglot.languages.reading.brace_expressions import child, parts
-from transglot.syntax.trees import text_of
+from transglot.syntax.trees import ancestors, text_of
 
 ITERATOR, STREAM = t.Opaque("an iterator"), t.Str(is_builder=True)
 _SIMPLE: dict[str, Type] = by_name({
@@ -39,11 +40,14 @@ class Declared(NamedTuple):
 
 
 class TypeReader:
-    def __init__(self, constant: Callable[[Node], int | None]) -> None:
+    def __init__(self, constant: Callable[[Node], int | None], own: Callable[[Node], Type | None]) -> None:
+        """`own` gives the type of a class of the program, with its own type parameters as arguments."""
         self.aliases: dict[str, Type] = {}
-        self._constant = constant
+        self._constant, self._own = constant, own
 
     def is_type(self, node: Node) -> bool:
+        if self._own(node):
+            return True
         if node.type == "qualified_identifier":
             return self.is_type(child(node, "name"))
         name = text_of(node.child_by_field_name("name") or node)
@@ -58,6 +62,12 @@ class TypeReader:
         )
 
     def read(self, node: Node) -> Type:
+        if (own := self._own(node)) is not None:
+            last = node
+            while last.type == "qualified_identifier":
+                last = child(last, "name")
+            given = map(self.read, parts(last.child_by_field_name("arguments")))
+            return specialised(own, dict(zip(t.inner_types(own), given, strict=False)))
         match node.type:
             case "type_descriptor":
                 return self.declared(
@@ -102,6 +112,10 @@ class TypeReader:
                 return t.TupleOf(tuple(map(self.read, arguments)))
             case "optional", [item]:
                 return t.OptionalOf(self.read(item))
+            case "shared_ptr" | "unique_ptr" | "weak_ptr", [item]:
+                held = self.read(item)
+                if is_array(held) or isinstance(held, t.ObjectOf):
+                    return replace(held, is_value=False) if isinstance(held, t.ObjectOf) else held
             case "function", [signature]:
                 return self.read(signature)
         raise Refusal(f"the type `{name}` with these arguments")
@@ -117,6 +131,13 @@ class TypeReader:
                 size = declarator.child_by_field_name("size")
                 sizes.insert(0, size)
                 type_ = t.ListOf(type_, size and self._constant(size), Kind.ARRAY)
+            elif (
+                kind == "pointer"
+                and isinstance(type_, t.ObjectOf)
+                and type_.is_value
+                and not _is_indexed(inner)
+            ):
+                type_ = replace(type_, is_value=False)
             elif kind == "pointer":
                 type_, is_pointer = (
                     t.STR if type_ == t.CHAR and is_const else t.ListOf(type_, kind=Kind.ARRAY),
@@ -151,3 +172,20 @@ def is_const(declaration: Node) -> bool:
 
 def is_array(type_: Type) -> bool:
     return isinstance(type_, t.ListOf) and type_.kind is Kind.ARRAY
+
+
+def is_object(type_: Type) -> bool:
+    return isinstance(type_, t.ObjectOf) and type_.is_value
+
+
+def is_object_pointer(type_: Type) -> bool:
+    return isinstance(held := required(type_), t.ObjectOf) and not held.is_value
+
+
+def _is_indexed(name: Node | None) -> bool:
+    """Whether a pointer of this name stands for an array, as far as its uses show."""
+    if name is None or not name.type.endswith("identifier"):
+        return False
+    kinds = ("function_definition", "translation_unit")
+    around = next((each for each in ancestors(name) if each.type in kinds), name)
+    return re.search(rf"\b{re.escape(text_of(name))}\s*\[", text_of(around)) is not None

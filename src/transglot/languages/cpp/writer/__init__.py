@@ -1,5 +1,5 @@
 """Writing C++."""
 
-from transglot.languages.cpp.writer.printer import CppWriter as WRITER
+from transglot.languages.cpp.writer.objects import CppWriter as WRITER
 
 __all__ = ["WRITER"]

@@ -3,9 +3,15 @@
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import NEUTRAL, call
-from transglot.ir.constants import FALSE, TRUE, integer
+from transglot.ir.classes import families, member_function
+from transglot.ir.constants import FALSE, TRUE, integer, text
 from transglot.ir.places import kept, temporary
+from transglot.ir.refusal import Place, Refusal
 from transglot.ir.traversal import calls, cloned, rewrite, rewrite_statements, walk
+from transglot.passes import for_each_function
+from transglot.passes.enumerations import counts_from_zero
+from transglot.passes.naming import globals_of
+from transglot.passes.objects import class_of
 from transglot.passes.overflow import wrapped
 
 _WRAPPING = frozenset({"add", "sub", "mul", "neg"})
@@ -51,7 +57,7 @@ def drop_null_tests(function: n.Function) -> None:
     def folded(expr: n.Expr) -> n.Expr:
         if not isinstance(expr, n.Call):
             return expr
-        if expr.op == "is_null" and not isinstance(expr.args[0].type, t.OptionalOf):
+        if expr.op == "is_null" and not isinstance(expr.args[0].type, t.OptionalOf | t.ObjectOf):
             return FALSE
         return NEUTRAL.simplified(expr) if expr.op in ("not", "and", "or", "choose") else expr
 
@@ -107,3 +113,76 @@ def spell_out_cleanups(function: n.Function) -> None:
         ]
 
     rewrite_statements(function.body, spelled_out)
+
+
+def free_enum_members(module: n.Module) -> None:
+    """An enumeration has only its constants."""
+    for function in module.functions:
+        if function.home and function.home.constants is not None:
+            for variable in globals_of(function):
+                variable.home = None
+            if function.this:
+                function.this.name = "self"
+            function.home, function.this, function.special = None, None, ""
+
+
+def is_cast(op: str, home: n.Class) -> bool:
+    if op == "enum.index":
+        return counts_from_zero(home)
+    return op == "enum.value" and all(isinstance(each.value, int) for each in (home.constants or {}).values())
+
+
+def widen_equality(module: n.Module) -> None:
+    """An `eq` that overrides another must take what that takes."""
+    family = families(module.classes)
+
+    def widened(function: n.Function) -> None:
+        for each in calls(function.body):
+            home = (
+                class_of(each.args[-1].type)
+                if each.op in ("eq", "ne", "list.contains", "list.find")
+                else None
+            )
+            if home and not home.special("eq") and any("eq" in other.specials for other in family[home]):
+                raise Refusal(f"comparing objects of `{home.name}`, whose subclasses alone say how")
+        if function.special == "eq" and function.overrides:
+            own, given = (
+                function.parameters[1],
+                temporary("object", function.overrides[-1].parameters[1].type),
+            )
+            is_own = call("is_instance", given, n.Literal(None, own.type))
+            function.parameters[1] = given
+            function.body[:0] = [
+                n.If(call("not", is_own), [n.Return(FALSE)]),
+                n.Declare(own, n.Call("downcast", (given,), own.type)),
+            ]
+
+    if module.classes:
+        for_each_function(module, widened)
+
+
+def name_classes(module: n.Module) -> None:
+    """An object tells the name of its class through a method."""
+    family, methods = families(module.classes), dict[n.Class, n.Function]()
+
+    def named(expr: n.Expr) -> n.Expr:
+        if (
+            not isinstance(expr, n.Call)
+            or expr.op != "class_name"
+            or not (home := class_of(expr.args[0].type))
+        ):
+            return expr
+        if len(family[home]) == 1:
+            return text(home.name)
+        for each in family[home] if home not in methods else ():
+            method = methods[each] = member_function(each, "class name", Place(each.last_line, 0))
+            method.result, method.body, method.is_implicit = t.STR, [n.Return(text(each.name))], True
+        return n.Invoke(methods[home], expr.args)
+
+    for function in module.accepted() if module.classes else ():
+        rewrite(function.body, named)
+    for home, method in methods.items():
+        method.overrides = [methods[each] for each in home.lineage()[1:]]
+        for other in method.overrides:
+            other.overriders.append(method)
+    module.functions += methods.values()

@@ -1,15 +1,17 @@
-"""Printing C++."""
+"""Printing C++'s statements and expressions."""
 
 import math
 from collections.abc import Sequence
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
+from transglot.ir.classes import relatives
 from transglot.ir.constants import zero_of
 from transglot.ir.flow import completes
+from transglot.ir.lattice import required
 from transglot.ir.operations import ITEM_ACCESS
 from transglot.ir.refusal import Refusal
-from transglot.ir.traversal import calls, variables
+from transglot.ir.traversal import variables, walk
 from transglot.ir.types import Kind, Order, Type
 from transglot.languages.cpp.layout import LAYOUT
 from transglot.languages.cpp.library import EXCEPTIONS, HELPERS, TABLE, is_inexact
@@ -20,11 +22,14 @@ from transglot.languages.writing.braces import BraceWriter
 from transglot.languages.writing.code import POSTFIX, PREFIX, Code, Slot
 from transglot.passes import for_each_function
 from transglot.passes.effects import Effects
+from transglot.passes.enumerations import spell_out_enumerations
 from transglot.passes.guards import guard_operands
 from transglot.passes.jumps import use_flags_for_far_jumps
 from transglot.passes.library import Fitter
 from transglot.passes.naming import Namer
 from transglot.passes.order import forget_unseen_order
+from transglot.passes.ownership import choose_ownership
+from transglot.passes.protocols import make_keys_hashable
 from transglot.passes.representation import DEQUE, HEAP, choose_holdings
 from transglot.passes.sharing import Sharing, name_changed_temporaries
 from transglot.syntax.literals import quote
@@ -60,7 +65,7 @@ def _is_pointer_to_text(expr: n.Expr) -> bool:
     return isinstance(expr, n.Literal) and expr.type == t.STR and "\0" not in str(expr.value)
 
 
-class CppWriter(BraceWriter):
+class CppPrinter(BraceWriter):
     layout, table, helpers, exceptions = LAYOUT, TABLE, HELPERS, EXCEPTIONS
     namer = Namer(RESERVED, "_".join)
     reserved_at_top = C_LIBRARY | {"main"}
@@ -68,6 +73,12 @@ class CppWriter(BraceWriter):
 
     def lower(self) -> None:
         module = self.module
+        lowering.free_enum_members(module)
+        make_keys_hashable(module, sorted_too=False)
+        spell_out_enumerations(module, lowering.is_cast)
+        lowering.widen_equality(module)
+        lowering.name_classes(module)
+        self.ownership = choose_ownership(module)
         forget_unseen_order(module)
         for_each_function(module, lowering.drop_null_tests)
         self.lower_structure(lowering.wrap_signed)
@@ -86,11 +97,21 @@ class CppWriter(BraceWriter):
         effects = Effects(module)
         passing: dict[n.Variable, n.Passing] = {}
         for_each_function(module, lambda function: passing.update(Sharing(function, effects).passing))
+        for function in module.functions:  # A stub has the signature of the method that it overrides.
+            model = next((each for each in relatives(function) if not each.refusal), function)
+            passing |= {
+                p: passing[m]
+                for p, m in zip(function.parameters, model.parameters, strict=False)
+                if m in passing
+            }
+        self.changing = {f for f in module.functions if f.is_method and 0 in effects.changed_arguments(f)}
+        for variable, _ in effects.of(s for function in module.accepted() for s in function.body).mutated:
+            variable.is_constant = False  # Only its name was.
         for variable, how in passing.items():
             variable.passing = how
 
     def can_switch_on(self, type_: Type) -> bool:
-        return isinstance(type_, t.Int | t.Char)
+        return isinstance(type_, t.Int | t.Char | t.EnumOf)
 
     # Types
 
@@ -108,9 +129,15 @@ class CppWriter(BraceWriter):
             case t.SetOf(key, order) | t.MapOf(key, _, order) if order is not Order.INSERTION:
                 is_hashed = order is Order.UNSPECIFIED and isinstance(key, t.Scalar | t.Str)
                 name = "set" if isinstance(type_, t.SetOf) else "map"
+                if order is Order.UNSPECIFIED and any(
+                    isinstance(each, t.ObjectOf) for each in t.nested_types(key)
+                ):
+                    return f"std::unordered_{name}<{inner}, {self.name('Hash')}>"
                 return f"std::{'unordered_' * is_hashed}{name}<{inner}>"
             case t.TupleOf(items):
                 return f"std::{'pair' if len(items) == 2 else 'tuple'}<{inner}>"
+            case t.OptionalOf(t.ObjectOf()):
+                return inner
             case t.OptionalOf() | t.UnionOf():
                 return f"std::{'optional' if isinstance(type_, t.OptionalOf) else 'variant'}<{inner}>"
             case t.TypeParameter(name):
@@ -121,44 +148,21 @@ class CppWriter(BraceWriter):
                 )
         raise Refusal("a set that keeps its order" if isinstance(type_, t.SetOf) else f"the type {type_}")
 
-    def _typed(self, variable: n.Variable, is_deduced: bool = False) -> str:
+    def typed(self, variable: n.Variable, is_deduced: bool = False) -> str:
         name = self.type_name(variable.type)
-        name = "auto" if is_deduced and len(name) > _LONGEST_TYPE else name
+        name = "auto" if is_deduced and len(name) > _LONGEST_TYPE and not variable.home else name
         if variable.passing is not n.Passing.VALUE:
             return f"{'const ' * (variable.passing is n.Passing.VIEW)}{name}& {variable.name}"
-        return f"{'const ' * variable.is_constant}{name} {variable.name}"
-
-    # Functions
-
-    def header(self, function: n.Function) -> str:
-        if function.role is n.Role.ENTRY:
-            return "int main()"
-        levels = (
-            level
-            for type_ in (function.result, *(p.type for p in function.parameters))
-            for level in t.nested_types(type_)
-        )
-        generics = ", ".join(
-            dict.fromkeys(f"typename {each}" for each in levels if isinstance(each, t.TypeParameter))
-        )
-        defaults = [""] * (len(function.parameters) - len(function.defaults)) + [
-            f" = {self.initial(each)}" for each in function.defaults
-        ]
-        listed = ", ".join(
-            self._typed(each) + default for each, default in zip(function.parameters, defaults, strict=True)
-        )
-        return (
-            f"template <{generics}>\n" * bool(generics)
-            + f"{self.type_name(function.result)} {function.name}({listed})"
-        )
+        is_constant = variable.is_constant and not isinstance(variable.type, t.ObjectOf)
+        return f"{'const ' * is_constant}{name} {variable.name}"
 
     # Statements
 
     def declaration(self, variable: n.Variable, value: n.Expr | None) -> str:
-        is_typed = isinstance(value, n.Variable | n.Invoke) or (
+        is_typed = isinstance(value, n.Variable | n.Invoke | n.Member) or (
             isinstance(value, n.Call) and value.op in ITEM_ACCESS
         )
-        head = self._typed(variable, is_deduced=is_typed)
+        head = self.declared(variable, is_typed and value is not None and value.type == variable.type)
         if value is None or (
             isinstance(variable.type, t.Container | t.Str)
             and value == zero_of(variable.type)
@@ -180,10 +184,14 @@ class CppWriter(BraceWriter):
                 "map.items",
             )
             and written.startswith(own)
+            and not variable.home
         ):
             is_copy = value.op == "copy" and "," not in written[len(own) :]
             return f"{head} = {written[len(own) : -1]}" if is_copy else f"{head}{written[len(own) - 1 :]}"
         return f"{head} = {written}"
+
+    def declared(self, variable: n.Variable, is_deduced: bool) -> str:
+        return self.typed(variable, is_deduced)
 
     def initial(self, value: n.Expr) -> str:
         if isinstance(value, n.Call) and value.op in _DISPLAYS:
@@ -216,12 +224,12 @@ class CppWriter(BraceWriter):
             and value.args
             and isinstance(target, n.Variable)
         ):
-            return f"{target.name} = {self._braces(value)}"
+            return f"{self.text(target)} = {self._braces(value)}"
         return super().assignment(target, value)
 
     def loop_variable(self, target: n.Expr) -> str:
         if isinstance(target, n.Variable):
-            return self._typed(target, is_deduced=not isinstance(target.type, t.TupleOf))
+            return self.typed(target, is_deduced=not isinstance(target.type, t.TupleOf))
         is_changed = any(each.passing is n.Passing.REFERENCE for each in variables(target))
         return f"{'auto' if is_changed else 'const auto'}& [{self.listing(variables(target))}]"
 
@@ -252,6 +260,13 @@ class CppWriter(BraceWriter):
     def write_Throw(self, throw: n.Throw) -> None:
         if throw.detail and throw.detail.type == t.ERROR:
             self.line("throw;")
+        elif throw.detail and isinstance(throw.detail.type, t.ObjectOf):
+            caught = (h.variable for e in walk(self.current.body) if isinstance(e, n.Try) for h in e.handlers)
+            self.line(
+                "throw;"
+                if any(each is throw.detail for each in caught)
+                else f"throw {self.text(throw.detail)};"
+            )
         else:
             message = (
                 self.text(throw.detail)
@@ -264,19 +279,26 @@ class CppWriter(BraceWriter):
         self.block("try", statement.body, closes=False)
         written: set[str] = set()
         for handler, failures in self.reachable(statement.handlers):
-            name = f" {handler.variable.name}" * any(
-                isinstance(each, n.Call) and each.args[:1] == (handler.variable,)
-                for each in calls(handler.body)
+            raised = [
+                e for e in walk(handler.body) if isinstance(e, n.Throw) and e.detail is handler.variable
+            ]
+            name = f" {handler.variable.name}" * (
+                variables(handler.body).count(handler.variable) > len(raised)
             )
-            for exception in sorted({EXCEPTIONS[each] for each in failures} - written):
+            names = {
+                self.outer_name(e) if isinstance(e, n.Class) else f"std::{EXCEPTIONS[e]}" for e in failures
+            }
+            for exception in sorted(names - written):
                 written.add(exception)
-                self.block(f"}} catch (const std::{exception}&{name})", handler.body, closes=False)
+                self.block(f"}} catch (const {exception}&{name})", handler.body, closes=False)
         self.line("}")
 
     # Expressions
 
     def literal(self, literal: n.Literal) -> Code:
         value, type_ = literal.value, literal.type
+        if value is None and isinstance(held := required(type_), t.ObjectOf):
+            return Code(f"{self.type_name(held)}()" if held.of.is_value else "nullptr")
         if value is None or isinstance(value, bool):
             return Code("std::nullopt" if value is None else str(value).lower())
         if isinstance(value, str):
@@ -304,6 +326,8 @@ class CppWriter(BraceWriter):
     def special(self, expr: n.Expr) -> Code:
         match expr:
             case n.Call("convert" | "wrap", (value,), type_) if isinstance(type_, t.Scalar):
+                return Code(f"static_cast<{self.type_name(type_)}>({self.text(value)})")
+            case n.Call("convert", (value,), type_) if isinstance(required(type_), t.ObjectOf):
                 return Code(f"static_cast<{self.type_name(type_)}>({self.text(value)})")
             case n.Call("convert", (value,), type_):
                 return Code(f"{self.type_name(type_)}({self.text(value)})")
@@ -372,6 +396,11 @@ class CppWriter(BraceWriter):
         ]
 
     def relaxed_pair(self, call: n.Call, left: n.Expr, right: n.Expr) -> tuple[n.Expr, n.Expr]:
+        if call.op == "choose" and isinstance(call.type, t.ObjectOf):
+            one, other = (
+                e if e.type == call.type else n.Call("convert", (e,), call.type) for e in (left, right)
+            )
+            return one, other
         if call.op in ("min", "max") and not any(
             self.table.classes["inexact"](each) for each in (left, right)
         ):

@@ -2,7 +2,7 @@
 
 from transglot.ir import types as t
 from transglot.ir.lattice import required
-from transglot.ir.nodes import Call, Expr, Failure
+from transglot.ir.nodes import Call, Expr, Failure, Member
 from transglot.ir.operations import NAMES, operation
 from transglot.ir.table import Table
 from transglot.languages.reading.base import by_name
@@ -13,6 +13,8 @@ _GUARDS = ("checked", "strict", "nonzero")
 
 def is_boxed(expr: Expr) -> bool:
     """Whether a number is an object as Java sees it, because it comes out of a collection."""
+    if isinstance(expr, Member) and isinstance(expr.field.type, t.TypeParameter):
+        return isinstance(expr.type, t.Scalar)
     if not isinstance(expr, Call) or expr.op not in NAMES or not isinstance(required(expr.type), t.Scalar):
         return isinstance(expr.type, t.OptionalOf)
     if expr.op in ("unwrap", "tuple.get", "apply", "instance") or isinstance(expr.type, t.OptionalOf):
@@ -36,7 +38,8 @@ def _is_of_comparable(expr: Expr) -> bool:
 
 TABLE = Table(
     __name__,
-    built_in="convert wrap concat print print.error list.filled tuple.of tuple.get map.of apply",
+    built_in="convert wrap concat print print.error list.filled tuple.of tuple.get map.of apply is_instance "
+    "downcast super construct construct.error enum.all enum.with_name",
     classes={
         "boxed": is_boxed,
         "long": lambda expr: expr.type in (t.I64, t.U32, t.U64),
@@ -63,3 +66,5 @@ FAILURES: dict[str, tuple[Failure, ...]] = by_name({
     "ArrayIndexOutOfBoundsException StringIndexOutOfBoundsException EmptyStackException": (Failure.INDEX,),
     "NullPointerException": (Failure.KEY,),
 })  # fmt: skip
+
+SPECIALS = {"eq": "equals", "hash": "hashCode", "text": "toString", "compare": "compareTo"}

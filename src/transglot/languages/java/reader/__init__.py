@@ -1,5 +1,5 @@
 """Reading Java."""
 
-from transglot.languages.java.reader.statements import JavaReader as READER
+from transglot.languages.java.reader.classes import JavaReader as READER
 
 __all__ = ["READER"]

@@ -1,32 +1,38 @@
 """Java's expressions."""
 
 import re
+from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import replace
 
 from tree_sitter import Node
 
 from transglot.ir import types as t
-from transglot.ir.build import field
+from transglot.ir.build import Operand, field, forced
 from transglot.ir.constants import NULL, TRUE, integer, text, wrapped_value, zero_of
 from transglot.ir.functional import applied
-from transglot.ir.lattice import HEAPS, required
+from transglot.ir.lattice import HEAPS, is_known, required, specialised
 from transglot.ir.nodes import Body, Call, Expr, Function, Lambda, Literal
-from transglot.ir.places import after, is_place, kept, pinned, temporary
+from transglot.ir.places import after, is_place, kept, pinned, temporary, variable_of
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.traversal import variables
 from transglot.ir.types import Kind, Type
 from transglot.languages.java.layout import LAYOUT
 from transglot.languages.java.library import FAILURES, TABLE
 from transglot.languages.java.reader.macros import JavaMacros
-from transglot.languages.java.reader.types import BOXES, read_type, type_name, with_dimensions
+from transglot.languages.java.reader.types import BOXES, read_type, refined, type_name, with_dimensions
 from transglot.languages.reading.base import Shape
 from transglot.languages.reading.brace_expressions import child, parts
+from transglot.languages.reading.objects import downcast, is_instance
+from transglot.languages.reading.spaces import Space, functions_named, space_named
 from transglot.syntax.literals import LONG, SINGLE, read_number
 from transglot.syntax.trees import text_of, without_parentheses
 
 _PACKAGE = re.compile(r"^java(\.[a-z]+)+\.(?=[A-Z])")
-_STATIC_IMPORT = re.compile(r"^\s*import\s+static\s+(?:\w+\.)*(\w+)\.(?:\w+|\*)\s*;", re.M)
+
+
+_OF_EVERY_OBJECT = {("equals", 1), ("hashCode", 0), ("toString", 0), ("getClass", 0)}
+_COMPOSING = ("reversed", "andThen", "compose", "negate", "and", "or", "thenComparing")
 
 
 class JavaExpressions(JavaMacros):
@@ -38,11 +44,37 @@ class JavaExpressions(JavaMacros):
         super().__init__(code)
         self.generics: dict[str, Type] = {}
         self.variadic: set[Function] = set()
-        self._classes = set(re.findall(r"\bclass\s+(\w+)", code))
-        self._imported = _STATIC_IMPORT.findall(code)
+        self.imported: dict[Space, list[tuple[str, str]]] = {}
+        """For each file: the standard classes of which it imports a static member, each with that or `*`."""
 
     def type_of(self, node: Node) -> Type:
-        return read_type(node, self.generics)
+        return read_type(node, self._own_type)
+
+    def _own_type(self, node: Node, given: Sequence[Type]) -> Type | None:
+        if node.type not in ("type_identifier", "scoped_type_identifier"):
+            return None
+        name, around = self.source_of(node), [each.generics for each in self.space.outwards()]
+        if found := next((each[name] for each in (self.generics, *around) if name in each), None):
+            return found
+        if (space := space_named(name.split("."), self.levels)) is None:
+            only = next((list(each.values()) for each in around if each), [])
+            return only[0] if name == "Object" and len(only) == 1 else None  # as in `new Object[size]`
+        # An inner class also has the type parameters around it, which are not written.
+        unwritten = [each if name in space.borrowed else t.UNKNOWN for name, each in space.generics.items()]
+        arguments = dict(zip(space.generics.values(), [*given, *unwritten[len(given) :]], strict=False))
+        if space.alias:
+            return specialised(space.alias, arguments)
+        if space.home is None or space.home.refusal:
+            raise Refusal(f"`{name}`, which could not be translated")
+        return specialised(space.home.type, arguments)
+
+    def _static_owner(self, name: str) -> str | None:
+        """The standard class from which a member may have been imported."""
+        found = (each for space in self.space.outwards() for each in self.imported.get(space, ()))
+        owners = [owner for owner, member in found if member in (name, "*")]
+        return next(
+            (each for each in owners if self.table.reading(f"{each}.{name}")), next(iter(owners), None)
+        )
 
     def parse_expression(self, code: str) -> Node:
         declaration = self.layout.syntax.parse(f"Object value = {code};").root_node.children[0]
@@ -51,8 +83,16 @@ class JavaExpressions(JavaMacros):
     def _path(self, node: Node) -> str | None:
         """The name of a class or a static member, if that is what the node is."""
         if node.type == "identifier":
-            return None if self.is_variable(name := text_of(node)) else name
+            if self.is_variable(name := text_of(node)):
+                return None
+            return f"System.{name}" if name in ("out", "err", "in") else name
         owner = self._path(child(node, "object")) if node.type == "field_access" else None
+        if (
+            owner
+            and (space := space_named(owner.split("."), self.levels))
+            and space.member(text_of(child(node, "field")))
+        ):
+            return None
         return owner and _PACKAGE.sub("", f"{owner}.{text_of(child(node, 'field'))}")
 
     def shape(self, node: Node) -> Shape:
@@ -61,7 +101,9 @@ class JavaExpressions(JavaMacros):
             name, owner = text_of(child(node, "name")), node.child_by_field_name("object")
             arguments = parts(child(node, "arguments"))
             if owner is None:
-                return Shape(f"{self._imported[0]}.{name}()" if self._imported else f"{name}()", arguments)
+                return Shape(
+                    f"{path}.{name}()" if (path := self._static_owner(name)) else f"{name}()", arguments
+                )
             path = self._path(owner)
             is_constant = path and path.startswith("BigInteger.")
             return (
@@ -76,11 +118,10 @@ class JavaExpressions(JavaMacros):
             )
         if (
             node.type == "identifier"
-            and self._imported
-            and text_of(node).isupper()
-            and not self.is_variable(text_of(node))
+            and not self.is_variable(name := text_of(node))
+            and (path := self._static_owner(name))
         ):
-            return Shape(f"{self._imported[0]}.{text_of(node)}")
+            return Shape(f"{path}.{name}")
         return Shape(self.source_of(node) if node.child_count < 4 else node.type)
 
     # Literals
@@ -120,14 +161,40 @@ class JavaExpressions(JavaMacros):
         )
 
     def read_cast_expression(self, node: Node) -> Expr:
-        return self.coerce(self.expression(child(node, "value")), self.type_of(child(node, "type")))
+        value, wanted = self.expression(child(node, "value")), self.type_of(child(node, "type"))
+        if isinstance(wanted, t.ObjectOf) and value != NULL:
+            return downcast(
+                value, wanted if is_known(wanted) else replace(wanted, arguments=t.inner_types(value.type))
+            )
+        return self.coerce(value, wanted)
+
+    def read_instanceof_expression(self, node: Node) -> Expr:
+        before: Body = []
+        value, wanted = self.expression(child(node, "left")), self.type_of(child(node, "right"))
+        if not isinstance(wanted, t.ObjectOf) or not self.space_of(value):
+            raise Refusal(f"`instanceof {wanted}` on {value.type}")
+        if name := node.child_by_field_name("name"):
+            value = pinned(value, before)
+            self.scopes[-1][text_of(name)] = downcast(value, wanted)
+        return after(before, is_instance(value, wanted.of))
+
+    def read_this(self, _: Node) -> Expr:
+        if self.this is None:
+            raise Refusal("`this` in a class that has no objects")
+        return self.this
 
     def read_binary_expression(self, node: Node) -> Expr:
         sides = [without_parentheses(child(node, side)) for side in ("left", "right")]
+        if self.symbol(node) in ("==", "!=") and all(self.source_of(e).endswith("getClass()") for e in sides):
+            wholes = (each.child_by_field_name("object") for each in sides)
+            same = self.call(
+                "same_class", *(self.expression(each) if each else self.read_this(node) for each in wholes)
+            )
+            return same if self.symbol(node) == "==" else self.call("not", same)
         if self.symbol(node) not in ("==", "!=") or all(side.type != "null_literal" for side in sides):
             return super().read_binary_expression(node)
         tested = self.expression(sides[sides[0].type == "null_literal"])
-        if isinstance(tested, Call) and tested.op == "list.at":
+        if isinstance(tested, Call) and tested.op == "list.at" and not isinstance(tested.type, t.ObjectOf):
             raise Refusal("null among the items of an array or list")
         is_null = self.call("is_null", tested)
         return is_null if self.symbol(node) == "==" else self.call("not", is_null)
@@ -144,11 +211,17 @@ class JavaExpressions(JavaMacros):
             and source.kind is not target.kind
         ):
             raise Mismatch("a priority queue that stands for another kind of queue")
+        if isinstance(target, t.FunctionOf):
+            expr = self.as_function(expr, target.parameters)
+        if expr == NULL and isinstance(wanted, t.TypeParameter):
+            return zero_of(wanted)
         if isinstance(source, t.SetOf) and isinstance(target, t.ListOf):
             expr = self.listed(expr)
         return super().coerce(expr, wanted)
 
     def stored(self, value: Expr, place: Expr) -> Expr:
+        if (variable := variable_of(place)) and variable.is_global and variable.type == place.type:
+            variable.type = refined(variable.type, value.type)
         if (
             isinstance(place.type, t.Str)
             and place.type.is_builder
@@ -163,50 +236,115 @@ class JavaExpressions(JavaMacros):
 
     # Calls
 
-    def _is_own_class(self, node: Node | None) -> bool:
-        return (
-            node is None
-            or node.type == "this"
-            or (text_of(node) in self._classes and not self.is_variable(text_of(node)))
-        )
+    def own_space(self, node: Node) -> Space | None:
+        """The class or package of the program that a name stands for."""
+        path = self._path(node)
+        return space_named(path.split("."), self.levels) if path else None
 
     def read_field_access(self, node: Node) -> Expr:
-        owner = child(node, "object")
-        return self.read_identifier(child(node, "field")) if self._is_own_class(owner) else self.library(node)
+        owner, name = child(node, "object"), text_of(child(node, "field"))
+        if space := self.own_space(owner):
+            if name == "this" and space.home:
+                return self.receiver(space.home)
+            if (found := space.member(name)) is None:
+                raise Refusal(f"`{space.name}.{name}`, which is unknown")
+            return self.usable(name, found)
+        if owner.type == "super" or (owner.type == "this" and not self.this):
+            return self.read_identifier(child(node, "field"))
+        if not self.spaces or self._path(owner):
+            return self.library(node)
+        with self.looking_at(owner) as whole:
+            return (whole and self.member(whole, name)) or self.library(node)
 
     def read_method_invocation(self, node: Node) -> Expr:
         name, owner = text_of(child(node, "name")), node.child_by_field_name("object")
-        arguments = parts(child(node, "arguments"))
-        if self._is_own_class(owner) and name in self.functions:
-            return self._invoke_spreading(name, arguments)
-        if owner and owner.type == "identifier" and self.is_variable(text_of(owner)):
-            function = self.expression(owner)
-            if isinstance(function.type, t.FunctionOf) and name.startswith(
-                ("apply", "test", "accept", "get", "compare", "run")
-            ):
-                values = map(self.coerce, map(self.expression, arguments), function.type.parameters)
-                return self.call("apply", function, *values, result=function.type.result)
-        return self.library(node)
+        operands = list(map(self.deferred, parts(child(node, "arguments"))))
+        if owner is None or (owner.type == "this" and not self.this):
+            if found := self.functions(name):
+                return self._spreading(found, operands)
+            made = (self.this and self._of_object(self.this, name, operands)) or self._of_class(
+                self.space, name, operands
+            )
+            return made or self.library(node)
+        if name == "getSimpleName" and self.source_of(owner) == "getClass()":
+            return self.call("class_name", self.read_this(node))
+        if owner.type == "super":
+            return self._of_super(name, operands)
+        if space := self.own_space(owner):
+            found = functions_named(name, [space.lineage()])
+            if made := self._spreading(found, operands) if found else self._of_class(space, name, operands):
+                return made
+            raise Refusal(f"`{space.name}.{name}()`, which is unknown")
+        if self._path(owner) or not (self.spaces or owner.type == "identifier"):
+            return self.library(node)
+        with self.looking_at(owner) as whole:
+            return (whole and self._of_object(whole, name, operands)) or self.library(node)
 
-    def _invoke_spreading(self, name: str, arguments: Sequence[Node]) -> Expr:
+    def _of_object(self, whole: Expr, name: str, operands: Sequence[Operand]) -> Expr | None:
+        if isinstance(function := required(whole.type), t.FunctionOf) and name not in _COMPOSING:
+            values = map(self.coerce, map(forced, operands), function.parameters)
+            return self.call("apply", whole, *values, result=function.result)
+        if (space := self.space_of(whole)) is None or (name, len(operands)) in _OF_EVERY_OBJECT:
+            return self.macro_text(whole) if space and name == "toString" else None
+        if found := functions_named(name, [space.lineage()]):
+            return self._spreading(found, operands, self.present(whole))
+        if isinstance(required(whole.type), t.EnumOf) and name in ("name", "ordinal"):
+            return self.call("enum.name" if name == "name" else "enum.index", whole)
+        if name == "getMessage" and space.home and space.home.is_exception:
+            return self.call("error.message", whole)
+        return None if operands else self.member(whole, name if space.home in self.records else f"{name}()")
+
+    def _of_class(self, space: Space, name: str, operands: Sequence[Operand]) -> Expr | None:
+        """The static methods of every enumeration."""
+        home = space.home
+        if home is None or (home.constants is None and home not in self.rich_enumerations):
+            return None
+        every = t.ListOf(home.type, kind=Kind.ARRAY)
+        if home.constants is not None:
+            op = {"values": "enum.all", "valueOf": "enum.with_name"}.get(name)
+            return self.call(op, *operands, result=every if op == "enum.all" else home.type) if op else None
+        constants = {each: self.usable(each, space.names[each]) for each in self.rich_enumerations[home]}
+        if name == "valueOf":
+            pairs = (self.call("tuple.of", text(each), value) for each, value in constants.items())
+            return self.call("map.at", self.call("map.of", *pairs), *operands)
+        return Call("list.of", tuple(constants.values()), every) if name == "values" else None
+
+    def _of_super(self, name: str, operands: Sequence[Operand]) -> Expr:
+        found = functions_named(name, [self.space.lineage()[1:]])
+        if not found or not self.this or not self.space.home:
+            if name == "getMessage" and self.this:
+                return self.call("error.message", self.this)
+            raise Refusal(f"`super.{name}()`, which is the standard library's")
+        base = next(each for each in self.space.home.bases if found[0].home in each.of.lineage())
+        return self._spreading(found, operands, Call("super", (self.this,), base))
+
+    def _spreading(
+        self, functions: Sequence[Function], operands: Sequence[Operand], whole: Expr | None = None
+    ) -> Expr:
         try:
-            return self.invoke(name, arguments)
+            return self.invoke_among(functions, operands, whole)
         except Mismatch:
-            spreading = [function for function in self.functions[name] if function in self.variadic]
+            spreading = [function for function in functions if function in self.variadic]
             if not spreading:
                 raise
-        values, fixed = list(map(self.expression, arguments)), len(spreading[0].parameters) - 1
-        return self.invoke_with(name, [*values[:fixed], self.call("tuple.of", *values[fixed:])])
+        values, fixed = list(map(forced, operands)), len(spreading[0].stated) - 1
+        return self.invoke_among(spreading, [*values[:fixed], self.call("tuple.of", *values[fixed:])], whole)
 
     def function_value(self, node: Node, parameters: Sequence[Type]) -> Expr:
         if node.type == "method_reference":
             owner, name = text_of(node).replace(" ", "").split("::")
-            is_static = owner in self._classes or "." in owner or self.is_variable(owner)
+            if name == "new":
+                return self.lambda_from_code(lambda names: f"new {owner}({', '.join(names)})", parameters)
+            is_static = owner == "this" or "." in owner or self.is_variable(owner)
             calls = [
                 lambda names: f"{owner}.{name}({', '.join(names)})",
                 lambda names: f"{names[0]}.{name}({', '.join(names[1:])})",
             ]
             try:
+                if (space := space_named([owner], self.levels)) and any(
+                    each.is_method for each in functions_named(name, [space.lineage()])
+                ):
+                    return self.lambda_from_code(calls[1], parameters)
                 return self.lambda_from_code(calls[0], parameters)
             except Refusal:
                 if is_static and "Entry" not in owner:
@@ -217,7 +355,7 @@ class JavaExpressions(JavaMacros):
         methods = [m for body in parts(node) if body.type == "class_body" for m in parts(body)]
         function = methods[0] if len(methods) == 1 else node
         if function.type not in ("lambda_expression", "method_declaration"):
-            return self.expression(node)
+            return self.as_function(self.expression(node), parameters)
         listed = child(function, "parameters")
         names = (
             [each.child_by_field_name("name") or each for each in parts(listed)]
@@ -285,9 +423,13 @@ class JavaExpressions(JavaMacros):
         return after(before, made)
 
     def read_object_creation_expression(self, node: Node) -> Expr:
-        if any(each.type == "class_body" for each in node.children):
-            raise Refusal("an anonymous class")
         type_, arguments = self.type_of(child(node, "type")), parts(child(node, "arguments"))
+        if node.children[-1].type == "class_body":
+            return self.anonymous_object(node, type_, arguments)
+        if isinstance(type_, t.ObjectOf):
+            if node.children[0].type != "new":
+                raise Refusal("`new` on another object")
+            return self.new_object(type_, list(map(self.deferred, arguments)))
         if isinstance(type_, t.ListOf) and type_.kind in HEAPS and arguments:
             type_, arguments = self._heap(type_, arguments)
         values = [self.present(self.expression(each)) for each in arguments]
@@ -322,6 +464,9 @@ class JavaExpressions(JavaMacros):
             case _, [value] if type_name(child(node, "type")) in BOXES:
                 return self.coerce(value, type_)
         raise Refusal(f"this constructor of `{type_name(child(node, 'type'))}`")
+
+    @abstractmethod
+    def anonymous_object(self, node: Node, base: Type, arguments: Sequence[Node]) -> Expr: ...
 
     def _heap(self, type_: t.ListOf, arguments: list[Node]) -> tuple[t.ListOf, list[Node]]:
         """A comparator, which may only reverse the natural order, becomes part of the type."""

@@ -1,6 +1,7 @@
 """What Java's table names besides operations: text, and calls whose meaning depends on more than types."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from transglot.ir import types as t
@@ -13,20 +14,24 @@ from transglot.ir.nodes import (
     Block,
     Body,
     Call,
+    Class,
     Clause,
     Comprehension,
     Expr,
     ForEach,
+    Invoke,
     Lambda,
     Literal,
+    Member,
     Variable,
 )
 from transglot.ir.operations import ITEM_ACCESS
 from transglot.ir.places import after, is_pure, pinned, temporary
 from transglot.ir.refusal import Refusal
 from transglot.ir.types import Kind, Type
-from transglot.languages.reading.brace_statements import BraceReader
+from transglot.languages.reading.brace_files import BraceReader
 from transglot.languages.reading.formats import Style, bracketed, percent_format, styled
+from transglot.languages.reading.objects import text_method
 
 _PLAIN_PATTERN = re.compile(r"(?:[^\\.^$|?*+()\[\]{}]|\\\W)+")
 
@@ -35,6 +40,9 @@ class JavaMacros(BraceReader):
     def __init__(self, code: str) -> None:
         super().__init__(code)
         self.boxed: set[Variable] = set()
+        self.records: set[Class] = set()
+        self.rich_enumerations: dict[Class, list[str]] = {}
+        """Those that have fields, and so are read as classes. Each with the names of its constants."""
 
     def macro_text(self, value: Expr) -> Expr:
         before: Body = []
@@ -62,11 +70,32 @@ class JavaMacros(BraceReader):
                         self.macro_text(field(value, 1)),
                     ),
                 )
+            case t.ObjectOf(home):
+                return self.invoke_among([text_method(self.module, home, self._implied_text)], [], value)
+            case t.EnumOf(home):
+                return (
+                    Invoke(own, (value,)) if (own := home.special("text")) else self.call("enum.name", value)
+                )
+            case t.TypeParameter():
+                return self.call("any.text", value)
             case t.MapOf():
                 return bracketed(self, self.call("map.items", value), self.macro_text, "{", "}")
             case t.SetOf() | t.ListOf(kind=Kind.LIST | Kind.DEQUE | Kind.STACK):
                 return bracketed(self, self.listed(value), self.macro_text)
         raise Refusal(f"{value.type} as text")
+
+    def _implied_text(self, home: Class) -> Callable[[Expr], Expr] | None:
+        def of_record(whole: Expr) -> Expr:
+            pairs = ((text(f", {e.name}="), self.macro_text(Member(whole, e))) for e in home.fields)
+            listed = self.call("concat", *(part for pair in pairs for part in pair))
+            first, *rest = listed.args if isinstance(listed, Call) else [listed]
+            return self.call(
+                "concat", text(f"{home.name}[{str(getattr(first, 'value', ''))[2:]}"), *rest, text("]")
+            )
+
+        if home in self.rich_enumerations:
+            return lambda whole: Member(whole, home.fields[0])
+        return of_record if home in self.records else None
 
     def macro_array_text(self, items: Expr) -> Expr:
         is_nested = isinstance(t.inner_types(items.type)[0], t.ListOf)

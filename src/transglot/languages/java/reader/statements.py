@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
 from tree_sitter import Node
 
@@ -10,14 +9,15 @@ from transglot.ir import nodes as n
 from transglot.ir import traversal
 from transglot.ir import types as t
 from transglot.ir.flow import completes
-from transglot.ir.lattice import HEAPS, is_known, join, optional, required
+from transglot.ir.lattice import is_known, optional
 from transglot.ir.places import is_cheap, temporary
 from transglot.ir.refusal import Refusal
-from transglot.ir.types import Kind, Order, Type
+from transglot.ir.types import Kind, Type
 from transglot.languages.java.reader.expressions import JavaExpressions
-from transglot.languages.java.reader.types import BOXES, type_name, with_dimensions
+from transglot.languages.java.reader.types import BOXES, refined, type_name, with_dimensions
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.languages.reading.brace_statements import Arm
+from transglot.languages.reading.spaces import space_named
 from transglot.syntax.trees import text_of, walk, without_parentheses
 
 
@@ -27,6 +27,11 @@ def _is_null(node: Node | None) -> bool:
     if node and node.type == "ternary_expression":
         return any(_is_null(node.child_by_field_name(side)) for side in ("consequence", "alternative"))
     return node is not None and node.type == "null_literal"
+
+
+def nullable(type_: Type) -> Type:
+    """A reference to an object may be null anyway."""
+    return type_ if isinstance(type_, t.ObjectOf) else optional(type_)
 
 
 def _nullable_names(scope: Node) -> tuple[set[str], set[str]]:
@@ -40,23 +45,35 @@ def _nullable_names(scope: Node) -> tuple[set[str], set[str]]:
     return assigned, compared
 
 
-class JavaReader(JavaExpressions):
+class JavaStatements(JavaExpressions):
     def __init__(self, code: str) -> None:
         super().__init__(code)
         self._nullable: set[str] = set()
+        self.nullable_anywhere = (
+            set(re.findall(r"(\w+)\s*[=!]?=\s*null\b", code)) if "null" in code else set()
+        )
         self._yields: list[Callable[[n.Expr], n.Body]] = []
 
     # Methods
 
-    def _read_generics(self, method: Node) -> None:
-        declared = parts(method.child_by_field_name("type_parameters"))
-        names = {text_of(parts(each)[0]): text_of(each) for each in declared}
-        self.generics = {name: t.TypeParameter(name, "Comparable" in whole) for name, whole in names.items()}
+    def generics_of(self, node: Node) -> dict[str, Type]:
+        """One that is bounded by a class of the program stands for that class."""
+        found: dict[str, Type] = {}
+        for each in parts(node.child_by_field_name("type_parameters")):
+            name, *bound = parts(each)
+            space = space_named([type_name(parts(bound[0])[0])], self.levels) if bound else None
+            is_own = space and space.home and not space.generics
+            found[text_of(name)] = (
+                space.home.type
+                if is_own and space and space.home
+                else t.TypeParameter(text_of(name), "Comparable" in text_of(each))
+            )
+        return found
 
     def declare_function(self, node: Node, function: n.Function) -> None:
-        self._read_generics(node)
+        self.generics = self.generics_of(node)
         assigned, compared = _nullable_names(node)
-        for parameter in parts(child(node, "parameters")):
+        for parameter in parts(node.child_by_field_name("parameters")):
             if parameter.type == "spread_parameter":
                 *_, written, name = parts(parameter)
                 type_: Type = t.ListOf(self.type_of(written), kind=Kind.ARRAY)
@@ -65,11 +82,14 @@ class JavaReader(JavaExpressions):
                 written, name = child(parameter, "type"), child(parameter, "name")
                 type_ = with_dimensions(self.type_of(written), parameter.child_by_field_name("dimensions"))
             is_box = type_name(written) in BOXES
+            type_ = function.parameters[0].type if function.special == "eq" else type_
             is_nullable = text_of(name) in assigned or (text_of(name) in compared and is_box)
-            variable = n.Variable(text_of(name), optional(type_) if is_nullable else type_)
+            variable = n.Variable(text_of(name), nullable(type_) if is_nullable else type_)
             variable.passing = n.Passing.REFERENCE if type_ == t.Str(is_builder=True) else n.Passing.VALUE
             self.boxed.update([variable] * is_box)
             function.parameters.append(variable)
+        if function.is_constructor:
+            return
         result = with_dimensions(self.type_of(child(node, "type")), node.child_by_field_name("dimensions"))
         returned = (
             [parts(each)[0] for each in walk(node) if each.type == "return_statement" and parts(each)]
@@ -80,17 +100,16 @@ class JavaReader(JavaExpressions):
         is_primitive = child(node, "type").type.endswith(
             ("integral_type", "point_type", "boolean_type", "void_type")
         )
-        function.result = optional(result) if may_be_null and not is_primitive else result
+        function.result = nullable(result) if may_be_null and not is_primitive else result
         if not all(
             is_known(each) for each in (result, *(parameter.type for parameter in function.parameters))
         ):
             raise Refusal("a raw type in a signature")
 
-    def enter_function(self, node: Node, function: n.Function) -> n.Body:
-        self._read_generics(node)
+    def enter_function(self, node: Node, function: n.Function) -> None:
+        self.generics = self.generics_of(node)
         self._nullable = set.union(*_nullable_names(node))
-        self.scopes[-1].update({parameter.name: parameter for parameter in function.parameters})
-        return []
+        self.scopes[-1].update({parameter.name: parameter for parameter in function.stated})
 
     # Variables
 
@@ -100,28 +119,29 @@ class JavaReader(JavaExpressions):
         for declarator in node.children_by_field_name("declarator"):
             name, given = text_of(child(declarator, "name")), declarator.child_by_field_name("value")
             type_ = with_dimensions(base, declarator.child_by_field_name("dimensions"))
-            value = given and (
-                self.function_value(given, type_.parameters)
-                if isinstance(type_, t.FunctionOf)
-                else self.expression(given)
-            )
-            type_ = _refined(type_, value.type) if value else type_
+            value = given and self.expecting(given, type_)
+            type_ = refined(type_, value.type) if value else type_
             if not is_known(type_):
                 raise Refusal(f"`{name}`, whose type is raw or unknown")
             is_global = len(self.scopes) == 1
-            is_nullable = (
-                re.search(rf"\b{re.escape(name)}\s*[=!]?=\s*null\b", self.code)
-                if is_global
-                else name in self._nullable
-            )
+            is_nullable = name in (self.nullable_anywhere if is_global else self._nullable)
             is_primitive = written.type.endswith("_type") and isinstance(type_, t.Scalar)
-            variable = self.declare(name, optional(type_) if is_nullable and not is_primitive else type_)
-            variable.is_constant = is_global and "final" in text_of(node.children[0]).split()
+            variable = self.declare(name, nullable(type_) if is_nullable and not is_primitive else type_)
+            is_final = "final" in text_of(node.children[0]).split() or node.type == "constant_declaration"
+            variable.is_constant = is_global and is_final and value is not None
+            if (
+                value
+                and not is_nullable
+                and isinstance(value, n.Call)
+                and value.op == "choose"
+                and not is_global
+            ):
+                value = self.present(value) if getattr(value.args[0], "op", "") == "is_empty" else value
             self.boxed.update([variable] * (type_name(written) in BOXES))
             body.append(n.Declare(variable, value and self.stored(value, variable)))
         return body
 
-    run_field_declaration = run_local_variable_declaration
+    run_constant_declaration = run_field_declaration = run_local_variable_declaration
 
     # Control
 
@@ -173,7 +193,8 @@ class JavaReader(JavaExpressions):
                 else:
                     body = self.statements(rest)
                     body += [n.Jump(label)] * (group.type == "switch_rule" and completes(body))
-                values = [self.expression(value) for each in labels for value in parts(each)]
+                written = (value for each in labels for value in parts(each))
+                values = [self.member(subject, text_of(each)) or self.expression(each) for each in written]
                 arms.append(Arm(values, any(not parts(each) for each in labels), body))
             del self._yields[len(self._yields) - bool(produce) :]
         return self.switch(subject, arms, label)
@@ -210,7 +231,7 @@ class JavaReader(JavaExpressions):
         thrown = parts(node)[0]
         if thrown.type == "object_creation_expression":
             return self.throwing(type_name(child(thrown, "type")), parts(child(thrown, "arguments")))
-        return [n.Throw(n.Failure.ANY, self.coerce(self.expression(thrown), t.ERROR))]
+        return [self.thrown(self.expression(thrown))]
 
     def run_try_statement(self, node: Node) -> n.Body:
         made = n.Try(self.block(child(node, "body")), [])
@@ -229,20 +250,3 @@ class JavaReader(JavaExpressions):
                 self.handler(names, text_of(child(parameter, "name")), child(clause, "body"))
             )
         return [made]
-
-
-def _refined(declared: Type, given: Type) -> Type:
-    """A variable declared by an interface behaves as the object that it is given."""
-    given = required(given) if is_known(given) and not isinstance(declared, t.OptionalOf) else given
-    if not is_known(declared):
-        declared = join(declared, given) or declared
-    match declared, given:
-        case t.ListOf(), t.ListOf(kind=kind) if kind in HEAPS:
-            return replace(declared, kind=kind)
-        case t.SetOf(item, Order.UNSPECIFIED), t.SetOf(order=order):
-            return t.SetOf(item, order)
-        case t.MapOf(key, value, Order.UNSPECIFIED), t.MapOf(order=order):
-            return t.MapOf(key, value, order)
-        case t.SetOf(), t.ListOf():  # the keys of a map
-            return given
-    return declared

@@ -1,10 +1,12 @@
 """Java's types, as the IR's."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 from tree_sitter import Node
 
 from transglot.ir import types as t
+from transglot.ir.lattice import HEAPS, is_known, join, required
 from transglot.ir.refusal import Refusal
 from transglot.ir.types import Kind, Order, Type
 from transglot.languages.reading.base import by_name
@@ -32,7 +34,7 @@ _MAPS = {
     **{name.replace("Set", "Map"): order for name, order in _SETS.items()},
 }
 _PAIRS = frozenset({"Entry", "SimpleEntry", "SimpleImmutableEntry", "Pair"})
-_FUNCTIONS: Mapping[str, tuple[int | Type, ...]] = {
+FUNCTIONS: Mapping[str, tuple[int | Type, ...]] = {
     # The parameters and then the result: a type, or the index of a type argument.
     "Function": (0, 1), "BiFunction": (0, 1, 2), "UnaryOperator": (0, 0), "BinaryOperator": (0, 0, 0),
     "Predicate": (0, t.BOOL), "BiPredicate": (0, 1, t.BOOL), "Supplier": (0,), "Consumer": (0, t.VOID),
@@ -52,18 +54,18 @@ def with_dimensions(type_: Type, dimensions: Node | None) -> Type:
     return type_
 
 
-def read_type(node: Node, generics: Mapping[str, Type]) -> Type:
-    """Type arguments that are left out are unknown."""
+def read_type(node: Node, own: Callable[[Node, Sequence[Type]], Type | None]) -> Type:
+    """Type arguments that are left out are unknown. `own` knows the program's types."""
     if node.type == "array_type":
-        return with_dimensions(read_type(child(node, "element"), generics), child(node, "dimensions"))
+        return with_dimensions(read_type(child(node, "element"), own), child(node, "dimensions"))
     if node.type == "wildcard" and parts(node):
-        return read_type(parts(node)[-1], generics)
-    name = type_name(node)
-    if found := generics.get(name) or _SIMPLE.get(name):
+        return read_type(parts(node)[-1], own)
+    if node.type == "wildcard":
+        return t.UNKNOWN
+    name, is_generic = type_name(node), node.type == "generic_type"
+    given = [read_type(each, own) for each in parts(parts(node)[1])] if is_generic else []
+    if found := own(parts(node)[0] if is_generic else node, given) or _SIMPLE.get(name):
         return found
-    given = (
-        [read_type(each, generics) for each in parts(parts(node)[1])] if node.type == "generic_type" else []
-    )
     first, second, _ = given = [*given, *[t.UNKNOWN] * 3][:3]
     if name in _LISTS:
         return t.ListOf(first, kind=_LISTS[name])
@@ -75,7 +77,24 @@ def read_type(node: Node, generics: Mapping[str, Type]) -> Type:
         return t.TupleOf((first, second))
     if name == "Optional":
         return t.OptionalOf(first)
-    if name in _FUNCTIONS:
-        *parameters, result = (given[each] if isinstance(each, int) else each for each in _FUNCTIONS[name])
+    if name in FUNCTIONS:
+        *parameters, result = (given[each] if isinstance(each, int) else each for each in FUNCTIONS[name])
         return t.FunctionOf(tuple(parameters), result)
     raise Refusal(f"the type `{name}`")
+
+
+def refined(declared: Type, given: Type) -> Type:
+    """A variable declared by an interface behaves as the object that it is given."""
+    given = required(given) if is_known(given) and not isinstance(declared, t.OptionalOf) else given
+    if not is_known(declared):
+        declared = join(declared, given) or declared
+    match declared, given:
+        case t.ListOf(), t.ListOf(kind=kind) if kind in HEAPS:
+            return replace(declared, kind=kind)
+        case t.SetOf(item, Order.UNSPECIFIED), t.SetOf(order=order):
+            return t.SetOf(item, order)
+        case t.MapOf(key, value, Order.UNSPECIFIED), t.MapOf(order=order):
+            return t.MapOf(key, value, order)
+        case t.SetOf(), t.ListOf():  # the keys of a map
+            return given
+    return declared

@@ -1,5 +1,5 @@
 """Writing Java."""
 
-from transglot.languages.java.writer.printer import JavaWriter as WRITER
+from transglot.languages.java.writer.objects import JavaWriter as WRITER
 
 __all__ = ["WRITER"]

@@ -114,7 +114,9 @@ def use_builders(function: n.Function) -> None:
     stores = [
         node
         for node in nodes
-        if isinstance(node, n.Assign | n.Declare) and isinstance(variables(node)[0].type, t.Str)
+        if isinstance(node, n.Assign | n.Declare)
+        and variables(node)
+        and isinstance(variables(node)[0].type, t.Str)
     ]
     looped = {
         id(inner) for node in nodes if isinstance(node, n.Loop | n.ForEach) for inner in walk(node.body)
@@ -175,7 +177,9 @@ def freeze_captures(function: n.Function) -> None:
         for at, arg in enumerate(args):
             if isinstance(arg, n.Lambda):
                 inner = {*arg.parameters, *rebound(arg)}
-                captured = dict.fromkeys(v for v in variables(arg) if v not in inner and not v.is_global)
+                captured = dict.fromkeys(
+                    v for v in variables(arg) if v not in inner and not v.is_global and v is not function.this
+                )
                 for variable in captured:
                     variable.family = None
                 args[at] = substituted(

@@ -1,4 +1,4 @@
-"""Printing Java."""
+"""Printing Java's statements and expressions."""
 
 import math
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.lattice import required
 from transglot.ir.refusal import Refusal
-from transglot.ir.traversal import rewrite
+from transglot.ir.traversal import rewrite, walk
 from transglot.ir.types import Kind, Order, Type
 from transglot.languages.java.layout import LAYOUT
 from transglot.languages.java.library import EXCEPTIONS, HELPERS, TABLE, is_boxed
@@ -18,11 +18,13 @@ from transglot.languages.writing.braces import BraceWriter
 from transglot.languages.writing.code import LOOSEST, POSTFIX, PREFIX, Code, Slot
 from transglot.passes import for_each_function
 from transglot.passes.effects import Effects
+from transglot.passes.enumerations import spell_out_enumerations
 from transglot.passes.functions import box_references
 from transglot.passes.guards import guard_operands
 from transglot.passes.library import Fitter
 from transglot.passes.naming import Namer
 from transglot.passes.overflow import merge_wraps
+from transglot.passes.protocols import derive_order, make_keys_hashable
 from transglot.passes.representation import ARRAY, DEQUE, HEAP, choose_holdings
 from transglot.passes.unpacking import assign_one_by_one
 from transglot.syntax.literals import quote
@@ -42,6 +44,10 @@ _FUNCTIONS = {
 _BIG_CONSTANTS = {0: "ZERO", 1: "ONE", 2: "TWO", 10: "TEN"}
 _OBJECT_METHODS = "clone equals finalize getClass hashCode main notify notifyAll toString wait yield"
 _LISTS = {Kind.MIN_HEAP: "PriorityQueue", Kind.MAX_HEAP: "PriorityQueue", Kind.DEQUE: "Deque"}
+# A class of `java.util` can be written with its package instead, and most are never written.
+_SPELLED_OUT = {name for name, line in STANDARD_NAMES.items() if line != f"import java.util.{name};"} - {
+    "var"
+}
 _NOT_FINITE = {"nan": "NaN", "inf": "POSITIVE_INFINITY", "-inf": "NEGATIVE_INFINITY"}
 
 
@@ -49,14 +55,19 @@ def _camel_case(words: list[str]) -> str:
     return words[0] + "".join(word[0].upper() + word[1:] for word in words[1:])
 
 
-class JavaWriter(BraceWriter):
+class JavaPrinter(BraceWriter):
     layout, table, helpers, exceptions = LAYOUT, TABLE, HELPERS, EXCEPTIONS
-    namer = Namer(RESERVED | STANDARD_NAMES.keys() - {"var"}, _camel_case)
-    reserved_at_top, support_comes_first = frozenset(_OBJECT_METHODS.split()), False
+    namer = Namer(RESERVED | _SPELLED_OUT, _camel_case)
+    reserved_at_top = reserved_in_class = frozenset(_OBJECT_METHODS.split())
     hides_functions, has_unbounded_integers, unpacks_in_loops, evaluates_in_order = False, True, False, True
+
+    stems: set[str]
 
     def lower(self) -> None:
         module = self.module
+        derive_order(module, "compare")
+        make_keys_hashable(module, sorted_too=False)
+        spell_out_enumerations(module, lambda op, _: op not in ("enum.value", "enum.with_value"))
         self.lower_structure(lowering.wrap_unsigned)
         box_references(module)
         for_each_function(module, lambda function: rewrite(function.body, merge_wraps))
@@ -77,10 +88,17 @@ class JavaWriter(BraceWriter):
         for_each_function(module, lowering.name_labels)
 
     def can_switch_on(self, type_: Type) -> bool:
-        return type_ in (t.CHAR, t.STR) or _PRIMITIVES.get(type_) in ("byte", "short", "int")
+        return (
+            type_ in (t.CHAR, t.STR)
+            or isinstance(type_, t.EnumOf)
+            or _PRIMITIVES.get(type_) in ("byte", "short", "int")
+        )
 
     def hidden(self, names: set[str]) -> set[str]:
-        return names & {"absent", "args"}  # The parameter of a lambda in a row, and that of `main`.
+        # The parameter of a lambda in a row, that of `main`, and the names of classes.
+        return {
+            name for name in names if name in ("absent", "args") or name[0].isupper() or name in self.stems
+        }
 
     # Types
 
@@ -98,14 +116,16 @@ class JavaWriter(BraceWriter):
             case t.ListOf(item, kind=Kind.ARRAY):
                 return f"{self.type_name(item)}[]"
             case t.ListOf(kind=kind):
-                return f"{_LISTS.get(kind, 'List')}<{inner}>"
+                return f"{self.name(_LISTS.get(kind, 'List'))}<{inner}>"
             case t.SetOf(order=order) | t.MapOf(order=order):
                 name = "Set" if isinstance(type_, t.SetOf) else "Map"
-                return f"{'Tree' * (order is Order.SORTED)}{name}<{inner}>"
+                return f"{self.name('Tree' * (order is Order.SORTED) + name)}<{inner}>"
             case t.TupleOf(items) if len(items) in _RECORDS:
                 return f"{self.name(_RECORDS[len(items)])}<{inner}>"
             case t.OptionalOf():
                 return inner
+            case t.ObjectOf(home) | t.EnumOf(home):
+                return self.outer_name(home) + (f"<{inner}>" if inner else "")
             case t.UnionOf():
                 return "Object"
             case t.TypeParameter(name):
@@ -127,47 +147,20 @@ class JavaWriter(BraceWriter):
             prefix = {Order.UNSPECIFIED: "Hash", Order.INSERTION: "LinkedHash", Order.SORTED: "Tree"}[
                 call.type.order
             ]
-            return prefix + ("Set" if isinstance(call.type, t.SetOf) else "Map")
-        return {"List": "ArrayList", "Deque": "ArrayDeque"}.get(
-            kind := self.type_name(call.type).partition("<")[0], kind
-        )
-
-    # Functions
-
-    def header(self, function: n.Function, count: int | None = None) -> str:
-        if function.role is n.Role.ENTRY:
-            return f"public static void main(String[] {self.name('args')})"
-        parameters = function.parameters[:count]
-        types = (
-            level
-            for each in (*parameters, function)
-            for level in t.nested_types(getattr(each, "type", function.result))
-        )
-        generics = dict.fromkeys(each for each in types if isinstance(each, t.TypeParameter))
-        bounds = ", ".join(
-            f"{each} extends Comparable<{each}>" if each.is_ordered else each.name for each in generics
-        )
-        listed = ", ".join(f"{self.type_name(each.type)} {each.name}" for each in parameters)
-        access = "private" if function.owner else "public"
-        result = f"<{bounds}> " * bool(bounds) + self.type_name(function.result)
-        return f"{access} static {result} {function.name}({listed})"
-
-    def definition(self, function: n.Function) -> None:
-        """Each default argument is an overload."""
-        super().definition(function)
-        for missing in range(1, len(function.defaults) + 1):
-            passed = (*function.parameters[:-missing], *function.defaults[-missing:])
-            whole = n.Invoke(function, passed)
-            self.line("")
-            self.block(
-                self.header(function, -missing),
-                [n.Evaluate(whole) if function.result == t.VOID else n.Return(whole)],
-            )
+            return self.name(prefix + ("Set" if isinstance(call.type, t.SetOf) else "Map"))
+        kind = self.type_name(call.type).partition("<")[0].rpartition(".")[2]
+        return self.name({"List": "ArrayList", "Deque": "ArrayDeque"}.get(kind, kind))
 
     # Statements
 
     def declaration(self, variable: n.Variable, value: n.Expr | None) -> str:
-        modifiers = "static " * variable.is_global + "final " * variable.is_constant
+        is_open = variable.is_global and (self.is_project or variable.home is not None)
+        access = ("private " if variable.is_private else "public ") * is_open
+        modifiers = (
+            access
+            + "static " * (variable.is_global and not variable.is_field)
+            + "final " * variable.is_constant
+        )
         head = f"{modifiers}{self.type_name(variable.type)} {variable.name}"
         if (
             isinstance(value, n.Call)
@@ -202,8 +195,16 @@ class JavaWriter(BraceWriter):
         self.line(f"switch ({self.text(switch.subject)}) {{")
         self.depth += 1
         for case in switch.cases:
-            head = f"case {self.listing(case.values)} ->" if case.values else "default ->"
-            if len(case.body) == 1 and isinstance(case.body[0], n.Assign | n.Evaluate | n.Throw):
+            labels = (
+                e.name if isinstance(e, n.Variable) and isinstance(e.type, t.EnumOf) else self.text(e)
+                for e in case.values
+            )
+            head = f"case {', '.join(labels)} ->" if case.values else "default ->"
+            if (
+                len(case.body) == 1
+                and isinstance(case.body[0], n.Assign | n.Evaluate | n.Throw)
+                and not any(isinstance(node, n.Lambda) for node in walk(case.body))
+            ):
                 self.statements(case.body)
                 self.lines[-1] = self.lines[-1].replace(
                     self.lines[-1].lstrip(), f"{head} {self.lines[-1].lstrip()}"
@@ -214,7 +215,7 @@ class JavaWriter(BraceWriter):
         self.line("}")
 
     def write_Throw(self, throw: n.Throw) -> None:
-        if throw.detail and throw.detail.type == t.ERROR:
+        if throw.detail and throw.detail.type != t.STR:
             self.line(f"throw {self.text(throw.detail)};")
         else:
             self.line(
@@ -225,9 +226,10 @@ class JavaWriter(BraceWriter):
         self.block("try", statement.body, closes=False)
         for handler, failures in self.reachable(statement.handlers):
             # A missing key shows when its null is used.
-            names = [EXCEPTIONS[each] for each in failures] + ["NullPointerException"] * (
-                n.Failure.KEY in failures
-            )
+            names = [
+                self.outer_name(each) if isinstance(each, n.Class) else EXCEPTIONS[each] for each in failures
+            ]
+            names += ["NullPointerException"] * (n.Failure.KEY in failures)
             self.block(f"}} catch ({' | '.join(names)} {handler.variable.name})", handler.body, closes=False)
         if statement.cleanup or not statement.handlers:
             self.block("} finally", statement.cleanup, closes=False)
@@ -274,7 +276,7 @@ class JavaWriter(BraceWriter):
             case n.Call("tuple.get", (whole, n.Literal(int(at)))):
                 return Code(f"{Slot(POSTFIX).fill(self.code(whole))}.{_FIELDS[at]}()")
             case n.Call("list.filled", (size, item), t.ListOf(kind=kind)) if kind is not Kind.ARRAY:
-                copies = f"Collections.nCopies({self.initial(size)}, {self.text(item)})"
+                copies = f"{self.name('Collections')}.nCopies({self.initial(size)}, {self.text(item)})"
                 return Code(f"new {self.spelling('New', expr)}<>({copies})")
             case n.Call("list.filled"):
                 return Code(self._new_array(expr), PREFIX)
@@ -370,6 +372,8 @@ def _unwritten(part: n.Expr, as_letter: bool = False) -> n.Expr:
     """What Java turns into this very text when it is added to a string."""
     match part:
         case n.Call("int.text" | "float.shortest_capital" | "convert", (value,)) if value.type != t.U64:
+            return value
+        case n.Invoke(method, (value,)) if method.special == "text" and getattr(value, "op", "") != "super":
             return value
         case n.Call("choose", (truth, n.Literal("true"), n.Literal("false"))):
             return truth

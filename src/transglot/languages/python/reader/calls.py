@@ -10,12 +10,13 @@ from transglot.ir import types as t
 from transglot.ir.build import as_statements, field
 from transglot.ir.constants import text
 from transglot.ir.functional import as_comprehension
+from transglot.ir.lattice import bind_type_parameters, join, specialised
 from transglot.ir.places import after, pinned, temporary
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.types import Kind, Type
 from transglot.languages.python.reader.inference import Pending
 from transglot.languages.python.reader.macros import PythonMacros
-from transglot.languages.python.reader.webs import parameters_of
+from transglot.languages.python.reader.webs import Webs, parameters_of
 from transglot.languages.reading.formats import Style, bracketed, percent_format, styled
 
 _SPECIFICATION = re.compile(r"(?:(.)?([<>]))?(\+?)(0?)(\d*)(,?)(?:\.(\d+))?([a-zA-Z%]?)")
@@ -29,8 +30,8 @@ _OPERATORS = {
 
 
 class PythonCalls(PythonMacros):
-    def __init__(self, code: str, module: ast.Module) -> None:
-        super().__init__(code, module)
+    def __init__(self, code: str, module: ast.Module, webs: Webs) -> None:
+        super().__init__(code, module, webs)
         self._defaults: dict[str, ast.expr] = {}
         """One node for each default of a `defaultdict`, so that its type is the same in every round."""
 
@@ -38,7 +39,7 @@ class PythonCalls(PythonMacros):
         if (variable := self.webs.variables.get(node.func)) is not None:
             if variable not in self.functions:
                 raise Refusal(f"calling `{variable.name}`, which is a variable")
-            return self._invoke(self.functions[variable], node)
+            return self.invoke(self.functions[variable], node)
         named = {keyword.arg: keyword.value for keyword in node.keywords}
         match self.shape(node).label, node.args:
             case "print()", arguments:
@@ -62,10 +63,10 @@ class PythonCalls(PythonMacros):
     def _located(made: ast.expr, model: ast.expr) -> ast.expr:
         return ast.fix_missing_locations(ast.copy_location(made, model))
 
-    def _invoke(self, function: n.Function, node: ast.Call) -> n.Expr:
+    def invoke(self, function: n.Function, node: ast.Call, whole: n.Expr | None = None) -> n.Expr:
         if not function.has_signature:
             raise Refusal(f"`{function.name}`, which could not be translated")
-        names = [parameter.name for parameter in function.parameters]
+        names = [parameter.name for parameter in function.stated]
         given: dict[str | None, ast.expr] = {
             **dict(zip(names, node.args, strict=False)),
             **{k.arg: k.value for k in node.keywords},
@@ -78,7 +79,32 @@ class PythonCalls(PythonMacros):
             raise Refusal(f"these arguments for `{function.name}`")
         count = max((at + 1 for at, name in enumerate(names) if name in given), default=0)
         values = [self.expression(given[name]) if name in given else defaults[name] for name in names[:count]]
-        return n.Invoke(function, tuple(map(self.stored, values, function.parameters)))
+        return self.invoke_with(function, [whole, *values] if whole and function.is_method else values)
+
+    def invoke_with(self, function: n.Function, values: Sequence[n.Expr]) -> n.Expr:
+        """What is passed widens the parameters, or for a generic class the type arguments of its object."""
+        home, first = function.home, function.is_method
+        if not function.has_signature or not 0 <= len(function.parameters) - len(values) <= len(
+            function.defaults
+        ):
+            raise Refusal(
+                f"`{function.qualified_name}`, which could not be translated or takes other arguments"
+            )
+        given: dict[Type, Type] = dict.fromkeys(home.type_parameters if home else (), t.UNKNOWN)
+        for parameter, value in zip(function.parameters, values, strict=False) if given else ():
+            found: dict[Type, Type] = {}
+            bind_type_parameters(parameter.type, value.type, found)
+            given |= {name: join(given[name], each) or each for name, each in found.items() if name in given}
+        if given and first and home:
+            self.widen(values[0], specialised(home.type, given))
+        args = [
+            self.stored(value, each)
+            if (wanted := specialised(each.type, given)) == each.type
+            else self.coerce(value, wanted)
+            for value, each in zip(values[first:], function.stated, strict=False)
+        ]
+        made, result = n.Invoke(function, (*values[:first], *args)), specialised(function.result, given)
+        return made if result == made.type else n.Call("instance", (made,), result)
 
     def function_value(self, node: ast.expr, parameters: Sequence[Type]) -> n.Expr:
         if any(isinstance(each, t.Unknown) for each in parameters):
@@ -96,6 +122,13 @@ class PythonCalls(PythonMacros):
         path = self.path(node) or ""
         if path in _OPERATORS:
             return n.Lambda(own, self.operator(_OPERATORS[path], *own))
+        if (
+            isinstance(node, ast.Call)
+            and self.path(node.func) == "operator.attrgetter"
+            and len(node.args) == 1
+        ):
+            name = str(getattr(node.args[0], "value", ""))
+            return n.Lambda(own, self.value(self._located(ast.Attribute(names[0], name, ast.Load()), node)))
         if path.startswith("str."):
             made: ast.expr = ast.Call(ast.Attribute(names[0], path[4:], ast.Load()), names[1:], [])
         elif (
@@ -134,19 +167,21 @@ class PythonCalls(PythonMacros):
         return (
             self.coerce(value, t.STR)
             if isinstance(value.type, t.Str | t.Char)
-            else self._shown(value, is_quoted=False)
+            else self.shown(value, is_quoted=False)
         )
 
     def macro_repr(self, value: n.Expr) -> n.Expr:
-        return self._shown(value, is_quoted=True)
+        return self.shown(value, is_quoted=True)
 
-    def _shown(self, value: n.Expr, is_quoted: bool) -> n.Expr:
+    def shown(self, value: n.Expr, is_quoted: bool) -> n.Expr:
         before: n.Body = []
         match self.operand(value).type:
             case t.Str() | t.Char():
                 return self.call("str.quoted", value)
             case t.Opaque() if value.type == t.ERROR and not is_quoted:
                 return self.call("error.message", value)
+            case t.TypeParameter() if not is_quoted:
+                return self.call("any.text", value)
             case t.Int():
                 return self.call("int.text", value)
             case t.Float():

@@ -39,9 +39,11 @@ def described(node: ast.AST) -> str:
 class PythonExpressions(Inference):
     table = TABLE
 
-    def __init__(self, code: str, module: ast.Module) -> None:
+    def __init__(self, code: str, module: ast.Module, webs: Webs) -> None:
+        """The `module` holds the statements of all files."""
         super().__init__(code)
-        self.webs = Webs(module)
+        self.webs = webs
+        self.classes: dict[n.Variable, n.Class] = {}
         self.functions: dict[n.Variable, n.Function] = {}
         self.function = n.Function("", Place(1, 1))
         self.refusals: list[Refusal] = []
@@ -67,7 +69,7 @@ class PythonExpressions(Inference):
 
     def path(self, node: ast.AST) -> str | None:
         """The full name of something in the library, such as `math.sqrt`."""
-        if isinstance(node, ast.Attribute):
+        if isinstance(node, ast.Attribute) and node not in self.webs.variables:
             return (owner := self.path(node.value)) and f"{owner}.{node.attr}"
         if not isinstance(node, ast.Name) or node in self.webs.variables or node.id.startswith(HOLE_PREFIX):
             return None
@@ -140,17 +142,19 @@ class PythonExpressions(Inference):
                 return n.Literal(value, t.CHAR if len(value) == 1 and value.isascii() else t.STR)
         raise Refusal(f"a literal of the type {type(node.value).__name__}")
 
-    def read_Name(self, node: ast.Name) -> n.Expr:
+    def read_Name(self, node: ast.Name | ast.Attribute) -> n.Expr:
         variable = self.webs.variables.get(node)
         if variable is None:
             return self.library(node)
-        if variable in self.functions:
-            raise Refusal(f"the function or class `{node.id}` as a value")
+        if variable in self.functions or variable in self.classes:
+            raise Refusal(f"the function or class `{variable.name}` as a value")
         if variable in self.webs.unassigned:
-            raise Refusal(f"`{node.id}`, which is read before it is assigned")
+            raise Refusal(f"`{variable.name}`, which is read before it is assigned")
         return variable
 
     def read_Attribute(self, node: ast.Attribute) -> n.Expr:
+        if node in self.webs.variables:
+            return self.read_Name(node)
         if self.path(node):
             return self.library(node)
         if (made := self.by_table(node)) is None:
@@ -222,6 +226,8 @@ class PythonExpressions(Inference):
                 and value.args[1] == self.coerce(TRUE, value.type)
             ):
                 return value.args[0] if isinstance(value.args[2], n.Literal) else self.call("eq", value, TRUE)
+            case t.OptionalOf(t.Unknown()) if value != NULL:
+                return self.call("not", self.call("is_null", value))
             case t.OptionalOf():
                 before: n.Body = []
                 value = pinned(value, before)
@@ -313,8 +319,10 @@ class PythonExpressions(Inference):
         if isinstance(op, ast.Is | ast.Eq):
             if right == NULL:
                 return self.call("is_null", left)
-            if isinstance(op, ast.Is) and not isinstance(right.type, t.Scalar):
-                raise Refusal("`is` between objects")
+            if isinstance(op, ast.Is) and isinstance(required(right.type), t.ObjectOf):
+                return self.call("same", left, right)
+            if isinstance(op, ast.Is) and not isinstance(right.type, t.Scalar | t.EnumOf):
+                raise Refusal("`is` between containers or strings")
             is_unrelated = join(left.type, right.type) is None and not any(
                 isinstance(each.type, t.UnionOf) for each in (left, right)
             )
@@ -342,7 +350,9 @@ class PythonExpressions(Inference):
     # Items
 
     def read_Subscript(self, node: ast.Subscript) -> n.Expr:
-        whole = self.value(node.value)
+        return self.item_of(self.value(node.value), node)
+
+    def item_of(self, whole: n.Expr, node: ast.Subscript) -> n.Expr:
         whole = self.coerce(whole, t.STR) if whole.type == t.CHAR else whole
         if isinstance(node.slice, ast.Slice):
             return self._slice(whole, node.slice)

@@ -12,7 +12,7 @@ from transglot.ir import types as t
 from transglot.ir.build import Operand, converted
 from transglot.ir.constants import integer
 from transglot.ir.lattice import is_known, join, required
-from transglot.ir.nodes import Call, Expr, Function, Invoke, Literal, Variable
+from transglot.ir.nodes import Call, Expr, Function, Invoke, Literal, Member, Variable
 from transglot.ir.operations import ITEM_ACCESS
 from transglot.ir.refusal import Mismatch, Refusal, Untypable
 from transglot.ir.terms import TypePattern
@@ -57,9 +57,13 @@ class Inference(Reader[ast.expr]):
             case Variable():
                 old, place.type = place.type, self._joined(place.type, type_, f"`{place.name}`")
                 return self._note(place.type != old)
+            case Member(_, field) if not any(
+                isinstance(each, t.TypeParameter) for each in t.nested_types(field.type)
+            ):
+                return self.widen(field, type_)
             case Invoke(function):
                 return self.widen_result(function, type_)
-            case Call("unwrap" | "convert", (whole,)):
+            case Call("unwrap" | "convert" | "object.view", (whole,)):
                 return self.widen(whole, type_)
             case Call("tuple.get", (whole, Literal(int(at)))):
                 count = len(t.inner_types(whole.type))
@@ -162,7 +166,12 @@ class Inference(Reader[ast.expr]):
             wanted = replace(wanted, kind=expr.type.kind)
         return super().container(expr, wanted)
 
+    def object(self, expr: Expr, wanted: t.ObjectOf) -> Expr:
+        if wanted.arguments and not is_known(expr.type):
+            self.widen(expr, wanted)
+        return super().object(expr, wanted)
+
     def stored(self, value: Expr, place: Expr) -> Expr:
-        if self.widen(place, value.type) and not isinstance(place, Variable):
+        if self.widen(place, value.type) and not isinstance(place, Variable | Member):
             raise Pending("a container whose type keeps changing")
         return super().stored(value, place)

@@ -1,72 +1,102 @@
-"""A Python file: its functions, its globals, its top-level code, and the rounds of inference."""
+"""A Python program: its globals, its top-level code, and the rounds of inference."""
 
 import ast
+import inspect
 import itertools
-import re
+from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.lattice import is_known, is_mutable, join, map_type, required
+from transglot.ir.lattice import is_known, is_mutable, join, required, specialised
 from transglot.ir.places import rebound
 from transglot.ir.refusal import Place, Refusal, Untypable, as_refusal
 from transglot.ir.traversal import calls, retype, variables, walk
 from transglot.ir.types import Type
 from transglot.languages.layout import ENTRY
+from transglot.languages.python.reader.classes import PythonClasses
+from transglot.languages.python.reader.imports import Imports
 from transglot.languages.python.reader.inference import Pending, other_guesses
 from transglot.languages.python.reader.parsing import comments, parsed
-from transglot.languages.python.reader.statements import PythonStatements
-from transglot.languages.python.reader.webs import own_nodes, parameters_of
+from transglot.languages.python.reader.sugar import Sugar, last_name
+from transglot.languages.python.reader.webs import Webs, parameters_of
 from transglot.languages.reading.base import Cautions, ParameterTypes
-from transglot.languages.reading.trivia import Remark, Trivia
+from transglot.languages.reading.trivia import Trivia
 
 _MOST_ROUNDS, _MOST_GUESSES = 40, 16
 _OF_INTEGERS = frozenset(
     {"int.text", "floor_div", "floor_mod", "from_either_end", "int.pow", "range", "shl", "shr"}
 )
-_CACHES = ("functools.cache", "functools.lru_cache")
+_MOST_CHARACTERS_REREAD = 400_000
+_LINKS = frozenset({"next", "prev", "previous", "left", "right", "parent", "child", "children", "neighbors"})
 
 
 def _is_guard(node: ast.stmt) -> bool:
     return isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'" and not node.orelse
 
 
-class PythonReader(PythonStatements):
-    def __init__(self, code: str) -> None:
-        self._module, self._unparsed = parsed(code)
-        super().__init__(code, self._module)
+class PythonReader(PythonClasses):
+    def __init__(self, code: str, files: Sequence[n.File] = ()) -> None:
+        files = files or [n.File(code)]
+        trees = [parsed(each.code, each.offset) for each in files]
+        self._modules = [module for module, _ in trees]
+        sugar, self._imports = Sugar(self._modules), Imports(self._modules, [each.path for each in files])
+        webs = Webs(self._modules, self._imports.exported())
+        self._imports.link(webs)
+        self._module = ast.Module([node for module in self._modules for node in module.body], [])
+        super().__init__(code, self._module, webs, sugar)
+        self.module.files = list(files)
+        self.left_out += [function for _, refused in trees for function in refused]
         self._guessed: dict[int, tuple[Sequence[Type], Sequence[Sequence[Type]]]] = {}
         """By line: the types that the parameters were given, and for each the others that may be meant."""
         self._maybe_real: list[tuple[n.Function, n.Variable]] = []
         self._maybe_text: list[tuple[n.Function, n.Variable]] = []
-        self._remarks = list(comments(code)) if "#" in code else []
-        self._definitions: dict[ast.FunctionDef, n.Function] = {}
-        self._items: list[tuple[n.Function, Sequence[ast.stmt]]] = []
+        self._remarks = [
+            r
+            for each in files
+            if "#" in each.code
+            for r in comments(each.code, each.offset)
+            if r.text[:2] != "!/"
+        ]
+        self._by_node: dict[ast.FunctionDef, n.Function] = {}
+        self._steps: dict[n.Function, list[ast.stmt]] = {}
+
+    @classmethod
+    def of(cls, files: Sequence[n.File]) -> "PythonReader":
+        return cls("\n".join(each.code for each in files), files)
 
     def read(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
         """A function that makes no sense with the likeliest types of its parameters is read with others."""
         best = self._read(cautions, types)
         chosen = {line: types(line) for line in self._guessed}
+        rereads = iter(range(max(_MOST_CHARACTERS_REREAD // (len(self.code) + 1), 4)))
         for line, (first, choices) in self._guessed.items():
             if not isinstance(_refusal_at(best, line), Untypable):
                 continue
-            for guess in itertools.islice(other_guesses(first, choices), _MOST_GUESSES):
+            for guess, _ in zip(
+                itertools.islice(other_guesses(first, choices), _MOST_GUESSES), rereads, strict=False
+            ):
                 trial = {**chosen, line: guess}
-                module = PythonReader(self.code)._read(cautions, lambda at, trial=trial: trial.get(at, ()))  # type: ignore[misc]
+                module = PythonReader(self.code, self.module.files)._read(
+                    cautions, defaultdict(tuple, trial).__getitem__
+                )
                 if _refusal_at(module, line) is None:
                     best, chosen = module, trial
                     break
         return best
 
     def _read(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
+        self.declare_classes()
         for node in ast.walk(self._module):
-            if isinstance(node, ast.FunctionDef | ast.ClassDef) and node in self.webs.variables:
+            if isinstance(node, ast.FunctionDef) and node in self.webs.variables:
                 self._declare(node)
-        self._arrange()
-        self._top_level = {function for function, _ in self._items}
-        for function, _ in self._items:
+        for at, module in enumerate(self._modules):
+            self._arrange(module, at in self._imports.imported)
+        self._top_level = {function for function, _ in self.items}
+        for function, _ in self.items:
             function.cautions = cautions(function.place.line)
-        for node, function in self._definitions.items():
+        for function, node in self.definitions.items():
             if (
                 function in self._top_level
                 and function.result == t.BIG
@@ -90,80 +120,62 @@ class PythonReader(PythonStatements):
         ):
             if settle():
                 is_settled = self._infer()
-        for function, _ in self._items:
+        for function, _ in self.items:
             if not is_settled and not function.refusal:
                 function.refusal = Refusal("types that keep growing", function.place)
         return self._finished()
 
     # What the file holds
 
-    def _declare(self, node: ast.FunctionDef | ast.ClassDef) -> None:
-        first = min([node, *node.decorator_list], key=lambda each: each.lineno)
-        function = n.Function(node.name, Place(first.lineno, node.col_offset + 1), result=t.UNKNOWN)
-        earlier = self.functions.setdefault(self.webs.variables[node], function)
-        if isinstance(node, ast.ClassDef):
-            function.has_signature = False
-            return
-        self._definitions[node] = function
-        function.doc = ast.get_docstring(node) or ""
-        function.parameters = [self.webs.variables[each] for each in parameters_of(node)]
-        for parameter, written in zip(function.parameters, parameters_of(node), strict=True):
-            parameter.type = self.annotated(written.annotation)
-        returned = [
-            each.value for each in own_nodes(node.body) if isinstance(each, ast.Return) and each.value
-        ]
-        is_void = all(isinstance(each, ast.Constant) and each.value is None for each in returned)
-        function.result = t.VOID if is_void else self.annotated(node.returns)
-        decorators = [
-            self.path(each.func if isinstance(each, ast.Call) else each) for each in node.decorator_list
-        ]
-        function.is_memoized = bool(decorators)
-        if earlier is not function:
-            earlier.has_signature = False
-        problem = (
-            "a second function of one name" if earlier is not function
-            else "a decorator" if not set(decorators) <= set(_CACHES)
-            else "`*args` or `**kwargs`" if node.args.vararg or node.args.kwarg
-            else "a required keyword parameter" if node.args.defaults and None in node.args.kw_defaults
-            else ""
-        )  # fmt: skip
-        if problem:
-            function.refusal, function.has_signature = Refusal(problem, function.place), False
+    def _declare(self, node: ast.FunctionDef) -> None:
+        function = self._by_node[node] = self.declare_function(node)
+        if (earlier := self.functions.setdefault(self.webs.variables[node], function)) is not function:
+            function.refusal = Refusal("a second function of one name", function.place)
+            earlier.has_signature = function.has_signature = False
 
-    def _arrange(self) -> None:
+    def _arrange(self, module: ast.Module, is_imported: bool) -> None:
         """A global's first assignment initialises it, if that can happen before the program runs."""
         steps: list[ast.stmt] = []
-        initialised: set[n.Variable] = set()
-        for node in self._module.body:
+        earlier: set[n.Variable | None] = set()
+        for node in module.body:
             if isinstance(node, ast.FunctionDef):
-                self._items.append((self._definitions[node], node.body[bool(ast.get_docstring(node)) :]))
-            elif isinstance(node, ast.ClassDef):
-                self._unparsed.append(
-                    n.Function(
-                        "",
-                        self.functions[self.webs.variables[node]].place,
-                        role=n.Role.SILENT,
-                        refusal=Refusal("a class"),
+                self.items.append((self._by_node[node], node.body[bool(ast.get_docstring(node)) :]))
+            elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
+                self.module.remarks.append(
+                    n.Remark(self.place_of(node), inspect.cleandoc(str(node.value.value)))
+                )
+            elif _is_silent(node):
+                continue
+            elif names := self._initialised_by(node, earlier, bool(steps)):
+                self.initialised.update(names)
+                self.items.append(
+                    (
+                        n.Function(
+                            "", self.place_of(node), role=n.Role.GLOBALS, last_line=node.end_lineno or 0
+                        ),
+                        [node],
                     )
                 )
-            elif names := self._initialised_by(node, steps, initialised):
-                initialised.update(names)
-                self._items.append((n.Function("", self.place_of(node), role=n.Role.GLOBALS), [node]))
-            elif not isinstance(node, ast.Import | ast.ImportFrom) and not (
-                isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
-            ):
+            else:
                 steps.append(node)
-        self._initialised, self._steps = initialised, steps
-        if steps:
-            body = [
-                each
-                for step in steps
-                for each in (step.body if isinstance(step, ast.If) and _is_guard(step) else [step])
-            ]
-            self._items.append((n.Function(ENTRY, self.place_of(steps[0]), role=n.Role.ENTRY), body))
+                earlier.update(map(self.webs.variables.get, ast.walk(node)))
+        at_import = [each for each in steps if is_imported and not _is_guard(each)]
+        for role, own in (
+            (n.Role.GLOBALS, at_import),
+            (n.Role.ENTRY, [e for e in steps if e not in at_import]),
+        ):
+            if own:
+                function = n.Function(ENTRY * (role is n.Role.ENTRY), self.place_of(own[0]), role=role)
+                function.last_line, self._steps[function] = own[-1].end_lineno or 0, own
+                body = [
+                    e
+                    for step in own
+                    for e in (step.body if isinstance(step, ast.If) and _is_guard(step) else [step])
+                ]
+                self.items.append((function, body))
 
     def _initialised_by(
-        self, node: ast.stmt, steps: Sequence[ast.stmt], initialised: set[n.Variable]
+        self, node: ast.stmt, earlier: set[n.Variable | None], is_running: bool
     ) -> list[n.Variable]:
         if not isinstance(node, ast.Assign | ast.AnnAssign) or node.value is None:
             return []
@@ -182,14 +194,14 @@ class PythonReader(PythonStatements):
         used = {
             self.webs.variables[each] for each in ast.walk(node.value) if each in self.webs.variables
         } - inner
-        earlier = {self.webs.variables.get(each) for step in steps for each in ast.walk(step)}
-        is_wanted = any(each.is_global or (each.name.isupper() and not steps) for each in assigned)
-        is_early = used <= initialised | self.functions.keys() and not (steps and used)
+        is_wanted = any(each.is_global or (each.name.isupper() and not is_running) for each in assigned)
+        is_early = all(e in self.initialised or e in self.functions or e in self.classes for e in used)
+        is_early &= not (is_running and used)
         if (
             len(assigned) < len(names)
             or not is_wanted
             or not is_early
-            or (initialised | earlier).intersection(assigned)
+            or any(each in self.initialised or each in earlier for each in assigned)
         ):
             return []
         for variable in assigned:
@@ -201,15 +213,17 @@ class PythonReader(PythonStatements):
     def _infer(self) -> bool:
         for _ in range(_MOST_ROUNDS):
             self.has_grown = False
-            for function, nodes in self._items:
+            for function, nodes in self.items:
                 if function.has_signature:
                     self._read_item(function, nodes)
+            self.unify_members()
             if not self.has_grown:
                 return True
         return False
 
     def _read_item(self, function: n.Function, nodes: Sequence[ast.stmt]) -> None:
         self.refusals = []
+        self.own_types |= {each.name: each for each in function.home.type_parameters} if function.home else {}
         self.trivia = Trivia(self.lines, self._remarks_in(function, nodes) if self._remarks and nodes else ())
         try:
             self._read_function(function, nodes)
@@ -217,29 +231,47 @@ class PythonReader(PythonStatements):
             self.refusals = [as_refusal(error).at(function.place)]
         real = [each for each in self.refusals if not isinstance(each, Pending)]
         function.refusal = next(iter(real or self.refusals), None)
+        for each in function.home.type_parameters if function.home else ():
+            del self.own_types[each.name]
 
-    def _remarks_in(self, function: n.Function, nodes: Sequence[ast.stmt]) -> list[Remark]:
-        """Top-level code takes along the block of comments above each of its statements."""
-        spans = [(function.place.line, self._next_code(nodes[-1]).line - 1)] * (
-            function.role is n.Role.FUNCTION
+    def _spans(self, function: n.Function, nodes: Sequence[ast.stmt]) -> list[tuple[int, int]]:
+        """The lines whose comments are its own. Top-level code takes along those above each statement."""
+        spans = []
+        if function.role is n.Role.FUNCTION and not function.is_implicit and nodes:
+            last, end = function.last_line, self._next_code(nodes[-1]).line
+            deeper = (
+                at + 1 for at in range(last, end - 1) if self.lines[at].find("#") >= function.place.column
+            )
+            spans.append((function.place.line, max(deeper, default=last)))
+        for step in self._steps.get(function, ()):
+            start = step.lineno
+            while start > 1 and not self.lines[start - 2].strip():
+                start -= 1
+            while start > 1 and self.lines[start - 2].lstrip().startswith("#"):
+                start -= 1
+            is_heading = (
+                start - 1 == self.module.file_of(function.place).offset
+                and not self.lines[step.lineno - 2].strip()
+            )
+            spans.append((step.lineno if is_heading else start, step.end_lineno or 0))
+        return spans
+
+    def _remarks_in(self, function: n.Function, nodes: Sequence[ast.stmt]) -> list[n.Remark]:
+        edges = (
+            [bisect_left(self._remarks, line, key=lambda each: each.place.line) for line in (first, last + 1)]
+            for first, last in self._spans(function, nodes)
         )
-        for step in self._steps if function.role is n.Role.ENTRY else ():
-            above = (self.lines[line].strip()[:1] for line in reversed(range(step.lineno - 1)))
-            lead = re.match(r" *#*", "".join(first or " " for first in above))
-            spans.append((step.lineno - (len(lead[0]) if lead else 0), step.end_lineno or 0))
-        return [
-            r for r in self._remarks if any(a <= r.place.line <= b for a, b in spans) and r.text[:2] != "!/"
-        ]
+        return [each for start, end in edges for each in self._remarks[start:end]]
 
     def _read_function(self, function: n.Function, nodes: Sequence[ast.stmt]) -> None:
-        node = next((node for node, each in self._definitions.items() if each is function), None)
+        node = self.definitions.get(function)
         written = [*node.args.defaults, *filter(None, node.args.kw_defaults)] if node else []
         try:
             parameters = function.parameters[len(function.parameters) - len(written) :]
             function.defaults = [
                 self.stored(self.expression(d), p) for d, p in zip(written, parameters, strict=True)
             ]
-            if any(
+            if not function.is_implicit and any(
                 is_mutable(each.type) and not isinstance(each, n.Literal | n.Variable)
                 for each in function.defaults
             ):
@@ -249,7 +281,7 @@ class PythonReader(PythonStatements):
         self.function_body(function, nodes)
 
     def run_FunctionDef(self, node: ast.FunctionDef) -> n.Body:
-        function = self._definitions[node]
+        function = self._by_node[node]
         if function.refusal or self.function.role is not n.Role.FUNCTION:
             raise function.refusal or Refusal("a function defined by top-level code")
         function.cautions = self.function.cautions
@@ -260,40 +292,49 @@ class PythonReader(PythonStatements):
         """Where neither an annotation nor a call tells a parameter's type, a trial or its use does."""
         called = {
             self.functions[variable]
-            for function, nodes in self._items
+            for function, nodes in self.items
             for node in nodes
             for each in ast.walk(node)
-            if isinstance(each, ast.Name)
-            and (variable := self.webs.variables.get(each)) in self.functions
+            if (variable := self.webs.variables.get(each)) in self.functions
             and variable
             and self.functions[variable] is not function
         }
+        if self.classes:
+            named = {getattr(each, "attr", None) for each in ast.walk(self._module)}
+            made = {
+                self.classes.get(v) for each, v in self.webs.variables.items() if isinstance(each, ast.Name)
+            }
+            for function, node in self.definitions.items():
+                is_used = (
+                    function.home in made
+                    if function.is_constructor
+                    else node.name in named or function.special
+                )
+                called.update([function] * bool(function.home and is_used))
         has_seeded = False
-        for node, function in self._definitions.items():
-            is_open = not all(is_known(each.type) for each in function.parameters)
+        for function, node in self.definitions.items():
+            is_open = not all(is_known(each.type) for each in function.stated)
             tried = types(function.place.line)
             if not function.has_signature or (only_uncalled and function in called) or not (is_open or tried):
                 continue
             choices = [
                 each.guesses or (each.type,)
-                for each in self.signatures.read(node, is_method=False).parameters
+                for each in self.signatures.read(node, is_method=bool(function.this)).parameters
             ]
             first = [*(tried or (each[0] for each in choices))]
-            for at in _idle_arrays(node):
+            for at, parameter in enumerate(function.stated[: len(first)]) if self.classes else ():
+                first[at] = self._object_like(parameter, function) or first[at]
+            for at in _idle_arrays(node) if not function.this else ():
                 first[at : at + 1] = [t.ListOf(t.BIG)]
-            if (
-                is_open
-                and function in self._top_level
-                and len(first) == len(choices) == len(function.parameters)
-            ):
+            if is_open and function in self._top_level and len(first) == len(choices) == len(function.stated):
                 self._guessed[function.place.line] = (
                     first,
                     [
                         c if not is_known(p.type) else ()
-                        for c, p in zip(choices, function.parameters, strict=True)
+                        for c, p in zip(choices, function.stated, strict=True)
                     ],
                 )
-            for parameter, guess, others in zip(function.parameters, first, choices, strict=False):
+            for parameter, guess, others in zip(function.stated, first, choices, strict=False):
                 if not is_known(parameter.type):
                     parameter.type = join(parameter.type, self.inferable(guess)) or parameter.type
                     self._maybe_real += [(function, parameter)] * (
@@ -303,11 +344,33 @@ class PythonReader(PythonStatements):
                     has_seeded = True
         return has_seeded
 
+    def _object_like(self, parameter: n.Variable, function: n.Function) -> Type | None:
+        """The class whose members a parameter is asked for, or its own if its name says that it is a link."""
+        nodes = (each for each in ast.walk(self.definitions[function]) if isinstance(each, ast.Attribute))
+        asked = {each.attr for each in nodes if self.webs.variables.get(each.value) is parameter}
+        homes = [*filter(None, [function.home]), *(each for each in self.module.classes if not each.refusal)]
+        if not asked:
+            return (
+                homes[0].type
+                if function.is_constructor and parameter.name in _LINKS - {"children", "neighbors"}
+                else None
+            )
+        if any(asked <= set(dir(each)) for each in (str, list, dict, set)):
+            return None
+        return next(
+            (
+                each.type
+                for each in homes
+                if all(any(name in self.members[e] for e in each.lineage()) for name in asked)
+            ),
+            None,
+        )
+
     def _settle_results(self) -> bool:
         """A function that only passes on what its own calls return has no result."""
         idle = [
             f
-            for f in self._definitions.values()
+            for f in self.definitions
             if isinstance(required(f.result), t.Unknown) and (not f.refusal or isinstance(f.refusal, Pending))
         ]
         for function in idle:
@@ -342,52 +405,62 @@ class PythonReader(PythonStatements):
         """A container in which nothing is ever put may as well be for integers."""
         open_ = [
             v
-            for v in set(self.webs.variables.values())
+            for v in {*self.webs.variables.values(), *self.module.fields()}
             if not is_known(v.type) and not isinstance(v.type, t.Unknown)
         ]
         for variable in open_:
-            variable.type = map_type(variable.type, _settled)
+            link = variable.home.type if variable.home and variable.name.strip("_") in _LINKS else t.BIG
+            variable.type = specialised(variable.type, {t.UNKNOWN: link})
         return bool(open_)
 
     # The result
 
     def _finished(self) -> n.Module:
-        functions = [function for function, _ in self._items]
+        functions = [function for function, _ in self.items]
         for function in functions:
             if function.refusal:
                 function.body, function.defaults = [], []
                 function.has_signature &= all(
                     is_known(each.type) for each in function.parameters
                 ) and is_known(function.result)
+        functions += [*self.complete_classes(), *self.module.functions]
         self._declare_globals(functions)
-        retype(functions, _settled)
-        self._merge_main(functions)
-        return n.Module(functions + self._unparsed)
+        own = {id(each) for function, nodes in self.items for each in self._remarks_in(function, nodes)}
+        self.module.remarks += [each for each in self._remarks if id(each) not in own]
+        self.module.functions = functions + self.left_out
+        retype(self.module, _settled)
+        for entry in [each for each in functions if each.role is n.Role.ENTRY]:
+            self._merge_main(entry, functions)
+        return self.module
 
     def _declare_globals(self, functions: list[n.Function]) -> None:
-        assignments = [v for function in functions for v in rebound(function.body) if v.is_global]
+        assignments = Counter(v for function in functions for v in rebound(function.body) if v.is_global)
         for function in functions:
-            if function.role is n.Role.GLOBALS:
+            if function.role is n.Role.GLOBALS and function not in self._steps:
                 function.body = [made for statement in function.body for made in _as_declarations(statement)]
-        used = dict.fromkeys(v for function in functions for v in variables(function.body) if v.is_global)
+        used = dict.fromkeys(
+            v
+            for function in functions
+            for v in variables(function.body)
+            if v.is_global and not v.is_field and not isinstance(v.place, Place)
+        )
         for variable in used:
             variable.is_constant = (
-                assignments.count(variable) == 1
-                and variable in self._initialised
-                and not is_mutable(variable.type)
+                assignments[variable] == 1 and variable in self.initialised and not is_mutable(variable.type)
             )
-        bare: n.Body = [n.Declare(variable) for variable in used if variable not in self._initialised]
-        if bare:
-            functions.insert(0, n.Function("", Place(0, 0), body=bare, role=n.Role.GLOBALS))
+        for file, names in zip(self.module.files, self.webs.tops, strict=True):
+            if bare := [
+                n.Declare(each) for each in names.values() if each in used and each not in self.initialised
+            ]:
+                functions.insert(
+                    0, n.Function("", Place(file.offset + 1, 0), body=list(bare), role=n.Role.GLOBALS)
+                )
 
     @staticmethod
-    def _merge_main(functions: list[n.Function]) -> None:
+    def _merge_main(entry: n.Function, functions: list[n.Function]) -> None:
         """A `main` that the top-level code only calls is the entry point itself."""
-        entry = functions[-1] if functions else None
-        match entry and [each for each in entry.body if not isinstance(each, n.Blank)]:
-            case [n.Evaluate(n.Invoke(main, ()))] if (
-                entry and entry.role is n.Role.ENTRY and main.name == ENTRY
-            ):
+        match [each for each in entry.body if not isinstance(each, n.Blank)]:
+            case [n.Evaluate(n.Invoke(main, ()))] if main.name == ENTRY and not main.home:
                 callers = [
                     node
                     for function in functions
@@ -396,6 +469,16 @@ class PythonReader(PythonStatements):
                 ]
                 if main.result == t.VOID and not main.parameters and len(callers) == 1:
                     main.role, entry.role, entry.body = n.Role.ENTRY, n.Role.SILENT, []
+
+
+def _is_silent(node: ast.stmt) -> bool:
+    """Imports, classes and what only serves annotations need no code where they stand."""
+    match node:
+        case ast.Assign([ast.Name("__all__")]) | ast.Import() | ast.ImportFrom() | ast.ClassDef():
+            return True
+        case ast.Assign(_, ast.Call() as value):
+            return last_name(value) == "TypeVar"
+    return isinstance(node, ast.If) and last_name(node.test) == "TYPE_CHECKING"
 
 
 def _refusal_at(module: n.Module, line: int) -> Refusal | None:

@@ -9,31 +9,43 @@ from collections.abc import Iterator
 from transglot.ir import nodes as n
 from transglot.ir.refusal import SYNTAX_ERROR, Place, Refusal
 from transglot.languages.python.layout import LAYOUT
-from transglot.languages.reading.trivia import Remark
 
 
-def parsed(code: str) -> tuple[ast.Module, list[n.Function]]:
-    """With the items that were left out. A lambda that is given a name becomes a function."""
+def parsed(code: str, offset: int = 0) -> tuple[ast.Module, list[n.Function]]:
+    """With the items that were left out. Its lines count on from the `offset`. A lambda that is given a name
+    becomes a function."""
     lines, refused = code.split("\n"), list[n.Function]()
     while True:
         try:
             with warnings.catch_warnings(action="ignore"):
                 module = ast.parse("\n".join(lines))
+            module = ast.increment_lineno(module, offset) if offset else module
             return _NamedLambdas().visit(module) if "lambda" in code else module, refused
         except (SyntaxError, ValueError) as error:
             place = Place(getattr(error, "lineno", None) or 1, getattr(error, "offset", None) or 1)
             starts = [item.line for item in LAYOUT.items(code)]
             first = max((line for line in starts if line <= place.line), default=1)
             last = min((line for line in starts if line > place.line), default=len(lines) + 1)
+            place = Place(place.line + offset, place.column)
             if not any(lines[first - 1 : last - 1]):
                 raise Refusal(SYNTAX_ERROR, place) from None
             lines[first - 1 : last - 1] = [""] * (last - first)
             refused.append(
-                n.Function("", Place(first, 1), role=n.Role.SILENT, refusal=Refusal(SYNTAX_ERROR, place))
+                n.Function(
+                    "",
+                    Place(first + offset, 1),
+                    role=n.Role.SILENT,
+                    refusal=Refusal(SYNTAX_ERROR, place),
+                    last_line=last - 1 + offset,
+                )
             )
 
 
 class _NamedLambdas(ast.NodeTransformer):
+    def visit_ClassDef(self, node: ast.ClassDef) -> ast.stmt:
+        node.body = [self.visit(each) if isinstance(each, ast.FunctionDef) else each for each in node.body]
+        return node
+
     def visit_Assign(self, node: ast.Assign) -> ast.stmt:
         match node:
             case ast.Assign([ast.Name(name)], ast.Lambda(arguments, value)):
@@ -44,12 +56,13 @@ class _NamedLambdas(ast.NodeTransformer):
         return node
 
 
-def comments(code: str) -> Iterator[Remark]:
+def comments(code: str, offset: int = 0) -> Iterator[n.Remark]:
     try:
         for token in tokenize.generate_tokens(io.StringIO(code).readline):
             if token.type == tokenize.COMMENT:
-                yield Remark(
-                    Place(token.start[0], token.start[1] + 1), token.string.lstrip("#").removeprefix(" ")
+                yield n.Remark(
+                    Place(token.start[0] + offset, token.start[1] + 1),
+                    token.string.lstrip("#").removeprefix(" "),
                 )
     except (tokenize.TokenError, SyntaxError):
         return  # The item that holds the error is refused.

@@ -2,7 +2,7 @@
 
 import ast
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 
 from transglot.ir import nodes as n
@@ -10,15 +10,17 @@ from transglot.ir import types as t
 from transglot.ir.build import as_statements
 from transglot.ir.constants import FALSE, NULL, TRUE, integer
 from transglot.ir.flow import completes, jumps_to
-from transglot.ir.lattice import is_mutable, map_type
+from transglot.ir.lattice import is_mutable, map_type, with_inner
 from transglot.ir.places import has_own_effect, is_cheap, is_pure, kept, pinned, temporary
 from transglot.ir.refusal import Place, Refusal, Untypable
 from transglot.ir.traversal import rewrite_statements, walk
 from transglot.ir.types import Type
 from transglot.ir.validator import ASSIGNABLE
 from transglot.languages.python.library import FAILURES
-from transglot.languages.python.reader.calls import PythonCalls
 from transglot.languages.python.reader.expressions import SYMBOLS, described
+from transglot.languages.python.reader.objects import DUNDERS, PythonObjects
+from transglot.languages.python.reader.sugar import last_name
+from transglot.languages.python.reader.webs import Webs
 from transglot.languages.python.signatures import SignatureReader
 from transglot.languages.reading.trivia import Trivia
 
@@ -29,15 +31,38 @@ _IN_PLACE = {
 }  # fmt: skip
 
 
-class PythonStatements(PythonCalls):
-    def __init__(self, code: str, module: ast.Module) -> None:
-        super().__init__(code, module)
-        self.signatures = SignatureReader(module)
+class _Annotations(SignatureReader):
+    def __init__(self, module: ast.Module, own: Callable[[ast.expr], Type | None]) -> None:
+        self._own = own
+        super().__init__(module)
+
+    def annotation(self, node: ast.expr | None, depth: int = 0) -> Type:
+        return (node and self._own(node)) or super().annotation(node, depth)
+
+
+class PythonStatements(PythonObjects):
+    def __init__(self, code: str, module: ast.Module, webs: Webs) -> None:
+        super().__init__(code, module, webs)
+        self.signatures = _Annotations(module, self._own_type)
+        self.own_types: dict[str, Type] = {}
+        """By name: the classes, and the type parameters of the class at hand."""
         self.whole_results: set[n.Function] = set()
         """Functions that promise an integer, and whose only floats are infinities to start a search from."""
         self.trivia = Trivia(self.lines, ())
         self._loops: list[n.Label] = []
         self._caught: list[n.Variable] = []
+
+    def _own_type(self, node: ast.expr) -> Type | None:
+        found = self.own_types.get(last_name(node)) if not isinstance(node, ast.Call) else None
+        given = node.slice if isinstance(node, ast.Subscript) else None
+        listed = (
+            given.elts if isinstance(given, ast.Tuple) else [given] * len(t.inner_types(found or t.UNKNOWN))
+        )
+        return (
+            found and with_inner(found, list(map(self.annotated, listed)))
+            if found and t.inner_types(found)
+            else found
+        )
 
     def annotated(self, annotation: ast.expr | None) -> Type:
         return self.inferable(self.signatures.annotation(annotation))
@@ -85,6 +110,8 @@ class PythonStatements(PythonCalls):
     run_Pass = run_Global = run_Nonlocal = run_Import = run_ImportFrom = _nothing
 
     def run_Expr(self, node: ast.Expr) -> n.Body:
+        if isinstance(node.value, ast.Constant) and node.value.value is ...:
+            return []
         if isinstance(node.value, ast.Constant) and isinstance(node.value.value, str):
             return [n.Comment(inspect.cleandoc(node.value.value))]
         return as_statements(
@@ -120,6 +147,8 @@ class PythonStatements(PythonCalls):
     def run_AnnAssign(self, node: ast.AnnAssign) -> n.Body:
         if isinstance(node.target, ast.Name):
             self.widen(self.webs.variables[node.target], self.annotated(node.annotation))
+        elif isinstance(node.target, ast.Attribute):
+            self.widen(self._place(node.target), self.annotated(node.annotation))
         return self._assign(node.target, self.expression(node.value)) if node.value else []
 
     def _place(self, target: ast.expr) -> n.Expr:
@@ -127,6 +156,8 @@ class PythonStatements(PythonCalls):
             if (variable := self.webs.variables[target]) in self.functions:
                 raise Refusal(f"assigning to `{target.id}`, which names a function")
             return variable
+        if isinstance(target, ast.Attribute) and not self.path(target):
+            return self.read_Attribute(target)
         if not isinstance(target, ast.Subscript):
             raise Refusal(f"assigning to this {described(target)}")
         whole = self.value(target.value)
@@ -135,6 +166,8 @@ class PythonStatements(PythonCalls):
         return self.read_Subscript(target)
 
     def _assign(self, target: ast.expr, value: n.Expr) -> n.Body:
+        if self.classes and (made := self._by_method(target, value)) is not None:
+            return made
         before: n.Body = []
         if (
             isinstance(target, ast.Subscript)
@@ -143,7 +176,7 @@ class PythonStatements(PythonCalls):
         ):
             return self._splice(target, self.listed(value))
         if isinstance(target, ast.Tuple | ast.List):
-            value = self.present(self.operand(value))
+            value = self.present(self.operand(self.as_tuple(value)))
             if isinstance(value, n.Block):
                 before, value = list(value.body), value.value
             if isinstance(value.type, t.SetOf | t.MapOf):
@@ -163,6 +196,15 @@ class PythonStatements(PythonCalls):
             before, place = before + place.body, place.value
         return before + as_statements(self.assign(place, value))
 
+    def _by_method(self, target: ast.expr, value: n.Expr) -> n.Body | None:
+        """An assignment to a property, or to an item of an object."""
+        if isinstance(target, ast.Attribute):
+            return self.set_attribute(target, value)
+        if isinstance(target, ast.Subscript) and self.home_of(whole := self.value(target.value)):
+            made = self.special(whole, "setitem", self.expression(target.slice), value)
+            return as_statements(made) if made else None
+        return None
+
     def _pattern(self, target: ast.expr, type_: Type) -> n.Expr:
         if isinstance(target, ast.Tuple | ast.List):
             if any(isinstance(each, ast.Starred) for each in target.elts):
@@ -174,7 +216,9 @@ class PythonStatements(PythonCalls):
         self.widen(place, type_)
         if isinstance(place, n.Call) and place.op.startswith("map."):
             return n.Call("map.at", place.args[:2], place.type)
-        if not isinstance(place, n.Variable) and not (isinstance(place, n.Call) and place.op in ASSIGNABLE):
+        if not isinstance(place, n.Variable | n.Member) and not (
+            isinstance(place, n.Call) and place.op in ASSIGNABLE
+        ):
             raise Refusal("this target among several")
         return place
 
@@ -195,6 +239,8 @@ class PythonStatements(PythonCalls):
         ]
 
     def run_AugAssign(self, node: ast.AugAssign) -> n.Body:
+        if self.classes and (made := self._augmented_object(node)) is not None:
+            return made
         before: n.Body = []
         place, symbol, value = (
             self.operand(pinned(self._place(node.target), before)),
@@ -215,6 +261,18 @@ class PythonStatements(PythonCalls):
         if isinstance(place, n.Call) and place.op == "list.last" and _disturbs(value, place):
             current, value = kept(current, before, "last"), kept(value, before)
         return before + as_statements(self.assign(place, self.operator(symbol, current, value)))
+
+    def _augmented_object(self, node: ast.AugAssign) -> n.Body | None:
+        is_item = isinstance(node.target, ast.Subscript) and self.home_of(self.value(node.target.value))
+        current = self.expression(node.target) if is_item else self._place(node.target)
+        symbol, value = SYMBOLS[type(node.op)], self.value(node.value)
+        if made := self.special(current, f"i{DUNDERS.get(symbol)}", value):
+            return self._assign(node.target, made)
+        if isinstance(current, n.Invoke):
+            if not all(map(is_cheap, current.args)):
+                raise Refusal("updating a property or item of a computed object")
+            return self._assign(node.target, self.operator(symbol, current, value))
+        return None
 
     def run_Delete(self, node: ast.Delete) -> n.Body:
         body: n.Body = []
@@ -291,8 +349,13 @@ class PythonStatements(PythonCalls):
         before, function = n.Body(), self.function
         if value.type == t.VOID:
             before, value = as_statements(value), NULL
-        if function.result == t.VOID:
+        if function.result == t.VOID or function.is_constructor:
             return [*before, n.Return()]
+        if function.special == "hash":
+            inner = value.args[0] if isinstance(value, n.Call) and value.op == "convert" else value
+            return [
+                n.Return(inner if getattr(inner, "op", "") == "hash" else n.Call("hash", (value,), t.I32))
+            ]
         if function not in self.whole_results or value.type != t.F64:
             self.widen_result(function, value.type)
         return [*before, n.Return(self.coerce(value, function.result))]
@@ -301,7 +364,11 @@ class PythonStatements(PythonCalls):
         outer = self.function, self._loops
         self.function, self._loops = function, []
         function.body = self.block(nodes)
-        if function.result != t.VOID and completes(function.body):
+        if (
+            function.result != t.VOID
+            and not (function.is_constructor or function.is_abstract)
+            and completes(function.body)
+        ):
             try:
                 function.body += self.returning(NULL)
             except Refusal as refusal:
@@ -360,7 +427,9 @@ class PythonStatements(PythonCalls):
 
     # Exceptions
 
-    def _failures(self, node: ast.expr | None) -> tuple[n.Failure, ...]:
+    def _failures(self, node: ast.expr | None) -> tuple[n.Failure | n.Class, ...]:
+        if node and (home := self.class_named(node)):
+            return (home,)
         if isinstance(node, ast.Tuple):
             return tuple(dict.fromkeys(failure for each in node.elts for failure in self._failures(each)))
         name = self.path(node) if node else "Exception"
@@ -372,7 +441,16 @@ class PythonStatements(PythonCalls):
         if self._caught and (node.exc is None or self.webs.variables.get(node.exc) is self._caught[-1]):
             return [n.Throw(n.Failure.ANY, self._caught[-1])]
         kind, arguments = (node.exc.func, node.exc.args) if isinstance(node.exc, ast.Call) else (node.exc, [])
+        if kind and kind in self.webs.variables and not self.class_named(kind):
+            if not getattr(self.home_of(thrown := self.value(node.exc or kind)), "is_exception", False):
+                raise Refusal(f"raising {thrown.type}")
+            return [n.Throw(n.Failure.ANY, thrown)]
         failure = self._failures(kind)[0]
+        if isinstance(failure, n.Class):
+            made = (
+                node.exc if isinstance(node.exc, ast.Call) else ast.Call(kind or ast.Constant(None), [], [])
+            )
+            return [n.Throw(n.Failure.ANY, self.read_Call(made))]
         detail = self.macro_text(self.expression(arguments[0])) if arguments else None
         return [n.Throw(n.Failure.STATE if failure is n.Failure.ANY else failure, detail)]
 
@@ -384,7 +462,8 @@ class PythonStatements(PythonCalls):
         made = n.Try(self.block(node.body), [])
         for handler in node.handlers:
             self._caught.append(self.webs.variables.get(handler) or temporary("error", t.ERROR))
-            self._caught[-1].type = t.ERROR
+            only, *others = self._failures(handler.type)
+            self._caught[-1].type = only.type if isinstance(only, n.Class) and not others else t.ERROR
             body = self.block(handler.body)
             made.handlers.append(n.Handler(self._failures(handler.type), self._caught.pop(), body))
         whole: n.Body = [made] if made.handlers else made.body

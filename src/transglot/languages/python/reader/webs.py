@@ -6,7 +6,7 @@ its own. A name that a nested function shares is one variable from there on.
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from transglot.ir.nodes import Variable
 from transglot.ir.types import UNKNOWN
@@ -72,7 +72,18 @@ def _merged(*states: Reaching | None) -> Reaching | None:
 
 
 class Webs:
-    def __init__(self, module: ast.Module) -> None:
+    def __init__(self, modules: Sequence[ast.Module], exported: Sequence[Collection[str]]) -> None:
+        """`exported` are, for each module, the names that others may use."""
+        self.variables: dict[ast.AST, Variable] = {}
+        """By mention. A name that the file never binds is absent."""
+        self.unassigned: set[Variable] = set()
+        """Read where no assignment can have come first."""
+        self.tops: list[dict[str, Variable]] = []
+        """The globals of each module."""
+        for module, names in zip(modules, exported, strict=True):
+            self._module(module, names)
+
+    def _module(self, module: ast.Module, exported: Collection[str]) -> None:
         self._parents: dict[ast.AST, ast.AST] = {}
         self._scope = top = _Scope(None, list(own_nodes(module.body)))
         top.names.update(
@@ -84,13 +95,12 @@ class Webs:
         self._entered: set[ast.AST] = set()
         self._assigned: set[ast.AST] = set()
         self._body(module.body, {})
-        self.variables: dict[ast.AST, Variable] = {}
-        """By mention. A name that the file never binds is absent."""
-        self.unassigned: set[Variable] = set()
-        """Read where no assignment can have come first."""
         for scope in self._scopes:
             for name, mentions in scope.mentions.items():
-                self._create(name, mentions, name in scope.shared, scope is top)
+                self._create(
+                    name, mentions, name in scope.shared or (scope is top and name in exported), scope is top
+                )
+        self.tops.append({name: self.variables[mentions[0]] for name, mentions in top.mentions.items()})
 
     def _create(self, name: str, mentions: list[ast.AST], is_shared: bool, is_top: bool) -> None:
         family, made = object(), dict[ast.AST, Variable]()
@@ -208,7 +218,8 @@ class Webs:
             case ast.FunctionDef():
                 self._function(node, state)
             case ast.ClassDef(name):
-                self._mention(name, node, state, reads=False, writes=True)
+                self._mention(name, node, state, reads=True, writes=True)
+                self._class(node, state)
             case ast.Break() | ast.Continue():
                 for jumps in self._jumps[-1:]:
                     jumps[isinstance(node, ast.Continue)].append(dict(state))
@@ -218,6 +229,8 @@ class Webs:
         return None if isinstance(node, ast.Return | ast.Raise) else state
 
     def _handler(self, handler: ast.ExceptHandler, state: Reaching) -> Reaching | None:
+        if handler.type:
+            self._expression(handler.type, state)
         if handler.name:
             self._mention(handler.name, handler, state, reads=False, writes=True)
         return self._body(handler.body, state)
@@ -246,6 +259,27 @@ class Webs:
         for default in function.args.defaults:
             self._expression(default, state)
         self._mention(function.name, function, state, reads=True, writes=True)
+        self._enter(function, state)
+
+    def _class(self, node: ast.ClassDef, state: Reaching) -> None:
+        """Its members are no names of any scope. What it uses outside its methods is shared too."""
+        methods = [each for each in node.body if isinstance(each, ast.FunctionDef)]
+        values = [
+            each.value for each in node.body if isinstance(each, ast.Assign | ast.AnnAssign) and each.value
+        ]
+        outer, self._scope = self._scope, _Scope(self._scope, ())
+        self._scopes.append(self._scope)
+        for each in (
+            *node.bases,
+            *values,
+            *(default for method in methods for default in method.args.defaults),
+        ):
+            self._expression(each, {})
+        self._scope = outer
+        for method in methods:
+            self._enter(method, state)
+
+    def _enter(self, function: ast.FunctionDef, state: Reaching) -> None:
         if function in self._entered:
             return
         self._entered.add(function)

@@ -1,5 +1,5 @@
 """Writing Python."""
 
-from transglot.languages.python.writer.printer import PythonWriter as WRITER
+from transglot.languages.python.writer.objects import PythonWriter as WRITER
 
 __all__ = ["WRITER"]

@@ -12,6 +12,8 @@ def with_specification(part: n.Expr) -> tuple[n.Expr, str]:
     match part:
         case n.Call("int.text" | "convert", (value,)):
             return value, ""
+        case n.Invoke(method, (value,)) if method.special == "text" and getattr(value, "op", "") != "super":
+            return value, ""
         case n.Call("list.text", (value,)) if (
             isinstance(value.type, t.ListOf) and value.type.kind is t.Kind.LIST
         ):
@@ -24,6 +26,6 @@ def with_specification(part: n.Expr) -> tuple[n.Expr, str]:
             "str.pad_left" | "str.pad_right" | "str.pad_zeros" as op, (inner, n.Literal(width), *fill)
         ) if all(each == n.Literal(" ", t.CHAR) for each in fill):
             value, rest = with_specification(inner)
-            if isinstance(value.type, t.Int | t.Float) or (not isinstance(value.type, t.ListOf) and fill):
+            if isinstance(value.type, t.Int | t.Float) or (isinstance(value.type, t.Str | t.Char) and fill):
                 return value, f"{'0' if not fill else '>' if op == 'str.pad_left' else '<'}{width}{rest}"
     return part, ""

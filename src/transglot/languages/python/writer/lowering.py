@@ -11,6 +11,7 @@ from transglot.passes import for_each_function
 from transglot.passes.comprehensions import use_loops_for_comprehensions
 from transglot.passes.declarations import initialise_variables
 from transglot.passes.effects import Effects
+from transglot.passes.enumerations import counts_from_zero, spell_out_enumerations
 from transglot.passes.flatten import Flattener
 from transglot.passes.functions import box_references
 from transglot.passes.guards import drop_needless_guards, guard_operands
@@ -22,11 +23,19 @@ from transglot.passes.jumps import (
     use_plain_loops,
 )
 from transglot.passes.library import Fitter
+from transglot.passes.objects import initialise_fields
 from transglot.passes.overflow import Overflow, merge_wraps, round_to_single, wrapped
+from transglot.passes.protocols import all_types, derive_order, make_keys_hashable
 from transglot.passes.representation import DEQUE, choose_holdings
 
 
 def lower(module: n.Module) -> None:
+    derive_order(module, "less")
+    if module.classes and any(getattr(each, "is_ordered", False) for each in all_types(module)):
+        derive_order(module, "<=")
+    make_keys_hashable(module, sorted_too=True)
+    spell_out_enumerations(module, lambda op, home: op != "enum.index" or counts_from_zero(home))
+    initialise_fields(module)
     effects = Effects(module)
     overflow = Overflow(module, effects)
     overflow.make_explicit(lambda expr, _: wrapped(expr))
@@ -71,11 +80,18 @@ def _needs_no_statements(expr: n.Expr) -> bool:
 
 
 def _is_match(switch: n.Switch) -> bool:
-    return all(isinstance(value, n.Literal) for case in switch.cases for value in case.values)
+    values = [value for case in switch.cases for value in case.values]
+    return all(
+        isinstance(each, n.Literal) or (isinstance(each.type, t.EnumOf) and getattr(each, "home", None))
+        for each in values
+    )
 
 
 def _with_frozen_keys(expr: n.Expr) -> n.Expr:
     """A list cannot be in a set, or be a key."""
+    if isinstance(expr, n.Call) and expr.op == "hash":
+        parts = (call("list.freeze", each) if isinstance(each.type, t.ListOf) else each for each in expr.args)
+        return n.Call("hash", tuple(parts), expr.type)
     if not isinstance(expr, n.Call) or not expr.op.startswith(("set.", "map.")):
         return expr
     kinds = (operation(expr.op).parameter(at).name for at in range(len(expr.args)))

@@ -1,4 +1,4 @@
-"""Printing Python."""
+"""Printing Python's statements and expressions."""
 
 import math
 import re
@@ -14,9 +14,8 @@ from transglot.ir.types import Type
 from transglot.languages.layout import ENTRY
 from transglot.languages.python.layout import LAYOUT
 from transglot.languages.python.library import EXCEPTIONS, HELPERS, TABLE
-from transglot.languages.python.names import RESERVED, STANDARD_NAMES
+from transglot.languages.python.names import RESERVED
 from transglot.languages.python.writer.formats import REAL_FORMATS, with_specification
-from transglot.languages.python.writer.lowering import lower
 from transglot.languages.writing.base import Writer, float_text, number_text
 from transglot.languages.writing.code import LOOSEST, POSTFIX, PREFIX, Code, Operators, Slot
 from transglot.passes.effects import captures
@@ -42,7 +41,7 @@ _OPERATORS = Operators(
     prefixes={"not": "==", "del": "="},
     unclear={"or": "and", "==": "| ^ & <<", "| ^ &": "| ^ & << + *", "<<": "+ *"},
 )
-_SIMPLE: dict[type, str] = {
+SIMPLE: dict[type, str] = {
     t.Void: "None",
     t.Bool: "bool",
     t.Int: "int",
@@ -50,7 +49,7 @@ _SIMPLE: dict[type, str] = {
     t.Char: "str",
     t.Str: "str",
 }
-_CONTAINERS: dict[type, str] = {t.ListOf: "list", t.SetOf: "set", t.MapOf: "dict", t.TupleOf: "tuple"}
+CONTAINERS: dict[type, str] = {t.ListOf: "list", t.SetOf: "set", t.MapOf: "dict", t.TupleOf: "tuple"}
 _IMPORTED = "bisect builtins cmp_to_key ctypes decimal deque heapq math re sys"
 _LONGEST_FIELD = 60
 _LAZY_CONSUMERS = frozenset(
@@ -62,51 +61,11 @@ def _snake_case(words: list[str]) -> str:
     return "_".join(words)
 
 
-class PythonWriter(Writer):
+class PythonPrinter(Writer):
     layout, table, helpers, operators = LAYOUT, TABLE, HELPERS, _OPERATORS
     namer = Namer(RESERVED, _snake_case)
     reserved_at_top = frozenset({ENTRY, *_IMPORTED.split()})
-
-    def lower(self) -> None:
-        lower(self.module)
-
-    def name_everything(self) -> None:
-        super().name_everything()
-        top = {f.name for f in self.module.functions} | {
-            v.name for f in self.module.functions for v in variables(f.body) if v.is_global
-        }
-        self.renamed |= {name: f"builtins.{name}" for name in top if STANDARD_NAMES.get(name) == ""}
-        self._overloads: dict[str, list[n.Function]] = {}
-        for function in self.module.functions:
-            if function.role is n.Role.FUNCTION and function.has_signature:
-                self._overloads.setdefault(function.name, []).append(function)
-        self._overloads = {name: group for name, group in self._overloads.items() if len(group) > 1}
-        for name, group in self._overloads.items():
-            for at, function in enumerate(group, 1):
-                function.name = f"{name}_{at}"
-
-    def support(self) -> list[str]:
-        return [*map(self._dispatcher, self._overloads), *super().support()]
-
-    def _dispatcher(self, name: str) -> str:
-        """One function that takes the arguments of any overload."""
-        lines = [f"def {name}(*arguments):", "    match arguments:"]
-        ranks = {"bool": 0, "int": 1}
-        for function in sorted(
-            self._overloads[name], key=lambda f: [ranks.get(self.type_name(p.type), 2) for p in f.parameters]
-        ):
-            for count in range(
-                len(function.parameters) - len(function.defaults), len(function.parameters) + 1
-            ):
-                patterns = ", ".join(self._pattern(each.type) for each in function.parameters[:count])
-                lines += [f"        case [{patterns}]:", f"            return {function.name}(*arguments)"]
-        return "\n".join([*lines, f'    raise TypeError("no overload of {name} takes these arguments")'])
-
-    def _pattern(self, type_: Type) -> str:
-        if isinstance(type_, t.ListOf):
-            return f"[] | [{self._pattern(type_.item)}, *_]"
-        name = _SIMPLE.get(type(type_)) or _CONTAINERS.get(type(type_))
-        return "int() | float()" if name == "float" else f"{name}()" if name else "_"
+    nullable: set[n.Variable | n.Function]
 
     # Types
 
@@ -119,44 +78,64 @@ class PythonWriter(Writer):
                 inner[0] = f"tuple[{self.type_name(item)}, ...]"
             case t.OptionalOf():
                 return f"{inner[0]} | None"
+            case t.ObjectOf(home) | t.EnumOf(home):
+                return self.outer_name(home) + (f"[{', '.join(inner)}]" if inner else "")
+            case t.TypeParameter(name) if self.current.home and name in map(
+                str, self.current.home.type_parameters
+            ):
+                return name
             case t.FunctionOf():
                 return f"Callable[[{', '.join(inner[:-1])}], {inner[-1]}]"
-        if name := _CONTAINERS.get(type(type_)):
-            return f"{self.renamed.get(name, name)}[{', '.join(inner)}]"
-        return _SIMPLE.get(type(type_), "Any")
+        if kind := CONTAINERS.get(type(type_)):
+            return f"{self.renamed.get(kind, kind)}[{', '.join(inner)}]"
+        return SIMPLE.get(type(type_), "Any")
 
     # Functions
+
+    def hint(self, named: n.Variable | n.Function) -> str:
+        """Of a variable, or of a function's result."""
+        type_ = named.type if isinstance(named, n.Variable) else named.result
+        return self.type_name(type_) + " | None" * (isinstance(type_, t.ObjectOf) and named in self.nullable)
 
     def header(self, function: n.Function) -> str:
         if function.role is n.Role.ENTRY:
             return f"def {ENTRY}() -> None"
-        defaults = [""] * (len(function.parameters) - len(function.defaults)) + [
-            f" = {self.text(each)}" for each in function.defaults
+        defaults = [""] * (len(function.stated) - len(function.defaults))
+        defaults += [f" = {self.text(each)}" for each in function.defaults]
+        listed = [function.this.name] if function.this else []
+        listed += [
+            f"{each.name}: {'object' if function.special == 'eq' else self.hint(each)}{default}"
+            for each, default in zip(function.stated, defaults, strict=True)
         ]
-        listed = ", ".join(
-            f"{p.name}: {self.type_name(p.type)}{default}"
-            for p, default in zip(function.parameters, defaults, strict=True)
-        )
-        return f"def {function.name}({listed}) -> {self.type_name(function.result)}"
+        result = "None" if function.is_constructor else self.hint(function)
+        return f"def {function.name}({', '.join(listed)}) -> {result}"
 
     def definition(self, function: n.Function) -> None:
-        self._captures = captures(function)
+        self._captures, self._hinted = captures(function), set[n.Variable]()
         if function.role is n.Role.GLOBALS:
             return self.statements(function.body)
-        self._define(function)
-        if function.role is n.Role.ENTRY:
-            self.line(f'\n\nif __name__ == "__main__":\n    {ENTRY}()')
-        return None
+        if function.home and not function.this:
+            self.line(f"@{self.name('staticmethod')}")
+        if function.is_abstract:
+            self.line(f"@{self.name('abstractmethod')}")
+        return self._define(function)
+
+    @staticmethod
+    def docstring(doc: str) -> str:
+        text = re.sub(r'"(?="|$)', r'\\"', doc.replace("\\", "\\\\").replace("\0", " "))
+        return f'"""{text}{chr(10) * (chr(10) in text)}"""'
 
     def _define(self, function: n.Function) -> None:
         self.line(f"{self.header(function)}:")
         self.depth += 1
         if function.doc:
-            text = re.sub(r'"(?="|$)', r'\\"', function.doc.replace("\\", "\\\\").replace("\0", " "))
-            self.line(f'"""{text}{chr(10) * (chr(10) in text)}"""')
+            self.line(self.docstring(function.doc))
+        if function.special == "eq" and function.home:
+            test = f"{self.name('isinstance')}({function.stated[0].name}, {self.outer_name(function.home)})"
+            self.line(f"if not {test}:\n    return NotImplemented")
         assigned = dict.fromkeys(rebound(function.body))
         for keyword, names in (
-            ("global", [v.name for v in assigned if v.is_global]),
+            ("global", [v.name for v in assigned if v.is_global and self.text(v) == v.name]),
             ("nonlocal", [v.name for v in assigned if v in self._captures.get(function, ())]),
         ):
             if names:
@@ -180,13 +159,20 @@ class PythonWriter(Writer):
         variable, value = statement.variable, statement.value
         if value is None:
             return
-        needs_hint = (
-            isinstance(value, n.Call) and not value.args and is_mutable(value.type)
-        ) or value == n.Literal(None, value.type)
-        self.line(f"{variable.name}{f': {self.type_name(variable.type)}' * needs_hint} = {self.text(value)}")
+        needs_hint = _says_little(value)
+        is_outside = variable.home and self.current not in self.inner
+        name = self.text(variable) if is_outside else variable.name
+        self.line(
+            f"{name}{f': {self.hint(variable)}' * (needs_hint and not is_outside)} = {self.text(value)}"
+        )
 
     def write_Assign(self, statement: n.Assign) -> None:
-        self.line(self.assignment(statement.target, statement.value))
+        target, value = statement.target, statement.value
+        if isinstance(target, n.Member) and self.current.is_constructor and target.field not in self._hinted:
+            self._hinted.add(target.field)
+            if target.whole is self.current.this and (_says_little(value) or target.field in self.nullable):
+                return self.line(f"{self.text(target)}: {self.hint(target.field)} = {self.text(value)}")
+        return self.line(self.assignment(target, value))
 
     def assignment(self, target: n.Expr, value: n.Expr) -> str:
         if isinstance(target, n.Call) and target.op == "tuple.of":
@@ -247,6 +233,8 @@ class PythonWriter(Writer):
     def write_Throw(self, throw: n.Throw) -> None:
         if throw.detail and throw.detail.type == t.ERROR:
             self.line("raise")
+        elif throw.detail and isinstance(throw.detail.type, t.ObjectOf):
+            self.line(f"raise {self.text(throw.detail)}")
         else:
             self.line(
                 f"raise {EXCEPTIONS[throw.failure]}"
@@ -256,10 +244,14 @@ class PythonWriter(Writer):
     def write_Try(self, statement: n.Try) -> None:
         self.suite(statement.body, "try")
         for handler in statement.handlers:
-            names = ", ".join(EXCEPTIONS[each] for each in handler.failures)
-            is_read = any(
-                isinstance(node, n.Call) and node.args[:1] == (handler.variable,)
-                for node in walk(handler.body)
+            names = ", ".join(
+                self.outer_name(e) if isinstance(e, n.Class) else EXCEPTIONS[e] for e in handler.failures
+            )
+            raised = [
+                e for e in walk(handler.body) if isinstance(e, n.Throw) and e.detail is handler.variable
+            ]
+            is_read = variables(handler.body).count(handler.variable) > len(raised) * (
+                handler.variable.type == t.ERROR
             )
             self.suite(
                 handler.body,
@@ -348,8 +340,8 @@ class PythonWriter(Writer):
                 return Code(f"{self.text(function)}({self.listing(args)})")
             case n.Comprehension(element, clauses):
                 return Code(f"[{self.text(element)}{self._clauses(clauses)}]")
-            case n.Lambda(parameters, n.Invoke(function, args)) if args == parameters:
-                return Code(function.name)
+            case n.Lambda(parameters, n.Invoke(function, args)) if args == parameters and not function.this:
+                return Code(self.outer_name(function))
             case n.Lambda(parameters, value) if not isinstance(value, n.Block):
                 return Code(
                     f"lambda{' ' * bool(parameters)}{self.listing(parameters)}: {self.text(value)}", LOOSEST
@@ -431,6 +423,12 @@ class PythonWriter(Writer):
         listed += [f"end={quote(end)}"] * (end != "\n")
         listed += [f"file={self.name('sys')}.stderr"] if is_error else []
         return f"{self.name('print')}({', '.join(listed)})"
+
+
+def _says_little(value: n.Expr) -> bool:
+    """Whether a value leaves its type open."""
+    is_empty = isinstance(value, n.Call) and not value.args and is_mutable(value.type)
+    return is_empty or value == n.Literal(None, value.type)
 
 
 def _unclamped(count: n.Expr) -> n.Expr:

@@ -1,0 +1,184 @@
+"""The fields, methods and constructors of Java's classes."""
+
+from tree_sitter import Node
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.build import as_statements
+from transglot.ir.classes import by_fields, member_function, new_field
+from transglot.ir.lattice import is_known
+from transglot.ir.refusal import Refusal
+from transglot.languages.java.reader.statements import JavaStatements, nullable
+from transglot.languages.java.reader.types import BOXES, type_name, with_dimensions
+from transglot.languages.layout import ENTRY
+from transglot.languages.reading.brace_expressions import child, parts
+from transglot.languages.reading.brace_files import Phase
+from transglot.languages.reading.spaces import Space, functions_named
+from transglot.syntax.trees import text_of
+
+_SPECIALS = {
+    ("equals", 1): "eq",
+    ("hashCode", 0): "hash",
+    ("toString", 0): "text",
+    ("compareTo", 1): "compare",
+}
+
+
+def modifiers(node: Node) -> set[str]:
+    return {each.type for group in node.children[:1] if group.type == "modifiers" for each in group.children}
+
+
+class JavaMembers(JavaStatements):
+    def add_method(self, node: Node, space: Space) -> None:
+        name, body, words = (
+            text_of(node.child_by_field_name("name")),
+            node.child_by_field_name("body"),
+            modifiers(node),
+        )
+        listed, place = parts(node.child_by_field_name("parameters")), self.place_of(node)
+        is_entry = name == ENTRY and len(listed) == 1 and "String" in text_of(listed[0])
+        if space.home and "static" not in words and not is_entry:
+            function = member_function(space.home, name, place, _SPECIALS.get((name, len(listed)), ""))
+        else:
+            function = n.Function(name, place, role=n.Role.ENTRY if is_entry else n.Role.FUNCTION)
+            function.home = None if is_entry else space.home
+        self.add_function(node, function)
+        function.is_private, function.is_abstract = "private" in words and bool(space.home), body is None
+        if not is_entry:
+            space.functions.setdefault(name, []).append(function)
+
+        def declare() -> None:
+            if "native" in words:
+                raise Refusal("a native method")
+            if not is_entry:
+                self.declare_function(node, function)
+
+        def define() -> n.Body:
+            self.enter_function(node, function)
+            return self.block(body) if body else []
+
+        self.later_function(function, space, node, declare, define)
+
+    def add_explicit_constructor(self, node: Node, space: Space) -> None:
+        function = self.add_function(node, self.add_constructor(space, self.place_of(node)))
+        is_compact, body = node.type.startswith("compact"), child(node, "body")
+
+        def declare() -> None:
+            self.declare_function(node, function)
+            function.parameters += self._components(space) if is_compact else []
+
+        def define() -> n.Body:
+            self.enter_function(node, function)
+            self.enter_constructor(function)
+            rest = parts(body)
+            first = rest.pop(0) if rest and rest[0].type == "explicit_constructor_invocation" else None
+            arguments = list(map(self.deferred, parts(child(first, "arguments")))) if first else []
+            if (
+                first
+                and child(first, "constructor").type == "this"
+                and isinstance(function.result, t.ObjectOf)
+            ):
+                start = [self.construct(function.result, arguments)]
+            else:
+                start = self.base_construction(arguments) + self.field_initialisation()
+            ending = self._kept_components(function) if is_compact else []
+            return self.hoisted + start + self.statements(rest, body.children[-1]) + ending
+
+        self.later_function(function, space, node, declare, define)
+
+    # Fields
+
+    def add_fields(self, node: Node, space: Space) -> None:
+        declarators = node.children_by_field_name("declarator")
+        names = [text_of(each.child_by_field_name("name")) for each in declarators]
+        if space.home is None or "static" in modifiers(node) or node.type == "constant_declaration":
+            holder = self.later_globals(node, space, names, lambda: self._static(node))
+            holder.is_private = "private" in modifiers(node)
+            return
+        holder = self.add_function(
+            node, n.Function("", self.place_of(node), role=n.Role.SILENT, home=space.home)
+        )
+        space.names.update(dict.fromkeys(names, Refusal("a field of an unknown type")))
+
+        def declare() -> None:
+            for declarator in declarators:
+                self.add_field(declarator, child(node, "type"), space).is_private = "private" in modifiers(
+                    node
+                )
+
+        self.later(Phase.SIGNATURES, holder, space, declare)
+        for name, declarator in zip(names, declarators, strict=True):
+            if given := declarator.child_by_field_name("value"):
+                space.initialisers.append(lambda name=name, given=given: self._initialised(name, given))  # type: ignore[misc]
+
+    def _static(self, node: Node) -> n.Body:
+        self.generics = {}
+        return self.statements([node], node.children[-1])
+
+    def add_field(self, declarator: Node, written: Node, space: Space) -> n.Variable:
+        assert space.home
+        self.generics, name = {}, text_of(child(declarator, "name"))
+        type_ = with_dimensions(self.type_of(written), declarator.child_by_field_name("dimensions"))
+        open_ = {each for each in t.nested_types(type_) if isinstance(each, t.TypeParameter)}
+        if not is_known(type_) or not open_ <= set(space.home.type_parameters):
+            raise Refusal(f"`{name}`, whose type is raw or `Object`")
+        is_primitive = written.type.endswith("_type") and isinstance(type_, t.Scalar)
+        is_nullable = (
+            name in self.nullable_anywhere and not is_primitive and not isinstance(type_, t.TypeParameter)
+        )
+        field = new_field(
+            space.home, name, nullable(type_) if is_nullable else type_, self.place_of(declarator)
+        )
+        self.boxed.update([field] * (type_name(written) in BOXES))
+        space.names[name] = field
+        return field
+
+    def _initialised(self, name: str, given: Node) -> n.Body:
+        place = self.usable(name, self.space.names[name])
+        body = as_statements(self.assign(place, self.expecting(given, place.type)))
+        body, self.hoisted = self.hoisted + body, []
+        return body
+
+    def add_initialiser(self, node: Node, space: Space) -> None:
+        if node.type == "block" and space.home:
+            space.initialisers.append(lambda: self.block(node))
+        else:
+            self.later_globals(
+                node, space, (), lambda: self.block(parts(node)[0] if node.type != "block" else node)
+            )
+
+    # What a class has without saying so
+
+    @staticmethod
+    def _components(space: Space) -> list[n.Variable]:
+        return [n.Variable(each.name, each.type) for each in (space.home.fields if space.home else ())]
+
+    @staticmethod
+    def _kept_components(function: n.Function) -> n.Body:
+        assert function.home and function.this
+        pairs = zip(function.home.fields, function.parameters, strict=True)
+        return [n.Assign(n.Member(function.this, field), given) for field, given in pairs]
+
+    def complete_class(self, space: Space) -> None:
+        home = space.home
+        assert home
+        if home in self.records:
+            self._complete_record(space, home)
+        elif not space.constructors and not home.is_interface and home.constants is None:
+            self.add_implicit_constructor(
+                space, (), lambda _: self.base_construction([]) + self.field_initialisation()
+            )
+
+    def _complete_record(self, space: Space, home: n.Class) -> None:
+        types = [each.type for each in home.fields]
+        if all([each.type for each in made.parameters] != types for made in space.constructors):
+            self.add_implicit_constructor(space, self._components(space), self._kept_components)
+        self.module.functions += [
+            by_fields(home, e, home.fields) for e in ("eq", "hash") if e not in home.specials
+        ]
+        for field in home.fields:
+            if field.name not in space.functions and functions_named(field.name, [space.lineage()]):
+                getter = member_function(home, field.name, home.place)  # An interface asks for it.
+                getter.result, getter.body = field.type, [n.Return(n.Member(getter.parameters[0], field))]
+                getter.is_implicit, space.functions[field.name] = True, [getter]
+                self.module.functions.append(getter)

@@ -1,0 +1,329 @@
+"""Python's definitions of functions and classes, before their bodies are read."""
+
+import ast
+from collections.abc import Iterator, Sequence
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.classes import (
+    WORDS,
+    all_fields,
+    by_fields,
+    delegation,
+    link_overrides,
+    new_field,
+    relatives,
+    superclass,
+)
+from transglot.ir.constants import integer, text
+from transglot.ir.lattice import join_all
+from transglot.ir.refusal import Place, Refusal
+from transglot.languages.python.library import DUNDERS, FAILURES
+from transglot.languages.python.reader.statements import PythonStatements
+from transglot.languages.python.reader.sugar import ENUMERATIONS, Sugar, last_name
+from transglot.languages.python.reader.webs import Webs, own_nodes, parameters_of
+
+_CACHES = {"functools.cache", "functools.lru_cache"}
+_OF_METHODS = {"staticmethod", "classmethod", "property", "abstractmethod", "setter", "override", "final"}
+_MARKERS = ("object", "ABC", "Generic", "Protocol", "NamedTuple", "str", "int")
+_SPECIALS = {f"__{name}__": special for special, name in DUNDERS.items()}
+_RESULTS: dict[str, t.Type] = {"eq": t.BOOL, "less": t.BOOL, "hash": t.I32, "text": t.STR}
+
+
+def first_place(node: ast.FunctionDef | ast.ClassDef) -> Place:
+    return Place(min(each.lineno for each in (node, *node.decorator_list)), node.col_offset + 1)
+
+
+class PythonClasses(PythonStatements):
+    def __init__(self, code: str, module: ast.Module, webs: Webs, sugar: Sugar) -> None:
+        super().__init__(code, module, webs)
+        self.sugar = sugar
+        self.definitions: dict[n.Function, ast.FunctionDef] = {}
+        self.items: list[tuple[n.Function, Sequence[ast.stmt]]] = []
+        """All that is read in each round, with its statements."""
+        self.initialised: set[n.Variable] = set()
+        self.left_out: list[n.Function] = []
+        self.starts: list[tuple[n.Variable, ast.expr]] = []
+        """The fields whose first value is given in the class's body."""
+
+    def declare_function(self, node: ast.FunctionDef, home: n.Class | None = None) -> n.Function:
+        function = n.Function(node.name, first_place(node), result=t.UNKNOWN, home=home)
+        function.last_line, function.doc = node.end_lineno or 0, ast.get_docstring(node) or ""
+        self.definitions[function] = node
+        function.parameters = [self.webs.variables[each] for each in parameters_of(node)]
+        for parameter, written in zip(function.parameters, parameters_of(node), strict=True):
+            parameter.type = self.annotated(written.annotation)
+        returned = [
+            each.value for each in own_nodes(node.body) if isinstance(each, ast.Return) and each.value
+        ]
+        is_void = all(isinstance(each, ast.Constant) and each.value is None for each in returned)
+        function.result = t.VOID if is_void else self.annotated(node.returns)
+        marks = (each.func if isinstance(each, ast.Call) else each for each in node.decorator_list)
+        decorators = {self.path(each) for each in marks if not (home and last_name(each) in _OF_METHODS)}
+        function.is_memoized = bool(decorators)
+        problem = (
+            "a decorator" if not decorators <= _CACHES
+            else "`*args` or `**kwargs`" if node.args.vararg or node.args.kwarg
+            else "a required keyword parameter" if node.args.defaults and None in node.args.kw_defaults
+            else ""
+        )  # fmt: skip
+        if problem:
+            function.refusal, function.has_signature = Refusal(problem, function.place), False
+        return function
+
+    # Classes
+
+    def declare_classes(self) -> None:
+        homes = {
+            node: n.Class(node.name, first_place(node), node.end_lineno or 0) for node in self.sugar.classes
+        }
+        for node, home in homes.items():
+            self.classes[self.webs.variables[node]], home.doc = home, ast.get_docstring(node) or ""
+            generics = (
+                each.slice
+                for each in node.bases
+                if isinstance(each, ast.Subscript) and last_name(each) == "Generic"
+            )
+            names = (name for each in generics for name in getattr(each, "elts", [each]))
+            home.type_parameters = tuple(t.TypeParameter(last_name(each)) for each in names)
+            home.constants = {} if set(ENUMERATIONS).intersection(map(last_name, node.bases)) else None
+        self.module.classes = list(homes.values())
+        known: dict[str, t.Type] = {home.name: home.type for home in homes.values()}
+        for node, home in homes.items():
+            self.own_types = known | {each.name: each for each in home.type_parameters}
+            try:
+                self._inherit(node, home)
+                self._declare_members(node, home)
+            except Refusal as refusal:
+                home.refusal = refusal.at(home.place)
+                self.items = [each for each in self.items if each[0].home is not home]
+                del known[home.name]
+        self.own_types = known
+        methods = [function for function, _ in self.items if function.home]
+        link_overrides(methods, compares_types=False)
+        for method in methods:
+            if any(len(each.parameters) != len(method.parameters) for each in method.overrides):
+                method.refusal, method.has_signature = (
+                    Refusal("a method with other parameters than the one that it overrides", method.place),
+                    False,
+                )
+                for each in method.overrides:
+                    each.overriders.remove(method)
+                method.overrides = []
+            if method.result == t.VOID and any(each.result != t.VOID for each in relatives(method)):
+                method.result = t.UNKNOWN
+
+    def _inherit(self, node: ast.ClassDef, home: n.Class) -> None:
+        for base in node.bases:
+            if other := self.class_named(base):
+                given = self.annotated(base)
+                home.bases.append(given if isinstance(given, t.ObjectOf) else t.ObjectOf(other))
+            elif (name := last_name(base)) in FAILURES:
+                home.failure = FAILURES[name][0]
+            elif name not in (*_MARKERS, *ENUMERATIONS) or (
+                name in ("str", "int") and home.constants is None
+            ):
+                raise Refusal(f"a class that extends `{ast.unparse(base)}`", self.place_of(base))
+        if strange := next(
+            (
+                e
+                for e in node.decorator_list
+                if last_name(e) not in ("dataclass", "total_ordering", "unique", "final")
+            ),
+            None,
+        ):
+            raise Refusal(f"the decorator `{last_name(strange)}`", self.place_of(strange))
+        if any(last_name(each.value) != "ABCMeta" for each in node.keywords):
+            raise Refusal("a metaclass")
+        for further in home.bases[1:]:
+            if all_fields(further.of):
+                raise Refusal("several base classes with state")
+            for each in further.of.lineage():
+                each.is_interface = True
+        if node in self.sugar.records:
+            self.records[home] = self.sugar.records[node]
+
+    def _declare_members(self, node: ast.ClassDef, home: n.Class) -> None:
+        methods = [each for each in node.body if isinstance(each, ast.FunctionDef)]
+        ordered = sorted(methods, key=lambda each: each.name != "__init__")
+        stored = dict.fromkeys(name for method in ordered for name in _stored_attributes(method))
+        for statement in node.body:
+            match statement:
+                case ast.FunctionDef():
+                    self._declare_method(statement, home, any(each.name == "__str__" for each in methods))
+                case ast.Assign([ast.Name("__slots__")]) | ast.Pass() | ast.Expr(ast.Constant()):
+                    pass
+                case ast.Assign([ast.Name(name)], value) if home.constants is not None:
+                    self._declare_constant(name, value, home)
+                case ast.AnnAssign(ast.Name(name), annotation, None):
+                    self._declare_field(home, name, statement).type = self.annotated(annotation)
+                case ast.Assign([ast.Name(name) as target], value) | ast.AnnAssign(
+                    ast.Name(name) as target, _, value
+                ):
+                    if name in stored and isinstance(
+                        value, ast.Constant
+                    ):  # It is only where each object starts.
+                        self.starts.append((self._declare_field(home, name, statement), value))
+                    elif name in stored:
+                        raise Refusal(f"`{name}`, which belongs to both the class and its objects")
+                    else:
+                        self._declare_static(home, target, statement)
+                case _:
+                    place = self.place_of(statement)
+                    refusal = Refusal("this statement in a class", place)
+                    self.left_out.append(
+                        n.Function(
+                            "",
+                            place,
+                            role=n.Role.SILENT,
+                            home=home,
+                            refusal=refusal,
+                            last_line=statement.end_lineno or 0,
+                        )
+                    )
+        for name in stored:
+            if not self.named(home, name):
+                self._declare_field(home, name, None)
+        if {"IntEnum", "StrEnum"}.intersection(map(last_name, node.bases)):
+            self.counted.add(home)
+
+    def _declare_field(self, home: n.Class, name: str, node: ast.stmt | None) -> n.Variable:
+        if isinstance(known := self.named(home, name), n.Variable):
+            return known
+        field = self.members[home][name] = new_field(
+            home, name, t.UNKNOWN, self.place_of(node) if node else None
+        )
+        field.is_private = name.startswith("_")
+        return field
+
+    def _declare_static(self, home: n.Class, target: ast.Name, node: ast.stmt) -> None:
+        if self.named(home, target.id):
+            raise Refusal(f"`{target.id}`, a class attribute that hides another", self.place_of(node))
+        variable = n.Variable(
+            target.id, t.UNKNOWN, is_global=True, home=home, is_private=target.id.startswith("_")
+        )
+        self.members[home][target.id] = self.webs.variables[target] = variable
+        self.initialised.add(variable)
+        holder = n.Function(
+            "", self.place_of(node), role=n.Role.GLOBALS, home=home, last_line=node.end_lineno or 0
+        )
+        self.items.append((holder, [node]))
+
+    def _declare_constant(self, name: str, written: ast.expr, home: n.Class) -> None:
+        constants = home.constants if home.constants is not None else {}
+        values = [each.value for each in constants.values()]
+        value: object = getattr(written, "value", None) if isinstance(written, ast.Constant) else None
+        if isinstance(written, ast.Call) and last_name(written) == "auto":
+            value = max((each for each in values if isinstance(each, int)), default=0) + 1
+        if (
+            value in values
+            or not isinstance(value, int | str)
+            or any(type(each) is not type(value) for each in values)
+        ):
+            raise Refusal(
+                "an enumeration whose values are not distinct integers or strings", self.place_of(written)
+            )
+        variable = n.Variable(
+            name, home.type, is_global=True, is_constant=True, home=home, place=self.place_of(written)
+        )
+        constants[variable], self.members[home][name] = (
+            text(value) if isinstance(value, str) else integer(value),
+            variable,
+        )
+
+    def _declare_method(self, node: ast.FunctionDef, home: n.Class, has_str: bool) -> None:
+        function, marks = self.declare_function(node, home), set(map(last_name, node.decorator_list))
+        self.members[home][node.name + "=" * ("setter" in marks)] = function
+        self.items.append((function, node.body[bool(function.doc) :]))
+        function.is_implicit, function.is_property = node in self.sugar.implicit, "property" in marks
+        function.is_abstract, function.is_private = "abstractmethod" in marks, node.name.startswith("_")
+        function.name = f"set {node.name}" if "setter" in marks else node.name
+        if marks & {"staticmethod", "classmethod"} or not function.parameters:
+            return
+        function.this = function.parameters[0]
+        function.this.type = home.type
+        special = "text" if node.name == "__repr__" and not has_str else _SPECIALS.get(node.name, "")
+        if node.name.startswith("__") and node.name.endswith("__"):
+            function.name, function.is_private = WORDS.get(special) or node.name.strip("_"), False
+        function.special, function.result = special, _RESULTS.get(special, function.result)
+        if function.is_abstract and function.result == t.VOID:
+            function.result = (
+                self.annotated(node.returns)
+                if node.returns and ast.unparse(node.returns) != "None"
+                else t.VOID
+            )
+        if function.is_constructor:
+            function.name, function.result = home.name, home.type
+            function.parameters.pop(0)
+        elif special:
+            home.specials[special] = function
+        if special in ("eq", "less", "<=", ">", ">=") and function.stated:
+            function.stated[0].type = home.type
+
+    # Between the rounds of inference, and after
+
+    def unify_members(self) -> None:
+        for field, value in self.starts:
+            self.widen(field, self.expression(value).type)
+        for function, _ in self.items:
+            if function.overriders and function.special != "eq":
+                kin = relatives(function)
+                for group in zip(*(each.stated for each in kin), strict=False):
+                    joined = join_all([each.type for each in group]) or t.UNKNOWN
+                    for each in group:
+                        self.widen(each, joined)
+                for each in kin if (result := join_all([one.result for one in kin])) else ():
+                    self.widen_result(each, result or t.UNKNOWN)
+
+    def complete_classes(self) -> Iterator[n.Function]:
+        """Give the members that follow from a class's declaration."""
+        for home in (each for each in self.module.classes if not each.refusal):
+            home.fields = [each for each in home.fields if not isinstance(each.type, t.Unknown)]
+            if (
+                isinstance(made := self.members[home].get("__init__"), n.Function)
+                and made.this
+                and not made.refusal
+            ):
+                self._complete_constructor(made, made.this, home)
+            if (record := self.records.get(home)) is None:
+                continue
+            asked = {
+                "eq": record.options["eq"],
+                "hash": record.options["eq"],
+                "less": record.options["order"],
+            }
+            listed = (each for each in all_fields(home) if each.name in record.fields)
+            fields = [
+                each
+                for each in listed
+                if "compare=False" not in ast.unparse(record.fields[each.name][1] or ast.Constant(0))
+            ]
+            yield from (
+                by_fields(home, e, fields)
+                for e, is_asked in asked.items()
+                if is_asked and e not in home.specials and fields
+            )
+
+    def _complete_constructor(self, made: n.Function, this: n.Variable, home: n.Class) -> None:
+        first, base = delegation(made), superclass(home)
+        at = 1 + next((at for at, each in enumerate(made.body) if getattr(each, "value", 0) is first), -1)
+        own = ((field, value) for field, value in self.starts if field.home is home)
+        made.body[at:at] = [
+            n.Assign(n.Member(this, f), self.coerce(self.expression(value), f.type)) for f, value in own
+        ]
+        other = base and self.members[base.of].get("__init__")
+        if first is None and home.failure:
+            made.body.insert(0, n.Evaluate(self.call("construct.error", this, text(""))))
+        elif first is None and isinstance(other, n.Function) and (other.parameters or not other.is_implicit):
+            made.refusal = Refusal("a constructor that does not call that of its base", made.place)
+
+
+def _stored_attributes(method: ast.FunctionDef) -> Iterator[str]:
+    this = next((each.arg for each in parameters_of(method)), None)
+    for node in own_nodes(method.body) if "staticmethod" not in map(last_name, method.decorator_list) else ():
+        if (
+            isinstance(node, ast.Attribute)
+            and isinstance(node.ctx, ast.Store)
+            and getattr(node.value, "id", 0) == this
+        ):
+            yield node.attr

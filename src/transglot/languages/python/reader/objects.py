@@ -1,0 +1,313 @@
+"""What Python's expressions do with objects."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Callable
+from functools import reduce
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.build import as_statements
+from transglot.ir.classes import all_fields, new_field, superclass
+from transglot.ir.constants import FALSE, TRUE, text
+from transglot.ir.lattice import required
+from transglot.ir.places import after, pinned
+from transglot.ir.refusal import Refusal, Untypable
+from transglot.languages.python.reader.calls import PythonCalls
+from transglot.languages.python.reader.sugar import Record
+from transglot.languages.python.reader.webs import Webs
+from transglot.languages.reading.objects import downcast, is_instance, text_method
+
+DUNDERS = {
+    "+": "add", "-": "sub", "*": "mul", "/": "truediv", "//": "floordiv", "%": "mod", "**": "pow", "&": "and",
+    "|": "or", "^": "xor", "@": "matmul", "<<": "lshift", ">>": "rshift", "<": "lt", "<=": "le",
+    ">": "gt", ">=": "ge",
+}  # fmt: skip
+Named = n.Function | n.Variable | Refusal
+
+
+class PythonObjects(PythonCalls):
+    def __init__(self, code: str, module: ast.Module, webs: Webs) -> None:
+        super().__init__(code, module, webs)
+        self.members = defaultdict[n.Class, dict[str, Named]](dict)
+        """A property's setter has its name and `=`."""
+        self.records: dict[n.Class, Record] = {}
+        self.counted: set[n.Class] = set()
+        """The enumerations that print as their values."""
+        self._known: dict[ast.expr, n.Expr] = {}
+
+    def expression(self, node: ast.expr) -> n.Expr:
+        return self._known.get(node) or super().expression(node)
+
+    def _reusing(self, node: ast.expr, value: n.Expr, read: Callable[[], n.Expr]) -> n.Expr:
+        self._known[node] = value
+        try:
+            return read()
+        finally:
+            del self._known[node]
+
+    # Members
+
+    def class_named(self, node: ast.expr) -> n.Class | None:
+        variable = self.webs.variables.get(node.value if isinstance(node, ast.Subscript) else node)
+        home = self.classes.get(variable) if variable else None
+        if home and home.refusal:
+            raise Refusal(f"`{home.name}`, which could not be translated")
+        return home
+
+    @staticmethod
+    def home_of(value: n.Expr) -> n.Class | None:
+        return held.of if isinstance(held := required(value.type), t.ObjectOf | t.EnumOf) else None
+
+    def named(self, home: n.Class | None, name: str) -> n.Function | n.Variable | None:
+        found = next(
+            (
+                self.members[each][name]
+                for each in (home.lineage() if home else ())
+                if name in self.members[each]
+            ),
+            None,
+        )
+        if isinstance(found, Refusal):
+            raise Refusal(f"`{name}`, which could not be translated")
+        return found
+
+    def _with_member(self, whole: n.Expr, name: str) -> tuple[n.Expr, n.Function | n.Variable | None]:
+        """An object whose class lacks the member is taken for one of the only subclass that has it."""
+        home, whole = self.home_of(whole), self.present(whole)
+        if (found := self.named(home, name)) or not home:
+            return whole, found
+        heirs = [e for e in self.module.classes if home in e.lineage() and name in self.members[e]]
+        if len(firsts := [e for e in heirs if not any(other in heirs for other in e.lineage()[1:])]) != 1:
+            return whole, None
+        return downcast(whole, t.ObjectOf(firsts[0])), self.named(firsts[0], name)
+
+    def special(self, whole: n.Expr, name: str, *others: n.Expr) -> n.Expr | None:
+        found = self.named(self.home_of(whole), f"__{name}__")
+        return (
+            self.invoke_with(found, [self.present(whole), *others]) if isinstance(found, n.Function) else None
+        )
+
+    def read_Name(self, node: ast.Name | ast.Attribute) -> n.Expr:
+        if isinstance(node, ast.Name) and node not in self.webs.variables:
+            if node.id == "NotImplemented" and self.function.special == "eq":
+                return FALSE
+            if self.function.role is n.Role.GLOBALS and isinstance(
+                own := self.named(self.function.home, node.id), n.Variable
+            ):
+                return own
+        return super().read_Name(node)
+
+    def read_Attribute(self, node: ast.Attribute) -> n.Expr:
+        if not self.classes or node in self.webs.variables or self.path(node):
+            return super().read_Attribute(node)
+        if home := self.class_named(node.value):
+            if isinstance(found := self.named(home, node.attr), n.Variable) and not found.is_field:
+                return found
+            raise Refusal(f"`{home.name}.{node.attr}` as a value")
+        if node.attr == "__name__":
+            return super().read_Attribute(node)
+        whole = self._super(node.value) or self.operand(self.expression(node.value))
+        if (home := self.home_of(whole)) is None:
+            return self._reusing(node.value, whole, lambda: PythonCalls.read_Attribute(self, node))
+        whole, found = self._with_member(whole, node.attr)
+        match found:
+            case n.Variable():
+                return n.Member(whole, found) if found.is_field else found
+            case n.Function(is_property=True):
+                return self.invoke_with(found, [whole])
+            case None if home.constants and node.attr in ("name", "value"):
+                type_ = next(iter(home.constants.values())).type if node.attr == "value" else t.STR
+                return self.call(f"enum.{node.attr}", whole, result=type_)
+            case None if isinstance(node.ctx, ast.Store) and home.constants is None:
+                self.members[home][node.attr], self.has_grown = new_field(home, node.attr, t.UNKNOWN), True
+                return n.Member(whole, home.fields[-1])
+        raise Untypable(f"the attribute `{node.attr}` of {whole.type}")
+
+    def set_attribute(self, target: ast.Attribute, value: n.Expr) -> n.Body | None:
+        """None unless it is a property."""
+        if target in self.webs.variables or self.path(target) or self.class_named(target.value):
+            return None
+        whole = self.operand(self.expression(target.value))
+        setter = self.named(self.home_of(whole), f"{target.attr}=")
+        return (
+            as_statements(self.invoke_with(setter, [self.present(whole), value]))
+            if isinstance(setter, n.Function)
+            else None
+        )
+
+    # Calls
+
+    def _super(self, node: ast.expr) -> n.Expr | None:
+        this, home = self.function.this, self.function.home
+        if not (isinstance(node, ast.Call) and self.path(node.func) == "super" and this and home):
+            return None
+        return n.Call("super", (this,), superclass(home) or next(iter(home.bases), home.type))
+
+    def read_Call(self, node: ast.Call, is_statement: bool = False) -> n.Expr:
+        callee = node.func
+        if self.path(callee) == "isinstance" and len(node.args) == 2:
+            return self._is_instance(self.operand(self.expression(node.args[0])), node.args[1])
+        if not self.classes:
+            return super().read_Call(node, is_statement)
+        if home := self.class_named(callee):
+            return self._made(home, node)
+        first = callee.value if isinstance(callee, ast.Attribute) else callee
+        if (path := self.path(callee)) in ("len", "abs", "int", "float") and len(node.args) == 1:
+            first = node.args[0]
+        elif path or self.webs.variables.get(callee) in self.functions:
+            return super().read_Call(node, is_statement)
+        if isinstance(callee, ast.Attribute) and (home := self.class_named(first)):
+            return self._through_class(home, callee.attr, node)
+        whole = self._super(first) or self.operand(self.expression(first))
+        if self.home_of(whole) is None:
+            return self._reusing(first, whole, lambda: PythonCalls.read_Call(self, node, is_statement))
+        name = callee.attr if isinstance(callee, ast.Attribute) else f"__{path or 'call'}__"
+        if name == "__init__":
+            return self._construction(node, required(whole.type))
+        whole, found = self._with_member(whole, name)
+        if not isinstance(found, n.Function):
+            raise Untypable(f"the method `{name}` of {whole.type}")
+        return self.invoke_with(found, [whole]) if path else self.invoke(found, node, whole)
+
+    def _made(self, home: n.Class, node: ast.Call) -> n.Expr:
+        if home.constants and len(node.args) == 1:
+            value = self.coerce(self.value(node.args[0]), next(iter(home.constants.values())).type)
+            return self.call("enum.with_value", value, result=home.type)
+        if not isinstance(constructor := self.named(home, "__init__"), n.Function):
+            raise Refusal(f"an object of `{home.name}`")
+        return self.invoke(constructor, node)
+
+    def _through_class(self, home: n.Class, name: str, node: ast.Call) -> n.Expr:
+        found, rest = self.named(home, name), ast.Call(node.func, node.args[1:], node.keywords)
+        if not isinstance(found, n.Function):
+            raise Refusal(f"`{home.name}.{name}()`, which is unknown")
+        if not found.this or not node.args:
+            return self.invoke(found, node)
+        if found.is_constructor:
+            return self._construction(rest, home.type)
+        whole = self.value(node.args[0])
+        return self.invoke(
+            found, rest, n.Call("super", (whole,), home.type) if whole is self.function.this else whole
+        )
+
+    def _construction(self, node: ast.Call, base: t.Type) -> n.Expr:
+        this, home = self.function.this, self.function.home
+        if not this or not home or not self.function.is_constructor:
+            raise Refusal("`__init__` outside a constructor")
+        if isinstance(base, t.ObjectOf) and base.of is not home and not base.of.is_interface:
+            made = self._made(base.of, node)
+            return n.Call("construct", (this, made.args[0] if isinstance(made, n.Call) else made), t.VOID)
+        if not home.failure:
+            return n.NOTHING
+        if len(node.args) > 1:
+            raise Refusal("an exception with several arguments")
+        return self.call(
+            "construct.error", this, self.macro_text(self.expression(node.args[0])) if node.args else text("")
+        )
+
+    def _is_instance(self, value: n.Expr, kind: ast.expr) -> n.Expr:
+        if isinstance(kind, ast.Tuple):
+            before: n.Body = []
+            value = pinned(value, before)
+            tests = (self._is_instance(value, each) for each in kind.elts)
+            return after(before, reduce(lambda left, right: self.call("or", left, right), tests))
+        home, own = self.class_named(kind), self.home_of(value)
+        if home and own and home.constants is None and (home in own.lineage() or own in home.lineage()):
+            return is_instance(value, home)
+        # The type that was inferred is only one of those that such a test expects.
+        if home is None or own is None or (home is not own and self.function.special != "eq"):
+            raise Refusal(f"`isinstance` of {value.type}")
+        return TRUE if home is own else FALSE
+
+    # Operators
+
+    def operator(self, symbol: str, *operands: n.Expr) -> n.Expr:
+        left, right = operands[0], operands[-1]
+        if not self.classes or not (self.home_of(left) or self.home_of(right)):
+            return super().operator(symbol, *operands)
+        name = DUNDERS.get(symbol, "")
+        if symbol == "in":
+            return self.special(right, "contains", left) or super().operator(symbol, *operands)
+        if len(operands) == 1:
+            made = self.special(left, "neg" if symbol == "-" else "invert")
+        else:
+            made = self.special(left, name, right) or self.special(right, f"r{name}", left)
+        is_ordered = (home := self.home_of(left)) and (home.special("less") or home.constants)
+        if made is None and not (is_ordered and symbol[0] in "<>"):
+            raise Untypable(f"`{symbol}` on {' and '.join(str(each.type) for each in operands)}")
+        if made is None and home and home.constants:
+            operands = tuple(self.call("enum.value", each, result=t.BIG) for each in operands)
+        return made or super().operator(symbol, *operands)
+
+    def macro_truth(self, value: n.Expr) -> n.Expr:
+        if not isinstance(value.type, t.ObjectOf | t.EnumOf):
+            return super().macro_truth(value)
+        made = self.special(value, "bool") or self.special(value, "len")
+        return self.macro_truth(made) if made else after(as_statements(value), TRUE)
+
+    def as_tuple(self, value: n.Expr) -> n.Expr:
+        """A named tuple as a plain one, and anything else as it is."""
+        home, before = self.home_of(value), n.Body()
+        if home not in self.records or not home or not self.records[home].is_tuple:
+            return value
+        whole = pinned(self.present(value), before)
+        return after(before, self.call("tuple.of", *(n.Member(whole, each) for each in home.fields)))
+
+    def read_Subscript(self, node: ast.Subscript) -> n.Expr:
+        home = self.class_named(node.value) if self.classes else None
+        if home and home.constants:
+            return self.call("enum.with_name", self.value(node.slice), result=home.type)
+        return super().read_Subscript(node)
+
+    def item_of(self, whole: n.Expr, node: ast.Subscript) -> n.Expr:
+        if not isinstance((whole := self.as_tuple(whole)).type, t.ObjectOf):
+            return super().item_of(whole, node)
+        if (made := self.special(whole, "getitem", self.expression(node.slice))) is None:
+            raise Untypable(f"an item of {whole.type}")
+        return made
+
+    def looping(self, target: ast.expr, iterable: ast.expr) -> tuple[n.Expr, n.Expr]:
+        if self.classes and (home := self.class_named(iterable)) and home.constants:
+            return self.pattern(target, home.type), self.call("enum.all", result=t.ListOf(home.type))
+        return super().looping(target, iterable)
+
+    # Text
+
+    def _fields_text(self, home: n.Class) -> Callable[[n.Expr], n.Expr] | None:
+        def described(whole: n.Expr) -> n.Expr:
+            pairs = (
+                (text(f"{', ' * bool(at)}{e.name}="), self.macro_repr(n.Member(whole, e)))
+                for at, e in enumerate(all_fields(home))
+            )
+            return self.call(
+                "concat", text(f"{home.name}("), *(part for pair in pairs for part in pair), text(")")
+            )
+
+        return described if home in self.records else None
+
+    def shown(self, value: n.Expr, is_quoted: bool) -> n.Expr:
+        home = value.type.of if isinstance(value.type, t.ObjectOf | t.EnumOf) else None
+        if home is None:
+            return super().shown(value, is_quoted)
+        if made := (None if is_quoted else self.special(value, "str")) or self.special(value, "repr"):
+            return made
+        if home.constants and not is_quoted:
+            if home in self.counted:
+                return self.macro_text(
+                    self.call("enum.value", value, result=next(iter(home.constants.values())).type)
+                )
+            return self.call("concat", text(f"{home.name}."), self.call("enum.name", value))
+        if home.is_exception and not is_quoted:
+            return self.call("error.message", value)
+        before: n.Body = []
+        if self.named(home, "__str__") and (describe := self._fields_text(home)):
+            made = describe(pinned(value, before))
+            return after(before, made)
+        if self.named(home, "__str__") or home.constants:
+            raise Refusal(f"the `repr` of an object of `{home.name}`")
+        method = text_method(self.module, home, self._fields_text)
+        for each in (method, *method.overriders):  # Their fields' types may have changed since.
+            if each.is_implicit and each.home and (describe := self._fields_text(each.home)):
+                each.body = [n.Return(describe(each.parameters[0]))]
+        return n.Invoke(method, (value,))

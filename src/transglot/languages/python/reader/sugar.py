@@ -1,0 +1,181 @@
+"""Classes in their plainest form: at the top of their module, each with a constructor that is spelled out."""
+
+import ast
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field
+from keyword import iskeyword
+
+ENUMERATIONS = ("Enum", "IntEnum", "StrEnum")
+
+
+def last_name(node: ast.expr) -> str:
+    """Of a base class or a decorator, without its module and arguments."""
+    while isinstance(node, ast.Call | ast.Subscript):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
+
+
+@dataclass
+class Record:
+    """What a dataclass or named tuple asks for."""
+
+    fields: dict[str, tuple[ast.expr, ast.expr | None]] = field(default_factory=dict)
+    """Each with its annotation and default."""
+    options: dict[str | None, bool] = field(default_factory=dict)
+    is_tuple: bool = False
+
+
+class Sugar:
+    def __init__(self, modules: Sequence[ast.Module]) -> None:
+        self.records: dict[ast.ClassDef, Record] = {}
+        self.implicit: set[ast.AST] = set()
+        self.classes: list[ast.ClassDef] = []
+        """Each after its bases."""
+        for module in modules:
+            module.body = [made for node in module.body for made in self._hoisted(_as_class(node), module)]
+        found = [node for module in modules for node in module.body if isinstance(node, ast.ClassDef)]
+        self._by_name = {node.name: node for node in found}
+        for node in found:
+            self._add(node, ())
+
+    def _hoisted(self, node: ast.stmt, module: ast.Module) -> list[ast.stmt]:
+        nested = (
+            [each for each in node.body if isinstance(each, ast.ClassDef)]
+            if isinstance(node, ast.ClassDef)
+            else []
+        )
+        if isinstance(node, ast.ClassDef) and nested:
+            node.body = [each for each in node.body if each not in nested]
+            _Unqualified({each.name for each in nested}).visit(module)
+        return [*(made for each in nested for made in self._hoisted(each, module)), node]
+
+    def _add(self, node: ast.ClassDef, below: tuple[ast.ClassDef, ...]) -> None:
+        if node in self.classes or node in below:
+            return
+        bases = [
+            found for each in node.bases if (found := self._by_name.get(last_name(each))) not in (None, node)
+        ]
+        for base in filter(None, bases):
+            self._add(base, (*below, node))
+        self.classes.append(node)
+        for method in (each for each in node.body if isinstance(each, ast.FunctionDef)):
+            if "classmethod" in map(last_name, method.decorator_list) and method.args.args:
+                name = method.args.args.pop(0).arg
+                for use in (one for one in ast.walk(method) if isinstance(one, ast.Name) and one.id == name):
+                    use.id = node.name
+        inherited = next(filter(None, (_constructor(each) for each in bases if each)), None)
+        parent = next((self.records[each] for each in bases if each in self.records), None)
+        record = self._record(node, parent)
+        if _constructor(node) is None and not set(ENUMERATIONS).intersection(map(last_name, node.bases)):
+            made = _from_fields(node, record, parent) if record else _passing_on(node, inherited)
+            for each in ast.walk(made):
+                ast.copy_location(each, node)
+                each.end_lineno = node.lineno  # type: ignore[attr-defined]
+            node.body.append(made)
+            self.implicit.add(made)
+
+    def _record(self, node: ast.ClassDef, parent: Record | None) -> Record | None:
+        marks = [each for each in node.decorator_list if last_name(each) == "dataclass"]
+        is_tuple = "NamedTuple" in map(last_name, node.bases)
+        if not marks and not is_tuple:
+            return None
+        given = {
+            e.arg: getattr(e.value, "value", False) is True for m in marks for e in getattr(m, "keywords", ())
+        }
+        record = Record(
+            dict(parent.fields) if parent else {},
+            {"eq": True, "frozen": is_tuple, "order": is_tuple, **given},
+            is_tuple,
+        )
+        for each in node.body:
+            if (
+                isinstance(each, ast.AnnAssign)
+                and isinstance(each.target, ast.Name)
+                and last_name(each.annotation) != "ClassVar"
+            ):
+                record.fields[each.target.id], each.value = (each.annotation, each.value), None
+        return self.records.setdefault(node, record)
+
+
+def _constructor(node: ast.ClassDef) -> ast.FunctionDef | None:
+    return next(
+        (each for each in node.body if isinstance(each, ast.FunctionDef) and each.name == "__init__"), None
+    )
+
+
+def _function(parameters: str, lines: Sequence[str]) -> ast.FunctionDef:
+    made = ast.parse(f"def __init__(self, {parameters}):\n " + "\n ".join(lines or ["pass"])).body[0]
+    assert isinstance(made, ast.FunctionDef)
+    return made
+
+
+def _passing_on(node: ast.ClassDef, inherited: ast.FunctionDef | None) -> ast.FunctionDef:
+    if inherited is None:
+        is_error = any(last_name(each).endswith(("Error", "Exception")) for each in node.bases)
+        return (
+            _function('message: str = ""', ["super().__init__(message)"]) if is_error else _function("", [])
+        )
+    made = _function("", [f"super().__init__({', '.join(each.arg for each in inherited.args.args[1:])})"])
+    made.args.args += deepcopy(inherited.args.args[1:])
+    made.args.defaults = deepcopy(inherited.args.defaults)
+    return made
+
+
+def _from_fields(node: ast.ClassDef, record: Record, parent: Record | None) -> ast.FunctionDef:
+    parameters, lines = [], [f"super().__init__({', '.join(parent.fields)})"] if parent else []
+    for name, (annotation, default) in record.fields.items():
+        options = (
+            {e.arg: ast.unparse(e.value) for e in default.keywords}
+            if isinstance(default, ast.Call) and last_name(default) == "field"
+            else None
+        )
+        value = default and ast.unparse(default)
+        if options is not None:
+            value = options.get("default") or (
+                f"({options['default_factory']})()" if "default_factory" in options else None
+            )
+            value = (
+                value and value.removeprefix("(lambda: ").removesuffix(")()")
+                if "lambda" in (value or "")
+                else value
+            )
+        is_given = not options or options.get("init") != "False"
+        parameters += [f"{name}: {ast.unparse(annotation)}" + f" = {value}" * bool(value)] * is_given
+        if (is_given or value) and not (parent and name in parent.fields):
+            lines.append(f"self.{name} = {name if is_given else value}")
+    lines += ["self.__post_init__()"] * any(
+        getattr(each, "name", "") == "__post_init__" for each in node.body
+    )
+    try:
+        return _function(", ".join(parameters), lines)
+    except SyntaxError:  # A field without a default follows one with.
+        return _function("*arguments", [])
+
+
+def _as_class(node: ast.stmt) -> ast.stmt:
+    match node:
+        case ast.Assign([ast.Name(name)], ast.Call(_, [_, listed], []) as call) if (
+            last_name(call) == "namedtuple"
+        ):
+            words = [getattr(each, "value", "") for each in getattr(listed, "elts", [listed])]
+            fields = " ".join(map(str, words)).replace(",", " ").split()
+            if fields and all(each.isidentifier() and not iskeyword(each) for each in fields):
+                made = ast.parse(
+                    f"class {name}(NamedTuple):\n " + "\n ".join(f"{each}: Any" for each in fields)
+                ).body[0]
+                for each in ast.walk(made):
+                    ast.copy_location(each, node)
+                return made
+    return node
+
+
+class _Unqualified(ast.NodeTransformer):
+    def __init__(self, names: set[str]) -> None:
+        self._names = names
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        is_class = node.attr in self._names and isinstance(node.value, ast.Name)
+        return (
+            ast.copy_location(ast.Name(node.attr, node.ctx), node) if is_class else self.generic_visit(node)
+        )
