@@ -1,23 +1,35 @@
 """Checking a translation that the user already has."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from transglot.api.report import FileReport, FunctionReport, Report
 from transglot.checker import FunctionVerdict, PortJob, check_ports
-from transglot.checker.binding import plain_name
+from transglot.checker.pairing import place_of
 from transglot.diagnostics import SourceError, UsageError
-from transglot.files import read_source
+from transglot.files import decode_source, read_source
 from transglot.languages import NAMES, language_of, require_language, syntax_of
+from transglot.languages.harnesses import harness_of
 from transglot.syntax.trees import first_error
 
+_HEADERS = (".h", ".hh", ".hpp")
 
-def check(code: str, translation: str, *, source: str, target: str, sandbox: bool = True) -> Report:
+
+def check(
+    code: str, translation: str, *, source: str, target: str, stdin: Sequence[str] = (), sandbox: bool = True
+) -> Report:
     """Run each function of `code` against its namesake in `translation`, and return the verdicts.
 
-    `source` and `target` are their languages. The report has one file.
+    `source` and `target` are their languages, and `stdin` holds sample inputs for a program. The report has
+    one file.
     """
-    job = PortJob(require_language(source), code, require_language(target), translation)
+    code, translation = (
+        decode_source(text.encode(errors="surrogatepass"), name)
+        for text, name in ((code, "<source>"), (translation, "<translation>"))
+    )
+    samples = [stdin] if isinstance(stdin, str) else stdin
+    job = PortJob(require_language(source), code, require_language(target), translation, stdin=samples)
     (verdicts,) = check_ports([job], sandbox=sandbox)
     return Report([_file_report("<source>", None, job, verdicts)])
 
@@ -39,32 +51,75 @@ def pair_files(source: Path, translation: Path) -> list[tuple[Path, Path | None]
         return [(source, translation)]
     # In reverse, so that `a.cpp` wins over `a.h`.
     translations = {_place(path, translation): path for path in reversed(_code_files(translation))}
-    pairs = [(path, translations.get(_place(path, source))) for path in _code_files(source)]
-    if not pairs:
+    sources = _code_files(source)
+    if not sources:
         raise UsageError(f"{source}: no Python, Java or C++ file in this folder")
+    # Packages and `include` folders move files, so a name that is unique on both sides will do too.
+    moved = defaultdict[str, list[Path]](list)
+    for place in translations.keys() - {_place(path, source) for path in sources}:
+        moved[place[1]].append(translations[place])
+    pairs = []
+    for path in sources:
+        place = _place(path, source)
+        namesakes = moved[place[1]] if len(moved[place[1]]) == 1 else []
+        pairs.append((path, translations.get(place) or next(iter(namesakes), None)))
     return pairs
 
 
 def check_files(
-    pairs: Sequence[tuple[Path, Path | None]],
+    source: Path,
+    translation: Path,
     *,
+    stdin: Sequence[str] = (),
     sandbox: bool = True,
     progress: Callable[[int], None] | None = None,
 ) -> Report:
+    """Two files, or two folders whose files may use each other."""
+    pairs, ours, theirs = pair_files(source, translation), _Files(source), _Files(translation)
     reports, jobs = {}, {}
-    for source, translation in pairs:
+    for path, translated in pairs:
         try:
-            if translation is None:
-                raise SourceError("no translation of this name", str(source))
-            jobs[source, translation] = PortJob(*_read(source), *_read(translation))
+            language, code, name, files = ours.about(path)
+            if translated:
+                target, text, target_name, target_files = theirs.about(translated)
+                jobs[path, translated] = PortJob(
+                    language, code, target, text, name, target_name, files, target_files, stdin=stdin
+                )
+            elif syntax_of(language).functions(code) or harness_of(language)(code).is_program:
+                raise SourceError("no translation of this name", str(path))
         except SourceError as error:
-            reports[source] = FileReport(
-                str(source), str(translation) if translation else None, [], str(error)
-            )
+            reports[path] = FileReport(str(path), str(translated) if translated else None, [], str(error))
+    if progress:
+        progress(len(pairs) - len(jobs))
     results = check_ports(list(jobs.values()), sandbox=sandbox, progress=progress)
-    for ((source, translation), job), verdicts in zip(jobs.items(), results, strict=True):
-        reports[source] = _file_report(str(source), str(translation), job, verdicts)
-    return Report([reports[source] for source, _ in pairs])
+    for ((path, translated), job), verdicts in zip(jobs.items(), results, strict=True):
+        reports[path] = _file_report(str(path), str(translated), job, verdicts)
+    return Report([reports[path] for path, _ in pairs if path in reports])
+
+
+class _Files:
+    """The code in a folder, or a file with the headers of its name, by language and relative path."""
+
+    def __init__(self, path: Path) -> None:
+        self._root = path if path.is_dir() else path.parent
+        self._texts = defaultdict[str, dict[str, str]](dict)
+        self._errors: dict[Path, SourceError] = {}
+        beside = (path.with_suffix(suffix) for suffix in _HEADERS if language_of(path) == "cpp")
+        for each in _code_files(path) if path.is_dir() else {path, *filter(Path.is_file, beside)}:
+            try:
+                self._texts[language_of(each) or ""][self._name(each)] = read_source(each)
+            except SourceError as error:
+                self._errors[each] = error
+
+    def about(self, path: Path) -> tuple[str, str, str, Mapping[str, str]]:
+        """Its language, code, relative path and project."""
+        if path in self._errors:
+            raise self._errors[path]
+        language, name = require_language(language_of(path) or ""), self._name(path)
+        return language, self._texts[language][name], name, self._texts[language]
+
+    def _name(self, path: Path) -> str:
+        return path.relative_to(self._root).as_posix()
 
 
 def _file_report(
@@ -93,10 +148,6 @@ def _file_report(
     return FileReport(source, output, functions)
 
 
-def _read(path: Path) -> tuple[str, str]:
-    return require_language(language_of(path) or ""), read_source(path)
-
-
 def _code_files(folder: Path) -> list[Path]:
     visible = (
         path
@@ -106,5 +157,5 @@ def _code_files(folder: Path) -> list[Path]:
     return sorted(path for path in visible if path.is_file() and language_of(path))
 
 
-def _place(path: Path, folder: Path) -> tuple[Path, str]:
-    return path.parent.relative_to(folder), plain_name(path.stem)
+def _place(path: Path, folder: Path) -> tuple[str, str]:
+    return place_of(path.relative_to(folder).as_posix())

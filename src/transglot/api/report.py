@@ -11,7 +11,7 @@ from transglot.diagnostics import UsageError
 from transglot.files import write_atomically
 
 
-class FunctionReport(Grounds, frozen=False):
+class FunctionReport(Grounds):
     """One function, with the fields of its `Verdict`."""
 
     name: str

@@ -2,14 +2,13 @@
 
 import itertools
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 from transglot.checker.binding import Binding
 from transglot.checker.exploring import (
-    ENOUGH_INPUTS,
     STEPS,
     Case,
     Evidence,
@@ -22,19 +21,20 @@ from transglot.checker.inputs import Input
 from transglot.checker.scheduling import Task, run
 from transglot.checker.shrinking import is_tiny, simpler_inputs
 from transglot.checker.source import Source, first_line
-from transglot.checker.subject import Subject
+from transglot.checker.subject import Subject, error_of
+from transglot.checker.sufficiency import ENOUGH_INPUTS, Reach
 from transglot.checker.values import complexity, describe_range, show
-from transglot.checker.verdicts import Counterexample, Coverage, Verdict
+from transglot.checker.verdicts import Counterexample, Verdict
 from transglot.ir.types import Int
 from transglot.languages.harness import Probing
+from transglot.languages.outline import Routine
 from transglot.languages.running import CompileError, Program
 from transglot.languages.wire import Call, End, Outcome
 
-_ENOUGH_COVERAGE = 0.9
 _FEWEST_OF_ALL_THAT_EXIST = 5
 _MOST_SHRINKS = 4
 _CHAIN_LENGTH = 30
-_ERRATIC = "the source gives different results for the same input"
+ERRATIC = "the source gives different results for the same input"
 
 
 class Standing(IntEnum):
@@ -54,21 +54,32 @@ class Attempt:
     agreement: float = 0.0
     """The share of the inputs on which it agreed."""
     settle: "_Comparison | None" = field(default=None, repr=False)
+    outgrows: bool = False
+    error: CompileError | None = None
+    uses: Collection[Routine] = ()
+    """The source's functions that took part."""
+    is_absent: bool = False
+    """There is no such function in the translation, though its program ran."""
 
     def final_verdict(self) -> Task[Verdict]:
         """Shrinking costs runs, so it waits until the attempt is the one chosen."""
         return (yield from self.settle.mismatch()) if self.settle else self.verdict
 
 
-def broken(message: str) -> Attempt:
-    reason = f"the translation does not compile: {first_line(message)}"
-    return Attempt(Standing.BROKEN, Verdict("untranslated", reason, compiler_message=message))
+def broken(error: CompileError) -> Attempt:
+    reason = f"the translation does not compile: {first_line(error.message)}"
+    return Attempt(
+        Standing.BROKEN, Verdict("untranslated", reason, compiler_message=error.message), error=error
+    )
+
+
+def not_run(reason: str) -> Attempt:
+    return Attempt(Standing.NOT_RUN, Verdict("unchecked", reason))
 
 
 def compile_only(target: Subject, reason: str) -> Task[Attempt]:
-    built = yield from target.build(Probing.NONE, None)
-    error = built.message if isinstance(built, CompileError) else built.flaw
-    return broken(error) if error else Attempt(Standing.NOT_RUN, Verdict("unchecked", reason))
+    error = error_of((yield from target.build(Probing.NONE, None)))
+    return broken(error) if error else not_run(reason)
 
 
 def attempt(source: Source, target: Subject) -> Task[Attempt]:
@@ -77,18 +88,21 @@ def attempt(source: Source, target: Subject) -> Task[Attempt]:
         reason = source.obstacle or f"the translation was not run: {target.obstacle}"
         return (yield from compile_only(target, reason))
     ours, theirs = source.subject.signature.parameters, target.signature.parameters
-    binding = Binding.between(ours, theirs, target.harness.enforces_types)
+    binding = Binding.between(ours, theirs, target.harness.enforces_types, target.signature.is_variadic)
     if binding is None:
         reason = f"the translation takes {len(theirs)} parameters, the source {len(ours)}"
         return (yield from compile_only(target, reason))
     built = yield from target.build(Probing.NONE, len(binding.target))
+    if isinstance(built, CompileError) and built.is_drivers:
+        return (yield from compile_only(target, f"the checker cannot call it: {first_line(built.message)}"))
     if isinstance(built, CompileError):
-        return broken(built.message)
+        return broken(built)
     evidence = yield from source.evidence_for(binding)
-    tried = Attempt(Standing.AGREES, Verdict("unchecked", _ERRATIC))
+    tried = Attempt(Standing.AGREES, Verdict("unchecked", ERRATIC))
     if not evidence.is_erratic:
         judge = Judge(source.subject, target, binding, evidence.cases)
-        tried = yield from _Comparison(source, judge, built.program, evidence).attempt()
+        comparison = _Comparison(source, judge, built.program, evidence)
+        tried = replace((yield from comparison.attempt()), outgrows=comparison.outgrows)
     return broken(built.flaw) if built.flaw and tried.standing is not Standing.DIFFERS else tried
 
 
@@ -96,6 +110,10 @@ class _Comparison:
     def __init__(self, source: Source, judge: Judge, program: Program, evidence: Evidence) -> None:
         self._source, self._judge, self._program, self._evidence = source, judge, program, evidence
         self._findings: list[Finding] = []
+
+    @property
+    def outgrows(self) -> bool:
+        return any(map(self._judge.outgrows, self._findings))
 
     def attempt(self) -> Task[Attempt]:
         self._findings = yield from self._compare(self._evidence.cases)
@@ -115,10 +133,9 @@ class _Comparison:
         if leak := (yield from self._state_leak(agreed)):
             return Attempt(Standing.DIFFERS, leak, share)
         taken = {probe for case in agreed for probe in case.outcome.probes}
-        untaken = [line for probe, line in self._source.built.branches.items() if probe not in taken]
+        reach = Reach.of(self._source.subject.branches(self._source.built), taken)
         doubts = [self._with_example(finding) for finding in self._of(Weight.DOUBTFUL)[:1]]
-        reason = doubts[0] if doubts else self._weakness(agreed, untaken)
-        branches = len(self._source.built.branches)
+        reason = doubts[0] if doubts else self._weakness(agreed, reach)
         verdict = Verdict(
             "unchecked" if reason else "verified",
             reason,
@@ -127,8 +144,8 @@ class _Comparison:
                 parameter.name: describe_range([case.input.arguments[index] for case in agreed])
                 for index, parameter in enumerate(self._judge.binding.source if agreed else ())
             },
-            coverage=Coverage(branches - len(untaken), branches),
-            notes=self._notes([] if reason else untaken),
+            coverage=reach.coverage,
+            notes=self._notes() + ([] if reason else reach.notes),
         )
         return Attempt(Standing.DOUBTFUL if doubts else Standing.AGREES, verdict, share)
 
@@ -142,7 +159,7 @@ class _Comparison:
             variants = [] if is_done else simpler_inputs(case.input, self._evidence.types)
             outcomes = yield from self._source_outcomes([*again, *variants], case.outcome.steps)
             if any(is_contradiction(outcome, case.outcome) for outcome in outcomes[: len(again)]):
-                return Verdict("unchecked", _ERRATIC)
+                return Verdict("unchecked", ERRATIC)
             subject = self._source.subject
             cases = [case_of(subject, *pair) for pair in zip(variants, outcomes[len(again) :], strict=True)]
             findings = yield from self._compare(
@@ -202,9 +219,9 @@ class _Comparison:
             "mismatch", finding.remark, inputs=len(self._findings), counterexample=example, notes=notes
         )
 
-    def _weakness(self, agreed: Sequence[Case], untaken: Sequence[int]) -> str:
+    def _weakness(self, agreed: Sequence[Case], reach: Reach) -> str:
         """Why agreeing on these inputs proves too little, or "" if it proves enough."""
-        evidence, branches = self._evidence, len(self._source.built.branches)
+        evidence = self._evidence
         is_finite = all(type(value) is bool for case in agreed for value in case.input.arguments)
         is_all = self._is_all_that_exist(agreed) and (is_finite or len(agreed) >= _FEWEST_OF_ALL_THAT_EXIST)
         if len(agreed) < ENOUGH_INPUTS and not is_all:
@@ -212,8 +229,8 @@ class _Comparison:
                 evidence.commonest_failure
             )
             return f"only {len(agreed)} usable inputs{cause}"
-        if len(untaken) > max(1, branches - _ENOUGH_COVERAGE * branches + 1e-9):
-            return f"no input took {len(untaken)} of its {branches} branches, at {_lines(untaken)}"
+        if reach.weakness:
+            return reach.weakness
         effects = {case.effect for case in agreed}
         if is_finite and self._source.subject.has_state:
             return "it depends on globals, and was seen only with their first values"
@@ -238,7 +255,7 @@ class _Comparison:
             return all(each in refused for each in left) and all(n in tried for n in range(2, first))
         return self._evidence.is_exhaustive and not left
 
-    def _notes(self, untaken: Sequence[int]) -> list[str]:
+    def _notes(self) -> list[str]:
         remarked = [f for f in self._findings if f.remark and f.weight in (Weight.AGREES, Weight.NOTED)]
         first = {finding.remark: finding for finding in reversed(remarked)}
         notes = [self._with_example(finding) for finding in reversed(first.values())]
@@ -248,12 +265,13 @@ class _Comparison:
         ):
             if str(likeliest) != str(used):
                 notes.append(f"`{parameter.name}` was tried as the translation's {used}, not as {likeliest}")
-        outside = {name for part in subject.harness.parts if part not in subject.parts for name in part.uses}
-        if shared := [name for name in subject.variables if name in outside]:
+        if shared := [
+            name for name in subject.variables if not subject.harness.users_of(name) <= set(subject.parts)
+        ]:
             notes.append(f"checked with the first value of `{shared[0]}`, which other functions may change")
         if self._evidence.is_exhaustive and self._evidence.commonest_failure:
             notes.append(f"on the other inputs tried, the source {self._evidence.commonest_failure}")
-        return notes + [f"no input took the branch at {_lines(untaken)}"] * bool(untaken)
+        return notes
 
     def _with_example(self, finding: Finding) -> str:
         return f"{finding.remark}, as with {self._judge.show_input(finding.case.input)}"
@@ -282,8 +300,3 @@ def _literal(code: str) -> object:
 def _simplicity(finding: Finding) -> tuple[object, ...]:
     input_ = finding.case.input
     return not finding.case.counts, input_.is_wide, complexity(input_.arguments), input_.times
-
-
-def _lines(lines: Sequence[int]) -> str:
-    distinct = sorted(set(lines))
-    return f"line{'s' * (len(distinct) > 1)} {', '.join(map(str, distinct))}"

@@ -1,5 +1,6 @@
 """Running the checks of many files: a sandbox for each batch, and an answer even where nothing can run."""
 
+import logging
 from collections.abc import Callable, Iterator, Sequence
 from typing import Protocol, TypeVar
 
@@ -8,6 +9,7 @@ from transglot.sandbox import Sandbox, Unavailable
 
 # Enough to share the start of compilers and JVMs, and few enough to bound memory and scratch space.
 _FUNCTIONS_PER_BATCH = 128
+_LOG = logging.getLogger(__name__)
 
 Answer = TypeVar("Answer", covariant=True)
 
@@ -49,6 +51,9 @@ def _check(file: FileCheck[Answer], workshop: Workshop) -> Task[Answer]:
         return file.without_running(str(error))
     except RecursionError:
         return file.without_running("the code is nested too deeply for the checker")
+    except Exception as error:  # One file that trips the checker must not cost the others their verdicts.
+        _LOG.debug("the checker failed", exc_info=True)
+        return file.without_running(f"the checker failed on this file ({type(error).__name__}: {error})")
 
 
 def _batches(files: Sequence[FileCheck[Answer]]) -> Iterator[list[FileCheck[Answer]]]:

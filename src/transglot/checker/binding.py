@@ -7,8 +7,8 @@ from transglot.checker.inputs import is_length_name
 from transglot.checker.values import children, length_of, numbers
 from transglot.ir import types
 from transglot.ir.types import Type
-from transglot.languages.harness import Parameter
-from transglot.languages.wire import Entries, Members, Value
+from transglot.languages.outline import Parameter
+from transglot.languages.wire import Entries, Kept, Members, Value
 
 
 class Unfit(Exception):
@@ -28,7 +28,7 @@ def adapt(value: Value, type_: Type) -> Value:
             found = numbers(value) or [0]
             if item.holds(int(min(found))) and item.holds(int(max(found))):
                 return value
-        case (types.Dynamic(), _) | (types.OptionalOf(), None):
+        case (types.Dynamic(), _) | (types.OptionalOf(), None) | (types.Opaque(), Kept()):
             return value
         case types.OptionalOf(item), _:
             return adapt(value, item)
@@ -80,9 +80,15 @@ class Binding:
 
     @classmethod
     def between(
-        cls, source: Sequence[Parameter], target: Sequence[Parameter], enforces_types: bool
+        cls,
+        source: Sequence[Parameter],
+        target: Sequence[Parameter],
+        enforces_types: bool,
+        is_variadic: bool = False,
     ) -> "Binding | None":
         """By position. One side may have lengths that the other lacks, and the translation more defaults."""
+        if is_variadic:
+            target = [*target, *(Parameter(each.name, types.Dynamic()) for each in source[len(target) :])]
         if len(target) >= len(source) and all(parameter.default for parameter in target[len(source) :]):
             return cls(source, target[: len(source)], range(len(source)), enforces_types)
         ours, theirs = _shared(source, target), _shared(target, source)
@@ -147,7 +153,7 @@ def _shared(ours: Sequence[Parameter], theirs: Sequence[Parameter]) -> list[int]
 
 def _is_boxed(source: Parameter, target: Parameter) -> bool:
     """Whether a reference to one value has become a list of one."""
-    wanted = target.guesses[0] if target.type == types.Dynamic() and target.guesses else target.type
+    wanted = target.likeliest if target.type == types.Dynamic() else target.type
     if not (source.by_reference and isinstance(wanted, types.ListOf)):
         return False
     return source.type != types.Str() or (target.type == wanted and wanted.item == types.Str())

@@ -9,12 +9,12 @@ def is_at_fault(verdict: Verdict) -> bool:
     return verdict.status in ("mismatch", "untranslated")
 
 
-def blaming(callees: Iterable[tuple[str, Verdict]]) -> Verdict | None:
+def blaming(callees: Iterable[tuple[str, Verdict]], relation: str = "it uses") -> Verdict | None:
     """The verdict of a caller, if one of the functions that it uses, given by name, is at fault."""
     for name, verdict in callees:
         if is_at_fault(verdict):
             fault = (
                 "differs from its source" if verdict.status == "mismatch" else "has no working translation"
             )
-            return Verdict("unchecked", f"it uses `{name}`, which {fault}", blamed=name)
+            return Verdict("unchecked", f"{relation} `{name}`, which {fault}", blamed=name)
     return None

@@ -14,6 +14,7 @@ from transglot.checker.subject import Subject
 from transglot.checker.verdicts import Verdict
 from transglot.languages import syntax_of
 from transglot.languages.harnesses import harness_of
+from transglot.languages.running import CompileError
 from transglot.syntax.trees import first_error, text_of
 
 _MOST_PASSES = 3
@@ -136,7 +137,7 @@ class CandidateCheck:
         own = function.candidates[index]
         harness = harness_of(self._job.target_language).assemble([*early, self._preamble, *late, own])
         if harness.error:
-            return broken(harness.error)
+            return broken(CompileError(harness.error))
         count = sum(each.name == function.target_name for each in self._syntax.functions(own))
         named = [
             Subject(harness, routine)
@@ -145,8 +146,8 @@ class CandidateCheck:
         ]
         if not count or not named:
             if error := self._syntax_error(own):
-                return broken(error)
-            return broken(f"it does not define `{function.target_name}`")
+                return broken(CompileError(error))
+            return broken(CompileError(f"it does not define `{function.target_name}`"))
         parameters = source.subject.signature.parameters
         target = min(
             named[-count:],
@@ -182,7 +183,7 @@ class CandidateCheck:
             return Choice(parsing[0], verdict)
         if not candidates:
             return Choice(None, Verdict("untranslated", "there is no candidate"))
-        return Choice(None, broken(self._syntax_error(candidates[0])).verdict)
+        return Choice(None, broken(CompileError(self._syntax_error(candidates[0]))).verdict)
 
     def _syntax_error(self, code: str) -> str:
         error = first_error(self._syntax.parse(code).root_node)

@@ -9,11 +9,10 @@ from transglot.checker.binding import adapt, fits
 from transglot.checker.comparing import Comparer
 from transglot.checker.inputs import Input, InputMaker, is_position_name
 from transglot.checker.scheduling import Task, run
-from transglot.checker.subject import Built, Constants, Subject
+from transglot.checker.subject import Built, Constants, Side, Subject
 from transglot.ir.types import Type
-from transglot.languages.wire import HUGE, Call, End, Outcome
+from transglot.languages.wire import HUGE, Call, End, Outcome, Value
 
-ENOUGH_INPUTS = 50
 # Slowness is counted in probes passed rather than in time, so that a verdict repeats on any machine.
 STEPS, _MORE_STEPS, _MOST_STEPS = 20_000, 300_000, 6_000_000
 _FIRST_ROUND, _LATER_ROUND, _MOST_ROUNDS = 100, 60, 6
@@ -79,7 +78,7 @@ def is_contradiction(first: Outcome, second: Outcome) -> bool:
     return are_results and repr(first) != repr(second)
 
 
-def is_deliberate(source: Subject, raised: Outcome) -> bool:
+def is_deliberate(source: Side, raised: Outcome) -> bool:
     name = raised.error_name
     return source.mentions(name) or name.lower().startswith("assert") or name.endswith("*")
 
@@ -87,6 +86,12 @@ def is_deliberate(source: Subject, raised: Outcome) -> bool:
 def maker_for(source: Subject, types_: Sequence[Type]) -> InputMaker:
     names = [parameter.name for parameter in source.signature.parameters]
     return InputMaker(names, types_, source.constants, source.has_state)
+
+
+def samples_of(type_: Type) -> list[Value]:
+    return [
+        each.arguments[0] for each in InputMaker(["value"], [type_], Constants(), False).blind(_SAMPLES * 2)
+    ]
 
 
 def describe_failure(outcome: Outcome) -> str:
@@ -198,7 +203,7 @@ class Exploration:
         if wants_variety:
             is_varied = all(hits[probe] >= _SAMPLES for probe in range(1, self._built.probes + 1))
             return len(usable) >= _FIRST_ROUND - 15 and is_varied
-        return len(usable) >= _COMFORTABLE and hits.keys() >= self._built.branches.keys()
+        return len(usable) >= _COMFORTABLE and hits.keys() >= self._source.branches(self._built).keys()
 
     def _is_exhaustive(self) -> bool:
         """With one integer, those for which the source is defined may be few: 13 for a 32-bit factorial."""
@@ -220,7 +225,7 @@ class Exploration:
         kept = {case.input.key for case in cases if not any(self._misfit(case.input, i) for i in bound)}
         taken = {probe for case in cases if case.input.key in kept for probe in case.outcome.probes}
         # A branch that only misfits reach is a guard against them, so they are meant after all.
-        guards = self._built.branches.keys() - taken
+        guards = self._source.branches(self._built).keys() - taken
         return [
             case for case in cases if case.input.key in kept or not guards.isdisjoint(case.outcome.probes)
         ]

@@ -5,26 +5,28 @@ Every difference is reported. The rules here decide which ones make a translatio
 
 import math
 import statistics
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from functools import cached_property
 
 from transglot.checker.binding import Binding, Unfit, fits, plain_name
-from transglot.checker.comparing import Comparer
+from transglot.checker.comparing import Comparer, Sort
 from transglot.checker.exploring import Case, describe_failure
 from transglot.checker.inputs import Input
-from transglot.checker.subject import Subject
+from transglot.checker.pairing import classes_by_plain_name
+from transglot.checker.subject import Side
 from transglot.checker.values import children, leaves, numbers, show
 from transglot.checker.verdicts import Counterexample
 from transglot.ir import types
-from transglot.languages.wire import Call, End, Outcome, Unreadable, Value
+from transglot.languages.wire import FREED, UNSET, Call, End, Outcome, Unreadable, Value
 
-_DOUBLE, _SINGLE = 1e-9, 1e-5
+DOUBLE, SINGLE = 1e-9, 1e-5
 _LARGEST_SCALE = 100
 _NO_STEP_LIMIT, _MILLISECONDS = 10**15, 600
 # No source that takes fewer steps can recurse as deep as Python allows.
 _SHALLOW = 900
+_RESULT_DIFFERS = "the result differs"
 UNFIT = "cannot take this input"
 RAISES_ON_OVERFLOW = "raises on overflow where the source's integers keep growing"
 
@@ -49,8 +51,8 @@ class Finding:
 
 @dataclass(frozen=True)
 class Judge:
-    source: Subject
-    target: Subject
+    source: Side
+    target: Side
     binding: Binding
     cases: Sequence[Case] = ()
     """Those that will be judged. Without them, no difference near zero passes for rounding."""
@@ -67,20 +69,49 @@ class Judge:
         patience = _MILLISECONDS if case.counts and not case.input.is_wide else _MILLISECONDS // 5
         return Call(arguments, _NO_STEP_LIMIT, patience + case.outcome.steps // 100, case.input.times)
 
-    def finding(self, case: Case, outcome: Outcome) -> Finding:
+    def finding(self, case: Case, outcome: Outcome, unlike: Collection[object] | None = None) -> Finding:
+        """`unlike` are the fields that the two sides are known to hold in different ways, if that is known."""
         weight, remark = self._compare(case, outcome)
-        if weight is not Weight.AGREES and (excuse := self._excuse(case, outcome)):
+        if remark == _RESULT_DIFFERS and (doubt := self._doubt_about_objects(case.outcome, outcome, unlike)):
+            weight, remark = Weight.DOUBTFUL, doubt
+        if weight is not Weight.AGREES and (excuse := self.excuse(case, outcome)):
             weight, remark = Weight.NOTED, excuse
         return Finding(case, outcome, weight, remark)
+
+    def outgrows(self, finding: Finding) -> bool:
+        """Whether the translation overflows on modest numbers, where the source's integers just grow."""
+        if (
+            self.source.harness.enforces_types
+            or finding.case.input.is_wide
+            or finding.weight is Weight.AGREES
+        ):
+            return False
+        result = finding.case.outcome.result
+        is_too_large = any(type(n) is int and abs(n) >= 2**31 for n in numbers([result])) and not fits(
+            result, self.target.signature.result
+        )
+        return finding.remark == RAISES_ON_OVERFLOW or finding.outcome.overflowed or is_too_large
+
+    def _doubt_about_objects(
+        self, expected: Outcome, outcome: Outcome, unlike: Collection[object] | None
+    ) -> str:
+        gaps = list(self.comparer.gaps(expected.result, outcome.result))
+        for gap in gaps:
+            is_hidden = unlike is None and not gap.is_public and gap.sort in (Sort.LENGTH, Sort.ORDER)
+            if not (gap.sort is Sort.SHAPE or is_hidden or gap.field in (unlike or ())):
+                return ""
+        return (
+            f"`{'.'.join(gaps[0].path) or 'the result'}` differs, but may only be held in another way"
+            if gaps
+            else ""
+        )
 
     def _compare(self, case: Case, outcome: Outcome) -> tuple[Weight, str]:
         expected = case.outcome
         if expected.end is End.RAISED:
             # An accident that the source reports may be undefined in the translation.
             is_failure = outcome.end is End.RAISED or (outcome.end is End.UNDEFINED and not case.counts)
-            if is_failure and (
-                not case.counts or self._comparer.same_output(expected.stdout, outcome.stdout)
-            ):
+            if is_failure and (not case.counts or self.comparer.same_output(expected.stdout, outcome.stdout)):
                 return Weight.AGREES, ""
             return Weight.DIFFERS, "what is printed differs" if is_failure else "only the source raises"
         if outcome.end is not End.RETURNED:
@@ -88,9 +119,9 @@ class Judge:
                 UNFIT if UNFIT in outcome.error else describe_failure(outcome)
             )
         for leaf in leaves([expected.result, outcome.result, *expected.arguments, *outcome.arguments]):
-            if isinstance(leaf, Unreadable):
+            if isinstance(leaf, Unreadable) and leaf not in (FREED, UNSET):
                 return Weight.DOUBTFUL, f"the checker cannot compare {leaf.what}"
-        if difference := self._difference(expected, outcome, self._comparer):
+        if difference := self._difference(expected, outcome, self.comparer):
             return self._weigh(difference, expected, outcome)
         if global_difference := self._compare_globals(expected, outcome):
             return global_difference
@@ -99,8 +130,8 @@ class Judge:
         return Weight.AGREES, "floats are printed in another form" * (expected.stdout != outcome.stdout)
 
     def _difference(self, expected: Outcome, outcome: Outcome, comparer: Comparer) -> str:
-        if not self.source.routine.is_main and not comparer.same(expected.result, outcome.result):
-            return "the result differs"
+        if not self.source.is_main and not comparer.same(expected.result, outcome.result):
+            return _RESULT_DIFFERS
         if not comparer.same_output(expected.stdout, outcome.stdout):
             return "what is printed differs"
         for origin, index in self.binding.pairs():
@@ -112,7 +143,7 @@ class Judge:
     def _weigh(self, difference: str, expected: Outcome, outcome: Outcome) -> tuple[Weight, str]:
         may_be_order = self.source.may_show_hash_order
         if may_be_order and not self._difference(
-            expected, outcome, replace(self._comparer, ignores_order=True)
+            expected, outcome, replace(self.comparer, ignores_order=True)
         ):
             return Weight.DOUBTFUL, "only the order differs, and the source's may come from a hash table"
         for origin, index in self.binding.pairs():
@@ -121,8 +152,8 @@ class Judge:
                 ours.by_reference and not theirs.by_reference and not self.binding.is_boxed(origin, index)
             )
             returned = [outcome.result, *children(outcome.result)]
-            is_returned = any(self._comparer.same(expected.arguments[origin], value) for value in returned)
-            if is_lost and is_returned and not self._comparer.same(expected.result, outcome.result):
+            is_returned = any(self.comparer.same(expected.arguments[origin], value) for value in returned)
+            if is_lost and is_returned and not self.comparer.same(expected.result, outcome.result):
                 return (
                     Weight.DOUBTFUL,
                     f"the translation seems to return `{ours.name}` instead of changing it",
@@ -141,7 +172,7 @@ class Judge:
                     Weight.DOUBTFUL,
                     f"the source changes the global `{name}`, and the translation has none",
                 )
-            if key in shared and not self._comparer.same(ours.get(key), theirs.get(key)):
+            if key in shared and not self.comparer.same(ours.get(key), theirs.get(key)):
                 # A table may be a cache that is filled in another way.
                 is_scalar = all(
                     isinstance(side.get(key), int | float | str | None) for side in (ours, theirs)
@@ -152,7 +183,7 @@ class Judge:
                 )
         return None
 
-    def _excuse(self, case: Case, outcome: Outcome) -> str:
+    def excuse(self, case: Case, outcome: Outcome) -> str:
         """Why a difference on this input does not make the translation wrong, if it does not."""
         input_, expected = case.input, case.outcome
         if not input_.is_ascii:
@@ -172,6 +203,7 @@ class Judge:
         if (
             outcome.end is End.RAISED
             and "overflow" in outcome.error.lower()
+            and "stack" not in outcome.error.lower()
             and not self.source.harness.enforces_types
         ):
             return RAISES_ON_OVERFLOW
@@ -204,16 +236,15 @@ class Judge:
         return ""
 
     @cached_property
-    def _comparer(self) -> Comparer:
-        tolerance = _SINGLE if self.source.is_single_precision else _DOUBLE
+    def comparer(self) -> Comparer:
+        tolerance = SINGLE if self.source.is_single_precision else DOUBLE
         # What counts as near zero depends on how large the function's results usually are.
         results = numbers(case.outcome.result for case in self.cases)
         sizes = [
             abs(number) for number in results if isinstance(number, float) and 0 < abs(number) < math.inf
         ]
-        return Comparer(
-            tolerance, noise=tolerance * min(statistics.median(sizes or [0]), _LARGEST_SCALE) / 10
-        )
+        noise = tolerance * min(statistics.median(sizes or [0]), _LARGEST_SCALE) / 10
+        return Comparer(tolerance, noise, classes=self.source.harness.project.index(classes_by_plain_name))
 
     def _argument(self, outcome: Outcome, origin: int, index: int) -> Value:
         value = outcome.arguments[index]
@@ -227,7 +258,7 @@ class Judge:
         if expected.end is outcome.end is End.RETURNED:
             for origin, index in self.binding.pairs():
                 values = expected.arguments[origin], self._argument(outcome, origin, index)
-                if not self._comparer.same(*values):
+                if not self.comparer.same(*values):
                     ours.append(f"leaves {self.binding.source[origin].name} = {show(values[0])}")
                     theirs.append(f"leaves {self.binding.source[origin].name} = {show(values[1])}")
         return Counterexample(self.show_input(input_), _describe(expected, ours), _describe(outcome, theirs))

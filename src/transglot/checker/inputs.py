@@ -45,6 +45,8 @@ class Input:
     arguments: tuple[Value, ...]
     times: int = 1
     plan: Plan | None = None
+    earlier: tuple[Value, ...] = ()
+    """What earlier calls on the same objects were given that is large or beyond ASCII."""
 
     @cached_property
     def key(self) -> str:
@@ -52,7 +54,7 @@ class Input:
 
     @cached_property
     def magnitude(self) -> float:
-        return max(map(abs, numbers(self.arguments)), default=0)
+        return max(map(abs, numbers(self.arguments + self.earlier)), default=0)
 
     @property
     def is_wide(self) -> bool:
@@ -62,7 +64,9 @@ class Input:
     def is_at_limit(self) -> bool:
         """Whether a mere step or negation can overflow, which no probe sees."""
         return any(
-            abs(abs(n) - 2**bits) <= _NEAR_LIMIT for n in numbers(self.arguments) for bits in (31, 32, 63, 64)
+            abs(abs(n) - 2**bits) <= _NEAR_LIMIT
+            for n in numbers(self.arguments + self.earlier)
+            for bits in (31, 32, 63, 64)
         )
 
     @property
@@ -73,7 +77,7 @@ class Input:
 
     @cached_property
     def is_ascii(self) -> bool:
-        return all(leaf.isascii() for leaf in leaves(self.arguments) if isinstance(leaf, str))
+        return all(leaf.isascii() for leaf in leaves(self.arguments + self.earlier) if isinstance(leaf, str))
 
     @cached_property
     def weight(self) -> tuple[bool, bool, float]:

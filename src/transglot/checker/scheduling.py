@@ -4,11 +4,14 @@
 a compiler or a JVM starts once for all of them.
 """
 
-from collections.abc import Generator, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, TypeVar
 
 from transglot.languages.harnesses import harness_of
+from transglot.languages.parallel import compile_all, run_all, side_by_side
 from transglot.languages.running import CompileError, Job, Program, Toolchain, Unit
 from transglot.languages.toolchains import toolchain_of
 from transglot.languages.wire import Call, End, Outcome, decode_outcomes
@@ -84,6 +87,10 @@ def run(language: str, program: Program, calls: Sequence[Call], frugal: bool = F
     return (outcomes + [Outcome(End.SKIPPED)] * len(calls))[: len(calls)]
 
 
+def run_jobs(language: str, jobs: Sequence[Job]) -> Task[list[RunResult]]:
+    return (yield [_Run(language, job) for job in jobs])
+
+
 def _last_outcome(result: RunResult) -> Outcome:
     """What became of the call during which a driver ended."""
     if result.timed_out:
@@ -99,6 +106,7 @@ class Workshop:
     def __init__(self, sandbox: Sandbox) -> None:
         self._sandbox = sandbox
         self._toolchains: dict[str, Toolchain] = {}
+        self._built: dict[object, Program | CompileError] = {}
 
     def toolchain(self, language: str) -> Toolchain:
         """Raises `Unavailable` if the language's compiler is missing."""
@@ -117,16 +125,29 @@ class Workshop:
 
     def _serve(self, requests: Sequence[_Build | _Run]) -> list[Any]:
         """Builds get no answer while anything can run, so that they pile up into few batches."""
-        replies: dict[int, Any] = {}
-        for language in dict.fromkeys(request.language for request in requests):
-            own = [(index, request) for index, request in enumerate(requests) if request.language == language]
-            if any(isinstance(request, _Run) for request in requests):
-                jobs = {index: request.job for index, request in own if isinstance(request, _Run)}
-                # Only neighbours with equal limits can share a process.
-                order = sorted(jobs, key=lambda index: jobs[index].limits.memory_bytes)
-                replies |= zip(order, self.toolchain(language).run_all([jobs[i] for i in order]), strict=True)
-            else:
-                units = {index: request.unit for index, request in own if isinstance(request, _Build)}
-                built = self.toolchain(language).compile(list(units.values()), harness_of(language).options)
-                replies |= zip(units, built, strict=True)
+        runs = any(isinstance(request, _Run) for request in requests)
+        groups = defaultdict[str, dict[int, Any]](dict)
+        for index, request in enumerate(requests):
+            if isinstance(request, _Run) == runs:
+                groups[request.language][index] = request.job if isinstance(request, _Run) else request.unit
+        serve = self._run if runs else self._build
+        served = side_by_side([partial(serve, name, own) for name, own in groups.items()])
+        replies = {index: reply for each in served for index, reply in each.items()}
         return [replies.get(index) for index in range(len(requests))]
+
+    def _run(self, language: str, jobs: Mapping[int, Job]) -> dict[int, Any]:
+        # Only neighbours with equal limits can share a process.
+        order = sorted(
+            jobs, key=lambda index: (jobs[index].limits.memory_bytes, jobs[index].limits.cpu_seconds)
+        )
+        return dict(
+            zip(order, run_all(self.toolchain(language), [jobs[index] for index in order]), strict=True)
+        )
+
+    def _build(self, language: str, units: Mapping[int, Unit]) -> dict[int, Any]:
+        """The methods of one class all ask for the same unit."""
+        keys = {index: (language, unit.code, *unit.files.items()) for index, unit in units.items()}
+        new = {key: units[index] for index, key in keys.items() if key not in self._built}
+        built = compile_all(self.toolchain(language), list(new.values()), harness_of(language).options)
+        self._built.update(zip(new, built, strict=True))
+        return {index: self._built[key] for index, key in keys.items()}

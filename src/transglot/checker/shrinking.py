@@ -81,6 +81,8 @@ def _simpler(value: Value, type_: Type) -> Iterator[Value]:
     match value, type_:
         case _, types.OptionalOf(item):
             yield from _simpler(value, item)
+        case _, types.Opaque():
+            return
         case bool(), _:
             yield False
         case int(), _:

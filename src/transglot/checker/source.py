@@ -2,17 +2,18 @@
 
 import heapq
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from transglot.checker.binding import Binding, fits
 from transglot.checker.exploring import Evidence, Exploration, call_of, maker_for
 from transglot.checker.inputs import Input
 from transglot.checker.scheduling import Task, pause, run
-from transglot.checker.subject import Built, Subject
+from transglot.checker.subject import Built, Subject, built_from, error_of
 from transglot.ir import types
 from transglot.ir.types import Type
-from transglot.languages.harness import Probing
+from transglot.languages.harness import Driven, Harness, Probing
 from transglot.languages.running import CompileError
 from transglot.languages.wire import End
 
@@ -22,16 +23,16 @@ _TRIAL_INPUTS, _MOST_TRIALS, _MOST_COMBINATIONS = 16, 12, 4096
 
 
 @dataclass(frozen=True)
-class _Trial:
+class Trial:
     returned: int
     type_errors: int
     probes: int
 
-    def rivals(self, best: "_Trial") -> bool:
+    def rivals(self, best: "Trial") -> bool:
         """Few inputs are tried, so only a clear lead overrules the order of the guesses."""
         return self.runs_like(best) and self.probes + 1 >= 0.7 * best.probes
 
-    def runs_like(self, best: "_Trial") -> bool:
+    def runs_like(self, best: "Trial") -> bool:
         return self.returned > 0 and self.type_errors <= best.type_errors + 2
 
 
@@ -43,30 +44,30 @@ class Source:
         self.built: Built
         self.types: Types = ()
         self._guesses: list[Types] = []
-        self._trials: dict[Types, _Trial] = {}
+        self._trials: dict[Types, Trial] = {}
         self._evidence: dict[Types, Evidence | None] = {}
 
     def prepare(self) -> Task[None]:
         subject = self.subject
-        if subject.obstacle:
-            self.obstacle = f"the source was not run: {subject.obstacle}"
-            return
         parameters = subject.signature.parameters
-        built = yield from subject.build(Probing.FULL, len(parameters))
-        if isinstance(built, CompileError):
-            # Probes inside expressions can upset code that the grammar misreads.
-            built = yield from subject.build(Probing.BRANCHES, len(parameters))
-        if isinstance(built, CompileError) or built.flaw:
-            message = built.message if isinstance(built, CompileError) else built.flaw
-            self.obstacle = f"the source does not compile on its own: {first_line(message)}"
+        choices = [[each for each in one.guesses or (one.type,) if _is_plain(each)] for one in parameters]
+        needs = "it takes *args" * subject.signature.is_variadic or "it works on objects" * (not all(choices))
+        if obstacle := subject.obstacle or needs:
+            self.obstacle = f"the source was not run: {obstacle}"
             return
+        drive = partial(subject.harness.drive, subject.routine, arity=len(parameters))
+        built = yield from probed(subject.harness, drive, Probing.FULL)
+        if error := error_of(built):
+            self.obstacle = f"the source does not compile on its own: {first_line(error.message)}"
+            return
+        assert isinstance(built, Built)
         self.built = built
-        self._guesses = _likeliest([parameter.guesses or (parameter.type,) for parameter in parameters])
+        self._guesses = likeliest(choices)
         self.types = self._guesses[0]
 
     def evidence_for(self, binding: Binding) -> Task[Evidence]:
         """Types that the source leaves open are the translation's, if the source runs well with those."""
-        declared = {origin: _without_widths(binding.target[index].type) for origin, index in binding.pairs()}
+        declared = {origin: without_widths(binding.target[index].type) for origin, index in binding.pairs()}
         # No trial is needed where reading the source and the translation's author came to the same types.
         if len(self._guesses) > 1 and any(self.types[origin] != hint for origin, hint in declared.items()):
             yield from self.settle_types()
@@ -85,15 +86,13 @@ class Source:
 
     def settle_types(self) -> Task[None]:
         yield from self._try([each for each in self._guesses if each not in self._trials])
-        trials = [self._trials[each] for each in self._guesses]
-        best = max(trials, key=lambda trial: (trial.returned > 0, -(trial.type_errors // 3), trial.probes))
-        self.types = next((each for each in self._guesses if self._trials[each].rivals(best)), self.types)
+        self.types = best_guess({each: self._trials[each] for each in self._guesses})
 
     def _hinted(self, binding: Binding) -> Types:
         hinted, signature = list(self.types), self.subject.signature
         for origin, index in binding.pairs():
             parameter, declared = signature.parameters[origin], binding.target[index].type
-            hint = _without_widths(declared)
+            hint = without_widths(declared)
             if not parameter.guesses or not all(
                 fits(example[origin], hint) for example in signature.examples
             ):
@@ -122,7 +121,29 @@ class Source:
             returned = [outcome for outcome in own if outcome.end is End.RETURNED]
             type_errors = sum(outcome.error_name in self.subject.harness.type_errors for outcome in own)
             probes = {probe for outcome in returned for probe in outcome.probes}
-            self._trials[each] = _Trial(len(returned), type_errors, len(probes))
+            self._trials[each] = Trial(len(returned), type_errors, len(probes))
+
+
+def probed(
+    harness: Harness, drive: Callable[[Probing], Driven | CompileError], probing: Probing
+) -> Task[Built | CompileError]:
+    built = yield from built_from(harness, drive(probing))
+    if isinstance(built, CompileError) and probing is Probing.FULL and not built.is_drivers:
+        # Probes inside expressions can upset code that the grammar misreads.
+        built = yield from built_from(harness, drive(Probing.BRANCHES))
+    return built
+
+
+def best_guess(trials: Mapping[Types, Trial]) -> Types:
+    """The first that does about as well as any."""
+    best = max(
+        trials.values(), key=lambda trial: (trial.returned > 0, -(trial.type_errors // 3), trial.probes)
+    )
+    return next((guess for guess, trial in trials.items() if trial.rivals(best)), next(iter(trials)))
+
+
+def _is_plain(type_: Type) -> bool:
+    return not any(isinstance(inner, types.Opaque) for inner in types.nested_types(type_))
 
 
 def first_line(message: str) -> str:
@@ -132,7 +153,7 @@ def first_line(message: str) -> str:
     return (line.partition("error: ")[2] or line).strip()
 
 
-def _likeliest(choices: Sequence[Sequence[Type]]) -> list[Types]:
+def likeliest(choices: Sequence[Sequence[Type]]) -> list[Types]:
     """The combinations that stray least from the first guesses, and those that stray all in step."""
     ranks = itertools.islice(itertools.product(*(range(len(each)) for each in choices)), _MOST_COMBINATIONS)
     in_step = [tuple(min(rank, len(each) - 1) for each in choices) for rank in (1, 2)]
@@ -140,16 +161,16 @@ def _likeliest(choices: Sequence[Sequence[Type]]) -> list[Types]:
     return [tuple(each[rank] for each, rank in zip(choices, picked, strict=True)) for picked in chosen]
 
 
-def _without_widths(type_: Type) -> Type:
+def without_widths(type_: Type) -> Type:
     match type_:
         case types.Int() | types.Float():
             return type(type_)()
         case types.ListOf(item) | types.SetOf(item) | types.OptionalOf(item):
-            return type(type_)(_without_widths(item))
+            return type(type_)(without_widths(item))
         case types.MapOf(key, item):
-            return types.MapOf(_without_widths(key), _without_widths(item))
+            return types.MapOf(without_widths(key), without_widths(item))
         case types.TupleOf(items):
-            return types.TupleOf(tuple(map(_without_widths, items)))
+            return types.TupleOf(tuple(map(without_widths, items)))
     return type_
 
 

@@ -1,13 +1,14 @@
 """One side of a check: a function, with what can be told from reading it and all that it uses."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from transglot.checker.scheduling import Task, build
 from transglot.ir import types
-from transglot.languages.harness import Harness, Part, Probing, Routine, Signature, has_state, variables_of
+from transglot.languages.harness import Driven, Harness, Marks, Probing
+from transglot.languages.outline import Entry, Part, Routine, Signature, has_state, variables_of
 from transglot.languages.running import CompileError, Program
 from transglot.syntax import Kind, Token
 from transglot.syntax.literals import read_number
@@ -33,31 +34,44 @@ class Constants:
             ),
         )
 
+    def __or__(self, other: "Constants") -> "Constants":
+        return Constants(
+            tuple(dict.fromkeys(self.integers + other.integers)),
+            tuple(dict.fromkeys(self.reals + other.reals)),
+            tuple(dict.fromkeys(self.texts + other.texts)),
+        )
+
 
 @dataclass(frozen=True)
 class Built:
     program: Program
-    branches: Mapping[int, int]
+    marks: Mapping[Routine | None, Marks]
     probes: int
-    flaw: str
+    flaw: CompileError | None
 
 
-@dataclass(frozen=True, eq=False)
-class Subject:
-    harness: Harness
-    routine: Routine
+def built_from(harness: Harness, driven: Driven | CompileError) -> Task[Built | CompileError]:
+    if isinstance(driven, CompileError):
+        return driven
+    program = yield from build(harness.syntax.name, driven.unit)
+    if isinstance(program, CompileError):
+        return driven.traced(program)
+    return Built(program, driven.marks, driven.probes, driven.flaw)
+
+
+def error_of(built: Built | CompileError) -> CompileError | None:
+    return built if isinstance(built, CompileError) else built.flaw
+
+
+class Reading:
+    """What the words of some parts say."""
+
+    def __init__(self, harness: Harness, parts: Iterable[Part]) -> None:
+        self.harness, self.parts = harness, list(parts)
 
     @property
     def language(self) -> str:
         return self.harness.syntax.name
-
-    @cached_property
-    def signature(self) -> Signature:
-        return self.harness.signature(self.routine)
-
-    @cached_property
-    def parts(self) -> list[Part]:
-        return self.harness.needs(self.routine)
 
     @cached_property
     def variables(self) -> list[str]:
@@ -68,18 +82,12 @@ class Subject:
         return has_state(self.parts)
 
     @cached_property
-    def obstacle(self) -> str:
-        """Why running the function would prove nothing, or "" if it would."""
-        for phrase, pattern in self.harness.outside_world.items():
-            if pattern.search(self._words):
-                return f"it {phrase}"
-        for parameter in self.signature.parameters:
-            for type_ in types.nested_types(parameter.type):
-                if isinstance(type_, types.Opaque | types.Void):
-                    return f"the checker cannot make values of {type_} for `{parameter.name}`"
-        return self.signature.obstacle
+    def outside_world(self) -> list[str]:
+        return [
+            phrase for phrase, pattern in self.harness.outside_world.items() if pattern.search(self._words)
+        ]
 
-    @property
+    @cached_property
     def may_show_hash_order(self) -> bool:
         return self.harness.hash_order.search(self._words) is not None
 
@@ -89,12 +97,12 @@ class Subject:
         return pattern is not None and pattern.search(self._words) is not None
 
     def mentions(self, name: str) -> bool:
-        return name in self._words.split()
+        return f" {name} " in f" {self._words} "
 
     @cached_property
     def constants(self) -> Constants:
         numbers, texts = [], []
-        for token in self._tokens:
+        for token in self.tokens:
             if token.kind is Kind.NUMBER and (number := read_number(token.text)):
                 numbers.append(float(number.digits) if number.is_real else int(number.digits, 0))
             elif token.kind in (Kind.STRING, Kind.CHARACTER):
@@ -110,22 +118,58 @@ class Subject:
             ),
         )
 
-    def build(self, probing: Probing, arity: int | None) -> Task[Built | CompileError]:
-        driven = self.harness.drive(self.routine, probing, arity)
-        if isinstance(driven, CompileError):
-            return driven
-        program = yield from build(self.language, driven.unit)
-        return (
-            program
-            if isinstance(program, CompileError)
-            else Built(program, driven.branches, driven.probes, driven.flaw)
-        )
-
     @cached_property
-    def _tokens(self) -> list[Token]:
-        return self.harness.syntax.tokens(self.harness.text(self.parts))
+    def tokens(self) -> list[Token]:
+        return [token for part in self.parts for token in part.file.tokens(part)]
 
     @cached_property
     def _words(self) -> str:
         hidden = (Kind.STRING, Kind.CHARACTER, Kind.COMMENT)
-        return " ".join("''" if token.kind in hidden else token.text for token in self._tokens)
+        return " ".join("''" if token.kind in hidden else token.text for token in self.tokens)
+
+
+class Side(Reading):
+    """Anything that a driver can call."""
+
+    def __init__(self, entry: Entry) -> None:
+        super().__init__(entry.part.file, entry.part.file.used_by(entry.part))
+        self.entry = entry
+
+    @property
+    def signature(self) -> Signature:
+        return self.entry.signature
+
+    @property
+    def is_main(self) -> bool:
+        return self.entry.routine is not None and self.entry.routine.is_main
+
+    @cached_property
+    def obstacle(self) -> str:
+        """Why calling it would prove nothing, or "" if it would."""
+        found = (*(f"it {phrase}" for phrase in self.outside_world), *(part.obstacle for part in self.parts))
+        return next(filter(None, found), self.signature.obstacle)
+
+
+class Subject(Side):
+    """A function that is called alone, with plain values."""
+
+    def __init__(self, harness: Harness, routine: Routine) -> None:
+        super().__init__(harness.entry(routine))
+        self.routine = routine
+
+    @cached_property
+    def obstacle(self) -> str:
+        unmade = (
+            f"the checker cannot make values of {type_} for `{parameter.name}`"
+            for parameter in self.signature.parameters
+            for type_ in types.nested_types(parameter.type)
+            if isinstance(type_, types.Opaque | types.Void)
+        )
+        needs_object = "it works on an object" * (not self.entry.stands_alone)
+        return super().obstacle or needs_object or next(unmade, "")
+
+    def build(self, probing: Probing, arity: int | None) -> Task[Built | CompileError]:
+        return built_from(self.harness, self.harness.drive(self.routine, probing, arity))
+
+    def branches(self, built: Built) -> Mapping[int, int]:
+        return built.marks.get(self.routine, Marks()).branches

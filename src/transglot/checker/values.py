@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from transglot.languages.wire import Entries, Members, Unreadable, Value
+from transglot.languages.wire import Constant, Cycle, Entries, Instance, Members, Unreadable, Value
 from transglot.syntax.literals import quote
 
 ORDINARY = 10_000
 """Up to this size, every number is an input that a translation must get right."""
 _LONGEST_SHOWN = 300
-_CONTAINERS = (list, tuple, Members, Entries)
+_CONTAINERS = (list, tuple, Members, Entries, Instance)
 
 
 def children(value: Value) -> Sequence[Value]:
@@ -19,6 +19,8 @@ def children(value: Value) -> Sequence[Value]:
             return items
         case Entries(pairs):
             return pairs
+        case Instance(_, fields):
+            return list(fields.values())
     return ()
 
 
@@ -72,6 +74,17 @@ def _written(value: Value) -> str:
             return f"{{{', '.join(map(_written, items))}}}"
         case Entries(pairs):
             return f"{{{', '.join(f'{_written(key)}: {_written(item)}' for key, item in pairs)}}}"
+        case Instance(name, fields):
+            return (
+                name
+                + "("
+                + ", ".join(f"{key.strip('_')}={_written(item)}" for key, item in fields.items())
+                + ")"
+            )
+        case Constant(name):
+            return name
+        case Cycle():
+            return "..."
         case Unreadable(what):
             return f"<{what}>"
     return repr(value)

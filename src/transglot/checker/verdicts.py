@@ -5,6 +5,8 @@ from typing import Literal
 import msgspec
 
 Status = Literal["verified", "unchecked", "mismatch", "untranslated"]
+SAMPLES = "<stdin>"
+"""The key in a verdict's `range` that says the function took part in runs of programs that agreed."""
 
 
 class Counterexample(msgspec.Struct, frozen=True):
@@ -22,7 +24,7 @@ class Coverage(msgspec.Struct, frozen=True):
     branches: int
 
 
-class Grounds(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
+class Grounds(msgspec.Struct, omit_defaults=True, kw_only=True):
     """What a status rests on."""
 
     inputs: int = 0
@@ -39,7 +41,7 @@ class Grounds(msgspec.Struct, frozen=True, omit_defaults=True, kw_only=True):
     """The qualified name of the callee at fault, when that is why this function is `unchecked`."""
 
 
-class Verdict(Grounds, frozen=True):
+class Verdict(Grounds):
     status: Status
     reason: str = ""
     """One line on why the status is not `verified`."""

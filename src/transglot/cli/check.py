@@ -1,12 +1,13 @@
 """`transglot check`."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from transglot.cli.check_options import NoSandbox, ReportPath, Strict
+from transglot.cli.check_options import NoSandbox, ReportPath, StdinFiles, Strict
 from transglot.cli.console import progress_bars
 
 if TYPE_CHECKING:
@@ -19,20 +20,24 @@ _ENTRY_POINTS = ("main", "<module>")
 def command(
     source: Annotated[Path, typer.Argument(help="The original: a file, or a folder.")],
     translation: Annotated[Path, typer.Argument(help="Its translation: a file, or a folder.")],
+    stdin: StdinFiles = None,
     strict: Strict = False,
     no_sandbox: NoSandbox = False,
     report: ReportPath = None,
 ) -> None:
-    """Run a translation against its source, function by function.
+    """Run a translation against its source, function by function, and as a program.
 
     Exit code: 0 they agree, 1 they differ, 2 wrong call, 3 something could not be checked.
     """
     from transglot.api.checking import check_files, pair_files
+    from transglot.files import read_source
 
-    pairs = pair_files(source, translation)
+    samples = [read_source(path) for path in stdin or ()]
     with progress_bars() as bars:
-        bar = bars.add_task("Checking", total=len(pairs))
-        result = check_files(pairs, sandbox=not no_sandbox, progress=lambda files: bars.advance(bar, files))
+        bar = bars.add_task("Checking", total=len(pair_files(source, translation)))
+        result = check_files(
+            source, translation, stdin=samples, sandbox=not no_sandbox, progress=partial(bars.advance, bar)
+        )
     for file in result.files:
         if file.functions or file.error:
             typer.echo("\n".join(_table(file)) + "\n")
@@ -42,7 +47,7 @@ def command(
     )
     if report:
         result.write(report)
-    raise typer.Exit(_exit_code(result, strict))
+    raise typer.Exit(_exit_code(result, strict, has_samples=bool(samples)))
 
 
 def _table(file: "FileReport") -> Iterator[str]:
@@ -69,12 +74,21 @@ def _details(function: "FunctionReport") -> Iterator[str]:
     yield from (f"note: {note}" for note in function.notes)
 
 
-def _exit_code(report: "Report", strict: bool) -> int:
-    counts = report.counts()
-    open_ = [function for function in report.functions() if function.status != "verified"]
-    if counts["mismatch"]:
+def _exit_code(report: "Report", strict: bool, has_samples: bool) -> int:
+    from transglot.checker.verdicts import SAMPLES
+
+    if report.counts()["mismatch"]:
         return _DIFFER
-    # Example code beside the functions is seldom ported line by line, so only `--strict` insists on it.
-    is_incomplete = any(strict or function.name.rpartition(".")[2] not in _ENTRY_POINTS for function in open_)
+    open_ = [function for function in report.functions() if function.status != "verified"]
+    has_run = any(SAMPLES in function.range for function in report.functions())
+    entries = [
+        function for function in report.functions() if function.name.rpartition(".")[2] in _ENTRY_POINTS
+    ]
+    if has_samples and entries and not strict:
+        # Samples ask about the programs, whose functions need not have been ported one by one.
+        open_ = [function for function in entries if SAMPLES not in function.range]
+    elif not strict:
+        # Example code beside the functions is seldom ported line by line, so only `--strict` insists on it.
+        open_ = [function for function in open_ if function not in entries and SAMPLES not in function.range]
     has_errors = any(file.error for file in report.files)
-    return _NOT_CHECKED if is_incomplete or has_errors or not counts["verified"] else _AGREE
+    return _NOT_CHECKED if open_ or has_errors or not (has_run or report.counts()["verified"]) else _AGREE

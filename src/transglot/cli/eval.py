@@ -72,9 +72,7 @@ def command(
     ] = None,
     check: Annotated[
         bool,
-        typer.Option(
-            help="Scripts: also score the checker. Programs: check while translating. Takes several times as long."
-        ),
+        typer.Option(help="Scripts: also score the checker. Programs: check while translating. Far slower."),
     ] = True,
     report: ReportPath = None,
     no_sandbox: NoSandbox = False,

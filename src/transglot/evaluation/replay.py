@@ -21,8 +21,9 @@ from transglot.evaluation.benchmark import FILLED, GOLD, Pair, Script
 from transglot.evaluation.candidate import bare_function
 from transglot.evaluation.script_inputs import script_inputs
 from transglot.ir import types
-from transglot.languages.harness import Parameter, Probing
+from transglot.languages.harness import Probing
 from transglot.languages.harnesses import harness_of
+from transglot.languages.outline import Parameter
 from transglot.languages.running import CompileError
 from transglot.languages.wire import Call, End, Unreadable, Value
 from transglot.sandbox import Sandbox

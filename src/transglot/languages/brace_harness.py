@@ -1,53 +1,32 @@
-"""What the harnesses of the languages with braces share: editing a file's text, and probing its branches.
+"""What the harnesses of the languages with braces share: cutting a file's text into its parts."""
 
-Edits never add or remove a line, so a compiler's messages point into the user's file.
-"""
-
-from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
-from typing import ClassVar, NamedTuple
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
 
 from tree_sitter import Node
 
-from transglot.languages.harness import Harness, Part, Probing, Routine
-from transglot.syntax import Kind
-from transglot.syntax.trees import text_of, walk, without_parentheses
+from transglot.languages.brace_edits import Edit, Listing, apply_edits
+from transglot.languages.harness import Harness
+from transglot.languages.outline import Part, Routine
+from transglot.syntax import Kind, Token
+from transglot.syntax.trees import text_of, walk
 
-_LOOPS = frozenset({"for_statement", "while_statement", "do_statement"})
-_DECISIONS = _LOOPS | {"if_statement", "ternary_expression", "conditional_expression"}
-_COMPARISONS = frozenset({"==", "!=", "<", "<=", ">", ">="})
-_JUNCTIONS = frozenset({"&&", "||", "and", "or"})
 _UNUSED = "\0"
+_BLANK = re.compile(rb"(?:\s|//[^\n]*|/\*.*?\*/)*+", re.S)
 
 
-class Edit(NamedTuple):
+class _Stretch(NamedTuple):
+    """Text that belongs to one part and to none inside it, or with None, to the file."""
+
     start: int
     end: int
-    text: str
-    order: int = 0
-    """Among edits at one place, the lowest comes first."""
-
-
-def apply_edits(code: bytes, edits: Iterable[Edit]) -> str:
-    """Apply edits, skipping those that lie inside the text which another replaces."""
-    pieces, at = [], 0
-    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end > edit.start, -edit.end, edit.order)):
-        if edit.start >= at:
-            pieces += [
-                code[at : edit.start],
-                edit.text.encode(),
-                b"\n" * code.count(b"\n", edit.start, edit.end),
-            ]
-            at = edit.end
-    return b"".join([*pieces, code[at:]]).decode()
-
-
-def operator_of(node: Node) -> str:
-    return text_of(node.child_by_field_name("operator"))
-
-
-def is_constant(node: Node) -> bool:
-    return not any(part.type in ("identifier", "this") for part in walk(node))
+    part: Part | None
 
 
 def assigned_names(root: Node) -> set[str]:
@@ -57,134 +36,110 @@ def assigned_names(root: Node) -> set[str]:
         for node in walk(root)
         if node.type in ("assignment_expression", "update_expression", "pointer_expression")
     )
-    return {text_of(node) for target in targets for node in walk(target) if node.type == "identifier"}
-
-
-class Prober:
-    """Collects the edits that make functions report which way they went. `hit` names a function that
-    takes a probe's number, counts a step and returns true. Probe 0 only counts the step."""
-
-    def __init__(self, hit: str) -> None:
-        self.edits: list[Edit] = []
-        self.branches: dict[int, int] = {}
-        self.in_own_function = False
-        self._hit = hit
-        self.count = 0
-
-    def surround(self, node: Node, before: str, after: str) -> None:
-        # Nodes come outermost first, so later openings go inside earlier ones, and closings mirror them.
-        order = len(self.edits) + 1
-        self.edits.append(Edit(node.start_byte, node.start_byte, before, order))
-        self.edits.append(Edit(node.end_byte, node.end_byte, after, -order))
-
-    def probe(self, node: Node, is_branch: bool = True) -> str:
-        self.count += 1
-        if is_branch and self.in_own_function:
-            self.branches[self.count] = node.start_point.row + 1
-        return f"{self._hit}({self.count})"
-
-    def condition(self, node: Node, is_branch: bool) -> None:
-        # Unlike a call around it, this form keeps what Java knows about assigned variables.
-        self.surround(
-            node, "((", f") && {self.probe(node, is_branch)} || {self.probe(node, is_branch)} && false)"
-        )
-
-    def after(self, node: Node, statement: str) -> None:
-        self.edits.append(Edit(node.end_byte, node.end_byte, f" {statement}; "))
-
-    @property
-    def step(self) -> str:
-        return f"{self._hit}(0)"
+    kinds = ("identifier", "field_identifier")
+    return {text_of(node) for target in targets for node in walk(target) if node.type in kinds}
 
 
 class BraceHarness(Harness):
-    hit: ClassVar[str]
-    each_loop: ClassVar[str]
-
     code: bytes
+    root: Node
     owners: frozenset[str]
     """The names of the file's classes and namespaces."""
 
-    @abstractmethod
-    def can_wrap(self, condition: Node) -> bool:
-        """Whether a condition means the same inside a larger expression."""
-
-    @abstractmethod
-    def probe_more(self, node: Node, prober: Prober, probing: Probing) -> None:
-        """Probe what only this language has."""
-
-    def text(self, parts: Sequence[Part], edits: Iterable[Edit] = ()) -> str:
-        kept = set(parts)
-        cuts = [Edit(part.start, part.end, "") for part in self.parts if part not in kept]
-        return apply_edits(self.code, [*cuts, *edits])
-
-    def names_used(self, nodes: Sequence[Node]) -> frozenset[str]:
-        tokens = [token for node in nodes for token in self.syntax.tokens_of(node)]
-        names = {token.text for token in tokens if token.kind is Kind.FREE}
+    def part_of(
+        self, node: Node, names: Iterable[str], parent: Part | None, without: Sequence[Node] = ()
+    ) -> Part:
+        """`without` are the nodes inside it that become parts of their own."""
+        edges = [edge for inner in without for edge in (inner.start_byte, inner.end_byte)]
+        tokens = [token for token in self.syntax.tokens_of(node) if bisect_right(edges, token.start) % 2 == 0]
+        uses = self.hidden_uses(node, tokens) | {
+            token.text
+            for token in tokens
+            if token.kind is Kind.FREE or bisect_right(edges, token.declared_at) % 2
+        }
+        members = frozenset(token.text for token in tokens if token.kind is Kind.MEMBER)
         # `items.add` means no `add` of this file, but `this.add` and `Util.add` may.
-        if names & self.owners or any(token.text == "this" for token in tokens):
-            names |= {token.text for token in tokens if token.kind is Kind.MEMBER}
-        return frozenset(names)
+        if uses & self.owners or any(token.text == "this" for token in tokens):
+            uses |= members
+        return Part(self, frozenset(names), frozenset(uses), node.start_byte, node.end_byte, parent, members)
 
-    def function_part(self, node: Node, name: Node, parent: Part | None, remembers: bool = False) -> Part:
-        own = text_of(name).split("::")
+    def hidden_uses(self, node: Node, tokens: Sequence[Token]) -> set[str]:
+        """Names that the analysis of scopes takes for members or locals."""
+        return set()
+
+    def function_part(self, node: Node, name: Node, parent: Part | None) -> Part:
+        own = text_of(name).rpartition("::")[2].strip()
+        part = self.part_of(node, [own], parent)
         # A call of its own name may mean another overload.
-        repeats = sum(part.text == name.text and part.type == name.type for part in walk(node)) > 1
-        uses = self.names_used([node]) | frozenset(own if repeats else own[:-1])
-        return Part(frozenset(own), uses, node.start_byte, node.end_byte, parent, remembers=remembers)
+        repeats = sum(text_of(inner) == own for inner in walk(node) if not inner.child_count) > 1
+        return replace(part, uses=part.uses | {own}) if repeats else part
 
-    def innermost_part(self, node: Node) -> Part:
-        around = (part for part in self.parts if part.start <= node.start_byte and node.end_byte <= part.end)
-        stray = Part(frozenset({_UNUSED}), self.names_used([node]), node.start_byte, node.end_byte)
-        return min(around, key=lambda part: part.end - part.start, default=stray)
+    def part_around(self, node: Node) -> Part:
+        stretch = self._stretch_at(node.start_byte)
+        return stretch.part or self.part_of(node, [_UNUSED], None)
 
-    def probes(self, routine: Routine, probing: Probing) -> Prober:
-        prober = Prober(self.hit)
-        if probing is not Probing.NONE:
-            needed = set(self.needs(routine))
-            for other in (other for other in self.routines if other.part in needed):
-                prober.in_own_function = other is routine
-                self._probe_function(other.function.node, prober, probing)
-        return prober
+    def tokens(self, part: Part) -> Sequence[Token]:
+        return self._tokens.get(part, ())
 
-    def _probe_function(self, function: Node, prober: Prober, probing: Probing) -> None:
-        body = function.child_by_field_name("body")
-        assert body is not None
-        if body.child_count and body.children[0].type == "{" and function.type != "constructor_declaration":
-            prober.after(body.children[0], prober.step)
-        probed: set[Node] = set()
-        for node in walk(body):
-            for condition, is_branch in self._conditions(node, prober, probing):
-                if condition not in probed:
-                    probed.add(condition)
-                    prober.condition(condition, is_branch)
-            inner = node.child_by_field_name("body")
-            if inner and node.type == self.each_loop:
-                prober.surround(inner, f"{{ {prober.probe(node)}; ", " }")
-            elif inner and node.type == "catch_clause":
-                prober.after(inner.children[0], prober.probe(node))
-            self.probe_more(node, prober, probing)
+    def assigned_in(self, routine: Routine) -> Collection[str]:
+        return assigned_names(routine.function.node)
 
-    def _conditions(self, node: Node, prober: Prober, probing: Probing) -> Iterator[tuple[Node, bool]]:
-        if node.type in _DECISIONS:
-            condition = node.child_by_field_name("condition")
-            if condition and condition.type == "condition_clause":
-                condition = condition.child_by_field_name("value")
-            if condition and self._is_open(condition):
-                yield without_parentheses(condition), True
-            elif node.type in _LOOPS and (body := node.child_by_field_name("body")):
-                prober.surround(body, f"{{ {prober.step}; ", " }")
-        elif probing is Probing.FULL and node.type == "binary_expression" and self._is_open(node):
-            if operator_of(node) in _COMPARISONS:
-                yield node, False
-            elif operator_of(node) in _JUNCTIONS:
-                # The right operand of a chain is enough to tell its cases apart, and comparisons come later.
-                right = node.children[-1]
-                if operator_of(without_parentheses(right)) not in _COMPARISONS and self._is_open(right):
-                    yield right, False
+    def copy_into(
+        self, listing: Listing, parts: Iterable[Part], edits: Iterable[Edit], added: Mapping[int, str]
+    ) -> None:
+        """The file with only these of its parts. What is `added` at an offset gets a line of its own."""
+        ordered, cuts = sorted(edits, key=lambda edit: edit.start), sorted(added)
+        starts = [edit.start for edit in ordered]
+        for stretch in sorted(each for part in (None, *parts) for each in self._stretches_of.get(part, ())):
+            inside = cuts[bisect_left(cuts, stretch.start) : bisect_left(cuts, stretch.end)]
+            for start, end in pairwise(sorted({stretch.start, *inside, stretch.end})):
+                if start in added:
+                    listing.add(added[start])
+                own = ordered[bisect_left(starts, start) : bisect_left(starts, end)]
+                line = bisect_left(self._line_ends, start) + 1
+                listing.copy(apply_edits(self.code, own, start, end), self.path, line)
 
-    def _is_open(self, condition: Node) -> bool:
-        return not is_constant(condition) and not condition.has_error and self.can_wrap(condition)
+    def _stretch_at(self, offset: int) -> _Stretch:
+        return self._stretches[bisect_right(self._stretches, offset, key=lambda each: each.start) - 1]
+
+    @cached_property
+    def _stretches(self) -> list[_Stretch]:
+        stretches, around, at = [], list[Part](), 0
+        for part in [*sorted(self.parts, key=lambda part: (part.start, -part.end)), None]:
+            start = part.start if part else len(self.code)
+            while around and around[-1].end <= start:
+                stretches.append(_Stretch(at, at := around[-1].end, around.pop()))
+            stretches.append(_Stretch(at, at := start, around[-1] if around else None))
+            around += [part] if part else []
+        return [stretch for stretch in stretches if stretch.start < stretch.end]
+
+    @cached_property
+    def _stretches_of(self) -> dict[Part | None, list[_Stretch]]:
+        index = defaultdict(list)
+        for stretch in self._stretches:
+            if not _BLANK.fullmatch(self.code, stretch.start, stretch.end):
+                index[stretch.part].append(stretch)
+        return index
+
+    @cached_property
+    def _tokens(self) -> dict[Part | None, list[Token]]:
+        index = defaultdict(list)
+        for token in self.syntax.tokens_of(self.root):
+            if token.start >= 0:
+                index[self._stretch_at(token.start).part].append(token)
+        return index
+
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        return [match.start() for match in re.finditer(b"\n", self.code)]
+
+
+def by_file(parts: Iterable[Part]) -> dict[BraceHarness, list[Part]]:
+    index = defaultdict(list)
+    for part in parts:
+        assert isinstance(part.file, BraceHarness)
+        index[part.file].append(part)
+    return index
 
 
 def split_generic(spelling: str) -> tuple[str, list[str]]:

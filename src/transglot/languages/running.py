@@ -9,14 +9,25 @@
 Programs live in the sandbox's scratch space until it closes, so a long loop opens a sandbox for each batch.
 """
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
 
 from transglot.diagnostics import UsageError
 from transglot.sandbox import MB, Command, Limits, RunResult, Sandbox
+from transglot.sandbox.command import decode_output
+
+_DIAGNOSTIC = re.compile(r"(?m)^([^\s:]+):(\d+)(?::\d+)?: +(?:fatal )?(error|required from)")
+_LARGEST_FILE = 1 << 20
+
+Place = tuple[str, int]
+"""A file and a line."""
+DRIVER = "<driver>"
+"""The path of code that a harness adds. Its line is the number of the entry that it serves, or -1."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +75,25 @@ class CompileError:
     """A unit that did not compile, with what the compiler said."""
 
     message: str
+    places: tuple[Place, ...] = ()
+    """Of its errors, as far as the message tells."""
+
+    @property
+    def is_drivers(self) -> bool:
+        return bool(self.places) and all(path == DRIVER for path, _ in self.places)
+
+    @classmethod
+    def read(cls, message: str, own_files: Collection[str]) -> "CompileError":
+        """An error inside a library's template lies where the unit's own code last led into it."""
+        places, led_from = [], None
+        for name, line, kind in _DIAGNOSTIC.findall(message):
+            place = (name, int(line)) if name in own_files else None
+            if kind == "required from":
+                led_from = led_from or place
+            else:
+                places += [found] if (found := place or led_from) else []
+                led_from = None
+        return cls(message, tuple(places))
 
 
 @dataclass(frozen=True)
@@ -74,6 +104,8 @@ class Job:
     arguments: Sequence[str] = ()
     stdin: str = ""
     limits: Limits = field(default_factory=Limits)
+    keeps_files: bool = False
+    """The result will hold the start of each file that the program leaves in its folder."""
 
     @property
     def stdin_bytes(self) -> bytes:
@@ -86,6 +118,7 @@ class Toolchain(ABC):
     Constructing one raises `Unavailable`, saying what to install, if the compiler is missing.
     """
 
+    suffix: ClassVar[str]
     empty_program: ClassVar[str]
     """The least unit that compiles and runs."""
     optimising_flags: ClassVar[tuple[str, ...]] = ()
@@ -109,11 +142,17 @@ class Toolchain(ABC):
 
         The compiler starts once for the batch, so pass as many units as there are.
         """
-        return self._compile(units, options or BuildOptions()) if units else []
+        built = self._compile(units, options or BuildOptions()) if units else []
+        return [
+            each if isinstance(each, Program) else CompileError.read(each.message, unit.sources(self.suffix))
+            for unit, each in zip(units, built, strict=True)
+        ]
 
     def run(self, job: Job) -> RunResult:
         """Run one job in a process of its own."""
-        return self.sandbox.run(self._command(job, self.sandbox.new_folder()))
+        folder = self.sandbox.new_folder()
+        result = self.sandbox.run(self._command(job, folder))
+        return replace(result, files=_files_in(folder)) if job.keeps_files else result
 
     def run_all(self, jobs: Sequence[Job]) -> list[RunResult]:
         """Run jobs in order, as cheaply as the language allows. A bad job never costs the others."""
@@ -137,3 +176,13 @@ def write_files(folder: Path, files: Mapping[str, str]) -> None:
             raise UsageError(f"the file name {name!r} leads out of the program's folder")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8", errors="backslashreplace")
+
+
+def _files_in(folder: Path) -> dict[str, str]:
+    files = {}
+    for path in sorted(folder.rglob("*")):
+        with suppress(OSError):  # A folder, or a file that the program has made unreadable.
+            if path.is_file() and not path.is_symlink():
+                with path.open("rb") as file:
+                    files[path.relative_to(folder).as_posix()] = decode_output(file.read(_LARGEST_FILE))
+    return files

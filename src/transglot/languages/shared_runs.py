@@ -27,7 +27,9 @@ class SharingToolchain(Toolchain):
     def run_all(self, jobs: Sequence[Job]) -> list[RunResult]:
         """Neighbouring jobs with equal limits share a host."""
         results: list[RunResult] = []
-        for (alone, _), group in groupby(jobs, lambda job: (job.program.needs_own_process, job.limits)):
+        for (alone, _), group in groupby(
+            jobs, lambda job: (job.program.needs_own_process or job.keeps_files, job.limits)
+        ):
             pending = list(group)
             while pending:
                 shared = [] if alone or len(pending) == 1 else self._run_hosted(pending[:_JOBS_PER_HOST])

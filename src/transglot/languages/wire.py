@@ -1,18 +1,26 @@
-"""How the checker talks to the driver that each language wraps around a function.
+"""How the checker talks to the driver that each language wraps around the code under check.
 
-A driver reads one call from each line of its input:
+A driver has a list of entries: functions, constructors, methods. It reads one call from each line:
 
-    STEPS MILLISECONDS TIMES COUNT ARGUMENT...
+    STEPS MILLISECONDS TIMES ENTRY SLOT FILL COUNT ARGUMENT...
 
-An argument is one word, or a word and its items: `n` (null), `b1`, `i-5`, `f0.5`, `sHEX` (UTF-8), and with
-a count `l` (list), `t` (tuple), `e` (set) and `m` (map: key, value, key...). A call starts from fresh
-globals and invokes the function TIMES times, to show what it remembers. With TIMES 0 it invokes it once, on
-the globals as the call before left them.
+An argument is one word, or a word and its items: `n` (null), `b1`, `i-5`, `f0.5`, `sHEX` (UTF-8), `r2` (the
+object kept in a slot), and with a count `l` (list), `t` (tuple), `e` (set) and `m` (map: key, value, key...).
+A call starts from fresh globals and invokes its entry TIMES times, to show what it remembers. With TIMES 0 it
+invokes it once, on the globals and objects as the call before left them. Unless SLOT is 0, the result is kept.
+
+With a FILL other than -1, the call is a step of a script, and memory that the code leaves unset holds that
+byte. After a step that neither returns nor raises, the rest of its script is skipped. Where code manages its
+own memory, the entry `RELEASE` ends a script by destroying its objects and looking for leaks.
 
 For each call the driver writes `MARK` and a JSON object with the fields of `Outcome` on one line. Sets are
-`{"set": [...]}`, maps `{"map": [[key, value], ...]}` and all else `{"opaque": "its type"}`. A byte of
-UTF-8 may be written as the surrogate `\\udc00` plus its value. A driver may end after any answer, and does
-after a time-out.
+`{"set": [...]}`, maps `{"map": [[key, value], ...]}`, objects `{"fields": {...}, "class": "Name"}`, constants
+of enums `{"enum": "NAME", "number": 0}`, and all else `{"opaque": "its type"}`. An object that is reached from
+itself is `{"cycle": N}`, for the Nth around it. A byte of UTF-8 may be written as the surrogate `\\udc00` plus
+its value. A driver may end after any answer, and does after a time-out.
+
+A whole program keeps its own input and output. On stderr it writes `MARK` and a line for each event: a
+probe's number when it is first passed, `overflow`, `raised ERROR` or `undefined CAUSE`.
 """
 
 import json
@@ -25,6 +33,8 @@ from typing import Any
 import msgspec
 
 MARK = "\x1e"
+RELEASE = -1
+GARBAGE = 0x55
 _ESCAPED_BYTES = re.compile(r"(?<!\\ud[89ab]..)(?:\\udc[89a-f].)+")
 
 
@@ -41,15 +51,45 @@ class Entries:
 
 
 @dataclass(frozen=True)
+class Kept:
+    """In an argument: the object that an earlier call made."""
+
+    slot: int
+
+
+@dataclass(frozen=True)
+class Instance:
+    name: str
+    fields: Mapping[str, "Value"]
+    """The names of private ones start with `_`."""
+
+
+@dataclass(frozen=True)
+class Constant:
+    """Of an enum."""
+
+    name: str
+    number: int | None
+
+
+@dataclass(frozen=True)
+class Cycle:
+    distance: int
+
+
+@dataclass(frozen=True)
 class Unreadable:
-    """A value that the driver cannot write down: an object, or a huge container."""
+    """A value that the driver cannot write down, such as a function or a huge container."""
 
     what: str
 
 
-HUGE = Unreadable("a huge value")
+HUGE, FREED, UNSET = Unreadable("a huge value"), Unreadable("freed memory"), Unreadable("an unset value")
 
-Value = bool | int | float | str | list["Value"] | tuple["Value", ...] | Members | Entries | Unreadable | None
+Value = (
+    bool | int | float | str | list["Value"] | tuple["Value", ...] | Members | Entries
+    | Kept | Instance | Constant | Cycle | Unreadable | None
+)  # fmt: skip
 
 
 class End(StrEnum):
@@ -72,10 +112,13 @@ class Call(msgspec.Struct, frozen=True):
     steps: int
     milliseconds: int
     times: int = 1
+    entry: int = 0
+    slot: int = 0
+    fill: int = -1
 
     def encode(self) -> str:
-        header = f"{self.steps} {self.milliseconds} {self.times} {len(self.arguments)}"
-        return f"{header} {spell(self.arguments)}\n"
+        header = f"{self.steps} {self.milliseconds} {self.times} {self.entry} {self.slot} {self.fill}"
+        return f"{header} {len(self.arguments)} {spell(self.arguments)}\n"
 
 
 def spell(arguments: Sequence[Value]) -> str:
@@ -91,7 +134,7 @@ class Outcome(msgspec.Struct, frozen=True):
     """As they were after the call."""
     stdout: str = ""
     changed: Mapping[str, Value] = {}
-    """The globals that the call changed."""
+    """The globals that differ from their first values."""
     probes: Sequence[int] = ()
     steps: int = 0
     overflowed: bool = False
@@ -134,6 +177,12 @@ def _value(data: Any) -> Value:
         return Members([_value(item) for item in data["set"]])
     if "map" in data:
         return Entries([(_value(key), _value(value)) for key, value in data["map"]])
+    if "fields" in data:
+        return Instance(data["class"], {name: _value(item) for name, item in data["fields"].items()})
+    if "enum" in data:
+        return Constant(data["enum"], data["number"])
+    if "cycle" in data:
+        return Cycle(data["cycle"])
     return Unreadable(data["opaque"])
 
 
@@ -156,4 +205,6 @@ def _words(value: Value) -> str:
             return " ".join([f"e{len(members)}", *map(_words, members)])
         case Entries(pairs):
             return " ".join([f"m{len(pairs)}", *(_words(part) for pair in pairs for part in pair)])
+        case Kept(slot):
+            return f"r{slot}"
     return "n"

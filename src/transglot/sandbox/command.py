@@ -70,6 +70,8 @@ class RunResult:
     """All that was written before the end, as UTF-8 with other bytes escaped (see `decode_output`)."""
     stderr: str
     cpu_seconds: float
+    files: Mapping[str, str] = field(default_factory=dict)
+    """What the program left in its folder, if that was asked for."""
 
     @property
     def ok(self) -> bool:

@@ -121,13 +121,16 @@ def blame(diagnostics: str) -> dict[int, str]:
     for line in diagnostics.splitlines():
         place = _PLACE.match(line)
         if place and "required from" in line:
-            instantiated_by = place
+            instantiated_by = instantiated_by or line
         elif _ERROR.match(line):
-            culprit, instantiated_by = place or instantiated_by, None
+            lines, instantiated_by = [line] if place else [instantiated_by or "", line], None
+            culprit = _PLACE.match(lines[0])
             if culprit and culprit[1] == _GLUE:
                 break
             if culprit:
-                errors.setdefault(int(culprit[2]), []).append(re.sub(rf"{_NAMESPACE}\d+(/|::)", "", line))
+                errors.setdefault(int(culprit[2]), []).extend(
+                    re.sub(rf"{_NAMESPACE}\d+(/|::)", "", each) for each in lines
+                )
     return {index: "\n".join(lines) for index, lines in errors.items()}
 
 

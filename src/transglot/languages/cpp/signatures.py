@@ -1,16 +1,18 @@
 """The neutral types of a C++ function."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 from tree_sitter import Node
 
 from transglot.ir import types
 from transglot.ir.types import Type
 from transglot.languages.brace_harness import split_generic
+from transglot.languages.cpp.declarations import function_declarator, split_name, type_name, type_parameters
 from transglot.languages.cpp.syntax import declared_names
-from transglot.languages.harness import Parameter, Signature
+from transglot.languages.outline import Parameter, Signature
 from transglot.syntax import Function
 from transglot.syntax.trees import text_of, walk
 
@@ -31,7 +33,9 @@ _SIMPLE: dict[str, Type] = {
 }
 _INTEGER_WORDS = {"signed", "unsigned", "char", "short", "int", "long"}
 _LISTS = {"vector", "deque", "list", "multiset", "stack", "queue"}
-_SCALARS = (types.Bool, types.Int, types.Float, types.Char, types.Str)
+_NUMBERS = (types.Bool, types.Int, types.Float, types.Char)
+_SCALARS = (*_NUMBERS, types.Str, types.OptionalOf)
+_POINTERS = ("shared_ptr", "unique_ptr", "weak_ptr", "Ref")
 _LONGEST_FIXED_ARRAY, _LONGEST_FIRST_SIZE = 300, 32
 _LONGEST_ALIAS_CHAIN = 8
 
@@ -39,20 +43,43 @@ _LONGEST_ALIAS_CHAIN = 8
 class TypeReader:
     """Reads types in the light of a file's typedefs, macros and constants."""
 
-    def __init__(self, aliases: Mapping[str, str]) -> None:
-        self._aliases = aliases
+    def __init__(self, aliases: Mapping[str, str], classes: Collection[str]) -> None:
+        self._aliases, self._classes = aliases, classes
+
+    def inside(self, node: Node) -> "TypeReader":
+        generic = dict.fromkeys(type_parameters(node), "int")
+        return TypeReader({**self._aliases, **generic}, self._classes) if generic else self
 
     def signature(self, function: Function) -> Signature:
-        reader = TypeReader({**self._aliases, **dict.fromkeys(type_parameters(function), "int")})
-        parameters = tuple(reader._parameter(node, function.node) for node in parameter_nodes(function.node))
-        result = reader.read(text_of(function.node.child_by_field_name("type")))
+        parameters = tuple(
+            self._parameter(node, node.child_by_field_name("declarator"), function.node)
+            for node in parameter_nodes(function.node)
+        )
+        result = self.read(text_of(function.node.child_by_field_name("type")) or "void")
         declarator = function.node.child_by_field_name("declarator")
         if declarator and declarator.type == "pointer_declarator":
-            result = types.Str() if result == types.Char() else types.Opaque(f"{result}*")
+            result = types.Str() if result == types.Char() else self._pointer_to(result)
         return Signature(parameters, result)
 
-    def _parameter(self, node: Node, function: Node) -> Parameter:
-        declarator = node.child_by_field_name("declarator")
+    def field(self, declaration: Node, declarator: Node) -> Parameter:
+        return replace(self._parameter(declaration, declarator, declaration), default="")
+
+    @staticmethod
+    def with_defaults_of(prototype: Node, signature: Signature) -> Signature:
+        defaults = (text_of(node.child_by_field_name("default_value")) for node in parameter_nodes(prototype))
+        pairs = zip(signature.parameters, defaults, strict=True)
+        return replace(signature, parameters=tuple(replace(each, default=text) for each, text in pairs))
+
+    def is_scalar(self, declaration: Node) -> bool:
+        return isinstance(self.read(text_of(declaration.child_by_field_name("type"))), _NUMBERS)
+
+    def _is_class(self, type_: Type) -> bool:
+        return isinstance(type_, types.Opaque) and type_.spelling in self._classes
+
+    def _pointer_to(self, item: Type) -> Type:
+        return types.OptionalOf(item) if self._is_class(item) else types.Opaque(f"{item}*")
+
+    def _parameter(self, node: Node, declarator: Node | None, function: Node) -> Parameter:
         name = text_of(next(iter(declared_names(declarator)), None))
         spelling = text_of(node.child_by_field_name("type"))
         type_ = types.Opaque("auto") if spelling == "auto" else self.read(spelling or "...")
@@ -62,6 +89,8 @@ class TypeReader:
         while declarator and declarator.type.endswith("_declarator"):
             if "array" in declarator.type:
                 type_ = self._array(type_, declarator)
+            elif "pointer" in declarator.type and self._is_class(type_) and not _is_indexed(name, function):
+                type_ = types.OptionalOf(type_)
             elif "pointer" in declarator.type:
                 type_, is_pointer = types.ListOf(type_), True
             elif "reference" in declarator.type:
@@ -95,9 +124,13 @@ class TypeReader:
         return spelling
 
     def read(self, spelling: str) -> Type:
-        return self._read_expanded(re.sub(r"\bconst\b|\bstd\s*::", "", self._expand(spelling)))
+        return self._read_expanded(
+            re.sub(r"\b(const|struct|class|enum|typename)\b|\bstd\s*::", "", self._expand(spelling))
+        )
 
     def _read_expanded(self, spelling: str) -> Type:
+        if spelling.rstrip().endswith("*"):
+            return self._pointer_to(self._read_expanded(spelling.rstrip()[:-1]))
         name, arguments = split_generic(spelling)
         words = name.split()
         if (simple := _SIMPLE.get(" ".join(words))) is not None:
@@ -119,6 +152,11 @@ class TypeReader:
                 return types.TupleOf(tuple(items))
             case "optional", [item]:
                 return types.OptionalOf(item)
+            case _, [item] if name.rpartition("::")[2] in _POINTERS and self._is_class(item):
+                return types.OptionalOf(item)
+        # Objects of a template are built with integers.
+        if (own := split_name(spelling)[1]) in self._classes and all(item == types.Int(32) for item in items):
+            return types.Opaque(own)
         return types.Opaque(" ".join(spelling.split()))
 
     def _number(self, spelling: str) -> int | None:
@@ -130,22 +168,24 @@ class TypeReader:
 
 
 def parameter_nodes(function: Node) -> list[Node]:
-    declarator = function.child_by_field_name("declarator")
-    lists = (node for node in walk(declarator or function) if node.type == "parameter_list")
-    declared = next(lists, None)
+    declarator = function_declarator(function)
+    declared = declarator.child_by_field_name("parameters") if declarator else None
     nodes = [node for node in declared.named_children if not node.is_extra] if declared else []
     return [node for node in nodes if text_of(node) != "void"]
 
 
-def type_parameters(function: Function) -> list[str]:
-    """A template is checked with `int` for each of these."""
-    header = function.outer.child_by_field_name("parameters") if function.outer != function.node else None
-    declared = header.named_children if header else []
-    return [
-        text_of(node.named_children[0])
-        for node in declared
-        if "type_parameter" in node.type and node.named_children
-    ]
+def is_printer(function: Function) -> bool:
+    declared = parameter_nodes(function.node)
+    return (
+        len(declared) == 2
+        and function.name.replace(" ", "") == "operator<<"
+        and "ostream" in text_of(declared[0])
+    )
+
+
+def _is_indexed(name: str, function: Node) -> bool:
+    pattern = rf"(?<![\w.>]){re.escape(name)}\s*(\[|\+)"
+    return bool(name) and re.search(pattern, text_of(function.child_by_field_name("body"))) is not None
 
 
 def aliases_in(root: Node) -> Iterator[tuple[str, str]]:
@@ -156,7 +196,10 @@ def aliases_in(root: Node) -> Iterator[tuple[str, str]]:
         elif node.type == "alias_declaration":
             yield text_of(field("name")), text_of(field("type"))
         elif node.type == "type_definition":
-            yield text_of(field("declarator")), text_of(field("type"))
+            meant = field("type") or node
+            spelling = type_name(meant) if meant.child_by_field_name("body") else text_of(meant)
+            alias = text_of(field("declarator"))
+            yield alias.lstrip("* "), spelling + "*" * alias.count("*")
         elif node.type == "init_declarator" and text_of(field("value")).isdigit():
             yield text_of(field("declarator")), text_of(field("value"))
 

@@ -47,6 +47,7 @@ class _Build:
 
 
 class CppToolchain(Toolchain):
+    suffix = ".cpp"
     empty_program = "int main() {}"
     optimising_flags = ("-O2",)
 
@@ -125,7 +126,7 @@ class CppToolchain(Toolchain):
     def _compile_alone(self, unit: Unit, build: _Build) -> Program | CompileError:
         if line := merging.unmatched_bracket(unit.code):
             return CompileError(f"{unit.name}.cpp:{line}: error: the brackets do not match")
-        folder, files = self.sandbox.new_folder(), unit.sources(".cpp")
+        folder, files = self.sandbox.new_folder(), unit.sources(self.suffix)
         write_files(folder, files)
         result = self._link(
             [f"./{name}" for name in files if name.endswith((".cpp", ".cc"))], folder, build, 1

@@ -14,11 +14,21 @@ def modifiers(node: Node) -> set[str]:
 
 
 def is_static(node: Node) -> bool:
-    return "static" in modifiers(node) or node.type in ("static_initializer", "constant_declaration")
+    return "static" in modifiers(node) or node.type == "static_initializer"
 
 
 def name_of(node: Node) -> str:
     return text_of(node.child_by_field_name("name"))
+
+
+def members_of(class_: Node) -> list[Node]:
+    body = class_.child_by_field_name("body")
+    nodes = body.named_children if body else []
+    return [
+        each
+        for node in nodes
+        for each in (node.named_children if node.type == "enum_body_declarations" else [node])
+    ]
 
 
 def is_main(method: Node) -> bool:

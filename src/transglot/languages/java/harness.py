@@ -1,251 +1,232 @@
-"""Java for the checker: classes cut into members, and one method behind `resources/Driver.java`."""
+"""Java for the checker: classes cut into members."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
+from functools import cached_property
+from pathlib import PurePosixPath
 from types import MappingProxyType
 
 from tree_sitter import Node
 
 from transglot.ir import types
-from transglot.languages.brace_harness import (
-    BraceHarness,
-    Edit,
-    Prober,
-    apply_edits,
-    assigned_names,
-    is_constant,
-    operator_of,
-)
+from transglot.languages.brace_edits import Edit, apply_edits
+from transglot.languages.brace_harness import BraceHarness, assigned_names
 from transglot.languages.harness import (
-    NEEDS_OBJECT,
+    IS_RANDOM,
+    READS_CLOCK,
+    READS_INPUT,
+    USES_SYSTEM,
     Driven,
-    Part,
+    Entries,
     Probing,
-    Routine,
-    Signature,
-    has_state,
-    variables_of,
 )
-from transglot.languages.java.signatures import read_signature, read_type
+from transglot.languages.java import driving
+from transglot.languages.java.classes import is_plain, read_class
+from transglot.languages.java.declarations import (
+    binary_name,
+    is_main,
+    is_static,
+    members_of,
+    modifiers,
+    name_of,
+    package_of,
+)
+from transglot.languages.java.signatures import TypeReader, is_tuple_record
 from transglot.languages.java.syntax import SYNTAX
-from transglot.languages.running import BuildOptions, Unit
-from transglot.syntax.literals import quote
-from transglot.syntax.trees import ancestors, text_of, walk
+from transglot.languages.outline import Class, Entry, Part, Role, Routine, Signature
+from transglot.syntax import Kind, Token
+from transglot.syntax.trees import text_of, walk
 
-_RESOURCES = Path(__file__).with_name("resources")
-_SUPPORT = ("Driver.java", "Probe.java", "Values.java")
-_MAIN_CLASS, _SNIPPET_CLASS = "CheckedCode", "CheckedSnippet"
+_SNIPPET_CLASS = "CheckedSnippet"
 _HEADER = ("package_declaration", "import_declaration")
-_ARITHMETIC = {"+": "add", "-": "subtract", "*": "multiply"}
-_SIDE_EFFECTS = {"method_invocation", "update_expression", "assignment_expression"}
 _IMMUTABLE = (types.Bool, types.Int, types.Float, types.Char)
+_CALLED_BY_THE_LIBRARY = (
+    "equals",
+    "hashCode",
+    "toString",
+    "compareTo",
+    "compare",
+    "run",
+    "iterator",
+    "close",
+)
+_DECLARED = re.compile(r"\b(?:class|interface|enum|record)\s+(\w+)")
+_EXTENDED = re.compile(r"\bextends\s+([\w.]+)")
 
 
 class JavaHarness(BraceHarness):
     syntax = SYNTAX
-    options = BuildOptions({name: (_RESOURCES / name).read_text(encoding="utf-8") for name in _SUPPORT})
+    options = driving.OPTIONS
     misuse_errors = frozenset({
         "ArrayIndexOutOfBoundsException", "StringIndexOutOfBoundsException", "IndexOutOfBoundsException",
         "NegativeArraySizeException", "NullPointerException", "ClassCastException",
     })  # fmt: skip
     outside_world = MappingProxyType({
-        "is random": re.compile(r"\b(\w*Random|Math \. random|Collections \. shuffle|randomUUID)\b"),
-        "reads the clock": re.compile(r"\b(currentTimeMillis|nanoTime|Calendar)\b|\. now \(|new Date \( \)"),
-        "reads its input": re.compile(r"\bSystem \. (in|console)\b"),
-        "uses files, the network or the system": re.compile(
+        IS_RANDOM: re.compile(r"\b(\w*Random|Math \. random|Collections \. shuffle|randomUUID)\b"),
+        READS_CLOCK: re.compile(r"\b(currentTimeMillis|nanoTime|Calendar)\b|\. now \(|new Date \( \)"),
+        READS_INPUT: re.compile(r"\b(System \. (in|console)|FileDescriptor \. in)\b"),
+        USES_SYSTEM: re.compile(
             r"\b(File(Reader|Writer|InputStream|OutputStream)?|Files|\w*Socket|URL|HttpClient|ProcessBuilder"
             r"|Runtime|getenv)\b"
         ),
     })  # fmt: skip
     hash_order = re.compile(r"\b(Hash(Map|Set|table)|toSet|toMap|groupingBy|(Set|Map) \. of)\b")
     single_precision = re.compile(r"\b(float|Float|[\d.]+[fF])\b")
-    hit = "transglot.Probe.hit"
-    each_loop = "enhanced_for_statement"
 
-    def __init__(self, code: str, *, add_imports: bool = False) -> None:
-        code = _as_file(code, add_imports)
-        self.code = code.encode()
-        root = SYNTAX.parse(code).root_node
-        classes = (node for node in walk(root) if node.type in SYNTAX.owner_types)
-        self.owners = frozenset(text_of(node.child_by_field_name("name")) for node in classes)
-        self._assigned = assigned_names(root)
-        self.parts = [part for node in root.children for part in self._parts_of(node, None)]
+    def read(self, code: str, add_imports: bool) -> None:
+        code = _as_file(code, add_imports, self.project.words(_DECLARED))
+        self.code, self.root = code.encode(), SYNTAX.parse(code).root_node
+        self.owners = frozenset(name_of(node) for node in walk(self.root) if node.type in SYNTAX.owner_types)
+        self._assigned = assigned_names(self.root)
+        self._class_parts: dict[Node, Part] = {}
+        self.parts = [part for node in self.root.children for part in self._parts_of(node, None)]
         self.routines = [
-            Routine(function, self.innermost_part(function.node), _is_main(function.node))
+            Routine(function, self.part_around(function.node), is_main(function.node))
             for function in SYNTAX.functions(code)
         ]
 
-    def signature(self, routine: Routine) -> Signature:
-        method = routine.function.node
+    def read_classes(self) -> Iterator[Class]:
+        return (read_class(node, part, self._class_names) for node, part in self._class_parts.items())
+
+    def read_entry(self, routine: Routine) -> Entry:
+        method, name = routine.function.node, routine.function.name
         if routine.is_main:
-            return Signature(result=types.Void())
-        owner = method.parent.parent if method.parent else None
-        is_callable = _is_static(method) or (owner is not None and _is_plain(owner))
-        return replace(read_signature(method), obstacle="" if is_callable else NEEDS_OBJECT)
+            return Entry(Role.FUNCTION, name, Signature(result=types.Void()), routine=routine)
+        # A method of an anonymous class is no part of its own.
+        is_member = routine.part.start == method.start_byte
+        owner = self._classes_by_part.get(routine.part.parent) if is_member else None
+        role = Role.METHOD if routine.part.bound_to or not owner else Role.LONE_METHOD
+        if is_static(method) or method.type == "constructor_declaration":
+            role = Role.FUNCTION if is_static(method) else Role.CONSTRUCTOR
+        signature = TypeReader(method, self._class_names).signature()
+        return Entry(role, name, signature, owner, routine, "private" in modifiers(method))
 
-    def drive(self, routine: Routine, probing: Probing, arity: int | None) -> Driven:
-        parts, prober, method = self.needs(routine), self.probes(routine, probing), routine.function.node
-        if arity is None:
-            return Driven(Unit(self.text(parts), _MAIN_CLASS))
-        mark = Edit(method.start_byte, method.start_byte, "@transglot.Driver.Entry ")
-        settings = [quote(_class_name(method)), str(has_state(parts)).lower()]
-        settings += map(quote, variables_of(parts).values())
-        main = (
-            f"\nclass {_MAIN_CLASS} {{ public static void main(java.lang.String[] none) "
-            f"throws java.lang.Exception "
-            f"{{ transglot.Driver.serve({_MAIN_CLASS}.class, {', '.join(settings)}); }} }}\n"
-        )
-        return Driven(
-            Unit(self.text(parts, [mark, *prober.edits]) + main, _MAIN_CLASS), prober.branches, prober.count
+    def dependencies(self) -> Iterator["JavaHarness"]:
+        index, folder = self.project.index(_top_classes), PurePosixPath(self.path).parent
+        package = package_of(self.root)
+        for name in sorted({name for part in self.parts for name in part.uses} - self.owners):
+            ranked = []
+            for file in index.get(name, ()):
+                theirs = package_of(file.root)
+                is_imported = bool(theirs) and f"{theirs}.{name}".encode() in self.code
+                if is_imported or theirs == package or (theirs and f"{theirs}.*".encode() in self.code):
+                    ranked.append(((not is_imported, PurePosixPath(file.path).parent != folder), file))
+            yield from [min(ranked, key=lambda pair: pair[0])[1]] if ranked else ()
+
+    def can_mean(self, user: Part, other: Part) -> bool:
+        """An import is the file's own part of the name that it imports."""
+        return other.names.isdisjoint(self.owners)
+
+    def hidden_uses(self, node: Node, tokens: Sequence[Token]) -> set[str]:
+        """A class after its package."""
+        names = {token.text for token in tokens if token.kind is Kind.MEMBER}
+        return (names & self.project.words(_DECLARED)) - self.owners
+
+    def drive_entries(self, entries: Entries, probing: Probing, scripted: bool = True) -> Driven:
+        return driving.serving(
+            self.needs(part for entry, _ in entries for part in entry.parts), entries, probing, scripted
         )
 
-    def can_wrap(self, condition: Node) -> bool:
-        return not any(
-            node.type == "instanceof_expression" and node.child_by_field_name("name")
-            for node in walk(condition)
-        )
+    def drive_program(self, probing: Probing) -> Driven:
+        assert self.main is not None
+        return driving.tracing(self.whole, self.main, probing)
 
-    def probe_more(self, node: Node, prober: Prober, probing: Probing) -> None:
-        if node.type == "switch_block_statement_group":
-            prober.after([child for child in node.children if child.type == ":"][-1], prober.probe(node))
-        elif node.type == "switch_rule":
-            body = node.children[-1]
-            switch = node.parent.parent if node.parent else None
-            yields = body.type == "expression_statement" and switch is not None and not _is_statement(switch)
-            prober.surround(body, f"{{ {prober.probe(node)}; {'yield ' * yields}", " }")
-        elif probing is Probing.FULL:
-            _watch_overflow(node, prober)
+    def undriven(self, parts: Sequence[Part]) -> Driven:
+        return driving.compiling(parts)
+
+    @cached_property
+    def _class_names(self) -> set[str]:
+        files = (file for file in self.visible if isinstance(file, JavaHarness))
+        return {name_of(node) for file in files for node in file._class_parts if not is_tuple_record(node)}
+
+    @cached_property
+    def _classes_by_part(self) -> dict[Part | None, Class]:
+        return {each.part: each for each in self.classes}
 
     def _parts_of(self, node: Node, parent: Part | None) -> Iterator[Part]:
-        start, end, name = node.start_byte, node.end_byte, node.child_by_field_name("name")
-        if node.type == "import_declaration" and "*" not in text_of(node):
-            yield Part(frozenset(re.findall(r"\w+", text_of(node))[-1:]), frozenset(), start, end)
-        elif node.type == "method_declaration" and name:
+        name = node.child_by_field_name("name")
+        if node.type == "import_declaration":
+            words = re.findall(r"\w+|\*", text_of(node))
+            names = frozenset(words[-1:]) - {"*"}
+            yield Part(self, names, self._own_classes(words), *_span(node))
+        elif node.type in SYNTAX.function_types and name:
             yield self.function_part(node, name, parent)
         elif node.type == "field_declaration":
-            yield self._field_part(node, parent)
+            yield replace(self.part_of(node, _declared(node), parent), variables=self._variables(node))
         elif node.type == "static_initializer":
-            uses = self.names_used([node])
-            yield Part(uses & _field_names(node.parent or node), uses, start, end, parent)
-        elif node.type in SYNTAX.owner_types and (body := node.child_by_field_name("body")):
-            separable = [member for member in body.named_children if _is_separable(member, node)]
-            rest = [*node.children[:-1], *(member for member in body.children if member not in separable)]
-            part = Part(frozenset({text_of(name)}), self.names_used(rest), start, end, parent)
-            yield part
-            for member in separable:
-                yield from self._parts_of(member, part)
+            part = self.part_of(node, (), parent)
+            fields = (each for each in (node.parent or node).children if each.type == "field_declaration")
+            yield replace(part, names=part.uses & {name for field in fields for name in _declared(field)})
+        elif node.type in SYNTAX.owner_types and node.child_by_field_name("body"):
+            yield from self._parts_of_class(node, parent)
 
-    def _field_part(self, node: Node, parent: Part | None) -> Part:
-        spelling, variables = text_of(node.child_by_field_name("type")), {}
-        for declarator in node.children_by_field_name("declarator"):
-            name = text_of(declarator.child_by_field_name("name"))
-            is_value = spelling == "String" or isinstance(read_type(spelling), _IMMUTABLE)
-            is_assigned = name in self._assigned and "final" not in _modifiers(node)
-            if is_assigned or not is_value or declarator.child_by_field_name("dimensions"):
-                variables[name] = f"{_class_name(node)}#{name}"
-        return Part(
-            _declared(node), self.names_used([node]), node.start_byte, node.end_byte, parent, variables
+    def _own_classes(self, words: Sequence[str]) -> frozenset[str]:
+        return (
+            frozenset()
+            if words[1] in ("java", "javax")
+            else self.project.words(_DECLARED).intersection(words)
         )
 
+    def _parts_of_class(self, node: Node, parent: Part | None) -> Iterator[Part]:
+        own, stands_alone = frozenset({name_of(node)}), is_plain(node, self.project.words(_EXTENDED))
+        members = [
+            member
+            for member in members_of(node)
+            if (is_static(member) and member.type != "constant_declaration")
+            or member.type in SYNTAX.owner_types
+            or (member.type in SYNTAX.function_types and member.child_by_field_name("body"))
+        ]
+        self._class_parts[node] = shell = self.part_of(node, own, parent, without=members)
+        yield shell
+        for member in members:
+            for part in self._parts_of(member, shell):
+                if member.type in SYNTAX.function_types and not (stands_alone or is_static(member)):
+                    implied = own if name_of(member) in _CALLED_BY_THE_LIBRARY else frozenset()
+                    part = replace(part, names=part.names | implied, bound_to=own)
+                yield part
 
-def _as_file(code: str, add_imports: bool) -> str:
-    """The code as a file that compiles under any name: bare members get a class, and become static."""
+    def _variables(self, field: Node) -> dict[str, str]:
+        reader, variables = TypeReader(field, ()), {}
+        for declarator in field.children_by_field_name("declarator"):
+            name, is_text = name_of(declarator), text_of(field.child_by_field_name("type")) == "String"
+            is_value = is_text or isinstance(reader.declared(field, declarator), _IMMUTABLE)
+            is_assigned = name in self._assigned and "final" not in modifiers(field)
+            if is_assigned or not is_value or declarator.child_by_field_name("dimensions"):
+                variables[name] = f"{binary_name(field)}#{name}"
+        return variables
+
+
+def _as_file(code: str, add_imports: bool, own_classes: Collection[str]) -> str:
+    """The code as a file that compiles: bare members get a class, and become static."""
     nodes = [node for node in SYNTAX.parse(code).root_node.children if not node.is_extra or node.is_error]
     members = [node for node in nodes if node.type not in _HEADER and node.type != ";"]
-    edits = [Edit(node.start_byte, node.end_byte, "") for node in nodes if node.type == "package_declaration"]
+    edits = []
     if add_imports or not any(node.type == "import_declaration" for node in nodes):
-        edits.append(Edit(0, 0, " ".join(SYNTAX.imports(code)), order=-2))
+        at = next((node.end_byte for node in nodes if node.type == "package_declaration"), 0)
+        lines = (line for line in SYNTAX.imports(code) if line[:-1].rpartition(".")[2] not in own_classes)
+        edits.append(Edit(at, at, " ".join(lines), order=-2))
     if all(node.type in SYNTAX.owner_types for node in members):
-        words = (
-            word
-            for node in members
-            if node.children[0].type == "modifiers"
-            for word in node.children[0].children
-        )
-        edits += [
-            Edit(word.start_byte, word.end_byte, "") for word in words if word.type in ("public", "static")
-        ]
-        return apply_edits(code.encode(), edits)
+        words = [word for node in members if modifiers(node) for word in node.children[0].children]
+        publics = [word for word in words if word.type == "public"]
+        extra = publics[1:] + [word for word in words if word.type == "static"]
+        return apply_edits(code.encode(), edits + [Edit(*_span(word), "") for word in extra])
     edits.append(Edit(members[0].start_byte, members[0].start_byte, f" class {_SNIPPET_CLASS} {{ ", order=-1))
-    declarations = (node for node in members if node.type.endswith("_declaration") and not _is_static(node))
+    declarations = (node for node in members if node.type.endswith("_declaration") and not is_static(node))
     edits += [Edit(node.start_byte, node.start_byte, "static ") for node in declarations]
     return apply_edits(code.encode(), edits) + "\n}"
 
 
-def _watch_overflow(node: Node, prober: Prober) -> None:
-    """Java wraps in silence, so `+`, `-` and `*` go through overloads that notice."""
-    name = _ARITHMETIC.get(operator_of(node).removesuffix("="))
-    left, sign, right = (node.child_by_field_name(field) for field in ("left", "operator", "right"))
-    if not (name and left and sign and right) or is_constant(node):
-        return
-    if node.type == "binary_expression":
-        prober.surround(node, f"transglot.Probe.{name}(", ")")
-        prober.edits.append(Edit(sign.start_byte, sign.end_byte, ","))
-    elif not any(part.type in _SIDE_EFFECTS for part in walk(left)) and "\n" not in text_of(left):
-        prober.surround(right, f"transglot.Probe.{name}Operand({text_of(left)}, ", ")")
+def _span(node: Node) -> tuple[int, int]:
+    return node.start_byte, node.end_byte
 
 
-def _modifiers(node: Node) -> set[str]:
-    first = next(iter(node.children), None)
-    return {word.type for word in first.children} if first and first.type == "modifiers" else set()
+def _declared(field: Node) -> list[str]:
+    return [name_of(declarator) for declarator in field.children_by_field_name("declarator")]
 
 
-def _is_static(node: Node) -> bool:
-    return "static" in _modifiers(node) or node.type == "static_initializer"
-
-
-def _is_main(method: Node) -> bool:
-    declared = text_of(method.child_by_field_name("parameters"))
-    return text_of(method.child_by_field_name("name")) == "main" and bool(
-        re.search(r"String.*(\[|\.\.\.)", declared)
-    )
-
-
-def _is_statement(switch: Node) -> bool:
-    holder = switch.parent
-    return (
-        holder is not None
-        and holder.type not in ("return_statement", "yield_statement")
-        and (holder.type.endswith(("block", "_statement", "_statement_group")))
-    )
-
-
-def _is_plain(class_: Node) -> bool:
-    """Whether a class only holds methods, so that one new object is as good as another."""
-    body = class_.child_by_field_name("body")
-    if class_.type != "class_declaration" or body is None or "abstract" in _modifiers(class_):
-        return False
-    holder = class_.parent
-    is_inner = holder is not None and holder.type == "class_body" and not _is_static(class_)
-    has_supertypes = any(map(class_.child_by_field_name, ("superclass", "interfaces")))
-    state = ("field_declaration", "constructor_declaration", "block")
-    return not (
-        is_inner or has_supertypes or any(m.type in state and not _is_static(m) for m in body.children)
-    )
-
-
-def _is_separable(member: Node, class_: Node) -> bool:
-    is_plain_method = member.type == "method_declaration" and _is_plain(class_)
-    return _is_static(member) or member.type in SYNTAX.owner_types or is_plain_method
-
-
-def _declared(field: Node) -> frozenset[str]:
-    return frozenset(
-        text_of(d.child_by_field_name("name")) for d in field.children_by_field_name("declarator")
-    )
-
-
-def _field_names(body: Node) -> frozenset[str]:
-    return frozenset(
-        name for member in body.children if member.type == "field_declaration" for name in _declared(member)
-    )
-
-
-def _class_name(member: Node) -> str:
-    owners = [node for node in ancestors(member) if node.type in SYNTAX.owner_types]
-    return "$".join(text_of(node.child_by_field_name("name")) for node in reversed(owners))
+def _top_classes(file: JavaHarness) -> Iterator[tuple[str, JavaHarness]]:
+    return ((name_of(node), file) for node in file.root.children if node.type in SYNTAX.owner_types)
 
 
 HARNESS = JavaHarness

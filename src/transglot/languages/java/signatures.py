@@ -8,8 +8,9 @@ from tree_sitter import Node
 from transglot.ir import types
 from transglot.ir.types import Type
 from transglot.languages.brace_harness import split_generic
-from transglot.languages.harness import Parameter, Signature
-from transglot.syntax.trees import text_of, walk
+from transglot.languages.java.declarations import name_of
+from transglot.languages.outline import Parameter, Signature
+from transglot.syntax.trees import ancestors, text_of
 
 _SIMPLE: dict[str, Type] = {
     "void": types.Void(),
@@ -33,50 +34,75 @@ _TUPLE_RECORDS = {"Pair": 2, "Triple": 3, "Quadruple": 4}
 _BUILDERS = ("StringBuilder", "StringBuffer")
 
 
-def read_type(spelling: str, type_parameters: Collection[str] = ()) -> Type:
-    spelling = re.sub(r"^\?\s*(extends|super)\b", "", spelling).strip()
-    if array := re.fullmatch(r"(.*)\[\s*\]", spelling, re.S):
-        return types.ListOf(read_type(array[1], type_parameters))
-    name, spellings = split_generic(spelling)
-    name = name.rpartition(".")[2].strip()
-    arguments = [read_type(each, type_parameters) for each in spellings]
-    first, second = [*arguments, types.Dynamic(), types.Dynamic()][:2]
-    if name in type_parameters:
-        return types.Dynamic()
-    if name in _LISTS:
-        return types.ListOf(first)
-    if name in _SETS:
-        return types.SetOf(first)
-    if name in _MAPS:
-        return types.MapOf(first, second)
-    if name in ("Entry", "SimpleEntry"):
-        return types.TupleOf((first, second))
-    if name in _TUPLE_RECORDS and len(spellings) == _TUPLE_RECORDS[name]:
-        return types.TupleOf(tuple(read_type(each, type_parameters) for each in spellings))
-    if name == "Optional":
-        return types.OptionalOf(first)
-    return _SIMPLE.get(name, types.Opaque(name))
+def is_tuple_record(class_: Node) -> bool:
+    is_generic = class_.type == "record_declaration" and class_.child_by_field_name("type_parameters")
+    return bool(is_generic) and name_of(class_) in _TUPLE_RECORDS
 
 
-def read_signature(method: Node) -> Signature:
-    header = method.child_by_field_name("type_parameters")
-    generic = (
-        {text_of(node.named_children[0]) for node in walk(header) if node.type == "type_parameter"}
-        if header
-        else set()
+class TypeReader:
+    """Reads types as they are meant inside one declaration. The project's classes hide the library's."""
+
+    def __init__(self, node: Node, classes: Collection[str]) -> None:
+        self._node, self._classes = node, classes
+        headers = filter(
+            None, (each.child_by_field_name("type_parameters") for each in (node, *ancestors(node)))
+        )
+        self._generic = {
+            text_of(each.named_children[0])
+            for header in headers
+            for each in header.children
+            if each.type == "type_parameter"
+        }
+
+    def signature(self) -> Signature:
+        return Signature(self.parameters(self._node), self.declared(self._node, self._node))
+
+    def parameters(self, method: Node) -> tuple[Parameter, ...]:
+        declared = method.child_by_field_name("parameters")
+        parameters = []
+        for node in declared.named_children if declared else ():
+            if node.type == "formal_parameter":
+                name, spelling = name_of(node), _spelling(node, node)
+            elif node.type == "spread_parameter":
+                name, spelling = text_of(node.named_children[-1]), text_of(node.named_children[-2]) + "[]"
+            else:
+                continue
+            parameters.append(Parameter(name, self._read(spelling), by_reference=spelling in _BUILDERS))
+        return tuple(parameters)
+
+    def declared(self, declaration: Node, declarator: Node) -> Type:
+        return self._read(_spelling(declaration, declarator) or "void")
+
+    def _read(self, spelling: str) -> Type:
+        spelling = re.sub(r"^\?\s*(extends|super)\b", "", spelling).strip()
+        if array := re.fullmatch(r"(.*)\[\s*\]", spelling, re.S):
+            return types.ListOf(self._read(array[1]))
+        path, spellings = split_generic(spelling)
+        name = path.rpartition(".")[2].strip()
+        arguments = [self._read(each) for each in spellings]
+        first, second = [*arguments, types.Dynamic(), types.Dynamic()][:2]
+        if name in self._generic:
+            return types.Dynamic()
+        if name in self._classes and not path.startswith(("java.", "Map.")):
+            # Objects of a generic class are built with integers.
+            is_built = all(each in (types.Dynamic(), types.Int(32)) for each in arguments)
+            return types.OptionalOf(types.Opaque(name if is_built else spelling))
+        if name in _LISTS:
+            return types.ListOf(first)
+        if name in _SETS:
+            return types.SetOf(first)
+        if name in _MAPS:
+            return types.MapOf(first, second)
+        if name in ("Entry", "SimpleEntry"):
+            return types.TupleOf((first, second))
+        if name in _TUPLE_RECORDS and len(spellings) == _TUPLE_RECORDS[name]:
+            return types.TupleOf(tuple(arguments))
+        if name == "Optional":
+            return first if isinstance(first, types.OptionalOf) else types.OptionalOf(first)
+        return _SIMPLE.get(name, types.Opaque(name))
+
+
+def _spelling(declaration: Node, declarator: Node) -> str:
+    return text_of(declaration.child_by_field_name("type")) + text_of(
+        declarator.child_by_field_name("dimensions")
     )
-    declared = method.child_by_field_name("parameters")
-    parameters = []
-    for node in declared.named_children if declared else ():
-        if node.type == "formal_parameter":
-            name, spelling = text_of(node.child_by_field_name("name")), _spelling(node)
-        elif node.type == "spread_parameter":
-            name, spelling = text_of(node.named_children[-1]), text_of(node.named_children[-2]) + "[]"
-        else:
-            continue
-        parameters.append(Parameter(name, read_type(spelling, generic), by_reference=spelling in _BUILDERS))
-    return Signature(tuple(parameters), read_type(_spelling(method), generic))
-
-
-def _spelling(node: Node) -> str:
-    return text_of(node.child_by_field_name("type")) + text_of(node.child_by_field_name("dimensions"))

@@ -51,6 +51,7 @@ _NEEDS_OWN_PROCESS = re.compile(r"\b(FileDescriptor|addShutdownHook|inheritIO)\b
 
 
 class JavaToolchain(SharingToolchain):
+    suffix = ".java"
     empty_program = "class Main { public static void main(String[] arguments) {} }"
 
     def __init__(self, sandbox: Sandbox) -> None:
@@ -77,7 +78,7 @@ class JavaToolchain(SharingToolchain):
         class_path = str(library[0] if library else folder / "nothing")
         arguments = ["transglot.driver.CompileBatch", *_JAVAC_FLAGS, "-cp", class_path, *options.flags]
         driver = self._java(arguments, folder, (self._drivers, *library), _COMPILER_HEAP)
-        sources = [replace(unit, name=unit.name.replace(".", "/")).sources(".java") for unit in units]
+        sources = [replace(unit, name=unit.name.replace(".", "/")).sources(self.suffix) for unit in units]
         errors = compile_with_driver(self.sandbox, driver, sources)
         return [
             error

@@ -1,296 +1,198 @@
-"""Python for the checker: a module cut into statements, and a function behind `resources/check_driver.py`."""
+"""Python for the checker: code behind `resources/check_driver.py`."""
 
 import ast
 import builtins
 import copy
 import re
-import symtable
-import warnings
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 
 from transglot.languages.harness import (
-    NEEDS_OBJECT,
+    IS_RANDOM,
+    READS_CLOCK,
+    READS_INPUT,
+    USES_SYSTEM,
     Driven,
-    Harness,
-    Part,
+    Entries,
     Probing,
-    Routine,
-    Signature,
-    variables_of,
+    routines_in,
 )
+from transglot.languages.outline import Entry, Part, Role, Routine, Signature
+from transglot.languages.python.imports import module_of
+from transglot.languages.python.outline import PythonOutline, bound_names, global_names, mangled
 from transglot.languages.python.probes import Prober
-from transglot.languages.python.signatures import SignatureReader, is_decorated
+from transglot.languages.python.signatures import is_decorated
 from transglot.languages.python.syntax import SYNTAX
-from transglot.languages.running import BuildOptions, CompileError, Unit
+from transglot.languages.running import BuildOptions, CompileError, Place, Unit
 
 _DRIVER = Path(__file__).with_name("resources") / "check_driver.py"
 _ALWAYS_DEFINED = frozenset({*dir(builtins), "exit", "quit", "__file__", "__class__"})
-_CONTAINERS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp, ast.Call)
-_ADDED_IMPORT_LINE = 0
+_OPERATORS = {"__eq__": "==", "__ne__": "!="}
+
+_Modules = Mapping[PythonOutline, ast.Module]
 
 
-class PythonHarness(Harness):
+class PythonHarness(PythonOutline):
     syntax = SYNTAX
     options = BuildOptions({_DRIVER.name: _DRIVER.read_text(encoding="utf-8")})
     enforces_types = False
     type_errors = frozenset({"TypeError", "AttributeError"})
-    misuse_errors = type_errors | {"IndexError", "UnboundLocalError"}
+    misuse_errors = type_errors | {"IndexError", "UnboundLocalError", "NameError"}
     outside_world = MappingProxyType({
-        "is random": re.compile(r"\b(import|from) (random|secrets|uuid)\b|\b(random \.|urandom)"),
-        "reads the clock": re.compile(r"\b(import|from) time\b|\. (now|utcnow|today) \("),
-        "reads its input": re.compile(r"(?<!\. )\binput \(|\bstdin\b"),
-        "uses files, the network or the system": re.compile(
+        IS_RANDOM: re.compile(r"\b(import|from) (random|secrets|uuid)\b|\b(random \.|urandom)"),
+        READS_CLOCK: re.compile(r"\b(import|from) time\b|\. (now|utcnow|today) \("),
+        READS_INPUT: re.compile(r"(?<!\. )\binput \(|\b(stdin|fileinput|(open|read) \( 0)\b"),
+        USES_SYSTEM: re.compile(
             r"(?<!\. )\bopen \(|\b(import|from) (os|pathlib|shutil|socket|subprocess|urllib|http|tempfile)\b"
         ),
     })  # fmt: skip
     # A brace with no colon before its end opens a set.
     hash_order = re.compile(r"\b(frozen)?[sS]et [(\[]|\{ [^:{}]+ \}")
 
-    def __init__(self, code: str, *, add_imports: bool = False) -> None:
-        self._statements: dict[Part, ast.stmt] = {}
-        self._module = ast.Module([], [])
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                self._read(code, add_imports)
-        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            line = f" (line {error.lineno})" if isinstance(error, SyntaxError) else ""
-            self.error = f"{type(error).__name__}: {getattr(error, 'msg', error)}{line}"
-        self.parts = list(self._statements)
-        self.routines = [
-            Routine(
-                function,
-                self._part_at(function.line),
-                function.qualified_name == "main" and "()" in function.signature,
-            )
-            for function in SYNTAX.functions(code)
-        ]
-
-    def signature(self, routine: Routine) -> Signature:
-        definition = self._statements.get(routine.part)
+    def read_entry(self, routine: Routine) -> Entry:
+        name, definition = routine.function.name, self.statements.get(routine.part)
         if not isinstance(definition, ast.FunctionDef) or definition.lineno != routine.function.line:
-            is_method = "." in routine.function.qualified_name
-            return Signature(
-                obstacle=self.error or (NEEDS_OBJECT if is_method else "it is not a plain function")
+            return Entry(
+                Role.FUNCTION,
+                name,
+                Signature(obstacle=self.error or "it is not a plain function"),
+                None,
+                routine,
             )
-        owner = self._statements[routine.part.parent] if routine.part.parent else None
-        return self._signatures.read(definition, is_method=owner is not None)
-
-    def drive(self, routine: Routine, probing: Probing, arity: int | None) -> Driven | CompileError:
-        parts = self.needs(routine)
-        if self.error:
-            return CompileError(self.error)
-        copies: dict[int, ast.AST] = {}
-        module = self._module_of(parts)
-        module = module if probing is Probing.NONE else copy.deepcopy(module, copies)
-        prober = Prober(copies.get(id(self._statements.get(routine.part)), module), probing)
-        if probing is not Probing.NONE:
-            prober.visit(module)
-        owner, _, name = routine.function.qualified_name.rpartition(".")
-        definition = self._statements.get(routine.part)
-        on_class = isinstance(definition, ast.FunctionDef) and is_decorated(
-            definition, "staticmethod", "classmethod"
-        )
-        callee = name if not owner else f"{owner}.{name}" if on_class else f"{owner}().{name}"
-        arguments = (ast.unparse(ast.fix_missing_locations(module)), callee, list(variables_of(parts)))
-        return Driven(
-            Unit(f"import {_DRIVER.stem}\n{_DRIVER.stem}.serve(*{arguments!r})\n"),
-            prober.branches,
-            prober.count,
-            self._undefined_name(parts),
-        )
-
-    def text(self, parts: Sequence[Part]) -> str:
-        return ast.unparse(self._module_of(parts))
-
-    @cached_property
-    def _signatures(self) -> SignatureReader:
-        return SignatureReader(self._module)
-
-    def _read(self, code: str, add_imports: bool) -> None:
-        compile(code, "checked.py", "exec", dont_inherit=True)  # Some errors come only after parsing.
-        self._module = ast.parse(code)
-        body = self._module.body
-        if add_imports or not any(isinstance(statement, ast.Import | ast.ImportFrom) for statement in body):
-            for statement in ast.parse("\n".join(SYNTAX.imports(code))).body:
-                statement.lineno = statement.end_lineno = _ADDED_IMPORT_LINE
-                body.insert(sum(map(_is_future_import, body)), statement)
-        self._classes = {statement.name for statement in body if isinstance(statement, ast.ClassDef)}
-        self._rebound = {
-            name for node in ast.walk(self._module) if isinstance(node, ast.Global) for name in node.names
-        }
-        self._assigned = {name for statement in body for name in _targets(statement)}
-        for statement in body:
-            self._add(statement, None)
-
-    def _add(self, statement: ast.stmt, parent: Part | None) -> None:
-        uses = self._uses(statement)
-        part = Part(frozenset(), uses, statement.lineno, statement.end_lineno or statement.lineno, parent)
-        members: list[ast.stmt] = []
-        match statement:
-            case ast.Import(aliases) | ast.ImportFrom(_, aliases):
-                names = {(alias.asname or alias.name).partition(".")[0] for alias in aliases}
-                if "*" not in names and not _is_future_import(statement):
-                    part = replace(part, names=frozenset(names))
-            case ast.FunctionDef(name) | ast.AsyncFunctionDef(name):
-                defaults = (node for default in statement.args.defaults for node in ast.walk(default))
-                remembers = any(isinstance(node, _CONTAINERS) for node in defaults)
-                part = replace(part, names=frozenset({name}), remembers=remembers)
-            case ast.ClassDef(name):
-                members = [member for member in statement.body if _is_separable(member, statement)]
-                shell = copy.copy(statement)
-                shell.body = [member for member in statement.body if member not in members] or [ast.Pass()]
-                remembers = any(
-                    isinstance(node, _CONTAINERS)
-                    for member in shell.body
-                    if not isinstance(member, ast.FunctionDef)
-                    for node in ast.walk(member)
-                )
-                part = replace(part, names=frozenset({name}), uses=self._uses(shell), remembers=remembers)
-            case ast.Expr(ast.Call(ast.Attribute(attr="setrecursionlimit") | ast.Name("setrecursionlimit"))):
-                pass
-            case _:
-                if not (names := self._globals_set_by(statement)):
-                    self.has_top_level_code |= not _is_inert(statement)
-                    return
-                is_mutable = any(isinstance(node, _CONTAINERS) for node in ast.walk(statement))
-                variables = {name: name for name in sorted(names) if is_mutable or name in self._rebound}
-                part = replace(part, names=frozenset(names), variables=variables)
-        self._statements[part] = statement
-        for member in members:
-            self._add(member, part)
-
-    def _globals_set_by(self, statement: ast.stmt) -> set[str]:
-        match statement:
-            case ast.If(test) if "__name__" in ast.unparse(test):
-                return set()
-            case ast.Expr(ast.Call(ast.Name(name), [])) if name != "main":
-                # A call such as `fill_table()` prepares the globals that it uses.
-                called = (
-                    other
-                    for other in self._module.body
-                    if isinstance(other, ast.FunctionDef) and other.name == name
-                )
-                return {used for other in called for used in self._uses(other)} & (
-                    self._assigned | self._rebound
-                )
-        receivers = {
-            base.id
-            for node in ast.walk(statement)
-            if isinstance(node, ast.Expr)
-            and isinstance(node.value, ast.Call)
-            and isinstance(node.value.func, ast.Attribute)
-            for base in ast.walk(node.value.func)
-            if isinstance(base, ast.Name)
-        }
-        return set(_targets(statement)) | (receivers & self._assigned)
-
-    def _uses(self, statement: ast.stmt) -> frozenset[str]:
-        names = _global_names(statement)
-        mentioned = {node.id for node in ast.walk(statement) if isinstance(node, ast.Name)}
-        if mentioned & {"self", "cls", *self._classes}:
-            names |= {node.attr for node in ast.walk(statement) if isinstance(node, ast.Attribute)}
-        return frozenset(names)
-
-    def _module_of(self, parts: Sequence[Part]) -> ast.Module:
-        left_out = {statement for part, statement in self._statements.items() if part not in parts}
-        body = []
-        for statement in (
-            statement for part, statement in self._statements.items() if part in parts and not part.parent
-        ):
-            if isinstance(statement, ast.ClassDef):
-                statement = copy.copy(statement)
-                statement.body = [member for member in statement.body if member not in left_out] or [
-                    ast.Pass()
-                ]
-            body.append(statement)
-        return ast.Module(body, [])
-
-    def _undefined_name(self, parts: Sequence[Part]) -> str:
-        module = self._module_of(parts)
-        if any(isinstance(node, ast.alias) and node.name == "*" for node in ast.walk(module)):
-            return ""
-        defined = {name for part in parts if not part.parent for name in part.names} | self._rebound
-        missing = sorted(_global_names(module) - defined - _ALWAYS_DEFINED)
-        return f"NameError: name {missing[0]!r} is not defined" if missing else ""
-
-    def _part_at(self, line: int) -> Part:
-        around = [part for part in self.parts if part.start <= line <= part.end]
-        return around[-1] if around else Part(frozenset(), frozenset(), line, line)
-
-
-def _global_names(tree: ast.stmt | ast.Module) -> set[str]:
-    """The names that code looks up in its module."""
-    with warnings.catch_warnings(action="ignore"):
-        tables, names = [symtable.symtable(ast.unparse(tree), "checked.py", "exec")], set[str]()
-    while tables:
-        table = tables.pop()
-        tables += table.get_children()
-        if isinstance(table, symtable.Function):
-            # Asked one by one, the locals of a function that is named `top` pass for the module's.
-            names.update(table.get_globals())
+        holder = self.statements.get(routine.part.parent) if routine.part.parent else None
+        namesakes = self.project.classes_named(getattr(holder, "name", ""))
+        owner = next((each for each in namesakes if each.part is routine.part.parent), None)
+        signature = self.signatures.read(definition, is_method=owner is not None)
+        if owner is None or is_decorated(definition, "staticmethod", "classmethod"):
+            role = Role.FUNCTION
+        elif name == "__post_init__" and owner.implicit_constructors:
+            role, signature = Role.CONSTRUCTOR, owner.implicit_constructors[0]
+        elif is_decorated(definition, "property", "cached_property", "functools.cached_property"):
+            role = Role.GETTER
+        elif is_decorated(definition, f"{name}.setter"):
+            role = Role.SETTER
         else:
-            names |= {
-                each.get_name() for each in table.get_symbols() if each.is_global() and each.is_referenced()
-            }
-    return names
+            special = {"__init__": Role.CONSTRUCTOR, "__del__": Role.DESTRUCTOR}
+            role = special.get(name, Role.METHOD if routine.part.bound_to else Role.LONE_METHOD)
+        return Entry(role, name, signature, owner, routine, name.startswith("_") and not name.endswith("__"))
 
+    def drive_entries(
+        self, entries: Entries, probing: Probing, scripted: bool = True
+    ) -> Driven | CompileError:
+        parts = self.needs(part for entry, _ in entries for part in entry.parts)
+        callees = [(module_of(entry.part.file.path), _callee(entry)) for entry, _ in entries]
+        variables = {
+            name: (module_of(part.file.path), path) for part in parts for name, path in part.variables.items()
+        }
+        prober = Prober(probing, marks_entrances=scripted)
+        return _driven(_modules_with(parts), parts, prober, "serve", callees, variables)
 
-def _targets(statement: ast.stmt) -> Iterator[str]:
-    """The module's names that a statement binds, or whose items it assigns."""
-    waiting: list[ast.AST] = [] if isinstance(statement, ast.FunctionDef | ast.ClassDef) else [statement]
-    while waiting:
-        node = waiting.pop()
-        if isinstance(node, ast.FunctionDef | ast.ClassDef):
-            yield node.name
-        elif isinstance(node, ast.alias):
-            yield from [(node.asname or node.name).partition(".")[0]] * (
-                not isinstance(statement, ast.Import | ast.ImportFrom)
-            )
-        elif isinstance(getattr(node, "ctx", None), ast.Store) and not isinstance(
-            node, ast.Tuple | ast.List | ast.Starred
+    def drive_program(self, probing: Probing) -> Driven | CompileError:
+        modules = {file: file.module for file in self.visible if isinstance(file, PythonOutline)}
+        loose = (
+            node
+            for each in self.module.body
+            if not isinstance(each, ast.FunctionDef)
+            for node in ast.walk(each)
+        )
+        if (
+            self.main
+            and not self.has_top_level_code
+            and not any(getattr(node, "id", "") == "main" for node in loose)
         ):
-            while isinstance(node, ast.Subscript | ast.Attribute):
-                node = node.value
-            yield from [node.id] if isinstance(node, ast.Name) else []
-        elif not isinstance(node, ast.comprehension):
-            waiting += ast.iter_child_nodes(node)
+            modules[self] = ast.Module([*self.module.body, *ast.parse("main()").body], [])
+        parts = [part for file in modules for part in file.parts]
+        return _driven(modules, parts, Prober(probing, marks_entrances=True), "trace", module_of(self.path))
+
+    def undriven(self, parts: Sequence[Part]) -> Driven | CompileError:
+        modules = _modules_with(parts)
+        return _syntax_error([self, *modules]) or Driven(Unit("pass"), flaw=_undefined_names(modules, parts))
 
 
-def _is_separable(member: ast.stmt, class_: ast.ClassDef) -> bool:
-    """Whether a method can be called without building an object that has state."""
-    if not isinstance(member, ast.FunctionDef):
-        return False
-    stores = (
-        node
-        for node in ast.walk(class_)
-        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+def _callee(entry: Entry) -> str:
+    """An expression for a function that does the entry's work."""
+    owner = entry.owner.path if entry.owner else ""
+    name = mangled(entry.owner.name, entry.name) if entry.owner else entry.name
+    match entry.role:
+        case Role.CONSTRUCTOR:
+            return owner
+        case Role.CONSTANT:
+            return f"lambda: {owner}.{name}"
+        case Role.GETTER:
+            return f"lambda self: self.{name}"
+        case Role.SETTER:
+            return f"lambda self, value: _checker_assign(self, {name!r}, value)"
+        case Role.METHOD if name in _OPERATORS:
+            return f"lambda self, other: self {_OPERATORS[name]} other"
+        case Role.METHOD if name == "__iter__":
+            return "lambda self: (item for item in self)"
+        case Role.METHOD:
+            return f"lambda self, *arguments: self.{name}(*arguments)"
+        case Role.LONE_METHOD:
+            return f"{owner}().{name}"
+    return f"{owner}.{name}" if owner else name
+
+
+def _modules_with(parts: Sequence[Part]) -> _Modules:
+    index = defaultdict[PythonOutline, set[Part]](set)
+    for part in parts:
+        assert isinstance(part.file, PythonOutline)
+        index[part.file].add(part)
+    return {file: file.module_with(own) for file, own in index.items()}
+
+
+def _driven(
+    modules: _Modules, parts: Sequence[Part], prober: Prober, job: str, *settings: object
+) -> Driven | CompileError:
+    if error := _syntax_error(modules):
+        return error
+    sources, routines = {}, routines_in(parts)
+    for file, module in modules.items():
+        copies: dict[int, ast.AST] = {}
+        if prober.probing is not Probing.NONE or len(file.visible) > 1:
+            module = copy.deepcopy(module, copies)
+            definitions = (
+                (file.statements.get(each.part), each) for each in routines if each.part.file is file
+            )
+            own = {
+                copies.get(id(node)): each for node, each in definitions if isinstance(node, ast.FunctionDef)
+            }
+            prober.probe(module, own, is_program=settings == (module_of(file.path),))
+            module = file.importer.visit(module)
+        sources[module_of(file.path)] = ast.unparse(ast.fix_missing_locations(module))
+    return Driven(
+        Unit(f"import {_DRIVER.stem}\n{_DRIVER.stem}.{job}(*{(sources, *settings)!r})\n"),
+        prober.marks,
+        prober.count,
+        _undefined_names(modules, parts),
     )
-    has_fields = any(stores) or any(
-        isinstance(other, ast.AnnAssign) and not other.value for other in class_.body
+
+
+def _syntax_error(files: Iterable[PythonOutline]) -> CompileError | None:
+    broken = (
+        each for file in files for each in file.visible if isinstance(each, PythonOutline) and each.error
     )
-    has_supertypes = any(ast.unparse(base) != "object" for base in class_.bases) or bool(
-        class_.decorator_list
-    )
-    has_hooks = any(getattr(other, "name", "").endswith("__") for other in class_.body)
-    return is_decorated(member, "staticmethod") or not (has_fields or has_supertypes or has_hooks)
+    return next((CompileError(file.error, ((file.path, file.error_line),)) for file in broken), None)
 
 
-def _is_inert(statement: ast.stmt) -> bool:
-    """A docstring, or a guard that only calls `main`, which is checked as a function."""
-    match statement:
-        case ast.Expr(ast.Constant()) | ast.Pass() | ast.Expr(ast.Call(ast.Name("main"), [])):
-            return True
-        case ast.If(_, body, []):
-            return all(map(_is_inert, body))
-    return False
+def _undefined_names(modules: _Modules, parts: Sequence[Part]) -> CompileError | None:
+    found = [each for file, module in modules.items() for each in _undefined_in(file, module, parts)]
+    if not found:
+        return None
+    return CompileError(f"NameError: name {found[0][0]!r} is not defined", tuple(place for _, place in found))
 
 
-def _is_future_import(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.ImportFrom) and statement.module == "__future__"
+def _undefined_in(
+    file: PythonOutline, module: ast.Module, parts: Sequence[Part]
+) -> Iterator[tuple[str, Place]]:
+    if not any(isinstance(node, ast.alias) and node.name == "*" for node in ast.walk(module)):
+        defined = {name for part in parts if part.file is file and not part.parent for name in part.names}
+        missing = global_names(module) - defined - file.rebound - _ALWAYS_DEFINED - bound_names(module)
+        for node in ast.walk(module) if missing else ():
+            if isinstance(node, ast.Name) and node.id in missing:
+                yield node.id, (file.path, node.lineno)
 
 
 HARNESS = PythonHarness

@@ -3,13 +3,14 @@
 import ast
 import doctest
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
 from transglot.ir import types
 from transglot.ir.types import Type
-from transglot.languages.harness import Parameter, Signature
+from transglot.languages.outline import Parameter, Signature
 from transglot.languages.python.usage import Usage, UsageReader
 from transglot.languages.wire import Entries, Members, Value
 
@@ -33,9 +34,11 @@ def is_decorated(function: ast.FunctionDef, *names: str) -> bool:
 
 
 class SignatureReader:
-    def __init__(self, module: ast.Module) -> None:
+    """A class stands as `Opaque` with its name. `others` are the project's modules that this one uses."""
+
+    def __init__(self, module: ast.Module, others: Sequence[ast.Module] = ()) -> None:
         self._module = module
-        self._usage = UsageReader(module)
+        self._usage = UsageReader(module, others)
         self._aliases = {
             ast.unparse(statement.targets[0]): statement.value
             for statement in module.body
@@ -44,8 +47,8 @@ class SignatureReader:
 
     def read(self, function: ast.FunctionDef, is_method: bool) -> Signature:
         arguments = function.args
-        if arguments.vararg or None in arguments.kw_defaults:
-            return Signature(obstacle="it takes *args or keyword-only arguments")
+        if None in arguments.kw_defaults:
+            return Signature(obstacle="it takes keyword-only arguments")
         declared = [*arguments.posonlyargs, *arguments.args]
         defaults = [*[None] * len(declared), *arguments.defaults][len(arguments.defaults) :]
         skipped = int(is_method and not is_decorated(function, "staticmethod"))
@@ -63,8 +66,21 @@ class SignatureReader:
                 Parameter(argument.arg, type_, guesses, default=ast.unparse(default) if default else "")
             )
         complete = [example for example in examples if len(example) == len(parameters)]
-        return Signature(
-            tuple(parameters), self.annotation(function.returns), tuple(complete[:_MOST_EXAMPLES])
+        result, is_variadic = self.annotation(function.returns), arguments.vararg is not None
+        return Signature(tuple(parameters), result, tuple(complete[:_MOST_EXAMPLES]), is_variadic=is_variadic)
+
+    def field(self, owner: ast.ClassDef, declaration: ast.AnnAssign) -> Parameter:
+        name, type_ = ast.unparse(declaration.target), self.annotation(declaration.annotation)
+        default = ast.unparse(declaration.value) if declaration.value else ""
+        return Parameter(name, type_, _guesses(type_, [], self._usage.of_field(owner, name)), default=default)
+
+    def attribute(self, owner: ast.ClassDef, name: str) -> Parameter:
+        """One that the methods of a class assign."""
+        for node in ast.walk(owner):
+            if isinstance(node, ast.AnnAssign) and ast.unparse(node.target) in (name, f"self.{name}"):
+                return replace(self.field(owner, node), name=name, default="")
+        return Parameter(
+            name, types.Dynamic(), _guesses(types.Dynamic(), [], self._usage.of_field(owner, name))
         )
 
     def annotation(self, node: ast.expr | None, depth: int = 0) -> Type:
@@ -82,6 +98,10 @@ class SignatureReader:
         items = [self.annotation(item, depth + 1) for item in nodes]
         first, second, *_ = [*items, types.Dynamic(), types.Dynamic()]
         spelling = ast.unparse(head.func if isinstance(head, ast.Call) else head).rpartition(".")[2]
+        if spelling in self._usage.classes:
+            # Objects of a generic class are built with integers.
+            is_built = all(item in (types.Int(), types.Dynamic()) for item in items)
+            return types.Opaque(spelling if is_built else ast.unparse(node))
         name = spelling if spelling == "None" else spelling.lower()
         if name in _LISTS or (name == "tuple" and (not items or ast.unparse(nodes[-1]) == "...")):
             return types.ListOf(first)
@@ -96,7 +116,8 @@ class SignatureReader:
         return types.Dynamic() if name == "typevar" else _SIMPLE.get(name, types.Opaque(spelling))
 
     def _examples(self, function: ast.FunctionDef) -> Iterator[list[Value]]:
-        calls = list(self._calls[function.name])
+        owner = self._usage.owners.get(function)
+        calls = list(self._calls[owner.name if owner and function.name == "__init__" else function.name])
         with suppress(ValueError, SyntaxError):
             for example in doctest.DocTestParser().get_examples(ast.get_docstring(function) or ""):
                 calls += _calls_by_name(ast.parse(example.source))[function.name]

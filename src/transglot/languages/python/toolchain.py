@@ -26,6 +26,7 @@ _NEEDS_OWN_PROCESS = re.compile(r"fork|spawn|subprocess|multiprocessing|popen|sy
 
 
 class PythonToolchain(SharingToolchain):
+    suffix = ".py"
     empty_program = "pass"
 
     def describe(self) -> str:
@@ -34,13 +35,13 @@ class PythonToolchain(SharingToolchain):
     def _compile(self, units: Sequence[Unit], options: BuildOptions) -> list[Program | CompileError]:
         library = (self._library(options.library),) if options.library else ()
         folder = self.sandbox.new_folder()
-        errors = self._compile_into(folder, [unit.sources(".py") for unit in units])
+        errors = self._compile_into(folder, [unit.sources(self.suffix) for unit in units])
         return [
             error
             or Program(
                 (str(folder / str(index) / f"{unit.name}.py"),),
                 (folder / str(index), *library),
-                needs_own_process=any(map(_NEEDS_OWN_PROCESS.search, unit.sources(".py").values())),
+                needs_own_process=any(map(_NEEDS_OWN_PROCESS.search, unit.sources(self.suffix).values())),
             )
             for index, (unit, error) in enumerate(zip(units, errors, strict=True))
         ]

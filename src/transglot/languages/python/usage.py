@@ -5,8 +5,12 @@ The guesses are only ranked here. The checker tries them on the function, which 
 
 import ast
 import re
+from collections import defaultdict, deque
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Flag, auto
+from functools import cached_property
+from typing import TypeGuard
 
 from transglot.ir import types
 from transglot.ir.types import Type
@@ -51,6 +55,7 @@ _FUNCTIONS = {
     ]
     for name in names.split()
 }
+_OF_BUILT_IN_TYPES = {name for type_ in (str, list, dict, set, int, float, deque) for name in dir(type_)}
 _SAME_ITEMS = {"sorted", "reversed", "list", "tuple", "set", "deque", "deepcopy"}
 _TAKE_SEQUENCES = _SAME_ITEMS | {"len", "sum", "enumerate", "zip", "Counter", "any", "all", "accumulate"}
 _TEXT_NAME = re.compile(
@@ -58,6 +63,7 @@ _TEXT_NAME = re.compile(
 )
 _LIST_NAME = re.compile(r"(arr\w*|\w*list|lst|nums|numbers|items|values|xs|vec|data|\w*tup(le)?)_?\d*", re.I)
 _LETTER_NAME = re.compile(r"(c|ch|char\w*|letter)_?\d*", re.I)
+_LINK_NAME = re.compile(r"_*(next|nxt|prev(ious)?|left|right|parent|child|link|sibling)\w*", re.I)
 _DEEPEST = 3
 
 
@@ -70,6 +76,9 @@ class Usage:
     signs: Sign = Sign.NONE
     width: int | None = None
     """Set when it is unpacked into this many names."""
+    attributes: set[str] = field(default_factory=set)
+    classes: Mapping[str, set[str]] = field(default_factory=dict, repr=False)
+    """The attributes of each class that it may have, likeliest first."""
     _item: "Usage | None" = field(default=None, repr=False)
 
     @property
@@ -78,17 +87,22 @@ class Usage:
 
     def item(self) -> "Usage":
         self.signs |= Sign.SEQUENCE
-        self._item = self._item or Usage(depth=self.depth + 1)
+        self._item = self._item or Usage(depth=self.depth + 1, classes=self.classes)
         return self._item
 
     def learn_from(self, other: "Usage") -> None:
         self.signs |= other.signs
+        self.attributes |= other.attributes
         self.width = self.width or other.width
         if other._item and self.depth < _DEEPEST:
             self.item().learn_from(other._item)
 
     def guesses(self) -> list[Type]:
         signs = self.signs
+        if self.attributes - _OF_BUILT_IN_TYPES:
+            fitting = [name for name, attributes in self.classes.items() if self.attributes <= attributes]
+            if fitting:
+                return [types.OptionalOf(types.Opaque(name)) for name in fitting]
         if signs & Sign.MAP:
             keys = (types.Str(), types.Int())
             return [types.MapOf(key, item) for item in self._item_guesses()[:2] for key in keys]
@@ -130,18 +144,78 @@ class Usage:
 class UsageReader:
     """Reads the functions of a module, following arguments into the module's other functions."""
 
-    def __init__(self, module: ast.Module) -> None:
-        self._functions = {node.name: node for node in ast.walk(module) if isinstance(node, ast.FunctionDef)}
+    def __init__(self, module: ast.Module, others: Sequence[ast.Module] = ()) -> None:
+        nodes = [node for each in (*others, module) for node in ast.walk(each)]
+        self.classes = {node.name: node for node in nodes if isinstance(node, ast.ClassDef)}
+        self.owners = {member: owner for owner in self.classes.values() for member in owner.body}
+        self._functions = {node.name: node for node in nodes if isinstance(node, ast.FunctionDef)}
+        self._functions |= {
+            owner.name: member
+            for member, owner in self.owners.items()
+            if isinstance(member, ast.FunctionDef) and member.name == "__init__"
+        }
         self._read: dict[ast.FunctionDef, dict[str, Usage]] = {}
+        self._fields: dict[ast.ClassDef, defaultdict[str, Usage]] = {}
+        self._ranked: dict[ast.ClassDef | None, dict[str, set[str]]] = {}
+
+    def of_field(self, owner: ast.ClassDef, name: str) -> Usage:
+        return self._fields_of(owner)[name]
+
+    def _fields_of(self, owner: ast.ClassDef) -> defaultdict[str, Usage]:
+        """What the methods of a class do with each attribute of `self`."""
+        if owner not in self._fields:
+            classes = self._classes_near(owner)
+            fields = self._fields[owner] = defaultdict(lambda: Usage(classes=classes))
+            for method in owner.body:
+                body = _Body({}, self, fields)
+                for node in ast.walk(method):
+                    body.observe(node)
+            for name in classes[owner.name] if owner.name in classes else ():
+                fields[name].name = name.lstrip("_")
+                # A link that its own class never follows leads to another such object.
+                if (
+                    _LINK_NAME.fullmatch(name)
+                    and not fields[name].signs & ~Sign.TRUTH
+                    and _may_be_none(owner, name)
+                ):
+                    fields[name].attributes.add(name)
+        return self._fields[owner]
+
+    def _classes_near(self, owner: ast.ClassDef | None) -> dict[str, set[str]]:
+        if owner not in self._ranked:
+            own = (
+                {owner.name: self._attributes[owner.name]} if owner and owner.name in self._attributes else {}
+            )
+            self._ranked[owner] = own | self._attributes
+        return self._ranked[owner]
+
+    @cached_property
+    def _attributes(self) -> dict[str, set[str]]:
+        """Of each class, with those that it inherits from one defined before it."""
+        found: dict[str, set[str]] = {}
+        for name, owner in self.classes.items():
+            stored = (
+                node.attr
+                for node in ast.walk(owner)
+                if _is_own_attribute(node) and isinstance(node.ctx, ast.Store)
+            )
+            declared = (
+                getattr(each, "name", "") or getattr(getattr(each, "target", None), "id", "")
+                for each in owner.body
+            )
+            inherited = (attribute for base in owner.bases for attribute in found.get(ast.unparse(base), ()))
+            found[name] = {*stored, *declared, *inherited}
+        return found
 
     def of(self, function: ast.FunctionDef, parameter: str) -> Usage:
         if function not in self._read:
+            owner = self.owners.get(function)
             names = {
-                argument.arg: Usage(argument.arg)
+                argument.arg: Usage(argument.arg, classes=self._classes_near(owner))
                 for argument in (*function.args.posonlyargs, *function.args.args)
             }
             self._read[function] = dict(names)
-            body = _Body(names, self)
+            body = _Body(names, self, self._fields_of(owner) if owner else None)
             for _ in range(2):  # The second pass sees the aliases and signs that the first found late.
                 for node in ast.walk(function):
                     body.observe(node)
@@ -156,8 +230,10 @@ class UsageReader:
 
 
 class _Body:
-    def __init__(self, names: dict[str, Usage], reader: UsageReader) -> None:
-        self._names, self._reader = names, reader
+    def __init__(
+        self, names: dict[str, Usage], reader: UsageReader, fields: Mapping[str, Usage] | None
+    ) -> None:
+        self._names, self._reader, self._fields = names, reader, fields
         self.copied: set[str] = set()
         """After `x = list(x)`, what is done to the list says nothing of the argument."""
 
@@ -167,8 +243,11 @@ class _Body:
                 name == other
             ):
                 self.copied.add(name)
-            case ast.Assign([target], value):
+            case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
                 self._bind(target, self._usage(value))
+                self._store(target, value)
+            case ast.Attribute(value, attribute) if usage := self._usage(value):
+                usage.attributes.add(attribute)
             case ast.For(target, iterable) | ast.comprehension(target, iterable):
                 self._iterate(target, iterable)
             case ast.Subscript(value, index, context):
@@ -198,6 +277,8 @@ class _Body:
         match node:
             case ast.Name(name):
                 return self._names.get(name)
+            case ast.Attribute(ast.Name("self"), name) if self._fields is not None:
+                return self._fields[name]
             case ast.Subscript(value, ast.Slice()):
                 return self._usage(value)
             case ast.Subscript(value) | ast.Call(ast.Name("max" | "min"), [value]):
@@ -208,6 +289,13 @@ class _Body:
     def _mark(self, node: ast.expr, sign: Sign) -> None:
         if usage := self._usage(node):
             usage.signs |= sign
+
+    def _store(self, place: ast.expr, value: ast.expr) -> None:
+        """What is put into an object's field is used as that field is."""
+        if any(map(_is_own_attribute, ast.walk(place))) and (stored := self._usage(place)):
+            if (usage := self._usage(value)) and usage is not stored:
+                usage.learn_from(stored)
+            stored.signs |= Sign.MAP if isinstance(value, ast.Dict) else _literal_sign(value) & ~Sign.LETTER
 
     def _bind(self, target: ast.expr, usage: Usage | None) -> None:
         if usage and isinstance(target, ast.Name):
@@ -237,8 +325,8 @@ class _Body:
         elif isinstance(index, ast.Slice):
             for bound in filter(None, (index.lower, index.upper)):
                 self._mark(bound, Sign.INTEGER)
-        elif self._usage(whole) and (usage := self._usage(index)) and usage.depth == 0:
-            usage.signs |= Sign.INTEGER
+        elif (held := self._usage(whole)) and (usage := self._usage(index)) and usage.depth == 0:
+            usage.signs |= Sign.NONE if held.signs & Sign.MAP and _is_own_attribute(whole) else Sign.INTEGER
 
     def _combine(self, side: ast.expr, operator: ast.operator, other: ast.expr) -> None:
         literal = _literal_sign(other)
@@ -263,6 +351,8 @@ class _Body:
         name = getattr(call.func, "id", None) or getattr(call.func, "attr", "")
         if isinstance(call.func, ast.Attribute):
             self._mark(call.func.value, _METHODS.get(name, Sign.NONE))
+            if name in ("append", "appendleft", "add") and call.args:
+                self._store(ast.Subscript(call.func.value, ast.Constant(0)), call.args[0])
         for argument, callee in zip(call.args, self._reader.of_arguments(name), strict=False):
             if (usage := self._usage(argument)) and usage is not callee:
                 usage.learn_from(callee)
@@ -276,6 +366,14 @@ class _Body:
                 )
         if isinstance(call.func, ast.Attribute) and ast.unparse(call.func.value) == "re" and call.args:
             self._mark(call.args[-1], Sign.TEXT)
+
+
+def _is_own_attribute(node: ast.AST) -> TypeGuard[ast.Attribute]:
+    return isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id == "self"
+
+
+def _may_be_none(owner: ast.ClassDef, name: str) -> bool:
+    return re.search(rf"\b{name}\b[^\n,]*= ?None", ast.unparse(owner)) is not None
 
 
 def _literal_sign(node: ast.expr) -> Sign:

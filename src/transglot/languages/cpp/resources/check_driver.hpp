@@ -1,11 +1,10 @@
-// Answers calls of one function. transglot.languages.wire has the protocol.
+// Answers calls of functions, or traces a program. transglot.languages.wire has the protocol.
 //
 // Many generated inputs are undefined for the function, and a sanitizer's report costs a process. So the
 // sanitizers' entry points are defined here, and jump back into the driver. A worker process does the calls,
 // and is replaced after what cannot be jumped out of, and after every call of a function with state.
 #include <cxxabi.h>
 #include <fcntl.h>
-#include <sys/mman.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -16,7 +15,18 @@ struct CheckDriver {
     using Invoke = void (*)(void (*function)(), WireReader&);
     using ListGlobals = void (*)();
 
-    static constexpr int most_probes = 1 << 14, most_globals = 256;
+    struct Entry {
+        Invoke invoke;
+        void (*function)();
+    };
+
+    struct Header {
+        long long steps, milliseconds, times, entry, slot, fill, count;
+        char* words;
+    };
+
+    static constexpr int most_probes = 1 << 16, most_globals = 256, most_entries = 2048, release = -1;
+    static constexpr int usual_garbage = 0x55;
     static constexpr size_t largest_block = 64 << 20;
 
     // Shared by a driver and its workers: the call to answer next.
@@ -26,8 +36,13 @@ struct CheckDriver {
     static inline char* stack_top;
     static inline WireWriter writer;
 
+    static inline Entry entries[most_entries];
+    static inline int entry_count;
+    static inline Header header;
+    static inline bool looks_for_leaks, script_is_over = true;
+
     static inline sigjmp_buf escape;
-    static inline bool in_call, overflowed, taken[most_probes];
+    static inline bool is_tracing, is_serving, in_call, overflowed, taken[most_probes];
     static inline const char *end, *error;
     static inline long long steps, step_limit = LLONG_MAX;
     static inline int last_probe, garbage;
@@ -36,6 +51,7 @@ struct CheckDriver {
     static inline int global_index;
 
     TRANSGLOT_PLAIN static void count_step(int probe) {
+        if (is_tracing && probe < most_probes && !taken[probe]) dprintf(STDERR_FILENO, "\x1e%d\n", probe);
         if (probe < most_probes) taken[probe] = true, last_probe = probe > last_probe ? probe : last_probe;
         if (++steps > step_limit) abandon("steps", "");
     }
@@ -46,9 +62,31 @@ struct CheckDriver {
     }
 
     [[noreturn]] TRANSGLOT_PLAIN static void abandon(const char* how, const char* why) {
+        if (is_tracing) std::cout.flush(), fflush(stdout), dprintf(STDERR_FILENO, "\x1e%s %s\n", how, why);
         if (!in_call) _exit(1);
         end = how, error = why;
         siglongjmp(escape, 1);
+    }
+
+    TRANSGLOT_PLAIN static void note_overflow() {
+        if (is_tracing && !overflowed) dprintf(STDERR_FILENO, "\x1e" "overflow\n");
+        overflowed = true;
+    }
+
+    // A program's one argument is the byte that its unset memory holds.
+    TRANSGLOT_PLAIN static void trace(char** words) {
+        garbage = atoi(words[1]), words[1] = nullptr, is_tracing = true;
+        memset(taken, 0, last_probe + 1);
+        std::set_terminate([] {
+            try {
+                if (std::current_exception()) throw;
+            } catch (const std::exception& thrown) {
+                note_exception(thrown.what());
+            } catch (...) {
+                note_exception("");
+            }
+            end ? abandon(end, error) : abandon("undefined", "it calls terminate");
+        });
     }
 
     template <class T>
@@ -70,39 +108,58 @@ struct CheckDriver {
 
     template <class Result, class... Parameters>
     struct Caller {
+        struct Holder {
+            std::conditional_t<std::is_void_v<Result>, std::nullptr_t, Result> value;
+        };
+
+        // An object is copied where the function takes it by value, and moved only if it cannot be copied.
+        template <class Parameter, class T>
+        TRANSGLOT_PLAIN static decltype(auto) pass(T& value) {
+            if constexpr (std::is_lvalue_reference_v<Parameter> && std::is_convertible_v<T&, Parameter>) {
+                return value;
+            } else if constexpr (WirePointer<T> && !std::is_copy_constructible_v<T>) {
+                return std::move(value);
+            } else {
+                return std::remove_cvref_t<Parameter>(value);
+            }
+        }
+
         template <class... Arguments>
         TRANSGLOT_PLAIN static void call(Result (*function)(Parameters...), WireReader& reader,
-                                         Arguments... arguments) {
-            (arguments.load(reader), ...);
-            writer.put("\"result\":");
-            const size_t result = writer.begin();
+                                         Arguments*... arguments) {
+            (arguments->load(reader), ...);
+            Holder* holder;
             if constexpr (std::is_void_v<Result>) {
-                function(arguments.value...);
-                writer.put("null");
+                function(pass<Parameters>(arguments->get())...), holder = new Holder();
             } else {
-                writer.write(function(arguments.value...));
+                holder = new Holder{function(pass<Parameters>(arguments->get())...)};
             }
-            writer.end(result);
+            writer.put("\"result\":");
+            size_t start = writer.begin();
+            writer.write(holder->value);
+            writer.end(start);
             writer.put("\"arguments\":[");
-            size_t start;
-            ((start = writer.begin(), arguments.save(writer), writer.end(start)), ...);
+            ((start = writer.begin(), arguments->save(writer), writer.end(start)), ...);
             writer.close("],");
+            if (header.fill < 0) return delete holder, (delete arguments, ...);
+            header.slot ? WireSlots::keep(header.slot, holder) : void(WireSlots::root(holder));
         }
 
         TRANSGLOT_PLAIN static void invoke(void (*function)(), WireReader& reader) {
             call(reinterpret_cast<Result (*)(Parameters...)>(function), reader,
-                 WireArgument<std::remove_cvref_t<Parameters>>{}...);
+                 WireSlots::root(new WireArgument<std::remove_cvref_t<Parameters>>())...);
         }
     };
 
     template <class Result, class... Parameters>
-    TRANSGLOT_PLAIN static int serve(Result (*function)(Parameters...), bool has_state, ListGlobals globals) {
-        return serve_calls(Caller<Result, Parameters...>::invoke, reinterpret_cast<void (*)()>(function),
-                           has_state, globals);
+    TRANSGLOT_PLAIN static void entry(Result (*function)(Parameters...)) {
+        entries[entry_count++ % most_entries] = {Caller<Result, Parameters...>::invoke,
+                                                 reinterpret_cast<void (*)()>(function)};
     }
 
-    TRANSGLOT_PLAIN static int serve_calls(Invoke invoke, void (*function)(), bool has_state,
-                                           ListGlobals globals) {
+    TRANSGLOT_PLAIN static int serve(bool has_state, bool may_leak, ListGlobals globals) {
+        looks_for_leaks = may_leak, is_serving = true;
+        writer.prepare();
         next = static_cast<const char**>(
             mmap(0, sizeof *next, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
         char* calls = nullptr;
@@ -117,7 +174,7 @@ struct CheckDriver {
                 worker = getpid();
                 atexit([] { answer_and_quit("\"end\":\"crashed\",\"error\":\"it called exit\""); });
                 do {
-                    answer_call(invoke, function, globals, has_state ? round % 2 : -1);
+                    answer_call(globals, has_state ? round % 2 : -1);
                 } while (**next && (!has_state || keeps_state(*next)));
                 _exit(0);
             }
@@ -135,41 +192,52 @@ struct CheckDriver {
     }
 
     // A function with state can run only once in a process, so `parity` picks its one kind of garbage.
-    TRANSGLOT_PLAIN static void answer_call(Invoke invoke, void (*function)(), ListGlobals globals,
-                                            int parity) {
-        run(invoke, function, globals, parity == 1);
+    TRANSGLOT_PLAIN static void answer_call(ListGlobals globals, int parity) {
+        header.words = const_cast<char*>(*next);
+        for (long long* number = &header.steps; number <= &header.count; number++)
+            *number = strtoll(header.words, &header.words, 10);
+        if (header.fill >= 0) return answer_step(globals);
+        run(globals, parity == 1 ? usual_garbage : 0);
         if (parity >= 0 || strcmp(end, "returned") != 0) return answer(writer.json);
         char* first = strdup(writer.json);
-        run(invoke, function, globals, true);
+        run(globals, usual_garbage);
         answer(strcmp(first, writer.json) == 0
                    ? first
                    : "\"end\":\"undefined\",\"error\":\"an uninitialised value\"");
         free(first);
     }
 
-    TRANSGLOT_PLAIN static void run(Invoke invoke, void (*function)(), ListGlobals globals,
-                                    bool with_garbage) {
-        char* words;
-        step_limit = strtoll(*next, &words, 10);
-        const long milliseconds = strtol(words, &words, 10), times = strtol(words, &words, 10);
-        strtol(words, &words, 10);
+    TRANSGLOT_PLAIN static void answer_step(ListGlobals globals) {
+        if (header.times == 0 && script_is_over) return answer("\"end\":\"skipped\"");
+        if (header.times > 0) WireSlots::clear();
+        run(globals, header.fill);
+        script_is_over = strcmp(end, "returned") != 0 && strcmp(end, "raised") != 0;
+        answer(writer.json);
+    }
+
+    TRANSGLOT_PLAIN static void run(ListGlobals globals, int fill) {
+        const long milliseconds = header.milliseconds;
+        step_limit = header.steps;
         memset(taken, 0, last_probe + 1);
-        steps = overflowed = 0, garbage = with_garbage ? 0x55 : 0, end = "returned", error = "";
+        steps = overflowed = 0, garbage = fill, end = "returned", error = "";
         const itimerval cpu{{}, {milliseconds / 1000, milliseconds % 1000 * 1000}};
         setitimer(ITIMER_PROF, &cpu, nullptr);
         alarm(3 + milliseconds / 100);
         if (sigsetjmp(escape, 0) == 0) {
             in_call = true;
             try {
-                for (long time = 0; time == 0 || time < times; time++) {
-                    WireReader reader{words + 1};
+                for (long time = 0; time == 0 || time < header.times; time++) {
+                    WireReader reader{header.words + 1};
                     writer.size = 0;
-                    invoke(function, reader);
+                    header.entry == release ? release_objects()
+                                            : entries[header.entry].invoke(entries[header.entry].function, reader);
                 }
                 writer.put("\"changed\":{");
                 global_index = 0;
                 globals();
                 writer.close("},");
+            } catch (WireSlots::OfAnotherClass) {
+                end = "skipped";
             } catch (const std::exception& thrown) {
                 note_exception(thrown.what());
             } catch (...) {
@@ -179,6 +247,26 @@ struct CheckDriver {
         in_call = false;
         if (getpid() != worker) _exit(0);  // The function forked.
         finish_answer();
+    }
+
+    TRANSGLOT_PLAIN static void release_objects() {
+        WireSlots::release();
+        if (looks_for_leaks && CheckMemory::has_leak()) abandon("undefined", "a leak of memory");
+    }
+
+    // Only a search for leaks pays for a record of the blocks. It is not yet known while globals are made.
+    TRANSGLOT_PLAIN static bool notes_blocks() { return looks_for_leaks || !(is_serving || is_tracing); }
+
+    TRANSGLOT_PLAIN static void* allocate(size_t size, const void* caller) {
+        if (size > largest_block && in_call) abandon("exhausted", "memory");
+        void* block = memset(malloc(size), garbage, size);
+        if (notes_blocks()) CheckMemory::note(block, size, in_call, caller);
+        return block;
+    }
+
+    TRANSGLOT_PLAIN static void deallocate(void* block) {
+        if (block && notes_blocks()) CheckMemory::forget(block);
+        free(block);
     }
 
     TRANSGLOT_PLAIN static void note_exception(const char* message) {
@@ -261,8 +349,8 @@ struct CheckDriver {
     TRANSGLOT_PLAIN void transglot_hook##symbol() { transglot::CheckDriver::action; }
 #define TRANSGLOT_UNDEFINED(symbol, why) TRANSGLOT_HOOK(symbol, abandon("undefined", why))
 #define TRANSGLOT_BAD_ACCESS(size)                                        \
-    TRANSGLOT_UNDEFINED(__asan_report_load##size, "a read out of bounds") \
-    TRANSGLOT_UNDEFINED(__asan_report_store##size, "a write out of bounds")
+    TRANSGLOT_UNDEFINED(__asan_report_load##size, "a read out of bounds or of freed memory") \
+    TRANSGLOT_UNDEFINED(__asan_report_store##size, "a write out of bounds or to freed memory")
 
 TRANSGLOT_BAD_ACCESS(1)
 TRANSGLOT_BAD_ACCESS(2)
@@ -278,10 +366,10 @@ TRANSGLOT_UNDEFINED(__ubsan_handle_float_cast_overflow_abort, "a float too large
 TRANSGLOT_UNDEFINED(__ubsan_handle_load_invalid_value_abort, "an uninitialised value")
 TRANSGLOT_UNDEFINED(__ubsan_handle_invalid_builtin_abort, "zero passed to a builtin")
 TRANSGLOT_UNDEFINED(__ubsan_handle_missing_return, "no return statement")
-TRANSGLOT_HOOK(__ubsan_handle_add_overflow, overflowed = true)
-TRANSGLOT_HOOK(__ubsan_handle_sub_overflow, overflowed = true)
-TRANSGLOT_HOOK(__ubsan_handle_mul_overflow, overflowed = true)
-TRANSGLOT_HOOK(__ubsan_handle_negate_overflow, overflowed = true)
+TRANSGLOT_HOOK(__ubsan_handle_add_overflow, note_overflow())
+TRANSGLOT_HOOK(__ubsan_handle_sub_overflow, note_overflow())
+TRANSGLOT_HOOK(__ubsan_handle_mul_overflow, note_overflow())
+TRANSGLOT_HOOK(__ubsan_handle_negate_overflow, note_overflow())
 TRANSGLOT_HOOK(__assert_fail, abandon("raised", "assert"))
 
 // A size of zero is as far from the standard as such an array itself, and works as well.
@@ -290,15 +378,13 @@ TRANSGLOT_PLAIN void transglot_hook_array_size(void*, uintptr_t size) {
     if (size != 0) transglot::CheckDriver::abandon("undefined", "an array of negative size");
 }
 
-TRANSGLOT_PLAIN void* operator new(size_t size) {
-    using transglot::CheckDriver;
-    if (size > CheckDriver::largest_block && CheckDriver::in_call)
-        CheckDriver::abandon("exhausted", "memory");
-    return memset(malloc(size), CheckDriver::garbage, size);
-}
-TRANSGLOT_PLAIN void* operator new(size_t size, const std::nothrow_t&) noexcept { return operator new(size); }
-TRANSGLOT_PLAIN void* operator new[](size_t size) { return operator new(size); }
-TRANSGLOT_PLAIN void operator delete(void* block) noexcept { free(block); }
-TRANSGLOT_PLAIN void operator delete(void* block, size_t) noexcept { free(block); }
-TRANSGLOT_PLAIN void operator delete[](void* block) noexcept { free(block); }
-TRANSGLOT_PLAIN void operator delete[](void* block, size_t) noexcept { free(block); }
+#define TRANSGLOT_ALLOCATE { return transglot::CheckDriver::allocate(size, __builtin_return_address(0)); }
+#define TRANSGLOT_DEALLOCATE noexcept { transglot::CheckDriver::deallocate(block); }
+
+TRANSGLOT_PLAIN void* operator new(size_t size) TRANSGLOT_ALLOCATE
+TRANSGLOT_PLAIN void* operator new(size_t size, const std::nothrow_t&) noexcept TRANSGLOT_ALLOCATE
+TRANSGLOT_PLAIN void* operator new[](size_t size) TRANSGLOT_ALLOCATE
+TRANSGLOT_PLAIN void operator delete(void* block) TRANSGLOT_DEALLOCATE
+TRANSGLOT_PLAIN void operator delete(void* block, size_t) TRANSGLOT_DEALLOCATE
+TRANSGLOT_PLAIN void operator delete[](void* block) TRANSGLOT_DEALLOCATE
+TRANSGLOT_PLAIN void operator delete[](void* block, size_t) TRANSGLOT_DEALLOCATE

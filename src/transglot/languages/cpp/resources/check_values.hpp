@@ -1,10 +1,8 @@
 // Values to and from the forms of transglot.languages.wire.
-//
-// Every batch compiles this code again, so it keeps to C's streams and strings, which need no instantiating,
-// and is left out of the sanitizers' checks.
-#define TRANSGLOT_PLAIN __attribute__((no_sanitize("address", "undefined")))
-
 namespace transglot {
+
+template <class T>
+concept WireMade = WireKept<T> || WirePointer<T> || WireObject<std::remove_pointer_t<T>>;
 
 struct WireReader {
     const char* at;
@@ -34,9 +32,40 @@ struct WireReader {
     }
 
     template <class T>
+    TRANSGLOT_PLAIN T* object(bool is_given = true) {
+        return kind() == 'n' ? (take(), nullptr) : WireSlots::find<T>(count(), is_given);
+    }
+
+    // For types that may have no default value.
+    template <class T>
+    TRANSGLOT_PLAIN T made() {
+        if constexpr (WireKept<T>) {
+            return *object<T>();
+        } else if constexpr (std::is_pointer_v<T> && WireObject<std::remove_pointer_t<T>>) {
+            return object<std::remove_pointer_t<T>>();
+        } else if constexpr (requires { typename T::weak_type; }) {
+            return shared<T>(object<typename T::element_type>());
+        } else if constexpr (WirePointer<T>) {
+            return T(object<std::remove_pointer_t<decltype(std::declval<const T&>().get())>>());
+        } else {
+            T value{};
+            read(value);
+            return value;
+        }
+    }
+
+    // The slot keeps the object alive.
+    template <class T, class Item>
+    TRANSGLOT_PLAIN static T shared(Item* item) {
+        return item ? *WireSlots::root(new T(item, [](Item*) {})) : nullptr;
+    }
+
+    template <class T>
     TRANSGLOT_PLAIN void read(T& value) {
         size_t length;
-        if constexpr (std::is_same_v<T, char>) {
+        if constexpr (WireMade<T>) {
+            value = made<T>();
+        } else if constexpr (std::is_same_v<T, char>) {
             value = *text(length);
         } else if constexpr (std::is_integral_v<T>) {
             value = strtoull(take(), nullptr, 10);
@@ -51,26 +80,30 @@ struct WireReader {
             take();
             for (auto& item : value) read(item);
         } else if constexpr (requires { value.has_value(); }) {
-            kind() == 'n' ? void(take()) : read(value.emplace());
+            kind() == 'n' ? void(take()) : void(value.emplace(made<typename T::value_type>()));
         } else if constexpr (requires { std::tuple_size<T>::value; }) {
             take();
             std::apply([this](auto&... items) { (read(items), ...); }, value);
         } else if constexpr (requires { typename T::mapped_type; }) {
             for (length = count(); length > 0; length--) {
-                typename T::key_type key{};
-                read(key);
-                read(value[key]);
+                auto key = made<typename T::key_type>();
+                if constexpr (WireMade<typename T::mapped_type>) {
+                    value.emplace(key, made<typename T::mapped_type>());
+                } else {
+                    read(value[key]);
+                }
             }
         } else if constexpr (std::is_same_v<T, std::vector<typename T::value_type>> &&
-                             !std::is_same_v<T, std::vector<bool>>) {
+                             !std::is_same_v<T, std::vector<bool>> && !WireMade<typename T::value_type>) {
             value = T(count());  // With no spare capacity, in which a stray index would go unseen.
             for (auto& item : value) read(item);
         } else {
             for (length = count(); length > 0; length--) {
-                typename T::value_type item{};
-                read(item);
+                auto item = made<typename T::value_type>();
                 if constexpr (requires { value.push(item); }) {
                     value.push(item);
+                } else if constexpr (requires { value.push_back(std::move(item)); }) {
+                    value.push_back(std::move(item));
                 } else {
                     value.insert(value.end(), item);
                 }
@@ -83,9 +116,31 @@ struct WireWriter {
     static constexpr int most_items = 5000;
     static constexpr size_t longest_text = 20000, capacity = 1 << 22;
 
-    char json[capacity];
+    static constexpr size_t most_in_a_field = 256;
+    static constexpr int deepest = 60, items_per_object = 8, most_classes = 256;
+
+    struct Typed {
+        const std::type_info* type;
+        const void* object;
+    };
+
+    struct Description {
+        const std::type_info* type;
+        void (*write)(WireWriter&, const void*);
+    };
+
+    static inline Description descriptions[most_classes];
+    static inline int description_count;
+
+    char* json;
     size_t size;
-    int items;
+    int items, depth;
+    Typed* around;
+
+    TRANSGLOT_PLAIN void prepare() {
+        json = static_cast<char*>(CheckMemory::unsearched(capacity));
+        around = static_cast<Typed*>(CheckMemory::unsearched(deepest * sizeof(Typed)));
+    }
 
     TRANSGLOT_PLAIN void put(const char* format, ...) {
         va_list values;
@@ -123,7 +178,7 @@ struct WireWriter {
     }
 
     // Call `begin` before one whole value, and `end` after it with what `begin` returned.
-    TRANSGLOT_PLAIN size_t begin() { return items = 0, size; }
+    TRANSGLOT_PLAIN size_t begin() { return items = depth = 0, size; }
 
     TRANSGLOT_PLAIN void end(size_t start) {
         if (items > most_items) {
@@ -134,9 +189,96 @@ struct WireWriter {
     }
 
     template <class T>
+    TRANSGLOT_PLAIN static void describe() {
+        if constexpr (std::is_polymorphic_v<T> && WireObject<T>) {
+            descriptions[description_count++ % most_classes] = {&typeid(T), write_as<T>};
+        }
+    }
+
+    template <class T>
+    TRANSGLOT_PLAIN static void write_as(WireWriter& writer, const void* object) {
+        writer.fields(*static_cast<const T*>(object));
+    }
+
+    template <class T>
+    TRANSGLOT_PLAIN void object(const T& value) {
+        if constexpr (std::is_polymorphic_v<T>) {
+            for (int i = 0; i < description_count && i < most_classes; i++) {
+                if (descriptions[i].type == &typeid(value))
+                    return descriptions[i].write(*this, dynamic_cast<const void*>(&value));
+            }
+        }
+        fields(value);
+    }
+
+    template <class T>
+    TRANSGLOT_PLAIN void fields(const T& value) {
+        if (!enter({&typeid(T), &value})) return;
+        const char* name = T::checked_fields(*this, value);
+        if constexpr (std::is_convertible_v<const T*, const std::exception*> && !requires { value.message; }) {
+            field("message", static_cast<const std::exception&>(value).what());
+        }
+        close("},"), put("\"class\":\"%s\"}", name), depth--;
+    }
+
+    TRANSGLOT_PLAIN bool enter(Typed entered) {
+        for (int distance = 1; distance <= depth; distance++) {
+            const Typed& outer = around[depth - distance];
+            if (outer.type == entered.type && outer.object == entered.object)
+                return put("{\"cycle\":%d}", distance), false;
+        }
+        items += depth < deepest ? items_per_object : most_items;
+        if (items > most_items) return false;
+        around[depth++] = entered;
+        return put("{\"fields\":{"), true;
+    }
+
+    template <class Base, class T>
+    TRANSGLOT_PLAIN void base(const T& value) {
+        // Only this kind of cast reaches a private base.
+        if constexpr (WireObject<Base>) Base::checked_fields(*this, (const Base&)value);
+    }
+
+    template <class T>
+    TRANSGLOT_PLAIN void field(const char* name, const T& value) {
+        put("\"%s\":", name);
+        bool is_huge = false;
+        if constexpr (!WireObject<T> && !std::is_same_v<T, std::string> && requires { std::size(value); }) {
+            is_huge = std::size(value) > most_in_a_field;
+        }
+        is_huge ? put("{\"opaque\":\"a huge value\"}") : write(value);
+        put(",");
+    }
+
+    template <class T>
+    TRANSGLOT_PLAIN void pointed(const T* pointer) {
+        if (!pointer) return put("null");
+        CheckMemory::is_readable(pointer, 1) ? write(*pointer) : put("{\"opaque\":\"freed memory\"}");
+    }
+
+    TRANSGLOT_PLAIN void constant(const std::type_info& type, long long number) {
+        const char* name = Constants::name_of(type, number);
+        name ? put("{\"enum\":\"%s\",\"number\":%lld}", name, number) : put("%lld", number);
+    }
+
+    template <class T>
     TRANSGLOT_PLAIN void write(const T& value) {
         items++;
-        if constexpr (std::is_same_v<T, bool> || std::is_same_v<T, std::vector<bool>::reference>) {
+        if constexpr (std::is_null_pointer_v<T>) {
+            put("null");
+        } else if constexpr (WireObject<T>) {
+            object(value);
+        } else if constexpr (std::is_enum_v<T>) {
+            constant(typeid(T), static_cast<long long>(value));
+        } else if constexpr (WireObject<std::remove_pointer_t<T>>) {
+            pointed(value);
+        } else if constexpr (WirePointer<T>) {
+            pointed(value.get());
+        } else if constexpr (requires { value.expired(), value.lock().get(); }) {
+            pointed(value.lock().get());
+        } else if constexpr (requires { T::less, T::greater; }) {
+            put("%d", (value > 0) - (value < 0));
+        } else if constexpr (std::is_same_v<T, bool> || std::is_same_v<T, std::vector<bool>::reference>) {
             put(value ? "true" : "false");
         } else if constexpr (std::is_same_v<T, char>) {
             text(&value, 1);
@@ -147,7 +289,7 @@ struct WireWriter {
         } else if constexpr (std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view>) {
             text(value.data(), value.size());
         } else if constexpr (std::is_same_v<T, const char*> || std::is_same_v<T, char*>) {
-            value ? text(value, strlen(value)) : put("null");
+            value && CheckMemory::is_readable(value, 1) ? text(value, strlen(value)) : pointed(value);
         } else if constexpr (requires { value.has_value(), *value; }) {
             value ? write(*value) : put("null");
         } else if constexpr (std::is_array_v<T> || requires { value.begin() != value.end(); }) {
@@ -184,11 +326,73 @@ struct WireArgument {
 
     TRANSGLOT_PLAIN void load(WireReader& reader) { reader.read(value); }
     TRANSGLOT_PLAIN void save(WireWriter& writer) const { writer.write(value); }
+    TRANSGLOT_PLAIN T& get() { return value; }
+};
+
+template <class T>
+struct WireArgument<Receiver<T>> {
+    Receiver<T> value;
+
+    TRANSGLOT_PLAIN void load(WireReader& reader) { value.object = reader.object<T>(false); }
+    TRANSGLOT_PLAIN void save(WireWriter& writer) const { writer.pointed(value.object); }
+    TRANSGLOT_PLAIN Receiver<T>& get() { return value; }
+};
+
+template <WireKept T>
+struct WireArgument<T> {
+    T* object;
+
+    TRANSGLOT_PLAIN void load(WireReader& reader) { object = reader.object<T>(); }
+    TRANSGLOT_PLAIN void save(WireWriter& writer) const { writer.pointed(object); }
+    TRANSGLOT_PLAIN T& get() { return *object; }
+};
+
+template <WirePointer T>
+struct WireArgument<T> {
+    T* held;
+    decltype(std::declval<const T&>().get()) first;
+
+    TRANSGLOT_PLAIN void load(WireReader& reader) { held = new T(reader.made<T>()), first = held->get(); }
+    TRANSGLOT_PLAIN void save(WireWriter& writer) const {
+        writer.pointed(std::is_copy_constructible_v<T> || held->get() ? held->get() : first);
+    }
+    TRANSGLOT_PLAIN T& get() { return *held; }
+};
+
+// One object, or an array of copies.
+template <WireObject T>
+struct WireArgument<T*> {
+    using Item = std::remove_const_t<T>;
+
+    T* value;
+    size_t length;
+    char kind;
+
+    TRANSGLOT_PLAIN void load(WireReader& reader) {
+        if ((kind = reader.kind()) != 'l') return void(value = reader.object<T>());
+        if constexpr (std::is_copy_constructible_v<Item>) {
+            length = reader.count();
+            Item* items = static_cast<Item*>(operator new(length * sizeof(Item)));
+            for (size_t i = 0; i < length; i++) ::new (items + i) Item(*reader.object<Item>());
+            value = items;
+        }
+    }
+
+    TRANSGLOT_PLAIN void save(WireWriter& writer) const {
+        if (kind != 'l') return writer.pointed(value);
+        writer.put("[");
+        for (size_t i = 0; i < length; i++) writer.write(value[i]), writer.put(",");
+        writer.close("]");
+    }
+
+    TRANSGLOT_PLAIN T*& get() { return value; }
 };
 
 template <class T>
 struct WireArgument<T*> {
     using Item = std::remove_const_t<T>;
+
+    static constexpr bool has_rows = std::is_pointer_v<Item> && !WireMade<Item>;
 
     Item* value;
     WireArgument<Item>* rows;
@@ -205,7 +409,7 @@ struct WireArgument<T*> {
         constexpr bool is_text = std::is_same_v<Item, char>;
         const bool is_empty = length + is_text == 0;
         value = new Item[length + is_text + is_empty]() + is_empty;
-        if constexpr (std::is_pointer_v<Item>) {
+        if constexpr (has_rows) {
             rows = new WireArgument<Item>[length];
             for (size_t i = 0; i < length; i++) rows[i].load(reader), value[i] = rows[i].value;
         } else {
@@ -220,7 +424,7 @@ struct WireArgument<T*> {
         if (kind != 'l') return writer.write(*value);
         writer.put("[");
         for (size_t i = 0; i < length; i++) {
-            if constexpr (std::is_pointer_v<Item>) {
+            if constexpr (has_rows) {
                 // The function may have swapped rows.
                 size_t row = 0;
                 while (row < length && rows[row].value != value[i]) row++;
@@ -232,6 +436,8 @@ struct WireArgument<T*> {
         }
         writer.close("]");
     }
+
+    TRANSGLOT_PLAIN Item*& get() { return value; }
 };
 
 }  // namespace transglot

@@ -6,27 +6,18 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
-import java.lang.annotation.Retention;
-import java.lang.annotation.RetentionPolicy;
 import java.lang.management.ManagementFactory;
 import java.lang.management.ThreadMXBean;
-import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
-import java.lang.reflect.Modifier;
-import java.lang.reflect.Type;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.util.StringJoiner;
 import java.util.StringTokenizer;
 
-/** Answers calls of one method. transglot.languages.wire has the protocol. */
+/** Answers calls of methods, or traces a program. transglot.languages.wire has the protocol. */
 public final class Driver extends Thread {
-    /** Marks the method to call, which tells it from its overloads. */
-    @Retention(RetentionPolicy.RUNTIME)
-    public @interface Entry {}
-
     private static final class TooMuchOutput extends Error {}
 
     private static final class Output extends ByteArrayOutputStream {
@@ -44,6 +35,7 @@ public final class Driver extends Thread {
         }
     }
 
+    private static final String SKIPPED = "\"end\":\"skipped\"";
     private static final int LONGEST_OUTPUT = 20000;
     private static final long STACK_BYTES = 8 << 20;
     private static final long SETUP_MILLISECONDS = 2000;
@@ -54,33 +46,49 @@ public final class Driver extends Thread {
     private final Output output = new Output();
     private final String[] calls = new String(System.in.readAllBytes(), UTF_8).split("\n");
     private final Class<?> program;
-    private final String className;
+    private final String[] descriptions;
     private final boolean hasState;
     private final String[] globals;
 
     private ClassLoader loader;
-    private Method method;
+    private Entry[] entries;
+    private String[] firstValues;
+    private boolean isStep;
+    private boolean scriptIsOver = true;
     private volatile long phase;
     private volatile long allowedMilliseconds = SETUP_MILLISECONDS;
     private boolean abandoned;
 
-    private Driver(Class<?> program, String className, boolean hasState, String[] globals)
+    private Driver(Class<?> program, String[] descriptions, boolean hasState, String[] globals)
         throws IOException {
         super(null, null, "checked", STACK_BYTES);
         this.program = program;
-        this.className = className;
+        this.descriptions = descriptions;
         this.hasState = hasState;
         this.globals = globals;
     }
 
     /** Each of the globals is `Class#field`. */
-    public static void serve(Class<?> program, String className, boolean hasState, String... globals)
+    public static void serve(Class<?> program, String[] descriptions, boolean hasState, String... globals)
         throws IOException, InterruptedException {
-        Driver driver = new Driver(program, className, hasState, globals);
+        Driver driver = new Driver(program, descriptions, hasState, globals);
         System.setErr(new PrintStream(OutputStream.nullOutputStream()));
         driver.setDaemon(true);
         driver.start();
         driver.watchTime();
+    }
+
+    public static void trace(Class<?> program, String className) throws Throwable {
+        Probe.trace = System.err;
+        try {
+            Class<?> owner = Class.forName(className, true, program.getClassLoader());
+            Method main = owner.getDeclaredMethod("main", String[].class);
+            main.setAccessible(true);
+            main.invoke(null, (Object) new String[0]);
+        } catch (InvocationTargetException | ExceptionInInitializerError wrapper) {
+            Probe.trace.print("\u001eraised " + describe(wrapper.getCause()) + "\n");
+            throw wrapper.getCause();
+        }
     }
 
     private void watchTime() throws InterruptedException {
@@ -124,11 +132,15 @@ public final class Driver extends Thread {
             try {
                 fields = call(call);
             } catch (Throwable error) {
-                fields = failure(error instanceof InvocationTargetException ? error.getCause() : error);
+                // Reflection itself refuses an object of another class.
+                fields = isStep && error instanceof IllegalArgumentException
+                    ? SKIPPED
+                    : failure(error instanceof InvocationTargetException ? error.getCause() : error);
             }
             if (Probe.steps > Probe.stepLimit) {
                 fields = "\"end\":\"steps\"";
             }
+            scriptIsOver = !fields.startsWith("\"end\":\"returned") && !fields.startsWith("\"end\":\"raised");
             String probes = Probe.taken.toString().replace('{', '[').replace('}', ']');
             answer(fields + ",\"probes\":" + probes + ",\"steps\":" + Probe.steps + ",\"overflowed\":"
                     + Probe.overflowed + ",\"stdout\":" + Values.write(output.toString(UTF_8)),
@@ -141,6 +153,9 @@ public final class Driver extends Thread {
         long steps = Long.parseLong(header.nextToken());
         long milliseconds = Long.parseLong(header.nextToken());
         int times = Integer.parseInt(header.nextToken());
+        int number = Integer.parseInt(header.nextToken());
+        int slot = Integer.parseInt(header.nextToken());
+        isStep = !header.nextToken().equals("-1");
         int count = Integer.parseInt(header.nextToken());
         String words = count == 0 ? "" : header.nextToken("\n");
 
@@ -148,20 +163,28 @@ public final class Driver extends Thread {
         Probe.reset(Long.MAX_VALUE);
         output.reset();
         System.setOut(new PrintStream(output, true, UTF_8));
-        if (method == null || (hasState && times > 0)) {
+        if (isStep && times == 0 && scriptIsOver) {
+            return SKIPPED;
+        }
+        if (loader == null || (hasState && times > 0)) {
             load();
         }
-        String[] before = readGlobals();
-        Object receiver = receiver();
+        if (entries[number] == null) {
+            entries[number] = new Entry(descriptions[number], loader);
+        }
+        if (firstValues == null) {
+            firstValues = readGlobals();
+        }
         output.reset();
         Probe.reset(steps);
         allow(milliseconds);
         Object[] arguments = {};
         Object result = null;
         for (int time = 0; time < Math.max(times, 1); time++) {
-            arguments = readArguments(count, new StringTokenizer(words));
-            result = method.invoke(receiver, arguments);
+            arguments = readArguments(entries[number], count, new StringTokenizer(words));
+            result = entries[number].invoke(arguments);
         }
+        Values.kept.put(slot, result);
 
         allow(SETUP_MILLISECONDS);
         StringJoiner written = new StringJoiner(",", "[", "]"), changed = new StringJoiner(",", "{", "}");
@@ -170,7 +193,7 @@ public final class Driver extends Thread {
         }
         String[] after = readGlobals();
         for (int i = 0; i < globals.length; i++) {
-            if (!after[i].equals(before[i])) {
+            if (!after[i].equals(firstValues[i])) {
                 changed.add(Values.write(globals[i].split("#")[1]) + ":" + after[i]);
             }
         }
@@ -186,14 +209,17 @@ public final class Driver extends Thread {
             String what = error instanceof TooMuchOutput ? "output" : "memory";
             return "\"end\":\"exhausted\",\"error\":\"" + what + "\"";
         }
-        String message = String.valueOf(error.getMessage());
-        String text =
-            error.getMessage() == null ? "" : ": " + message.substring(0, Math.min(200, message.length()));
-        return "\"end\":\"raised\",\"error\":" + Values.write(error.getClass().getSimpleName() + text);
+        return "\"end\":\"raised\",\"error\":" + Values.write(describe(error));
+    }
+
+    private static String describe(Throwable error) {
+        String message = error.getMessage();
+        String text = message == null ? "" : ": " + message.substring(0, Math.min(200, message.length()));
+        return error.getClass().getSimpleName() + text;
     }
 
     /** A new class loader is what gives static fields their first values again. */
-    private void load() throws ClassNotFoundException {
+    private void load() {
         URL[] classes = {program.getProtectionDomain().getCodeSource().getLocation()};
         loader = new URLClassLoader(classes, ClassLoader.getPlatformClassLoader()) {
             @Override
@@ -202,29 +228,16 @@ public final class Driver extends Thread {
             }
         };
         loader.setDefaultAssertionStatus(true);
-        for (Method each : Class.forName(className, true, loader).getDeclaredMethods()) {
-            if (each.isAnnotationPresent(Entry.class)) {
-                each.setAccessible(true);
-                method = each;
-            }
-        }
+        entries = new Entry[descriptions.length];
+        firstValues = null;
     }
 
-    private Object receiver() throws ReflectiveOperationException {
-        if (Modifier.isStatic(method.getModifiers())) {
-            return null;
-        }
-        Constructor<?> constructor = method.getDeclaringClass().getDeclaredConstructor();
-        constructor.setAccessible(true);
-        return constructor.newInstance();
-    }
-
-    private Object[] readArguments(int count, StringTokenizer words) throws ReflectiveOperationException {
-        Type[] types = method.getGenericParameterTypes();
-        Object[] arguments = new Object[types.length];
-        for (int i = 0; i < types.length; i++) {
+    private static Object[] readArguments(Entry entry, int count, StringTokenizer words)
+        throws ReflectiveOperationException {
+        Object[] arguments = new Object[entry.types.size()];
+        for (int i = 0; i < arguments.length; i++) {
             // Only `main` is called with fewer arguments than it declares.
-            arguments[i] = i < count ? Values.read(types[i], words) : new String[0];
+            arguments[i] = i < count ? Values.read(entry.types.get(i), words) : new String[0];
         }
         return arguments;
     }

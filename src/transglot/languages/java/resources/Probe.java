@@ -1,5 +1,6 @@
 package transglot;
 
+import java.io.PrintStream;
 import java.util.BitSet;
 
 /** What a probed function calls, to tell which way it went and whether its arithmetic wrapped around. */
@@ -15,6 +16,8 @@ public final class Probe {
     static long steps;
     static long stepLimit = Long.MAX_VALUE;
     static boolean overflowed;
+    /** Set for a whole program, which may end at any point. */
+    static PrintStream trace;
 
     private Probe() {}
 
@@ -26,6 +29,9 @@ public final class Probe {
     }
 
     public static boolean hit(int probe) {
+        if (trace != null && !taken.get(probe)) {
+            trace.print("\u001e" + probe + "\n");
+        }
         taken.set(probe);
         if (++steps > stepLimit) {
             throw new TooManySteps();

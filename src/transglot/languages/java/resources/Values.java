@@ -3,7 +3,9 @@ package transglot;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.lang.reflect.Array;
+import java.lang.reflect.Field;
 import java.lang.reflect.GenericArrayType;
+import java.lang.reflect.Modifier;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.Type;
 import java.lang.reflect.WildcardType;
@@ -19,6 +21,14 @@ final class Values {
         ArrayList.class, LinkedList.class, HashSet.class, TreeSet.class};
     private static final Class<?>[] MAPS = {HashMap.class, TreeMap.class};
 
+    private static final int MOST_IN_A_FIELD = 256;
+    private static final int DEEPEST = 60;
+    private static final int ITEMS_PER_OBJECT = 8;
+    private static final String HUGE = "{\"opaque\":\"a huge value\"}";
+
+    static final Map<Integer, Object> kept = new HashMap<>();
+
+    private final List<Object> around = new ArrayList<>();
     private final StringBuilder json = new StringBuilder();
     private int items;
 
@@ -37,6 +47,8 @@ final class Values {
         switch (word.charAt(0)) {
             case 'n':
                 return null;
+            case 'r':
+                return kept.get(Integer.valueOf(text));
             case 'b':
                 return text.equals("1");
             case 'i':
@@ -138,14 +150,20 @@ final class Values {
     static String write(Object value) {
         Values writer = new Values();
         writer.add(value);
-        return writer.items > MOST_ITEMS ? "{\"opaque\":\"a huge value\"}" : writer.json.toString();
+        return writer.items > MOST_ITEMS ? HUGE : writer.json.toString();
     }
 
     private void add(Object value) {
         if (++items > MOST_ITEMS) {
             return;
         }
-        if (value instanceof Float single) {
+        if (value instanceof Enum<?> constant) {
+            json.append("{\"enum\":");
+            addText(constant.name());
+            json.append(",\"number\":" + constant.ordinal() + "}");
+        } else if (value != null && isUsers(value.getClass()) && !isLibraryContainer(value)) {
+            addObject(value);
+        } else if (value instanceof Float single) {
             json.append(single.doubleValue());
         } else if (value instanceof BigInteger big && big.bitLength() > 10000) {
             items += MOST_ITEMS;
@@ -163,8 +181,6 @@ final class Values {
             addAll("{\"set\":[", (Collection<?>) value, "]}");
         } else if (value instanceof Collection<?> collection) {
             addAll("[", collection, "]");
-        } else if (value instanceof Record record) {
-            addAll("[", fieldsOf(record), "]");
         } else if (value.getClass().isArray()) {
             List<Object> first = new ArrayList<>();
             for (int i = 0; i < Array.getLength(value) && i <= MOST_ITEMS; i++) {
@@ -178,18 +194,80 @@ final class Values {
         }
     }
 
-    private static List<Object> fieldsOf(Record record) {
-        List<Object> fields = new ArrayList<>();
-        for (var component : record.getClass().getRecordComponents()) {
-            var accessor = component.getAccessor();
-            accessor.setAccessible(true);
-            try {
-                fields.add(accessor.invoke(record));
-            } catch (ReflectiveOperationException error) {
-                throw new IllegalStateException(error);
+    private static boolean isUsers(Class<?> type) {
+        return type.getClassLoader() instanceof java.net.URLClassLoader && !type.isArray() && !type.isSynthetic();
+    }
+
+    /** As in `class Bag extends ArrayList`, whose items are in no field of its own. */
+    private static boolean isLibraryContainer(Object value) {
+        Class<?> base = value.getClass();
+        while (isUsers(base)) {
+            base = base.getSuperclass();
+        }
+        boolean isContainer = Collection.class.isAssignableFrom(base) || Map.class.isAssignableFrom(base);
+        return isContainer && !Modifier.isAbstract(base.getModifiers());
+    }
+
+    private void addObject(Object object) {
+        for (int distance = 1; distance <= around.size(); distance++) {
+            if (around.get(around.size() - distance) == object) {
+                json.append("{\"cycle\":" + distance + "}");
+                return;
             }
         }
-        return fields;
+        items += around.size() < DEEPEST ? ITEMS_PER_OBJECT : MOST_ITEMS;
+        Map<String, Object> fields = new LinkedHashMap<>();
+        collectFields(object, object.getClass(), fields);
+        if (object instanceof Throwable error && !fields.containsKey("message") && !fields.containsKey("_message")) {
+            fields.put("message", Objects.toString(error.getMessage(), ""));
+        }
+        around.add(object);
+        json.append("{\"fields\":{");
+        String separator = "";
+        for (var field : fields.entrySet()) {
+            json.append(separator);
+            separator = ",";
+            addText(field.getKey());
+            json.append(':');
+            if (sizeOf(field.getValue()) > MOST_IN_A_FIELD) {
+                json.append(HUGE);
+            } else {
+                add(field.getValue());
+            }
+        }
+        json.append("},\"class\":");
+        addText(object.getClass().getSimpleName());
+        json.append('}');
+        around.remove(around.size() - 1);
+    }
+
+    private static void collectFields(Object object, Class<?> type, Map<String, Object> fields) {
+        if (!isUsers(type)) {
+            return;
+        }
+        collectFields(object, type.getSuperclass(), fields);
+        for (Field field : type.getDeclaredFields()) {
+            int modifiers = field.getModifiers();
+            if (!Modifier.isStatic(modifiers) && !field.isSynthetic()) {
+                boolean isHidden = (Modifier.isPrivate(modifiers) || Modifier.isProtected(modifiers)) && !type.isRecord();
+                field.setAccessible(true);
+                try {
+                    fields.put((isHidden ? "_" : "") + field.getName(), field.get(object));
+                } catch (IllegalAccessException error) {
+                    throw new IllegalStateException(error);
+                }
+            }
+        }
+    }
+
+    private static int sizeOf(Object value) {
+        if (value == null || isUsers(value.getClass())) {
+            return 0;
+        }
+        if (value.getClass().isArray()) {
+            return Array.getLength(value);
+        }
+        return value instanceof Collection<?> items ? items.size() : value instanceof Map<?, ?> map ? map.size() : 0;
     }
 
     private void addAll(String opening, Iterable<?> values, String closing) {

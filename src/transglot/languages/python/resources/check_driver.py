@@ -1,4 +1,4 @@
-"""Answers calls of one function. `transglot.languages.wire` has the protocol.
+"""Answers calls of functions, or traces a program. `transglot.languages.wire` has the protocol.
 
 A check starts this several times for each function, and importing `json`, `signal` and `collections` would
 double the time of a start. So it uses the modules behind them.
@@ -8,14 +8,20 @@ import _signal as signal  # type: ignore[import-not-found]
 import io
 import os
 import sys
-from _collections_abc import Iterator, Mapping, Sequence, Set, ValuesView
+from _collections_abc import Callable, Iterator, Mapping, Sequence, Set, Sized, ValuesView
 from _json import encode_basestring_ascii as quote
-from types import CodeType
+from types import ModuleType
 
 MOST_ITEMS, LONGEST_TEXT, MOST_BITS = 5000, 20_000, 10_000
+MOST_IN_A_FIELD, DEEPEST, ITEMS_PER_OBJECT = 256, 60, 8
 SMALL = 1 << 64
+HUGE = '{"opaque":"a huge value"}'
+PREFIX, CONTAINERS = "checked/", (list, dict, set, frozenset, tuple, str, int, float)
 SETUP_SECONDS, BLOCKED_SECONDS = 2.0, 3.0
+SLOT = type(vars(slice)["start"])
 RECURSION_LIMIT = sys.getrecursionlimit()
+
+Place = tuple[str, str]
 
 
 class Abandoned(BaseException):
@@ -49,9 +55,40 @@ class Probes:
         return True
 
 
+class Modules:
+    """The project's modules, by their paths. One of which nothing is needed is empty."""
+
+    def __init__(self, sources: Mapping[str, str], hit: Callable[[int], bool]) -> None:
+        self.code = {path: compile(source, "checked.py", "exec") for path, source in sources.items()}
+        self.helpers = {"_checker_hit": hit, "_checker_import": self.imported, "_checker_assign": setattr}
+        self.loaded: dict[str, ModuleType] = {}
+
+    def load(self, path: str, name: str = "") -> ModuleType:
+        if path not in self.loaded:
+            name = name or PREFIX + path
+            module = self.loaded[path] = sys.modules[name] = ModuleType(name)
+            vars(module).update(self.helpers, __file__="checked.py")
+            exec(self.code.get(path, ""), vars(module))
+        return self.loaded[path]
+
+    def imported(self, path: str, name: str = "", submodule: str | None = None) -> object:
+        scope = vars(module := self.load(path))
+        if name == "*":
+            public = scope.get("__all__", [each for each in scope if not each.startswith("_")])
+            return {each: scope[each] for each in public if each in scope}
+        if name and name not in scope and not submodule:
+            raise ImportError(f"cannot import name {name!r} from {path!r}")
+        return scope[name] if name in scope else self.load(submodule) if submodule else module
+
+
+kept: dict[int, object] = {}
+
+
 def read(words: Iterator[str]) -> object:
     word = next(words)
     kind, text = word[0], word[1:]
+    if kind == "r":
+        return kept.get(int(text))
     if kind == "i":
         return int(text)
     if kind == "s":
@@ -64,8 +101,46 @@ def read(words: Iterator[str]) -> object:
     return items if kind == "l" else tuple(items) if kind == "t" else set(items)
 
 
+def fields_of(value: object) -> dict[str, object]:
+    if isinstance(value, tuple):
+        return dict(zip(getattr(value, "_fields", ()), value, strict=True))
+    owners = type(value).__mro__
+    slots = (name for owner in reversed(owners) for name, each in vars(owner).items() if type(each) is SLOT)
+    fields = {
+        name: getattr(value, name) for name in slots if hasattr(value, name) and not name.endswith("__")
+    }
+    fields |= getattr(value, "__dict__", {})
+    if isinstance(value, BaseException):
+        fields.setdefault("message", BaseException.__str__(value))
+    for owner in owners:
+        fields = {name.replace(f"_{owner.__name__}__", "_"): field for name, field in fields.items()}
+    return {name: field for name, field in fields.items() if not name.endswith("__")}
+
+
+def is_users(value: object) -> bool:
+    is_library_container = isinstance(value, CONTAINERS) and not hasattr(value, "_fields")
+    return type(value).__module__.startswith(PREFIX) and not is_library_container
+
+
 def write(value: object) -> str:
-    room = MOST_ITEMS
+    room, around = MOST_ITEMS, list[int]()
+
+    def instance(value: object) -> str:
+        nonlocal room
+        if id(value) in around:
+            return f'{{"cycle":{len(around) - around.index(id(value))}}}'
+        room -= ITEMS_PER_OBJECT if len(around) < DEEPEST else MOST_ITEMS
+        around.append(id(value))
+        fields = ",".join(
+            f"{quote(name)}:{HUGE if is_large(field) else text(field)}"
+            for name, field in fields_of(value).items()
+        )
+        around.pop()
+        return f'{{"fields":{{{fields}}},"class":{quote(type(value).__name__)}}}'
+
+    def is_large(field: object) -> bool:
+        is_container = isinstance(field, Sized) and not isinstance(field, str) and not is_users(field)
+        return is_container and len(field) > MOST_IN_A_FIELD  # type: ignore[arg-type]
 
     def text(value: object) -> str:
         nonlocal room
@@ -81,6 +156,12 @@ def write(value: object) -> str:
             return str(value)
         if value is None or isinstance(value, bool):
             return "null" if value is None else "true" if value else "false"
+        if type(value) not in CONTAINERS:
+            if hasattr(type(value), "__members__"):
+                name, number = vars(value)["_name_"], vars(value)["_value_"]
+                return f'{{"enum":{quote(str(name))},"number":{number if type(number) is int else "null"}}}'
+            if is_users(value):
+                return instance(value)
         if isinstance(value, int):
             if value.bit_length() > MOST_BITS:
                 raise Huge
@@ -91,7 +172,8 @@ def write(value: object) -> str:
             return quote(value)
         if isinstance(value, float):
             return float.__repr__(value).replace("inf", "Infinity").replace("nan", "NaN")
-        if isinstance(value, (list, Sequence, Iterator, ValuesView)):
+        # Reading an iterator that an object holds would use it up.
+        if isinstance(value, (list, Sequence, ValuesView)) or (isinstance(value, Iterator) and not around):
             return f"[{','.join(map(text, value))}]"
         if isinstance(value, Mapping):
             return f'{{"map":{text(list(value.items()))}}}'
@@ -102,7 +184,7 @@ def write(value: object) -> str:
     try:
         return text(value)
     except (Huge, RecursionError):
-        return '{"opaque":"a huge value"}'
+        return HUGE
 
 
 def failure(end: str, error: str = "") -> str:
@@ -114,34 +196,83 @@ def allow(seconds: float) -> None:
     signal.setitimer(signal.ITIMER_REAL, BLOCKED_SECONDS + 10 * seconds)
 
 
-def call(line: str, code: CodeType, callee: CodeType, variables: Sequence[str], probes: Probes) -> str:
-    steps, milliseconds, times, count, *words = line.split()
-    allow(SETUP_SECONDS)
-    sys.setrecursionlimit(RECURSION_LIMIT)
-    probes.reset(sys.maxsize)
-    if times != "0" or "checked" not in sys.modules:
-        sys.modules["checked"] = type(sys)("checked")
-        vars(sys.modules["checked"])["_checker_hit"] = probes.hit
-        exec(code, vars(sys.modules["checked"]))
-    scope = vars(sys.modules["checked"])
-    function = eval(callee, scope)
-    before = {name: write(scope.get(name)) for name in variables}
-    sys.stdout.seek(0)
-    sys.stdout.truncate()
-    probes.reset(int(steps))
-    allow(int(milliseconds) / 1000)
-    for _ in range(int(times) or 1):
-        unread = iter(words)
-        arguments = [read(unread) for _ in range(int(count))]
-        result = write(function(*arguments))
-    after = {name: write(scope.get(name)) for name in variables}
-    changed = ",".join(f"{quote(name)}:{value}" for name, value in after.items() if value != before[name])
-    written = ",".join(map(write, arguments))
-    return f'"end":"returned","result":{result},"arguments":[{written}],"changed":{{{changed}}}'
+class Caller:
+    """Callees and variables are each a module's path and an expression."""
+
+    def __init__(
+        self, sources: Mapping[str, str], callees: Sequence[Place], variables: Mapping[str, Place]
+    ) -> None:
+        self.probes = Probes()
+        self.modules = Modules(sources, self.probes.hit)
+        self.callees = [(path, compile(text, "checked.py", "eval")) for path, text in callees]
+        self.variables = variables
+        self.first_values: dict[str, str] | None = None
+        self.script_is_over = True
+
+    def call(self, line: str) -> str:
+        steps, milliseconds, times, entry, slot, fill, count, *words = line.split()
+        allow(SETUP_SECONDS)
+        self.probes.reset(sys.maxsize)
+        if fill != "-1" and times == "0" and self.script_is_over:
+            return failure("skipped")
+        if times != "0" or self.first_values is None:
+            sys.setrecursionlimit(RECURSION_LIMIT)
+            self.modules.loaded.clear()
+            kept.clear()
+            for path in (self.callees[int(entry)][0], *self.modules.code):
+                self.modules.load(path)
+            self.first_values = self.read_variables()
+        path, callee = self.callees[int(entry)]
+        function = eval(callee, vars(self.modules.load(path)))
+        sys.stdout.seek(0)
+        sys.stdout.truncate()
+        self.probes.reset(int(steps))
+        allow(int(milliseconds) / 1000)
+        for _ in range(int(times) or 1):
+            unread = iter(words)
+            arguments = [read(unread) for _ in range(int(count))]
+            kept[int(slot)] = function(*arguments)
+            result = write(kept[int(slot)])
+        after = self.read_variables().items()
+        changed = ",".join(
+            f"{quote(name)}:{value}" for name, value in after if value != self.first_values[name]
+        )
+        written = ",".join(map(write, arguments))
+        return f'"end":"returned","result":{result},"arguments":[{written}],"changed":{{{changed}}}'
+
+    def read_variables(self) -> dict[str, str]:
+        values = {}
+        for name, (path, attributes) in self.variables.items():
+            value: object = self.modules.load(path)
+            for attribute in attributes.split("."):
+                value = getattr(value, attribute, None)
+            values[name] = write(value)
+        return values
 
 
-def serve(source: str, callee: str, variables: Sequence[str]) -> None:
-    answers, process, probes = os.fdopen(os.dup(1), "w"), os.getpid(), Probes()
+def describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"[:200].removesuffix(": ")
+
+
+def trace(sources: Mapping[str, str], main: str) -> None:
+    taken: set[int] = set()
+
+    def hit(probe: int) -> bool:
+        if probe not in taken:
+            taken.add(probe)
+            os.write(2, b"\x1e%d\n" % probe)
+        return True
+
+    try:
+        Modules(sources, hit).load(main, "__main__")
+    except Exception as error:
+        os.write(2, f"\x1eraised {describe(error)}\n".encode(errors="backslashreplace"))
+        raise
+
+
+def serve(sources: Mapping[str, str], callees: Sequence[Place], variables: Mapping[str, Place]) -> None:
+    answers, process, caller = os.fdopen(os.dup(1), "w"), os.getpid(), Caller(sources, callees, variables)
+    probes = caller.probes
 
     def answer(fields: str) -> None:
         if os.getpid() != process:  # The function forked.
@@ -156,11 +287,10 @@ def serve(source: str, callee: str, variables: Sequence[str]) -> None:
 
     signal.signal(signal.SIGPROF, time_out)
     signal.signal(signal.SIGALRM, time_out)
-    code, expression = compile(source, "checked.py", "exec"), compile(callee, "checked.py", "eval")
     for line in sys.stdin.read().splitlines():
         sys.stdout, sys.stderr = (output := Output()), io.StringIO()
         try:
-            fields = call(line, code, expression, variables, probes)
+            fields = caller.call(line)
         except Abandoned as reason:
             fields = reason.args[0]
         except RecursionError:
@@ -170,10 +300,11 @@ def serve(source: str, callee: str, variables: Sequence[str]) -> None:
         except SystemExit:
             fields = failure("crashed", "it called exit")
         except BaseException as error:
-            fields = failure("raised", f"{type(error).__name__}: {error}"[:200].removesuffix(": "))
+            fields = failure("raised", describe(error))
         allow(SETUP_SECONDS)
         if probes.left < 0:
             fields = failure("steps")
+        caller.script_is_over = not fields.startswith(('"end":"returned', '"end":"raised'))
         steps, printed = probes.limit - probes.left, quote(output.getvalue())
         answer(f'{fields},"probes":{sorted(probes.taken)},"steps":{steps},"stdout":{printed}')
     os._exit(0)

@@ -1,0 +1,216 @@
+"""Compiling a cast on both sides, and running scripts there."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from msgspec.structs import replace
+
+from transglot.checker import kin
+from transglot.checker.exploring import STEPS, is_deliberate
+from transglot.checker.objects.cast import Cast, Move
+from transglot.checker.objects.scripts import Script
+from transglot.checker.scheduling import Task, gather, run
+from transglot.checker.source import first_line, probed
+from transglot.checker.subject import Built, built_from, error_of
+from transglot.checker.values import children
+from transglot.languages.harness import Entries, Harness, Probing
+from transglot.languages.outline import Routine
+from transglot.languages.running import DRIVER, CompileError
+from transglot.languages.wire import GARBAGE, HUGE, UNSET, Call, End, Instance, Outcome, Value
+
+_MILLISECONDS = 200
+_CALLS_PER_RUN = 2500
+_MOST_BUILDS = 4
+
+
+@dataclass(frozen=True)
+class Run:
+    """A script as far as the source says what a translation should do, and what the source did."""
+
+    script: Script
+    outcomes: Sequence[Outcome]
+    ends_by_accident: bool = False
+    """Its last step failed without meaning to. That is no evidence, but worth a look."""
+
+    @property
+    def sound(self) -> Script:
+        return self.script[: len(self.script) - self.ends_by_accident]
+
+    def before(self, count: int) -> "Run":
+        return self if count >= len(self.script) else Run(self.script[:count], self.outcomes[:count])
+
+
+class Stage:
+    def __init__(self, cast: Cast, source: Harness, target: Harness | None) -> None:
+        """Without a target, only the source is run."""
+        self.cast, self.source, self.target = cast, source, target
+        self.built: Built
+        self._translation: Built
+        self.error: CompileError | None = None
+        """The translation's."""
+        self.obstacle = ""
+
+    def prepare(self) -> Task[None]:
+        """A move that a driver cannot be written for is dropped, so that it costs no other."""
+        for _ in range(_MOST_BUILDS):
+            moves = list(self.cast.moves.values())
+            if not moves:
+                return
+            ours = [(move.entry, len(move.entry.signature.parameters)) for move in moves]
+            translated = [move for move in moves if move.match.target]
+            theirs = [
+                (move.target.entry, len(move.binding.target) - move.target.entry.has_receiver)
+                for move in translated
+            ]
+            source, *target = yield from gather([self._build_source(ours), *self._build_target(theirs)])
+            faults = [(_at_fault(error, moves), error) for error in filter(None, [error_of(source)])]
+            for error in filter(None, map(error_of, target)):
+                if not error.is_drivers:
+                    self.error = error
+                    return
+                faults.append((_at_fault(error, translated), error))
+            if not faults:
+                assert isinstance(source, Built)
+                self.built, self._translation = (
+                    source,
+                    next((each for each in target if isinstance(each, Built)), source),
+                )
+                self.numbers = {move: number for number, move in enumerate(moves)}
+                self.target_numbers = {move: number for number, move in enumerate(translated)}
+                self.obstacle = ""
+                self._routines = {
+                    marks.entrance: routine for routine, marks in source.marks.items() if routine
+                }
+                return
+            for culprits, error in faults:
+                self.obstacle = f"the {'checker cannot call it' if error.is_drivers else 'source does not compile on its own'}: {first_line(error.message)}"
+                for move in [each for each in culprits if each in self.cast.moves.values()]:
+                    self.cast.dismiss(move, self.obstacle)
+            if not all(culprits for culprits, _ in faults):
+                return
+
+    def entered(self, outcome: Outcome) -> list[Routine]:
+        return [self._routines[probe] for probe in outcome.probes if probe in self._routines]
+
+    def run_source(self, scripts: Sequence[Script], twice: bool = False) -> Task[list[Run]]:
+        """A second run, on other garbage, shows what the source leaves unset or does not repeat."""
+        fills = (0, GARBAGE) if twice or self.source.manages_memory else (0,)
+        calls = [
+            [
+                Call(
+                    step.arguments,
+                    STEPS,
+                    _MILLISECONDS,
+                    int(at == 0),
+                    self.numbers[step.move],
+                    step.slot,
+                    fill,
+                )
+                for at, step in enumerate(script)
+            ]
+            for script in scripts
+            for fill in fills
+        ]
+        outcomes = yield from _run(self.source, self.built, calls, frugal=True)
+        return [
+            _usable(script, outcomes[len(fills) * at : len(fills) * (at + 1)])
+            for at, script in enumerate(scripts)
+        ]
+
+    def run_target(self, calls: Sequence[Sequence[Call]]) -> Task[list[list[Outcome]]]:
+        assert self.target is not None
+        return _run(self.target, self._translation, calls, frugal=False)
+
+    def _build_source(self, entries: Entries) -> Task[Built | CompileError]:
+        return probed(self.source, partial(self.source.drive_entries, entries), Probing.FULL)
+
+    def _build_target(self, entries: Entries) -> list[Task[Built | CompileError]]:
+        target = self.target
+        return [built_from(target, target.drive_entries(entries, Probing.NONE))] if target and entries else []
+
+
+def _at_fault(error: CompileError, moves: Sequence[Move]) -> list[Move]:
+    """Those whose callers do not compile, or whose templates do not with integers."""
+    numbers = {line for path, line in error.places if path == DRIVER}
+    is_instantiation = "required from" in error.message
+    return [
+        move
+        for number, move in enumerate(moves)
+        if number in numbers
+        or (
+            is_instantiation
+            and (own := move.entry.routine)
+            and any(own.holds(*place) for place in error.places)
+        )
+    ]
+
+
+def _run(
+    file: Harness, built: Built, scripts: Sequence[Sequence[Call]], frugal: bool
+) -> Task[list[list[Outcome]]]:
+    batches: list[list[Call]] = [[]]
+    for calls in scripts:
+        if len(batches[-1]) > _CALLS_PER_RUN:
+            batches.append([])
+        batches[-1] += calls
+    answers = yield from gather(run(file.syntax.name, built.program, calls, frugal) for calls in batches)
+    outcomes = (outcome for batch in answers for outcome in batch)
+    return [[next(outcomes) for _ in calls] for calls in scripts]
+
+
+def _usable(script: Script, runs: Sequence[Sequence[Outcome]]) -> Run:
+    outcomes: list[Outcome] = []
+    for step, first, second in zip(script, runs[0], runs[-1], strict=True):
+        outcome = first if first is second else _merged(step.move, first, second)
+        if outcome is None or outcome.end not in (End.RETURNED, End.RAISED):
+            break
+        plain = [value for at, value in enumerate(outcome.arguments) if at not in step.move.objects]
+        if HUGE in plain or (outcome.result == HUGE and not step.slot):
+            break
+        # What has overflowed may stay in an object.
+        outcomes.append(
+            replace(outcome, overflowed=True) if outcomes and outcomes[-1].overflowed else outcome
+        )
+        source = step.move.source
+        if (outcome.overflowed and source.harness.overflow_is_undefined) or (
+            outcome.end is End.RAISED and not is_deliberate(source, outcome)
+        ):
+            return Run(script[: len(outcomes)], outcomes, ends_by_accident=True)
+        if step.slot and (outcome.end is End.RAISED or outcome.result is None):
+            break
+    return Run(script[: len(outcomes)], outcomes)
+
+
+def _merged(move: Move, first: Outcome, second: Outcome) -> Outcome | None:
+    """None if the two differ in more than fields, which are then taken to be unset."""
+    behaviour: Callable[[Outcome], object] = lambda each: (
+        each.end,
+        each.error_name,
+        each.stdout,
+        each.probes,
+    )  # noqa: E731
+    result = first.result if kin.is_hash(move.entry) else _masked(first.result, second.result)
+    if behaviour(first) != behaviour(second) or _shows_unset(result):
+        return None
+    changed = {name: _masked(first.changed.get(name), second.changed.get(name)) for name in first.changed}
+    return replace(
+        first, result=result, arguments=list(map(_masked, first.arguments, second.arguments)), changed=changed
+    )
+
+
+def _masked(first: Value, second: Value) -> Value:
+    if first == second or (first != first and second != second):
+        return first
+    if isinstance(first, Instance) and isinstance(second, Instance):
+        return Instance(
+            first.name,
+            {name: _masked(value, second.fields.get(name)) for name, value in first.fields.items()},
+        )
+    if isinstance(first, list) and isinstance(second, list) and len(first) == len(second):
+        return list(map(_masked, first, second))
+    return UNSET
+
+
+def _shows_unset(value: Value) -> bool:
+    return value == UNSET or (isinstance(value, list) and any(map(_shows_unset, children(value))))

@@ -1,0 +1,263 @@
+"""C++ code behind `resources/check_driver.hpp`.
+
+The code keeps its access rules, so that an error against them shows. Each class gets a member that writes its
+fields, and a member template `Checked`, whose specialisations call into the class from within.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tree_sitter import Node
+
+from transglot.languages.brace_edits import Edit, Listing, apply_edits
+from transglot.languages.brace_harness import by_file
+from transglot.languages.cpp.classes import alias_of, declared_path, nesting, public_path
+from transglot.languages.cpp.declarations import (
+    CLASSES,
+    base_spellings,
+    data_members,
+    function_declarator,
+    is_const,
+    is_static,
+    members_of,
+    namespaces_of,
+    split_name,
+    template_parameters,
+    type_name,
+    type_parameters,
+)
+from transglot.languages.cpp.names import USING_STD
+from transglot.languages.cpp.outline import CppOutline, node_of, static_variables
+from transglot.languages.cpp.probes import CHECK_DRIVER, CppProber
+from transglot.languages.cpp.signatures import is_printer, parameter_nodes
+from transglot.languages.cpp.syntax import declared_names
+from transglot.languages.harness import Driven, Entries, Probing, routines_in
+from transglot.languages.outline import Entry, Part, Role, Routine, has_state, variables_of
+from transglot.languages.running import BuildOptions, Unit
+from transglot.syntax.trees import text_of
+
+_RESOURCES = Path(__file__).with_name("resources")
+_SUPPORT = ("check_memory.hpp", "check_objects.hpp", "check_values.hpp", "check_driver.hpp")
+_FLAGS = (
+    "-fsanitize=float-cast-overflow",
+    "-fno-sanitize-recover=float-cast-overflow",
+    # The driver decides about these itself.
+    "-fsanitize-recover=signed-integer-overflow,vla-bound",
+    # These double the time of compiling, and what matters among them crashes anyway.
+    "-fno-sanitize=null,alignment,vptr,pointer-overflow,nonnull-attribute,returns-nonnull-attribute,enum",
+    "-fno-sanitize-address-use-after-scope",
+)
+OPTIONS = BuildOptions(
+    {name: (_RESOURCES / name).read_text(encoding="utf-8") for name in _SUPPORT}, sanitize=True, flags=_FLAGS
+)
+_STEM, _RENAMED_MAIN = "checked", "checked_main"
+_ALLOCATING = {"new", "make_shared", "shared_ptr", "release"}
+# Pointers in such memory are out of the search's sight.
+_HIDING = {"malloc", "calloc", "realloc", "thread_local"}
+
+
+def serving(parts: Sequence[Part], entries: Entries, probing: Probing, scripted: bool) -> Driven:
+    prober = CppProber(routines_in(parts), probing, scripted)
+    listing, classes = _listing(parts, prober, describes=True), _classes_in(parts)
+    callers = [_caller(listing, entry, arity, number) for number, (entry, arity) in enumerate(entries)]
+    listing.add("signed main() {")
+    for number, caller in enumerate(callers):
+        listing.add(f"{CHECK_DRIVER}::entry({caller}::call);", number)
+    for node in classes:
+        listing.add(" ".join(_registrations(node)))
+    words = {token.text for part in parts for token in part.file.tokens(part)} if scripted else set()
+    may_leak = bool(words & _ALLOCATING) and not words & _HIDING
+    listed = "".join(
+        f'{CHECK_DRIVER}::global("{name}", {path});' for name, path in variables_of(parts).items()
+    )
+    flags = ", ".join(str(flag).lower() for flag in (has_state(parts) or may_leak, may_leak))
+    listing.add(f"return {CHECK_DRIVER}::serve({flags}, [] {{ {listed} }}); }}")
+    return _driven(listing, prober)
+
+
+def tracing(parts: Sequence[Part], main: Routine, probing: Probing) -> Driven:
+    prober = CppProber(routines_in(parts), probing, marks_entrances=True)
+    listing = _listing(parts, prober, describes=False)
+    arguments = "1, words" if parameter_nodes(main.function.node) else ""
+    listing.add(
+        f"signed main(signed, char** words) {{ {CHECK_DRIVER}::trace(words); return {_RENAMED_MAIN}({arguments}); }}"
+    )
+    return _driven(listing, prober)
+
+
+def compiling(parts: Sequence[Part]) -> Driven:
+    prober = CppProber((), Probing.NONE, marks_entrances=False)
+    listing = _listing(parts, prober, describes=False)
+    listing.add("signed main() {}")
+    return _driven(listing, prober)
+
+
+def _driven(listing: Listing, prober: CppProber) -> Driven:
+    return Driven(
+        Unit(listing.text, _STEM), prober.marks, prober.count, origins={f"{_STEM}.cpp": listing.origins}
+    )
+
+
+def _listing(parts: Sequence[Part], prober: CppProber, describes: bool) -> Listing:
+    """All files as one, each after those that it includes."""
+    own, listing = by_file(parts), Listing()
+    homes = [file for file in own if isinstance(file, CppOutline)]
+    files = dict.fromkeys(each for file in homes for each in _in_order(file, set()))
+    if any(file.uses_std for file in homes if len(files) == 1):
+        listing.add(USING_STD)
+    declared = Counter(
+        name
+        for group in own.values()
+        for name in {n for part in group if not part.parent for n in part.names}
+    )
+    classes = _classes_in(parts) if describes else {}
+    for number, file in enumerate(files):
+        kept = [part for part in own.get(file, ()) if part not in file.own_includes]
+        edits = prober.edits[file]
+        if main := file.main and file.main.function:
+            edits.append(Edit(main.name_node.start_byte, main.name_node.end_byte, _RENAMED_MAIN))
+            edits.append(Edit(main.node.end_byte - 1, main.node.end_byte - 1, "return 0;", order=1))
+        added = {
+            (node.child_by_field_name("body") or node).end_byte - 1: _description(node)
+            for node, home in classes.items()
+            if home is file and node.type in CLASSES
+        }
+        # Files may each have a static function of one name. That of the file under check keeps it.
+        clashing = sorted(
+            {name for part in kept if part.is_local for name in part.names if declared[name] > 1}
+        )
+        hidden = clashing if file is not parts[0].file else []
+        for name in hidden:
+            listing.add(f"#define {name} {name}_{number}")
+        file.copy_into(listing, kept, edits, added)
+        for name in hidden:
+            listing.add(f"#undef {name}")
+    return listing
+
+
+def _in_order(file: CppOutline, seen: set[CppOutline]) -> Iterator[CppOutline]:
+    seen.add(file)
+    for header in file.own_includes.values():
+        if header not in seen:
+            yield from _in_order(header, seen)
+    yield file
+
+
+def _classes_in(parts: Sequence[Part]) -> dict[Node, CppOutline]:
+    files = ((part, part.file) for part in parts if not part.parent and isinstance(part.file, CppOutline))
+    return {
+        node: file for part, file in files for node in file.classes_of.get(part, ()) if _is_reachable(node)
+    }
+
+
+def _is_reachable(node: Node) -> bool:
+    return not any(map(template_parameters, nesting(node)[1:]))
+
+
+def _description(class_: Node) -> str:
+    """What is added to a class."""
+    lines = [f"writer.template base<{base}>(self);" for base in base_spellings(class_)]
+    lines += [
+        f'writer.field("{"_" * (not is_public)}{name}", self.{name});'
+        for name, member, _, is_public in data_members(class_)
+        if not is_static(member)
+    ]
+    members = [
+        "template <class CheckedWriter, class CheckedSelf>",
+        "static const char* checked_fields(CheckedWriter& writer, const CheckedSelf& self)",
+        f'{{ {" ".join(lines)} return "{type_name(class_)}"; }}',
+        "using checked_tag = void; template <unsigned> struct Checked;",
+        *(f"static const auto& checked_{name}() {{ return {name}; }}" for name in static_variables(class_)),
+    ]
+    for member, _ in members_of(class_):
+        nested = member.child_by_field_name("type") if member.type == "field_declaration" else None
+        if nested and nested.child_by_field_name("body") and type_name(nested):
+            members.append(f"using {alias_of(nested)} = {type_name(nested)};")
+    return "public: " + " ".join(members)
+
+
+def _registrations(node: Node) -> Iterator[str]:
+    """What lets a value be written by its name, or an object by the class that it really has."""
+    if node.type == "enum_specifier":
+        for name in (text_of(each.child_by_field_name("name")) for each, _ in members_of(node)):
+            yield f'transglot::Constants::add({public_path(node)}::{name}, "{name}");'
+    elif base_spellings(node) and not template_parameters(node):
+        yield f"transglot::WireWriter::describe<{public_path(node)}>();"
+
+
+def _caller(listing: Listing, entry: Entry, arity: int, number: int) -> str:
+    """Add a struct whose `call` does the entry's work, and return its name.
+
+    It calls by name, so that the compiler settles overloads, defaults and templates.
+    """
+    node = node_of(entry.owner) if entry.owner else None
+    function = entry.routine.function.node if entry.routine else None
+    generic = dict.fromkeys(name for each in (node, function) if each for name in type_parameters(each))
+    parameters, body = _work(entry, arity)
+    aliases = "".join(f"using {name} = int; " for name in generic)
+    text = f"{{ {aliases}static decltype(auto) call({', '.join(parameters)}) {{ {body} }} }};"
+    if node and node.type in CLASSES:
+        headers = "template <> " * (1 + sum(bool(template_parameters(each)) for each in nesting(node)))
+        listing.add(f"{headers}struct {declared_path(node)}::Checked<{number}> {text}", number)
+        return f"{public_path(node)}::Checked<{number}>"
+    scopes = [*namespaces_of(function), *_scopes(entry)] if function and entry.name != "operator()" else []
+    opening = "".join(f"namespace {scope} {{ " for scope in scopes)
+    listing.add(f"{opening}struct Checked{number} {text}{' }' * len(scopes)}", number)
+    return "::".join([*scopes, f"Checked{number}"])
+
+
+def _scopes(entry: Entry) -> list[str]:
+    return split_name(text_of(entry.routine.function.name_node))[0] if entry.routine else []
+
+
+def _work(entry: Entry, arity: int) -> tuple[list[str], str]:
+    """The parameters and the body of a function."""
+    owner, routine = entry.owner.name if entry.owner else "", entry.routine
+    if routine and routine.is_main:
+        return [], f"{_RENAMED_MAIN}({'0, nullptr' if parameter_nodes(routine.function.node) else ''});"
+    names = [f"checked_argument{index}" for index in range(arity)]
+    passed = ", ".join(f"static_cast<decltype({name})&&>({name})" for name in names)
+    callee = split_name(text_of(routine.function.name_node))[1] if routine else entry.name
+    declarator = function_declarator(routine.function.node) if routine else None
+    receiver = f"transglot::Receiver<{'const ' * bool(declarator and is_const(declarator))}{owner}> self"
+    if routine and is_printer(routine.function):
+        printed = _renamed_parameter(parameter_nodes(routine.function.node)[1], "printed")
+        return [printed], "std::ostringstream text; text << printed; return text.str();"
+    if routine:
+        declared = list(map(_renamed_parameter, parameter_nodes(routine.function.node), names))
+    elif entry.role is Role.METHOD:
+        return [
+            receiver,
+            f"const {owner}& other",
+        ], f"return *self.object {callee.removeprefix('operator')} other;"
+    else:
+        pairs = zip(entry.signature.parameters, names, strict=False)
+        declared = [f"decltype({owner}::{parameter.name}) {name}" for parameter, name in pairs]
+    match entry.role:
+        case Role.CONSTRUCTOR:
+            return declared, f"return transglot::own(new {owner}({passed}));"
+        case Role.CONSTANT:
+            return [], f"auto constant = {entry.owner and entry.owner.path}::{callee}; return constant;"
+        case Role.GETTER:
+            return [receiver], f"return (self.object->{callee});"
+        case Role.SETTER:
+            return [receiver, *declared], f"self.object->{callee} = {passed};"
+        case Role.METHOD if callee in ("begin", "end") and not arity:
+            return [receiver], "return transglot::items_of(*self.object);"
+        case Role.METHOD:
+            return [receiver, *declared], f"return self.object->{callee}({passed});"
+        case Role.LONE_METHOD:
+            return declared, f"return {owner}().{callee}({passed});"
+    if routine and callee == "operator()":  # Of a specialisation of `std::hash`.
+        return declared, f"return std::hash<std::remove_cvref_t<decltype({names[0]})>>()({names[0]});"
+    return declared, f"return {callee}({passed});"
+
+
+def _renamed_parameter(node: Node, name: str) -> str:
+    declarator = node.child_by_field_name("declarator") or node.child_by_field_name("type") or node
+    text = (node.text or b"")[: declarator.end_byte - node.start_byte]
+    old = next((found for found in declared_names(declarator) if found.type == "identifier"), None)
+    if old is None:
+        return f"{text.decode()} {name}"
+    return apply_edits(text, [Edit(old.start_byte - node.start_byte, old.end_byte - node.start_byte, name)])
