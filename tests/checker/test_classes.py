@@ -68,12 +68,31 @@ def test_names_pair_and_lines_choose():
 
 
 def test_a_translation_that_is_outgrown_says_so():
-    source = "class Power:\n    def __init__(self):\n        self.base = 3\n    def of(self, n: int):\n        return self.base ** abs(n % 90)\n"
-    java = "class Power { private long base = 3; long of(long n) { long p = 1; for (long i = Math.floorMod(n, 90); i > 0; i--) p = Math.multiplyExact(p, base); return p; } }"
+    source = """
+class Power:
+    def __init__(self):
+        self.base = 3
+    def of(self, n: int):
+        return self.base ** (n % 90)
+"""
+    java = """class Power {
+        private long base = 3;
+        long of(long n) {
+            long p = 1;
+            for (long i = Math.floorMod(n, 90); i > 0; i--) p = Math.multiplyExact(p, base);
+            return p;
+        }
+    }"""
     ((constructor, method),) = check_ports([PortJob("python", source, "java", java)])
     assert (constructor.outgrows, method.outgrows) == (False, True)
 
 
 def test_types_of_methods_are_tried():
-    code = "class Tag:\n    def __init__(self, x):\n        self.x = x\n    def wrap(self, y):\n        return '<'.join([self.x]) + y\n"
-    assert try_types([("python", code)]) == [{2: (types.Str(),), 4: (types.Str(),)}]
+    code = """
+class Tag:
+    def __init__(self, x):
+        self.x = x
+    def wrap(self, y):
+        return "<".join([self.x]) + y
+"""
+    assert try_types([("python", code)]) == [{3: (types.Str(),), 5: (types.Str(),)}]

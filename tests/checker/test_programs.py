@@ -1,6 +1,8 @@
 """Whole programs, and folders whose files use each other."""
 
 import json
+import tomllib
+from pathlib import Path
 
 import pytest
 
@@ -34,7 +36,8 @@ int main() {
 """
 SCRATCH = "with open('a.txt', 'w') as f:\n    f.write('hi')\nprint(open('a.txt').read().upper())\n"
 WRITER = """#include <bits/stdc++.h>
-int main() { std::ofstream("a.txt") << "hi"; std::string s; std::ifstream("a.txt") >> s; std::cout << (s == "" ? "" : "HI\\n"); }
+int main() { std::ofstream("a.txt") << "hi"; std::string s;
+std::ifstream("a.txt") >> s; std::cout << (s == "" ? "" : "HI\\n"); }
 """
 UNSET = '#include <cstdio>\nint main() { int sum; sum += 1; printf("%d\\n", sum); }'
 SAMPLES = ["5\n", "-1\n"]
@@ -45,13 +48,29 @@ PROGRAMS = {
     "to python": (PortJob("cpp", CPP, "python", PYTHON, stdin=SAMPLES), "verified", ""),
     "no sample": (PortJob("python", PYTHON, "java", JAVA), "unchecked", "--stdin"),
     "broken": (PortJob("python", PYTHON, "java", JAVA.replace("4.0", "four")), "unchecked", "not compile"),
-    "exit code": (PortJob("cpp", CPP, "python", PYTHON.replace("3", "4"), stdin=SAMPLES), "mismatch", "exit code"),
-    "output": (PortJob("java", JAVA, "python", PYTHON.replace("/", "//"), stdin=SAMPLES), "mismatch", "printed"),
-    "outgrown": (PortJob("python", PYTHON, "java", JAVA, stdin=["3000000"]), "mismatch", "ArithmeticException"),
+    "exit code": (
+        PortJob("cpp", CPP, "python", PYTHON.replace("3", "4"), stdin=SAMPLES),
+        "mismatch",
+        "exit code",
+    ),
+    "output": (
+        PortJob("java", JAVA, "python", PYTHON.replace("/", "//"), stdin=SAMPLES),
+        "mismatch",
+        "printed",
+    ),
+    "outgrown": (
+        PortJob("python", PYTHON, "java", JAVA, stdin=["3000000"]),
+        "mismatch",
+        "ArithmeticException",
+    ),
     "scratch": (PortJob("python", SCRATCH, "cpp", WRITER), "verified", ""),
-    "other file": (PortJob("python", SCRATCH, "cpp", WRITER.replace('<< "hi"', '<< "ho"')), "mismatch", "files"),
+    "other file": (
+        PortJob("python", SCRATCH, "cpp", WRITER.replace('<< "hi"', '<< "ho"')),
+        "mismatch",
+        "files",
+    ),
     "unset": (PortJob("cpp", UNSET, "python", "print(7)"), "unchecked", "does not repeat"),
-}  # fmt: skip
+}
 
 
 @pytest.fixture(scope="module")
@@ -75,31 +94,7 @@ def test_a_function_that_reads_shares_its_programs_verdict(results):
     assert (reader.verdict.blamed, reader.is_doubted) == ("Main.main", True)
 
 
-FOLDERS = {
-    "python": {
-        "geo/__init__.py": "",
-        "geo/point.py": "from support import clamp\nclass Point:\n    def __init__(self, x: int):\n        self.x = clamp(x)\n"
-        "    def shift(self, by: int):\n        self.x = clamp(self.x + by)\n",
-        "support.py": "def clamp(n: int) -> int:\n    return min(max(n, -50), 50)\n",
-        "app.py": "import geo.point\ndef moved(p: geo.point.Point) -> int:\n    p.shift(7)\n    return p.x\n"
-        "def main():\n    print(moved(geo.point.Point(int(input()))))\nif __name__ == '__main__':\n    main()\n",
-    },
-    "java": {
-        "geo/Point.java": "package geo;\nimport static base.Support.*;\npublic class Point { public long x;\n"
-        "public Point(long x) { this.x = clamp(x); }\npublic void shift(long by) { x = clamp(x + by); } }",
-        "base/Support.java": "package base;\npublic class Support { public static long clamp(long n) { return Math.min(Math.max(n, -50), 50); } }",
-        "App.java": "import geo.*;\npublic class App { static long moved(Point p) { p.shift(7); return p.x; }\n"
-        "public static void main(String[] a) { System.out.println(moved(new Point(new java.util.Scanner(System.in).nextLong()))); } }",
-    },
-    "cpp": {
-        "geo/point.hpp": "#ifndef POINT\n#define POINT\nnamespace geo { struct Point { long x; Point(long x); void shift(long by); }; }\n#endif\n",
-        "geo/point.cpp": '#include "point.hpp"\n#include "../support.hpp"\nnamespace geo {\nPoint::Point(long x) : x(base::clamp(x)) {}\n'
-        "void Point::shift(long by) { x = base::clamp(x + by); }\n}\n",
-        "support.hpp": "#pragma once\nnamespace base { inline long clamp(long n) { return n < -50 ? -50 : n > 50 ? 50 : n; } }\n",
-        "app.cpp": '#include <iostream>\n#include "geo/point.hpp"\nlong moved(geo::Point& p) { p.shift(7); return p.x; }\n'
-        'int main() { long n; std::cin >> n; geo::Point p(n); std::cout << moved(p) << "\\n"; }\n',
-    },
-}  # fmt: skip
+FOLDERS = tomllib.loads(Path(__file__).with_name("folders.toml").read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize(

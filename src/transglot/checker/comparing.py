@@ -88,7 +88,7 @@ class Comparer:
             ours, theirs = (sorted(items, key=_unordered_key) for items in (ours, theirs))
         return all(map(self.same, ours, theirs))
 
-    def gaps(self, source: Value, target: Value, at: Gap = Gap()) -> Iterator[Gap]:  # noqa: B008
+    def gaps(self, source: Value, target: Value, at: Gap = Gap()) -> Iterator[Gap]:
         """Fields pair by plain name. Those that only one side has are passed over."""
         if (
             source == target

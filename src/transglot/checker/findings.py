@@ -70,7 +70,7 @@ class Judge:
         return Call(arguments, _NO_STEP_LIMIT, patience + case.outcome.steps // 100, case.input.times)
 
     def finding(self, case: Case, outcome: Outcome, unlike: Collection[object] | None = None) -> Finding:
-        """`unlike` are the fields that the two sides are known to hold in different ways, if that is known."""
+        """`unlike` are the fields that the two sides hold in different ways, if that is known."""
         weight, remark = self._compare(case, outcome)
         if remark == _RESULT_DIFFERS and (doubt := self._doubt_about_objects(case.outcome, outcome, unlike)):
             weight, remark = Weight.DOUBTFUL, doubt

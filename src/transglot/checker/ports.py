@@ -1,5 +1,6 @@
 """Checking a whole translation: each function alone, in scripts on objects, or as a part of its program."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -151,7 +152,7 @@ class PortCheck:
             yield from self._program.run()
 
     def _complete(self, routine: Routine | None) -> Task[None]:
-        """Take the program's word where there is no better, and see that what was never run at least compiles."""
+        """Take the program's word where there is no better, and at least compile what was never run."""
         main = self._source.main
         entry_name = (
             TOP_LEVEL if self._source.has_top_level_code or main is None else main.function.qualified_name
@@ -180,6 +181,16 @@ class PortCheck:
             if error
             else not_run("it only declares globals, which are checked where they are used")
         )
+
+
+def port_checks(jobs: Sequence[PortJob]) -> list[PortCheck]:
+    """Jobs that pass the same two projects share one reading of them."""
+    keys = [(id(job.source_files or job), id(job.target_files or job)) for job in jobs]
+    groups = defaultdict[object, list[PortJob]](list)
+    for key, job in zip(keys, jobs, strict=True):
+        groups[key].append(job)
+    pairings = {key: Pairing(own) for key, own in groups.items()}
+    return [PortCheck(job, pairings[key]) for key, job in zip(keys, jobs, strict=True)]
 
 
 def _telling(tried: Attempt) -> tuple[bool, ...]:

@@ -1,4 +1,4 @@
-"""From the attempts at a file's functions to their verdicts: who is at fault, and who only suffers from it."""
+"""From the attempts at a file's functions to their verdicts: who is at fault, and who only suffers."""
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property

@@ -30,7 +30,11 @@ class SampleProgram(msgspec.Struct, frozen=True):
 
     @property
     def is_kept_aside(self) -> bool:
-        return int.from_bytes(_digest(self.id.rpartition("-")[0] or self.id)) % 3 == 0
+        return problem_is_aside(self.id.rsplit("-", 1)[0])
+
+
+def problem_is_aside(problem: str) -> bool:
+    return int.from_bytes(_digest(problem)) % 3 == 0
 
 
 def holds_programs(path: Path) -> bool:

@@ -30,7 +30,7 @@ class Prober(ABC):
     """Collects the edits for each file."""
 
     hit: ClassVar[str]
-    """A function that takes a probe's number, counts a step and returns true. Probe 0 only counts the step."""
+    """A function that takes a probe's number, counts a step and returns true. Probe 0 only counts."""
     each_loop: ClassVar[str]
 
     def __init__(self, routines: Iterable[Routine], probing: Probing, marks_entrances: bool) -> None:

@@ -5,19 +5,20 @@ A driver has a list of entries: functions, constructors, methods. It reads one c
     STEPS MILLISECONDS TIMES ENTRY SLOT FILL COUNT ARGUMENT...
 
 An argument is one word, or a word and its items: `n` (null), `b1`, `i-5`, `f0.5`, `sHEX` (UTF-8), `r2` (the
-object kept in a slot), and with a count `l` (list), `t` (tuple), `e` (set) and `m` (map: key, value, key...).
-A call starts from fresh globals and invokes its entry TIMES times, to show what it remembers. With TIMES 0 it
-invokes it once, on the globals and objects as the call before left them. Unless SLOT is 0, the result is kept.
+object kept in a slot), and with a count `l` (list), `t` (tuple), `e` (set) and `m` (map: key, value,
+key...). A call starts from fresh globals and invokes its entry TIMES times, to show what it remembers. With
+TIMES 0 it invokes it once, on the globals and objects as the call before left them. Unless SLOT is 0, the
+result is kept.
 
 With a FILL other than -1, the call is a step of a script, and memory that the code leaves unset holds that
-byte. After a step that neither returns nor raises, the rest of its script is skipped. Where code manages its
-own memory, the entry `RELEASE` ends a script by destroying its objects and looking for leaks.
+byte. After a step that neither returns nor raises, the rest of its script is skipped. Where code manages
+its own memory, the entry `RELEASE` ends a script by destroying its objects and looking for leaks.
 
 For each call the driver writes `MARK` and a JSON object with the fields of `Outcome` on one line. Sets are
-`{"set": [...]}`, maps `{"map": [[key, value], ...]}`, objects `{"fields": {...}, "class": "Name"}`, constants
-of enums `{"enum": "NAME", "number": 0}`, and all else `{"opaque": "its type"}`. An object that is reached from
-itself is `{"cycle": N}`, for the Nth around it. A byte of UTF-8 may be written as the surrogate `\\udc00` plus
-its value. A driver may end after any answer, and does after a time-out.
+`{"set": [...]}`, maps `{"map": [[key, value], ...]}`, objects `{"fields": {...}, "class": "Name"}`,
+constants of enums `{"enum": "NAME", "number": 0}`, and all else `{"opaque": "its type"}`. An object that is
+reached from itself is `{"cycle": N}`, for the Nth around it. A byte of UTF-8 may be written as the
+surrogate `\\udc00` plus its value. A driver may end after any answer, and does after a time-out.
 
 A whole program keeps its own input and output. On stderr it writes `MARK` and a line for each event: a
 probe's number when it is first passed, `overflow`, `raised ERROR` or `undefined CAUSE`.

@@ -1,5 +1,5 @@
 """Checking code that works on objects, by running scripts of calls on both sides.
 
-`cast` settles what can be called, `writing` draws scripts, `stage` runs them, `searching` looks for those that
-reach every branch, `judging` compares the two sides step by step, and `checking` finds the methods at fault.
+`cast` settles what can be called, `writing` draws scripts, `stage` runs them, `searching` looks for those
+that reach every branch, `judging` compares the sides step by step, and `checking` finds the methods at fault.
 """

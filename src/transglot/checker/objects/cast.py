@@ -220,7 +220,8 @@ class Cast:
                     return f"the checker cannot make values of {name} for `{parameter.name}` on both sides"
                 move.classes[name] = class_
             if at in passed and not _can_take(binding.target[passed[at]].type, type_):
-                return f"the translation takes {binding.target[passed[at]].type} for `{parameter.name}`, the source {type_}"
+                declared = binding.target[passed[at]].type
+                return f"the translation takes {declared} for `{parameter.name}`, the source {type_}"
         return move
 
 

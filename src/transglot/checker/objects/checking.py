@@ -31,7 +31,7 @@ _FOLLOWED_UP = 8
 def check_objects(
     pairing: Pairing, source: Harness, target: Harness, focus: Sequence[Entry]
 ) -> Task[dict[Routine, Attempt]]:
-    """Also on any other function that is found at fault. All share one driver, unless that does not compile."""
+    """Also on any other function found at fault. All share one driver, unless that does not compile."""
     stage = Stage(Cast(pairing, focus), source, target)
     yield from stage.prepare()
     if not (stage.error or stage.obstacle or not stage.cast.moves):
@@ -100,7 +100,7 @@ class _Check:
         return best
 
     def _culprit(self, trial: Trial) -> Move:
-        """Where no field tells, a call that only looks is cleared if it is always right without an earlier one."""
+        """Where no field tells, a mere look is cleared if it is always right without some earlier call."""
         script, outcomes, shown_by = trial.script, trial.run.outcomes, trial.culprit
         assert shown_by is not None
         before, after = outcomes[len(script) - 2].arguments[:1], outcomes[len(script) - 1].arguments[:1]
@@ -258,7 +258,7 @@ class _Check:
             for each in (*cast.makers[kind], *cast.methods[kind], *cast.setters[kind])
         ]
         return all(
-            isinstance(type_, types.Bool) or (name := object_type(type_)) and (each.classes[name] in kinds)
+            isinstance(type_, types.Bool) or each.classes.get(object_type(type_) or "") in kinds
             for each in (move, *changing)
             for type_ in each.types
         )

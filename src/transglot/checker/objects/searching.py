@@ -32,7 +32,7 @@ class Tally:
 
 
 def tally(stage: Stage, runs: Iterable[tuple[Run, Sequence[int]]]) -> defaultdict[Routine, Tally]:
-    """Of the steps at these positions. An input is all the calls so far, and for a constructor all that follow."""
+    """Of the steps at these positions. An input is the calls so far, or for a constructor the script."""
     tallies = defaultdict[Routine, Tally](Tally)
     for run, positions in runs:
         keys, whole = [0], hash(tuple(step.key for step in run.script))

@@ -1,6 +1,6 @@
 """Compiling a cast on both sides, and running scripts there."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -47,6 +47,9 @@ class Stage:
         self.cast, self.source, self.target = cast, source, target
         self.built: Built
         self._translation: Built
+        self.numbers: dict[Move, int] = {}
+        self.target_numbers: dict[Move, int] = {}
+        self._routines: dict[int, Routine] = {}
         self.error: CompileError | None = None
         """The translation's."""
         self.obstacle = ""
@@ -84,7 +87,12 @@ class Stage:
                 }
                 return
             for culprits, error in faults:
-                self.obstacle = f"the {'checker cannot call it' if error.is_drivers else 'source does not compile on its own'}: {first_line(error.message)}"
+                cause = (
+                    "the checker cannot call it"
+                    if error.is_drivers
+                    else "the source does not compile on its own"
+                )
+                self.obstacle = f"{cause}: {first_line(error.message)}"
                 for move in [each for each in culprits if each in self.cast.moves.values()]:
                     self.cast.dismiss(move, self.obstacle)
             if not all(culprits for culprits, _ in faults):
@@ -184,14 +192,9 @@ def _usable(script: Script, runs: Sequence[Sequence[Outcome]]) -> Run:
 
 def _merged(move: Move, first: Outcome, second: Outcome) -> Outcome | None:
     """None if the two differ in more than fields, which are then taken to be unset."""
-    behaviour: Callable[[Outcome], object] = lambda each: (
-        each.end,
-        each.error_name,
-        each.stdout,
-        each.probes,
-    )  # noqa: E731
+    ours, theirs = ((each.end, each.error_name, each.stdout, each.probes) for each in (first, second))
     result = first.result if kin.is_hash(move.entry) else _masked(first.result, second.result)
-    if behaviour(first) != behaviour(second) or _shows_unset(result):
+    if ours != theirs or _shows_unset(result):
         return None
     changed = {name: _masked(first.changed.get(name), second.changed.get(name)) for name in first.changed}
     return replace(

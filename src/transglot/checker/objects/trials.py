@@ -17,7 +17,7 @@ _SCRIPTS, _MOST_GUESSES = 10, 8
 
 
 def try_method_types(pairing: Pairing, file: Harness, entries: Sequence[Entry]) -> Task[dict[Entry, Types]]:
-    """`pairing` pairs the file with itself. Constructors come first, since every method needs one that works."""
+    """`pairing` pairs the file with itself. Constructors come first, since every method needs one."""
     stage = Stage(Cast(pairing, entries), file, None)
     yield from stage.prepare()
     moves = {entry: move for entry in entries if not stage.obstacle and (move := stage.cast.moves.get(entry))}

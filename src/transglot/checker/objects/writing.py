@@ -176,7 +176,7 @@ class _Draft:
         )
 
     def _exercise(self, receiver: Kept, count: int) -> None:
-        """Each script uses only some of the methods, so that some scripts fill an object and others drain it."""
+        """Each script uses only some methods, so that some scripts fill an object and others drain it."""
         random, methods = self._random, self._public_methods(receiver)
         changing = [move for move in methods if not move.is_observer]
         chosen = [move for move in methods if random.random() < 0.5] + random.sample(

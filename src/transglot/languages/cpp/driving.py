@@ -80,9 +80,8 @@ def tracing(parts: Sequence[Part], main: Routine, probing: Probing) -> Driven:
     prober = CppProber(routines_in(parts), probing, marks_entrances=True)
     listing = _listing(parts, prober, describes=False)
     arguments = "1, words" if parameter_nodes(main.function.node) else ""
-    listing.add(
-        f"signed main(signed, char** words) {{ {CHECK_DRIVER}::trace(words); return {_RENAMED_MAIN}({arguments}); }}"
-    )
+    listing.add(f"signed main(signed, char** words) {{ {CHECK_DRIVER}::trace(words);")
+    listing.add(f"return {_RENAMED_MAIN}({arguments}); }}")
     return _driven(listing, prober)
 
 

@@ -170,7 +170,7 @@ class UsageReader:
                 body = _Body({}, self, fields)
                 for node in ast.walk(method):
                     body.observe(node)
-            for name in classes[owner.name] if owner.name in classes else ():
+            for name in classes.get(owner.name, ()):
                 fields[name].name = name.lstrip("_")
                 # A link that its own class never follows leads to another such object.
                 if (
