@@ -100,3 +100,16 @@ def test_a_translation_cannot_touch_the_users_files(tmp_path: Path) -> None:
     ).functions()
     assert (function.status, function.reason) == ("mismatch", "the translation raises PermissionError")
     assert kept.read_text() == "mine"
+
+
+def test_without_a_sandbox_everything_is_unchecked() -> None:
+    """As on macOS, and with none of the modules that Windows lacks."""
+    script = f"""
+import sys, transglot.api.checking, transglot.checker.ports, transglot.checker.batches
+assert not {{"resource", "termios", "pwd"}} & sys.modules.keys()
+sys.platform = "darwin"
+for each in transglot.check({SOURCE!r}, {RIGHT!r}, source="python", target="cpp").functions():
+    print(each.status, each.reason)
+"""
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=False)
+    assert result.stdout.count("unchecked no sandbox: it needs Linux") == 2, result.stderr

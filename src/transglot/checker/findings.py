@@ -164,7 +164,7 @@ class Judge:
         ours, theirs = (
             {plain_name(name): value for name, value in side.changed.items()} for side in (expected, outcome)
         )
-        shared = set(map(plain_name, self.target.variables))
+        shared = {*map(plain_name, self.target.variables), *theirs}
         for name in self.source.variables:
             key = plain_name(name)
             if key in ours and key not in shared:

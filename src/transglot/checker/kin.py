@@ -31,10 +31,10 @@ _SAME_RESULT = [
         "iter iterator begin end",
         "call operator() apply",
         "bool operatorbool",
-        "add operator+ plus",
-        "sub operator- subtract minus",
+        "plus operator+ add",
+        "minus operator- sub subtract",
         "neg operator- negate",
-        "mul operator* multiply times",
+        "times operator* mul multiply",
         "truediv operator/ divide div floordiv",
         "mod operator% remainder",
         "and operator&",
@@ -81,6 +81,10 @@ def key_of(name: str) -> str:
     return plain_name(name).replace(" ", "")
 
 
+def is_operator(entry: Entry) -> bool:
+    return entry.name.endswith("__") or not entry.name.isidentifier()
+
+
 def is_equality(entry: Entry) -> bool:
     return key_of(entry.name) in _RELATIONS["=="] and len(entry.parameters) == 2
 
@@ -113,15 +117,20 @@ def kin_of(entry: Entry) -> Iterator[tuple[str, View]]:
         yield from ((name, View(source=_against_zero(sign))) for sign in _TESTS for name in _RELATIONS[sign])
     elif is_binary and (sign := next((sign for sign, names in _RELATIONS.items() if own in names), "")):
         yield from _kin_of_relation(sign)
+    yield from [(own, View())] * (not is_operator(entry))
     for names in _SAME_EFFECT:
-        is_operator = entry.name.startswith(("__", "operator"))
         if own in names:
             others = (
-                name for name in names if is_operator or name == names[0] or name.startswith("operator")
+                name
+                for name in names
+                if is_operator(entry) or name == names[0] or name.startswith("operator")
             )
-            yield from ((name, View(_nothing, _nothing)) for name in others if is_operator or name != own)
-    yield own, View()
+            yield from (
+                (name, View(_nothing, _nothing)) for name in others if is_operator(entry) or name != own
+            )
+    # Beside `plus`, a method named `add` is likelier to change its object than to be `__add__`.
     yield from ((name, View()) for names in _SAME_RESULT if own in names for name in names)
+    yield own, View()
     yield from ((name, View()) for name in _accessor_names(entry))
 
 

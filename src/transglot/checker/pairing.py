@@ -92,6 +92,8 @@ class Pairing:
             if not is_own and (subject is None or is_claimed):
                 continue
             found = [_paired(entry, each, view) for each in self._candidates(entry, name, owner, subject)]
+            if view == View() and (kin.is_operator(entry) or not is_own):
+                found = [each for each in found if each.target and _gives_as_much(entry, each.target)]
             if found and (nearest := self._nearest(found, owner)).binding:
                 return nearest
             unbound = unbound or (nearest if found and is_own else None)
@@ -208,6 +210,7 @@ class Pairing:
                 family.index(target.owner) if target.owner in family else 0,
                 target.routine is None,
                 source.name != target.name,
+                kin.is_operator(source) != kin.is_operator(target),
             )
 
         # Of two definitions that are alike, Python keeps the later.
@@ -237,6 +240,15 @@ def _bare(type_: Type) -> Type:
 def _paired(source: Entry, target: Entry, view: View) -> Match:
     needs_object = source.role is Role.LONE_METHOD and target.has_receiver
     return Match(replace(source, role=Role.METHOD) if needs_object else source, target, view)
+
+
+def _gives_as_much(source: Entry, target: Entry) -> bool:
+    return (
+        source.signature.result == types.Void()
+        or target.signature.result != types.Void()
+        or not target.routine
+        or target.role is Role.SETTER
+    )
 
 
 def _may_construct(source: Entry, target: Entry) -> bool:

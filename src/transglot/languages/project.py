@@ -110,10 +110,9 @@ class Project:
             for name in (part.uses | part.members) - named:
                 named.add(name)
                 waiting += unnamed.pop(name, ())
-            for member in self._belonging_to(part):
-                # In a function's own class, `items.add` is no reason to take a static `add`.
-                if member.file not in visible or (part in homes and not member.bound_to):
-                    continue
+            # In a function's own class, `items.add` is no reason to take a static `add`.
+            separable = () if part in homes else self.index(_separable_members).get(part, ())
+            for member in (each for each in (*self._bound_to(part), *separable) if each.file in visible):
                 if (whole_classes and member.bound_to) or member.names & named:
                     waiting.append(member)
                 else:
@@ -130,8 +129,8 @@ class Project:
                 if is_visible and (not own or part.file.can_mean(part, other)):
                     yield other
 
-    def _belonging_to(self, part: Part) -> list[Part]:
-        index = self.index(_belongings)
+    def _bound_to(self, part: Part) -> list[Part]:
+        index = self.index(_bound_members)
         return [*index.get(part, ()), *(member for name in part.names for member in index.get(name, ()))]
 
 
@@ -145,10 +144,14 @@ def _exports(file: "Harness") -> Iterator[tuple[str, Part]]:
     return ((name, part) for part in tops for name in part.names)
 
 
-def _belongings(file: "Harness") -> Iterator[tuple[Part | str, Part]]:
+def _bound_members(file: "Harness") -> Iterator[tuple[Part | str, Part]]:
     """By the part around it, or where it stands outside its class, by that one's name."""
-    for part in file.parts:
+    for part in (each for each in file.parts if each.bound_to):
         yield from [(part.parent, part)] if part.parent else ((name, part) for name in part.bound_to)
+
+
+def _separable_members(file: "Harness") -> Iterator[tuple[Part | None, Part]]:
+    return ((part.parent, part) for part in file.parts if not part.bound_to)
 
 
 def _classes(file: "Harness") -> Iterator[tuple[str, Class]]:
