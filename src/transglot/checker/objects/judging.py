@@ -20,17 +20,14 @@ from transglot.checker.objects.cast import Move
 from transglot.checker.objects.scripts import Script, Step, written
 from transglot.checker.objects.stage import Run, Stage
 from transglot.checker.scheduling import Task
-from transglot.checker.values import ORDINARY, leaves, numbers, show
+from transglot.checker.values import ORDINARY, children, leaves, numbers, show
 from transglot.checker.verdicts import Counterexample
 from transglot.languages.outline import Role
 from transglot.languages.wire import (
-    FREED,
     GARBAGE,
     RELEASE,
-    UNSET,
     Call,
     End,
-    Instance,
     Kept,
     Outcome,
     Unreadable,
@@ -308,10 +305,6 @@ class _Comparison:
 
 
 def _is_wholly_compared(source: Value, target: Value) -> bool:
-    if isinstance(source, Instance) and not (
-        isinstance(target, Instance) and len(target.fields) >= len(source.fields)
-    ):
-        return False
-    return not any(
-        isinstance(leaf, Unreadable) and leaf not in (FREED, UNSET) for leaf in leaves([source, target])
-    )
+    ours, theirs = children(source), children(target)
+    has_unread = any(isinstance(each, Unreadable) for each in (source, target, *ours, *theirs))
+    return len(theirs) >= len(ours) and not has_unread
