@@ -4,26 +4,25 @@ import io
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from transglot.diagnostics import SourceError
 
-MAX_SOURCE_BYTES = 5_000_000
+MAX_SOURCE_BYTES = 10_000_000
 
 
 def decode_source(data: bytes, name: str) -> str:
     """Return UTF-8 source text without a byte order mark and with `\\n` line ends."""
     if len(data) > MAX_SOURCE_BYTES:
         raise SourceError(f"larger than the limit of {MAX_SOURCE_BYTES:,} bytes", name)
+    if b"\0" in data:
+        raise SourceError("holds NUL bytes, so it is binary or UTF-16; save source code as UTF-8", name)
     try:
-        text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
+        return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+        line = error.object.count(b"\n", 0, error.start) + 1
         raise SourceError("not UTF-8 text; save the file as UTF-8", name, line) from None
-    if "\0" in text:
-        raise SourceError("holds NUL bytes, so it is binary or UTF-16; save the file as UTF-8", name)
-    return text
 
 
 def read_source(path: Path) -> str:
@@ -34,18 +33,35 @@ def read_source(path: Path) -> str:
         raise SourceError(error.strerror or "cannot be read", str(path)) from None
 
 
-def write_atomically(path: Path, data: bytes) -> None:
-    """Leave either the old file or the whole new one, whatever happens."""
+def write_atomically(path: Path, data: bytes, replace: bool = True) -> None:
+    """Leave either the old file or the whole new one, whatever happens.
+
+    Without `replace`, raises `FileExistsError`, also for a file that another run has only just written.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    partial = path.with_name(f".{os.urandom(8).hex()}.partial")
     try:
         with partial.open("wb") as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+        if replace:
+            with suppress(FileNotFoundError):
+                shutil.copymode(path, partial)
+            partial.replace(path)
+        else:
+            _claim(path, partial)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _claim(path: Path, partial: Path) -> None:
+    try:
+        path.hardlink_to(partial)
+    except OSError:
+        # Either the name is taken, or the file system has no hard links. This fails only in the first case.
+        path.touch(exist_ok=False)
+        partial.replace(path)
 
 
 @contextmanager

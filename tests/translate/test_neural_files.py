@@ -115,7 +115,7 @@ def test_a_folder(tmp_path, transglot_cli):
         (tmp_path / "in" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "in" / name).write_bytes(data)
     out, report = tmp_path / "out", tmp_path / "report.json"
-    command = ["translate", tmp_path / "in", "--to", "python", "-o", out, *NEURAL]
+    command = ["translate", tmp_path / "in", "--to", "python", "-o", out, "--no-cache", *NEURAL]
     done = transglot_cli(*command, "--report", report)
     assert done.returncode == 1
     assert "latin.cpp:1: not UTF-8" in done.stderr

@@ -1,16 +1,13 @@
 """From a settled draft to its file and its report. Whatever is not right says so in both."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from msgspec.structs import replace
-
-from transglot.api.drafts import GLOBAL_NOT_RUN, MODULE, Draft, Unit
-from transglot.api.report import FunctionReport
+from transglot.api.drafts import Draft, Unit
+from transglot.api.report import MODULE, FunctionReport
+from transglot.api.wording import mismatch_notice, with_top_level
 from transglot.checker.verdicts import Verdict
 from transglot.languages.layout import Role
 from transglot.syntax import Kind
-
-_WORST_FIRST = ("untranslated", "mismatch", "unchecked", "verified")
 
 
 def assemble(draft: Draft) -> str:
@@ -48,15 +45,6 @@ def _block(draft: Draft, unit: Unit, stubs: set[str]) -> Iterator[str]:
         if stub and stub not in stubs:
             stubs.add(stub)
             yield stub
-
-
-def mismatch_notice(verdict: Verdict) -> str:
-    example = verdict.counterexample
-    if not example:
-        return f"MISMATCH: {verdict.reason}"
-    return (
-        f"MISMATCH on {example.input}\n  source:      {example.source}\n  translation: {example.translation}"
-    )
 
 
 def _guess(draft: Draft, unit: Unit) -> str:
@@ -99,20 +87,6 @@ def reports(draft: Draft) -> list[FunctionReport]:
         if not item.function and not item.methods:
             top_level.append(_report(unit, unit.verdict, MODULE, "", item.line))
     return with_top_level(functions, top_level)
-
-
-def with_top_level(
-    functions: list[FunctionReport], top_level: Sequence[FunctionReport]
-) -> list[FunctionReport]:
-    """All top-level code gets one report, with its worst status. Globals count only if they are all of it."""
-    if top_level:
-        worst = min(
-            top_level, key=lambda each: (each.reason == GLOBAL_NOT_RUN, _WORST_FIRST.index(each.status))
-        )
-        others = [r for r in top_level if r is not worst and r.status == "untranslated"]
-        more = (f"also untranslated, at line {r.line}: {r.reason}" for r in others)
-        functions.append(replace(worst, notes=[*worst.notes, *more]))
-    return functions
 
 
 def _report(unit: Unit, verdict: Verdict, name: str, signature: str, line: int) -> FunctionReport:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from transglot.api.report import FileReport, FunctionReport, Report
+from transglot.api.report import FileReport, FunctionReport, Report, Texts
 from transglot.checker import FunctionVerdict, PortJob, check_ports
 from transglot.checker.pairing import place_of
 from transglot.diagnostics import SourceError, UsageError
@@ -131,6 +131,7 @@ def _file_report(
         )
         for each in verdicts
     ]
+    texts = Texts(job.source_language, job.source_code, job.target_language, job.target_code)
     # Code that does not parse may hide functions, which would otherwise be passed over in silence.
     fault = first_error(syntax_of(job.source_language).parse(job.source_code).root_node)
     is_inside_checked = fault and any(
@@ -144,8 +145,8 @@ def _file_report(
             fault.start_point.row + 1,
             fault.start_point.column + 1,
         )
-        return FileReport(source, output, functions, str(error))
-    return FileReport(source, output, functions)
+        return FileReport(source, output, functions, str(error), texts)
+    return FileReport(source, output, functions, texts=texts)
 
 
 def _code_files(folder: Path) -> list[Path]:

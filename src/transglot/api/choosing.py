@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from transglot.api.assembly import assemble
-from transglot.api.drafts import GLOBAL_NOT_RUN, Draft, Unit
+from transglot.api.drafts import Draft, Unit
+from transglot.api.wording import GLOBAL_NOT_RUN
 from transglot.checker import Choice, FileJob, FunctionJob, Verdict, choose_candidates
 from transglot.languages import running
 from transglot.languages.layout import Role

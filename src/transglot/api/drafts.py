@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from transglot.api.syntax_errors import describe
 from transglot.checker.verdicts import Verdict
 from transglot.languages.layout import ENTRY, Item, Layout, Role, layout_of
 from transglot.syntax import Function, Kind
-from transglot.syntax.trees import first_error, place_of, text_of
-
-MODULE = "<module>"
-GLOBAL_NOT_RUN = "a global is checked only through the functions that use it"
+from transglot.syntax.trees import first_error, place_of
 
 
 @dataclass(eq=False)
@@ -67,12 +65,7 @@ class Draft:
             return
         if fault := first_error(item.function.outer if item.function else item.node):
             unit.place = place_of(fault, self.code.encode())
-            near = (
-                f"expected `{fault.type}`"
-                if fault.is_missing
-                else f"near `{text_of(fault).splitlines()[0][:30]}`"
-            )
-            unit.refuse(f"syntax error, {near}")
+            unit.refuse(describe(fault))
         elif item.role is Role.OTHER:
             unit.refuse(
                 f"only functions, globals and the entry point are translated, not this {item.construct}"

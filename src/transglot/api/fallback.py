@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from transglot.api import choosing, refining
+from transglot.api import choosing, neural_engine, refining
 from transglot.api.drafts import Draft, Unit
 from transglot.api.programs import Entry, Program
 from transglot.checker.verdicts import Verdict
@@ -13,24 +13,9 @@ from transglot.rules import Role as RulesRole
 _KEPT = Verdict("unchecked")
 
 
-def _needs_help(entry: Entry) -> bool:
-    is_free = (
-        entry.heading is not None and entry.outcome.role is RulesRole.FUNCTION and not entry.outcome.is_member
-    )
-    return is_free and entry.verdict("").status in ("untranslated", "mismatch")
-
-
 def ask_the_model(
     programs: Sequence[Program], beam: int, model: Path | None, check: bool, sandbox: bool
 ) -> None:
-    programs = [
-        each for each in programs if len(each.request.files) == 1 and any(map(_needs_help, each.entries))
-    ]
-    if not programs:
-        return
-    # Only now, since the model and what it runs on are slow to load.
-    from transglot.api import neural_engine
-
     if model is None and not neural_engine.has_model():
         return
     drafts, asked = zip(*map(_drafted, programs), strict=True)
@@ -45,7 +30,7 @@ def ask_the_model(
             entry.guess = unit.candidates[unit.chosen or 0] if unit.candidates else unit.guess
         if verified := [e for e, unit in units.items() if unit.verdict and unit.verdict.status == "verified"]:
             answered.append((program, verified))
-    _adopt(answered, neural_engine.ENGINE, sandbox)
+    _adopt(answered, sandbox)
 
 
 def _drafted(program: Program) -> tuple[Draft, dict[Entry, Unit]]:
@@ -68,7 +53,7 @@ def _drafted(program: Program) -> tuple[Draft, dict[Entry, Unit]]:
         if unit.item.role is not Role.FUNCTION or not entry or not unit.name:
             continue
         units.append(unit)
-        if _needs_help(entry):
+        if entry.needs_model:
             asked[entry] = unit
             continue
         unit.function, unit.verdict, unit.name = None, _KEPT, entry.outcome.name or unit.name
@@ -77,20 +62,37 @@ def _drafted(program: Program) -> tuple[Draft, dict[Entry, Unit]]:
     return draft, asked
 
 
-def _adopt(answered: Sequence[tuple[Program, list[Entry]]], engine: str, sandbox: bool) -> None:
-    """An answer must also hold in the whole file, where its callers were written for the rules' signature."""
+def _adopt(answered: Sequence[tuple[Program, list[Entry]]], sandbox: bool) -> None:
+    """An answer must also hold in the whole file, where its callers were written for the rules' signature.
+
+    Those that do not are dropped, and the others are tried again without them.
+    """
     before = {entry: entry.result for program, _ in answered for entry in program.entries}
-    for program, entries in answered:
-        for entry in entries:
-            entry.code = entry.guess
-        for entry in (each for each in program.entries if each.is_live):
-            entry.result = None
-    refining.check([program for program, _ in answered], sandbox)
-    for program, entries in answered:
-        is_sound = not any(each.is_live and each.result and each.result.is_broken for each in program.entries)
-        if is_sound and all(each.verdict("").status == "verified" for each in entries):
+    messages = {program: dict(program.compiler_messages) for program, _ in answered}
+    was_verified = {entry for entry in before if entry.is_verified}
+    while answered:
+        for program, entries in answered:
             for entry in entries:
-                entry.engine = engine
-        else:
+                entry.code = entry.guess
+            for entry in (each for each in program.entries if each.is_live):
+                entry.result = None
+        refining.check([program for program, _ in answered], sandbox)
+        again = []
+        for program, entries in answered:
+            passed = [each for each in entries if each.is_verified]
+            is_spoilt = any(program.compiler_messages.values()) and not any(messages[program].values())
+            does_harm = is_spoilt or any(
+                (each.is_live and each.result and each.result.is_broken)
+                or (each in was_verified and not each.is_verified)
+                for each in program.entries
+            )
+            if passed == entries and not does_harm:
+                for entry in entries:
+                    entry.engine = neural_engine.ENGINE
+                continue
             for entry in program.entries:
                 entry.code, entry.result = None, before[entry]
+            program.compiler_messages = dict(messages[program])
+            if passed and passed != entries:
+                again.append((program, passed))
+        answered = again

@@ -2,8 +2,8 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache, partial
 from textwrap import dedent
 from typing import NamedTuple
@@ -11,18 +11,21 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from transglot import rules
-from transglot.api.assembly import mismatch_notice, with_top_level
-from transglot.api.drafts import GLOBAL_NOT_RUN, MODULE
-from transglot.api.report import FunctionReport
+from transglot.api.report import MODULE, FunctionReport
+from transglot.api.syntax_errors import syntax_error_in
+from transglot.api.wording import GLOBAL_NOT_RUN, mismatch_notice, with_top_level
 from transglot.checker.jobs import FunctionVerdict
 from transglot.checker.verdicts import Verdict
-from transglot.ir.refusal import Place, Refusal
+from transglot.ir.nodes import Function
+from transglot.ir.refusal import SYNTAX_ERROR, Place, Refusal
 from transglot.languages import syntax_of
 from transglot.languages.layout import layout_of
-from transglot.languages.writing.outline import Piece, text_of
+from transglot.languages.writing.outline import Piece, text_of, uses
+from transglot.passes.naming import globals_of
 
 ENGINE = "rules"
 _NOT_NEEDED = "the translation needs no code for it"
+_NOT_KNOWN = "the checker does not know it"
 _LEFT_OUT = Refusal("a function that the preprocessor leaves out")
 
 
@@ -49,6 +52,7 @@ def headings(language: str, code: str) -> list[Heading]:
 class Entry:
     """A function of the source, or some of its top-level code."""
 
+    language: str
     file: rules.File
     outcome: rules.Outcome
     heading: Heading | None = None
@@ -72,27 +76,46 @@ class Entry:
             has_code and (bool(self.heading) or self.outcome.role is rules.Role.ENTRY)
         )
 
-    def verdict(self, otherwise: str) -> Verdict:
-        """`otherwise` says why it was not checked."""
+    @property
+    def is_verified(self) -> bool:
+        return self.is_live and self.result is not None and self.result.verdict.status == "verified"
+
+    @property
+    def needs_model(self) -> bool:
+        """The model knows only free functions."""
+        is_free = self.outcome.role is rules.Role.FUNCTION and not self.outcome.is_member
+        return is_free and bool(self.heading) and self.verdict().status in ("untranslated", "mismatch")
+
+    def verdict(self, why_unchecked: str = "") -> Verdict:
+        """`why_unchecked` is for a run that checks nothing."""
         if self.code is None and (refusal := self.outcome.refusal):
             message = self.result.verdict.compiler_message if self.result else ""
-            return Verdict(
-                "untranslated", f"the rules do not translate {refusal.construct}", compiler_message=message
-            )
+            return Verdict("untranslated", self._why(refusal), compiler_message=message)
+        if self.result and self.result.verdict.status == "untranslated":
+            return Verdict("unchecked", "the checker did not find it in the translation")
         if self.result:
             return self.result.verdict
-        is_global = self.outcome.role is rules.Role.GLOBALS
-        return Verdict(
-            "unchecked", otherwise if self.is_live else GLOBAL_NOT_RUN if is_global else _NOT_NEEDED
-        )
+        idle = GLOBAL_NOT_RUN if self.outcome.role is rules.Role.GLOBALS else _NOT_NEEDED
+        return Verdict("unchecked", why_unchecked or (_NOT_KNOWN if self.is_live else idle))
+
+    def _why(self, refusal: Refusal) -> str:
+        if refusal.construct == SYNTAX_ERROR:
+            return syntax_error_in(self.source, self.language)
+        return f"the rules do not translate {refusal.construct}"
+
+    @cached_property
+    def source(self) -> str:
+        first, offset = self.outcome.place.line, self.file.offset
+        lines = _lines(self.file.code)[first - offset - 1 : max(self.outcome.last_line, first) - offset]
+        return dedent("\n".join(lines)).strip("\n")
 
 
 @dataclass(eq=False)
 class Program:
     request: rules.Request
     stdin: Sequence[str] = ()
-    wanted: Collection[str] | None = None
-    """The paths of the files to check and report on, if not all."""
+    compiler_messages: dict[str, str] = field(default_factory=dict)
+    """By the source's path, for those that were checked: why its translation as a whole does not compile."""
 
     @cached_property
     def output(self) -> rules.Output:
@@ -122,7 +145,7 @@ class Program:
             waiting[heading.first_line + file.offset].append(heading)
         for subject, outcome in outcomes:
             here = waiting[outcome.place.line] if outcome.is_function else []
-            yield Entry(file, outcome, here.pop(0) if here else None, subject)
+            yield Entry(self.request.source, file, outcome, here.pop(0) if here else None, subject)
         spans = [outcome for _, outcome in outcomes if outcome.refusal or outcome.role is rules.Role.GLOBALS]
         for line, rest in waiting.items():
             around = (
@@ -131,7 +154,7 @@ class Program:
                 else None
             )
             left_out = rules.Outcome(Place(line, 1), line, rules.Role.SILENT, refusal=_LEFT_OUT)
-            yield from (Entry(file, around or left_out, heading) for heading in rest)
+            yield from (Entry(self.request.source, file, around or left_out, heading) for heading in rest)
 
     # Its files
 
@@ -147,27 +170,24 @@ class Program:
         return "\n".join(filter(None, parts))
 
     def _notices(self, entry: Entry) -> Iterator[str]:
-        target, verdict = layout_of(self.request.target), entry.verdict("")
+        target, verdict = layout_of(self.request.target), entry.verdict()
         if verdict.status == "mismatch":
             yield target.comment(mismatch_notice(verdict))
         elif verdict.status == "untranslated":
-            yield target.comment(f"UNTRANSLATED: {verdict.reason}\n{_source_of(entry)}")
+            yield target.comment(f"UNTRANSLATED: {verdict.reason}\n{entry.source}")
             if entry.guess:
                 yield target.comment(f"A guess, not to be trusted:\n{target.format(entry.guess).strip()}")
 
     # Its report
 
-    def reports(self, otherwise: str) -> dict[str, list[FunctionReport]]:
+    def reports(self, why_unchecked: str) -> dict[str, list[FunctionReport]]:
         """By the source's path."""
         functions = {file.path: list[FunctionReport]() for file in self.request.files}
         top_level = defaultdict[str, list[FunctionReport]](list)
-        for entry in self.entries:
+        for entry in self._reported():
             outcome, heading, offset = entry.outcome, entry.heading, entry.file.offset
-            is_code = outcome.role in (rules.Role.ENTRY, rules.Role.GLOBALS) and outcome.place.column > 0
-            if not (heading or outcome.refusal or is_code):
-                continue
             name, signature, line = heading[1:4] if heading else (MODULE, "", outcome.place.line - offset)
-            verdict = entry.verdict(otherwise)
+            verdict = entry.verdict(why_unchecked)
             verdict = replace(verdict, notes=[*verdict.notes, *outcome.notes])
             report = FunctionReport.from_verdict(
                 verdict, name=name, signature=signature, line=line, engine=entry.engine
@@ -179,11 +199,33 @@ class Program:
             (functions if heading else top_level)[entry.file.path].append(report)
         return {path: with_top_level(own, top_level[path]) for path, own in functions.items()}
 
+    def _reported(self) -> Iterator[Entry]:
+        """Top-level code is left out where the reports on functions already speak for it."""
+        named = {id(each.outcome) for each in self.entries if each.heading}
+        tested = uses(e.subject for e in self.entries if e.is_verified and isinstance(e.subject, Function))
+        for entry in self.entries:
+            outcome = entry.outcome
+            if entry.heading:
+                yield entry
+            elif outcome.refusal:
+                if outcome.refusal.construct != SYNTAX_ERROR or id(outcome) not in named:
+                    yield entry
+            elif outcome.role in (rules.Role.ENTRY, rules.Role.GLOBALS) and outcome.place.column > 0:
+                is_global = outcome.role is rules.Role.GLOBALS
+                variables = (
+                    globals_of(entry.subject) if is_global and isinstance(entry.subject, Function) else []
+                )
+                if not variables or any(each not in tested for each in variables):
+                    yield entry
 
-def _source_of(entry: Entry) -> str:
-    first, last = entry.outcome.place, max(entry.outcome.last_line, entry.outcome.place.line)
-    lines = _lines(entry.file.code)[first.line - entry.file.offset - 1 : last - entry.file.offset]
-    return dedent("\n".join(lines)).strip("\n")
+    def target_names(self) -> dict[str, dict[str, str]]:
+        """By the source's path and the function's name in the report."""
+        names = {file.path: dict[str, str]() for file in self.request.files}
+        for entry in (each for each in self.entries if each.outcome.name):
+            names[entry.file.path][entry.heading.qualified_name if entry.heading else MODULE] = (
+                entry.outcome.name
+            )
+        return names
 
 
 @lru_cache(maxsize=4)

@@ -6,12 +6,13 @@ is left out, so that the rest of its file does.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from transglot.api.drafts import MODULE
 from transglot.api.programs import Entry, Program, headings
-from transglot.checker import PortJob, check_ports, try_types
+from transglot.api.report import MODULE, STATUSES
+from transglot.checker import FunctionVerdict, PortJob, check_ports, try_types
+from transglot.checker.source import first_line
 from transglot.ir.refusal import TOO_WIDE
 from transglot.ir.types import Type
 from transglot.languages import syntax_of
@@ -20,7 +21,6 @@ from transglot.rules import Caution, Request, Role
 _CAUTIONS = (Caution.DOMAIN, Caution.INDEXES, Caution.WIDTH, Caution.ORDER, Caution.INFINITY, Caution.EXACT)
 _MOST_ROUNDS = 3
 """Mending a function can bring out a fault in its callers."""
-_RANKS = ("verified", "unchecked", "mismatch", "untranslated")
 _BROKEN = "this code: what they make of it does not compile"
 _TOP_LEVEL = 0
 
@@ -34,63 +34,62 @@ def checked(programs: Sequence[Program], sandbox: bool) -> list[Program]:
         variants = [list(_variants(program, done)) for program, done in zip(programs, tried, strict=True)]
         if not any(variants):
             break
-        check([each for group in variants for each in group], sandbox, _is_cautious)
+        check([each for group in variants for each in group], sandbox, are_variants=True)
         programs = [_best(program, group) for program, group in zip(programs, variants, strict=True)]
         check(programs, sandbox)
     return _without_broken(programs, sandbox)
 
 
-def check(
-    programs: Sequence[Program], sandbox: bool, wants: Callable[[Program, Entry], bool] = lambda *_: True
-) -> None:
-    """Give a result to each entry that can have one and lacks it."""
-    asked = [pair for program in programs for pair in _jobs(program, wants)]
-    for (_, entries), verdicts in zip(
-        asked, check_ports([job for job, _ in asked], sandbox=sandbox), strict=True
-    ):
-        waiting = list(verdicts)
+def check(programs: Sequence[Program], sandbox: bool, are_variants: bool = False) -> None:
+    """Give a result to each entry that can have one and lacks it. Of variants, only to what they vary."""
+    asked = [(program, *each) for program in programs for each in _jobs(program, are_variants)]
+    answers = check_ports([job for _, _, job, _ in asked], sandbox=sandbox)
+    for (program, path, _, entries), verdicts in zip(asked, answers, strict=True):
+        waiting = defaultdict[object, list[FunctionVerdict]](list)
+        for each in verdicts:
+            waiting[MODULE if each.name == MODULE else (each.line, each.name.rpartition(".")[2])].append(each)
         for entry in entries:
-            wanted = (entry.heading.line, entry.heading.qualified_name) if entry.heading else None
-            found = (
-                each
-                for each in waiting
-                if (each.line, each.name) == wanted or (not wanted and each.name == MODULE)
-            )
-            if (result := next(found, None)) is not None:
-                waiting.remove(result)
-            entry.result = result
+            own = waiting[(entry.heading.line, entry.heading.name) if entry.heading else MODULE]
+            entry.result = own.pop(0) if own else None
+        program.compiler_messages[path] = first_line(
+            "".join(e.verdict.compiler_message for e in waiting[MODULE])
+        )
 
 
-def _jobs(program: Program, wants: Callable[[Program, Entry], bool]) -> Iterator[tuple[PortJob, list[Entry]]]:
+def _jobs(program: Program, is_variant: bool) -> Iterator[tuple[str, PortJob, list[Entry]]]:
     request, by_file = program.request, defaultdict[str, list[Entry]](list)
     for entry in program.entries:
         by_file[entry.file.path].append(entry)
-    sources, targets, suffix = (
-        {each.path: each.code for each in request.files},
-        None,
-        syntax_of(request.target).suffixes[0],
-    )
+    sources, targets = {each.path: each.code for each in request.files}, None
     for file in request.files:
-        live = [each for each in by_file[file.path] if each.is_live]
-        entries = [each for each in live if not each.result and wants(program, each)]
-        if not entries or (program.wanted is not None and file.path not in program.wanted):
+        own = by_file[file.path]
+        live = [each for each in own if each.is_live]
+        varied = (each for each in live if not is_variant or each.outcome.place.line in request.cautions)
+        entries = [each for each in varied if not each.result]
+        lines = {each.heading.line if each.heading else _TOP_LEVEL for each in entries}
+        # Fields, globals and stubs are compiled only if a function that is run needs them, or with the whole.
+        has_more = any(not each.is_live or each.outcome.is_member for each in own)
+        is_due = bool(entries) or file.path not in program.compiler_messages
+        if has_more and is_due and not is_variant and all(each.heading for each in live):
+            lines.add(_TOP_LEVEL)
+        if not lines:
             continue
-        targets, path = targets or program.texts(with_notices=False), file.output + suffix
+        targets = targets or program.texts(with_notices=False)
+        path = file.output + syntax_of(request.target).suffixes[0]
         job = PortJob(
             request.source, file.code, request.target, targets[path],
             names={(h.line, h.name): e.outcome.name for e in live if (h := e.heading) and e.outcome.name},
-            lines={each.heading.line if each.heading else _TOP_LEVEL for each in entries},
-            stdin=program.stdin,
+            lines=lines, stdin=program.stdin,
         )  # fmt: skip
         if len(sources) > 1:
             job = replace(
                 job, source_path=file.path, target_path=path, source_files=sources, target_files=targets
             )
-        yield job, entries
+        yield file.path, job, entries
 
 
 def _under(program: Program, request: Request) -> Program:
-    return Program(request, program.stdin, program.wanted)
+    return Program(request, program.stdin)
 
 
 def _with_tried_types(programs: Sequence[Program], sandbox: bool) -> list[Program]:
@@ -112,7 +111,8 @@ def _without_broken(programs: Sequence[Program], sandbox: bool) -> list[Program]
             return program
         refused = {**program.request.refused, **{each.outcome.place: _BROKEN for each in broken}}
         again = _under(program, replace(program.request, refused=refused))
-        results = {each.key: each.result for each in program.entries if not each.is_live or each in broken}
+        results = {each.key: each.result for each in program.entries if not each.is_live}
+        results |= {each.key: each.result for each in broken}
         for entry in again.entries:
             entry.result = results.get(entry.key)
         return again
@@ -128,17 +128,13 @@ def _fault(entry: Entry) -> int:
     """Zero for a function with which nothing is wrong."""
     result = entry.result
     doubts = result.is_doubted + result.outgrows + 4 * result.is_broken if result else 0
-    return 2 * _RANKS.index(entry.verdict("").status) + doubts
-
-
-def _is_cautious(program: Program, entry: Entry) -> bool:
-    return entry.outcome.place.line in program.request.cautions
+    return 2 * STATUSES.index(entry.verdict().status) + doubts
 
 
 def _lines(program: Program, entries: Sequence[Entry]) -> list[int]:
     """The fault of a whole program or class may lie in any function that is not verified."""
     is_wide = any(each.outcome.role is Role.ENTRY or each.outcome.is_member for each in entries)
-    others = (each for each in program.entries if is_wide and each.verdict("").status != "verified")
+    others = (each for each in program.entries if is_wide and each.verdict().status != "verified")
     return [each.outcome.place.line for each in (*entries, *others)]
 
 
@@ -195,6 +191,7 @@ def _best(program: Program, variants: Sequence[Program]) -> Program:
     if cautions == program.request.cautions:
         return program
     mixed = _under(program, replace(program.request, cautions=cautions))
+    mixed.compiler_messages = dict(program.compiler_messages)
     same = next((variant for variant in variants if _code(variant) == _code(mixed)), None)
     for entry in mixed.entries:
         known = by_key[same].get(entry.key) if same and entry.is_live else own.get(entry.key)

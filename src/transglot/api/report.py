@@ -3,12 +3,18 @@
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from typing import get_args
 
 import msgspec
 
 from transglot.checker.verdicts import Grounds, Status, Verdict
 from transglot.diagnostics import UsageError
 from transglot.files import write_atomically
+
+MODULE = "<module>"
+"""The name under which top-level code is reported."""
+STATUSES: tuple[Status, ...] = get_args(Status)
+"""Best first."""
 
 
 class FunctionReport(Grounds):
@@ -37,6 +43,20 @@ class FunctionReport(Grounds):
         )
 
 
+class Texts(msgspec.Struct):
+    """The code that a file's report speaks of, to be shown to people. It is no part of the JSON form."""
+
+    source_language: str
+    source: str
+    target_language: str
+    translation: str
+    names: dict[str, str] = {}
+    """For a function of the report, its qualified name in the translation, where that is known."""
+
+    def __repr__(self) -> str:
+        return "Texts(...)"
+
+
 class FileReport(msgspec.Struct, omit_defaults=True):
     source: str
     output: str | None
@@ -44,6 +64,7 @@ class FileReport(msgspec.Struct, omit_defaults=True):
     functions: list[FunctionReport]
     error: str = ""
     """Why the file as a whole could not be handled."""
+    texts: Texts | None = None
 
 
 class Report(msgspec.Struct):
@@ -54,13 +75,22 @@ class Report(msgspec.Struct):
             yield from file.functions
 
     def counts(self) -> Counter[Status]:
-        return Counter(function.status for function in self.functions())
+        """Best status first."""
+        return Counter(sorted((function.status for function in self.functions()), key=STATUSES.index))
 
     def to_json(self) -> bytes:
-        return msgspec.json.format(msgspec.json.encode(self)) + b"\n"
+        bare = Report([msgspec.structs.replace(file, texts=None) for file in self.files])
+        return msgspec.json.format(msgspec.json.encode(bare)) + b"\n"
 
-    def write(self, path: Path) -> None:
+    def to_html(self) -> str:
+        from transglot.api.page import page
+
+        return page(self)
+
+    def write(self, path: str | Path) -> None:
+        """As a page if the name ends in `.html`, and else as JSON."""
+        is_page = Path(path).suffix.lower() == ".html"
         try:
-            write_atomically(path, self.to_json())
+            write_atomically(Path(path), self.to_html().encode() if is_page else self.to_json())
         except OSError as error:
             raise UsageError(f"{path}: cannot write the report: {error.strerror}") from None

@@ -1,15 +1,13 @@
-"""Translating code: draft, propose, choose, assemble."""
+"""Translating code in memory. The engines and the checker are slow to load, so each does on first use."""
 
-from collections.abc import Collection, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple, get_args
 
-from transglot.api import choosing
-from transglot.api.assembly import assemble, reports
-from transglot.api.drafts import Draft
-from transglot.api.report import FileReport, Report
+from transglot.api.nesting import require_shallow, room_to_recurse
+from transglot.api.report import FileReport, FunctionReport, Report, Texts
 from transglot.diagnostics import UsageError
 from transglot.files import decode_source
 from transglot.languages import require_language, syntax_of
@@ -55,8 +53,16 @@ class Source(NamedTuple):
     """Of the file to be written. In a folder, with the folders that lead to it."""
 
 
+class Project(NamedTuple):
+    """Files that use each other, or one that stands alone."""
+
+    sources: Sequence[Source]
+    support: str = "support"
+    """The name for a file of the helpers that they share."""
+
+
 class Translated(NamedTuple):
-    """What became of files that use each other."""
+    """What became of a project."""
 
     files: dict[str, str]
     """Code by relative path, with what the target needs besides the files that were asked for."""
@@ -86,90 +92,94 @@ def translate(
 
     A program that reads input is checked on each text of `stdin`.
     """
+    samples = [stdin] if isinstance(stdin, str) else stdin
     options = Options(
-        target, engine, beam, None if model is None else Path(model), check, sandbox, exact, stdin
+        target, engine, beam, None if model is None else Path(model), check, sandbox, exact, samples
     )
     text = decode_source(code.encode(errors="surrogatepass"), "<code>")
+    require_shallow(text, source, "<code>")
     [(translated, report)] = translate_sources([Source(text, source, "<code>", name)], options)
     return Translation(translated, Report([report]))
 
 
 def translate_sources(sources: Sequence[Source], options: Options) -> list[tuple[str, FileReport]]:
     """Many files that stand alone, at once, so that the model and the compilers work in batches."""
-    done = translate_programs([[each] for each in sources], options)
+    done = translate_projects([Project([each]) for each in sources], options)
     return [(next(iter(each.files.values())), each.reports[0]) for each in done]
 
 
-def translate_programs(
-    programs: Sequence[Sequence[Source]],
-    options: Options,
-    wanted: Collection[str] | None = None,
-    support: Sequence[str] = (),
-) -> list[Translated]:
-    """`wanted` are the paths to check, if not all. `support` names each program's file of helpers."""
-    for source in (each for program in programs for each in program):
+def translate_projects(projects: Sequence[Project], options: Options) -> list[Translated]:
+    for source in (each for project in projects for each in project.sources):
         if require_language(source.language) == options.target:
             raise UsageError(f"{source.path}: is already {options.target}")
-    done = (
-        _by_model(programs, options)
-        if options.engine == "neural"
-        else _by_rules(programs, options, wanted, support)
-    )
-    paths = [(each.files, path) for each in done for path in each.files]
-    with ThreadPoolExecutor() as pool:  # the formatters are programs of their own
-        formatted = pool.map(layout_of(options.target).format, (files[path] for files, path in paths))
-        for (files, path), code in zip(paths, list(formatted), strict=True):
-            files[path] = code
+    with room_to_recurse():
+        done = list((_by_model if options.engine == "neural" else _by_rules)(projects, options))
+    formatted = iter(layout_of(options.target).format_all([c for each in done for c in each.files.values()]))
+    for project, (files, reports) in zip(projects, done, strict=True):
+        by_stem = defaultdict[str, list[str]](list)
+        for path in files:
+            files[path] = next(formatted)
+            by_stem[path.rpartition(".")[0]].append(files[path])
+        for source, report in zip(project.sources, reports, strict=True):
+            assert report.texts
+            report.texts.translation = "\n".join(by_stem[source.stem])
     return done
 
 
-def _by_model(programs: Sequence[Sequence[Source]], options: Options) -> list[Translated]:
-    from transglot.api import neural_engine
+def _by_model(projects: Sequence[Project], options: Options) -> Iterator[Translated]:
+    from transglot.api import choosing, neural_engine
+    from transglot.api.assembly import assemble, reports
+    from transglot.api.drafts import Draft
 
-    sources, suffix = (
-        [each for program in programs for each in program],
-        syntax_of(options.target).suffixes[0],
-    )
-    drafts = [Draft.of(e.code, PurePosixPath(e.stem).name, e.language, options.target) for e in sources]
-    neural_engine.propose(drafts, options.beam_size, options.model)
+    drafts = {
+        each: Draft.of(each.code, PurePosixPath(each.stem).name, each.language, options.target)
+        for project in projects
+        for each in project.sources
+    }
+    neural_engine.propose(list(drafts.values()), options.beam_size, options.model)
     if options.check:
-        choosing.choose(drafts, options.sandbox)
-    choosing.leave_unchecked(drafts, _NOT_CHECKED)
-    done = iter(drafts)
-    return [
-        Translated(
-            {source.stem + suffix: assemble(draft) for source, draft in pairs},
-            [FileReport(source.path, None, reports(draft)) for source, draft in pairs],
+        choosing.choose(list(drafts.values()), options.sandbox)
+    choosing.leave_unchecked(list(drafts.values()), _NOT_CHECKED)
+    suffix = syntax_of(options.target).suffixes[0]
+    for sources, _ in projects:
+        yield Translated(
+            {each.stem + suffix: assemble(drafts[each]) for each in sources},
+            [_report(each, reports(drafts[each]), options.target, {}) for each in sources],
         )
-        for pairs in ([(source, next(done)) for source in program] for program in programs)
-    ]
 
 
-def _by_rules(
-    sources: Sequence[Sequence[Source]],
-    options: Options,
-    wanted: Collection[str] | None,
-    support: Sequence[str],
-) -> list[Translated]:
-    from transglot.api import fallback, refining
+def _by_rules(projects: Sequence[Project], options: Options) -> Iterator[Translated]:
     from transglot.api.programs import Program
     from transglot.rules import Caution, File, Request, numbered
 
     always, programs = Caution.EXACT if options.exact else Caution.NONE, []
-    for at, own in enumerate(sources):
-        files = numbered(File(each.code, each.path, each.stem) for each in own)
-        request = Request(
-            files, own[0].language, options.target, always, support=support[at] if support else "support"
-        )
-        programs.append(Program(request, options.stdin, wanted))
+    for sources, support in projects:
+        files = numbered(File(each.code, each.path, each.stem) for each in sources)
+        request = Request(files, sources[0].language, options.target, always, support=support)
+        programs.append(Program(request, options.stdin))
     if options.check:
+        from transglot.api import refining
+
         programs = refining.checked(programs, options.sandbox)
-    if options.engine == "auto":
-        fallback.ask_the_model(programs, options.beam_size, options.model, options.check, options.sandbox)
-    otherwise = "the checker does not know it" if options.check else _NOT_CHECKED
-    return [
-        Translated(
-            each.texts(), [FileReport(path, None, own) for path, own in each.reports(otherwise).items()]
-        )
-        for each in programs
-    ]
+    alone = (each for each in programs if len(each.request.files) == 1 and options.engine == "auto")
+    if needy := [each for each in alone if any(entry.needs_model for entry in each.entries)]:
+        from transglot.api.fallback import ask_the_model
+
+        ask_the_model(needy, options.beam_size, options.model, options.check, options.sandbox)
+    for (sources, _), program in zip(projects, programs, strict=True):
+        reports = program.reports("" if options.check else _NOT_CHECKED)
+        names = program.target_names()
+        own = [_report(each, reports[each.path], options.target, names[each.path]) for each in sources]
+        for file in own:
+            if message := program.compiler_messages.get(file.source):
+                file.error = f"{file.source}: its translation does not compile: {message}"
+        yield Translated(program.texts(), own)
+
+
+def _report(
+    source: Source, functions: list[FunctionReport], target: str, names: dict[str, str]
+) -> FileReport:
+    """Its translation is filled in once that is formatted."""
+    return FileReport(
+        source.path, None, functions, texts=Texts(source.language, source.code, target, "", names)
+    )

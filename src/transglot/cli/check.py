@@ -1,14 +1,14 @@
 """`transglot check`."""
 
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from transglot.cli.check_options import NoSandbox, ReportPath, StdinFiles, Strict
-from transglot.cli.console import progress_bars
+from transglot.cli.check_options import NoSandbox, ReportOrPagePath, StdinFiles, Strict
+from transglot.cli.console import coloured, printable, progress, show
+from transglot.cli.summary import counterexample, totals
 
 if TYPE_CHECKING:
     from transglot.api.report import FileReport, FunctionReport, Report
@@ -23,54 +23,51 @@ def command(
     stdin: StdinFiles = None,
     strict: Strict = False,
     no_sandbox: NoSandbox = False,
-    report: ReportPath = None,
+    report: ReportOrPagePath = None,
 ) -> None:
     """Run a translation against its source, function by function, and as a program.
 
     Exit code: 0 they agree, 1 they differ, 2 wrong call, 3 something could not be checked.
+
+    \b
+    Examples:
+      transglot check stats.py Stats.java
+      transglot check old/ new/ --report report.html
+      transglot check solve.py solve.cpp --stdin sample.txt
     """
     from transglot.api.checking import check_files, pair_files
     from transglot.files import read_source
 
     samples = [read_source(path) for path in stdin or ()]
-    with progress_bars() as bars:
-        bar = bars.add_task("Checking", total=len(pair_files(source, translation)))
-        result = check_files(
-            source, translation, stdin=samples, sandbox=not no_sandbox, progress=partial(bars.advance, bar)
-        )
-    for file in result.files:
-        if file.functions or file.error:
-            typer.echo("\n".join(_table(file)) + "\n")
-    typer.echo(
-        ", ".join(f"{count} {status}" for status, count in result.counts().most_common())
-        or "no functions found"
-    )
+    with progress("Checking", len(pair_files(source, translation))) as advance:
+        result = check_files(source, translation, stdin=samples, sandbox=not no_sandbox, progress=advance)
+    tables = ["\n".join(_table(file)) for file in result.files if file.functions or file.error]
+    show("\n\n".join([*tables, totals(result)]), is_result=True)
     if report:
         result.write(report)
     raise typer.Exit(_exit_code(result, strict, has_samples=bool(samples)))
 
 
 def _table(file: "FileReport") -> Iterator[str]:
-    yield f"{file.source} -> {file.output}" if file.output else file.source
+    yield printable(f"{file.source} -> {file.output}" if file.output else file.source)
     if file.error:
-        yield f"  error: {file.error}"
+        yield f"  {coloured('error')}: {printable(file.error)}"
     width = max([len("function"), *(len(function.name) for function in file.functions)])
     if file.functions:
         yield f"  {'function':{width}}  {'status':12}  inputs  branches"
     for function in file.functions:
         coverage = f"{function.coverage.taken}/{function.coverage.branches}" if function.coverage else ""
         counts = f"{function.inputs or '':>6}  {coverage:>8}"
-        yield f"  {function.name:{width}}  {function.status:12}  {counts}".rstrip()
-        yield from (f"      {line}" for line in _details(function))
+        status = coloured(function.status) + " " * (12 - len(function.status))
+        yield f"  {printable(function.name):{width}}  {status}  {counts}".rstrip()
+        yield from (f"      {printable(line)}" for line in _details(function))
 
 
 def _details(function: "FunctionReport") -> Iterator[str]:
+
     if function.reason:
         yield function.reason
-    if example := function.counterexample:
-        yield f"input:       {example.input}"
-        yield f"source:      {example.source}"
-        yield f"translation: {example.translation}"
+    yield from counterexample(function)
     yield from (f"note: {note}" for note in function.notes)
 
 

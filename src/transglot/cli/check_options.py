@@ -1,15 +1,19 @@
 """The options that `translate` and `check` share. Use as `strict: Strict = False`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 
-def _require_json(path: Path | None) -> Path | None:
-    if path is not None and path.suffix.lower() != ".json":
-        raise typer.BadParameter("the report is JSON, so its name must end in .json")
-    return path
+def _ending_in(*suffixes: str) -> Callable[[Path | None], Path | None]:
+    def require(path: Path | None) -> Path | None:
+        if path is not None and path.suffix.lower() not in suffixes:
+            raise typer.BadParameter(f"the report's name must end in {' or '.join(suffixes)}")
+        return path
+
+    return require
 
 
 Strict = Annotated[bool, typer.Option("--strict", help="Fail unless every function is verified.")]
@@ -26,6 +30,20 @@ StdinFiles = Annotated[
 ReportPath = Annotated[
     Path | None,
     typer.Option(
-        "--report", metavar="FILE.json", dir_okay=False, callback=_require_json, help="Write a JSON report."
+        "--report",
+        metavar="FILE.json",
+        dir_okay=False,
+        callback=_ending_in(".json"),
+        help="Write a JSON report.",
+    ),
+]
+ReportOrPagePath = Annotated[
+    Path | None,
+    typer.Option(
+        "--report",
+        metavar="FILE",
+        dir_okay=False,
+        callback=_ending_in(".json", ".html"),
+        help="Write a report: .json, or .html for a page with the code side by side.",
     ),
 ]

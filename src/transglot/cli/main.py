@@ -1,21 +1,19 @@
 """The `transglot` command. Each subcommand imports what it needs only when it runs."""
 
+import gc
 import sys
+from collections.abc import Sequence
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
-from transglot.cli import check, corpus, doctor, eval, train, translate
-from transglot.cli.console import say
+from transglot.cli.console import say_error
 from transglot.diagnostics import TransglotError
 
-app = typer.Typer(
-    help="Translate code among Python, Java and C++, and check each translation by running it.",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-)
-for module in (translate, check, corpus, train, eval, doctor):
-    app.command(module.__name__.rpartition(".")[2])(module.command)
+_COMMANDS = ("translate", "check", "corpus", "train", "eval", "doctor")
+# Trees of code are many small objects and few cycles, so the default of 700 wastes a tenth of the time.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def _show_version(asked: bool) -> None:
@@ -26,16 +24,40 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, is_eager=True)] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
 ) -> None:
-    pass
+    """Translate code among Python, Java and C++, and check each translation by running it.
+
+    \b
+    Examples:
+      transglot translate Digits.java --to python
+      transglot translate src --to cpp -o out --report report.html
+      transglot check stats.py Stats.java
+    """
+
+
+def _app(commands: Sequence[str]) -> typer.Typer:
+    app = typer.Typer(
+        callback=_options,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["--help", "-h"]},
+    )
+    for name in commands:
+        app.command(name)(import_module(f"transglot.cli.{name}").command)
+    return app
 
 
 def main() -> None:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    named = [name for name in sys.argv[1:2] if name in _COMMANDS]
     try:
-        app()
+        _app(named or _COMMANDS)(prog_name="transglot")
     except (TransglotError, OSError) as error:
-        say(f"error: {error}")
+        say_error(error)
         sys.exit(2)
+    finally:
+        gc.freeze()  # Else the interpreter looks through all objects once more as it ends.

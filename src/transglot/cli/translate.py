@@ -1,28 +1,38 @@
 """`transglot translate`"""
 
+import os
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option
 
-from transglot.cli.check_options import NoSandbox, ReportPath, StdinFiles, Strict
-from transglot.cli.console import progress_bars, say
+from transglot.cli.check_options import NoSandbox, ReportOrPagePath, StdinFiles, Strict
+from transglot.cli.console import progress, show
+from transglot.cli.summary import summary
 from transglot.diagnostics import SourceError, UsageError
 
 if TYPE_CHECKING:
-    from transglot.api.report import FileReport, Report
+    from transglot.api.report import FileReport
     from transglot.api.translation import Options
 
 _STDIN = "<stdin>"
 
 
+def _languages(incomplete: str) -> list[str]:
+    from transglot.languages import NAMES
+
+    return [name for name in NAMES if name.startswith(incomplete)]
+
+
 def command(
     path: Annotated[Path, Argument(help="A file, a folder, or - for standard input.")],
-    target: Annotated[str, Option("--to", metavar="python|java|cpp")],
+    target: Annotated[
+        str, Option("--to", metavar="LANG", autocompletion=_languages, help="python, java or cpp.")
+    ],
     source: Annotated[
-        str | None, Option("--from", metavar="LANG", help="Default: by the file's suffix.")
+        str | None,
+        Option("--from", metavar="LANG", autocompletion=_languages, help="Default: by the file's suffix."),
     ] = None,
     output: Annotated[
         Path | None, Option("--output", "-o", help="A file or folder. Default: stdout.")
@@ -43,12 +53,25 @@ def command(
         str | None, Option(metavar="GLOB", help="Of a folder, only the files that match.")
     ] = None,
     no_check: Annotated[bool, Option("--no-check", help="Compile and run nothing.")] = False,
+    no_cache: Annotated[
+        bool, Option("--no-cache", help="Neither use nor keep a folder's earlier results.")
+    ] = False,
     stdin: StdinFiles = None,
     strict: Strict = False,
     no_sandbox: NoSandbox = False,
-    report: ReportPath = None,
+    report: ReportOrPagePath = None,
 ) -> None:
-    """Translate code, and check each function by running it against its source."""
+    """Translate code, and check each function by running it against its source.
+
+    Exit code: 0 all went well, 1 a function or a file needs a person, 2 wrong call.
+
+    \b
+    Examples:
+      transglot translate Digits.java --to python
+      transglot translate src --to cpp -o out --report report.html
+      transglot translate solve.py --to java --stdin sample.txt
+      transglot translate - --from cpp --to java < snippet.txt
+    """
     from transglot.api.report import Report
     from transglot.api.translation import Options
     from transglot.files import read_source
@@ -58,11 +81,12 @@ def command(
     options = Options(target, engine, beam, model, not no_check, not no_sandbox, exact, samples)
     source = source and require_language(source)
     if path.is_dir():
-        result = Report(_translate_folder(path, source, output, only, force, options))
+        result = Report(_translate_folder(path, source, output, only, force, not no_cache, options))
+    elif only:
+        raise UsageError(f"{path}: is no folder, so --only has nothing to choose from")
     else:
         result = Report([_translate_one(path, source, output, force, options)])
-    for line in _summary(result):
-        say(line)
+    show("\n".join(summary(result, strict)))
     if report:
         result.write(report)
     accepted = {"verified"} if strict else {"verified", "unchecked"}
@@ -70,68 +94,78 @@ def command(
 
 
 def _translate_folder(
-    path: Path, language: str | None, output: Path | None, only: str | None, force: bool, options: "Options"
+    path: Path,
+    language: str | None,
+    output: Path | None,
+    only: str | None,
+    force: bool,
+    use_cache: bool,
+    options: "Options",
 ) -> "list[FileReport]":
-    from transglot.api import folders
+    from transglot.api.folders import Folder
+    from transglot.api.outputs import require_free
 
     if output is None:
         raise UsageError(f"{path}: a folder needs -o, the folder to write")
-    folder = folders.Folder(path, language, options, output, only)
-    folders.require_free(folder.outputs(), force)
-    with progress_bars() as bars:
-        done = bars.track(folder.translate(force), len(folder.chosen), description="Translating")
-        return sorted(done, key=lambda file: file.source)
+    folder, reports = Folder(path, language, options, output, only), []
+    require_free(folder.outputs(), force)
+    with progress("Translating", len(folder.chosen)) as advance:
+        for report in folder.translate(force, use_cache):
+            reports.append(report)
+            advance(1)
+    return sorted(reports, key=lambda file: file.source)
 
 
 def _translate_one(
     path: Path, language: str | None, output: Path | None, force: bool, options: "Options"
 ) -> "FileReport":
-    from transglot.api import folders
+    from transglot.api.nesting import require_shallow
+    from transglot.api.outputs import output_file, require_free, write_output
     from transglot.api.report import FileReport
     from transglot.api.translation import DEFAULT_STEM, Source, translate_sources
     from transglot.files import MAX_SOURCE_BYTES, decode_source, read_source
 
-    is_stdin = str(path) == "-"
-    if is_stdin and not language:
-        raise UsageError("standard input needs --from")
+    is_stdin, language = str(path) == "-", _source_language(path, language)
     name, stem = (_STDIN, DEFAULT_STEM) if is_stdin else (str(path), path.stem)
-    language = language if is_stdin and language else folders.source_language(path, language)
     if output:
-        output = folders.output_file(output, stem, options.target)
-        folders.require_free([output], force)
+        output = output_file(output, stem, options.target)
+        require_free([output], force)
     try:
         code = (
             decode_source(sys.stdin.buffer.read(MAX_SOURCE_BYTES + 1), name)
             if is_stdin
             else read_source(path)
         )
+        require_shallow(code, language, name)
     except SourceError as error:
         return FileReport(name, None, [], str(error))
-    [(translated, report)] = translate_sources(
-        [Source(code, language, name, output.stem if output else stem)], options
-    )
-    if output:
-        return folders.written(report, translated, output)
-    sys.stdout.buffer.write(translated.encode())
-    sys.stdout.buffer.flush()
+    with progress("Translating", 1):
+        source = Source(code, language, name, output.stem if output else stem)
+        [(translated, report)] = translate_sources([source], options)
+    failure = write_output(output, translated, force) if output else _print_code(translated)
+    report.output, report.error = str(output) if output and not failure else None, failure or report.error
     return report
 
 
-def _summary(report: "Report") -> Iterator[str]:
-    """Where a person is needed, and then the totals."""
-    reasons = {function.reason for function in report.functions() if function.status != "verified"}
-    is_one_reason = len(reasons) == 1 and report.counts().keys() == {"unchecked"}
-    for file in report.files:
-        if file.error:
-            yield f"error: {file.error}"
-        for function in file.functions:
-            place = f"{file.source}:{function.line}" + (f":{function.column}" if function.column else "")
-            if function.status != "verified" and not is_one_reason:
-                yield f"{place}: {function.name}: {function.status}: {function.reason}"
-            if example := function.counterexample:
-                yield f"  input:       {example.input}"
-                yield f"  source:      {example.source}"
-                yield f"  translation: {example.translation}"
-            yield from (f"{place}: {function.name}: note: {note}" for note in function.notes)
-    totals = ", ".join(f"{count} {status}" for status, count in report.counts().most_common())
-    yield (totals or "no functions") + (f": {reasons.pop()}" if is_one_reason else "")
+def _source_language(path: Path, given: str | None) -> str:
+    from transglot.languages import NAMES, language_of
+
+    if str(path) == "-" and not given:
+        raise UsageError("standard input needs --from")
+    if str(path) != "-" and not path.exists():
+        raise UsageError(f"{path}: no such file or folder")
+    if language := given or language_of(path):
+        return language
+    raise UsageError(f"{path}: its name does not tell its language; pass --from {'|'.join(NAMES)}")
+
+
+def _print_code(code: str) -> str:
+    """Returns what went wrong, if anything."""
+    try:
+        sys.stdout.buffer.write(code.encode())
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Else it fails again at the exit.
+        if not isinstance(error, BrokenPipeError):  # That is a reader such as `head`, which has had enough.
+            return f"standard output cannot be written: {error.strerror}"
+    return ""

@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from collections.abc import Sequence
 
 from tree_sitter import Node
 
@@ -35,8 +36,8 @@ class BraceLayout(Layout):
     def body(self, function: Function) -> str:
         return text_of(function.node.child_by_field_name("body"))[1:-1].strip()
 
-    def formatter(self) -> list[str]:
+    def formatter(self, names: Sequence[str]) -> list[str]:
         from clang_format import get_executable
 
-        name = f"code{self.syntax.suffixes[0]}"
-        return [str(get_executable("clang-format")), f"--style={_STYLE}", f"--assume-filename={name}"]
+        inputs = ["-i", *names] if names else [f"--assume-filename=code{self.syntax.suffixes[0]}"]
+        return [str(get_executable("clang-format")), f"--style={_STYLE}", *inputs]

@@ -1,12 +1,15 @@
 """Files as a whole: taking a source file apart into items, and putting translated items together."""
 
 import subprocess
+import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from typing import ClassVar, NamedTuple
 
 from tree_sitter import Node
@@ -16,6 +19,8 @@ from transglot.syntax import Function, Kind, Syntax
 from transglot.syntax.trees import place_of, text_of, walk
 
 ENTRY = "main"
+_FILES_PER_COMMAND = 500
+_FORMATTER_SECONDS = 120
 
 
 class Role(Enum):
@@ -99,8 +104,35 @@ class Layout(ABC):
 
     def format(self, code: str) -> str:
         """Code that the formatter rejects is given back as it is."""
-        done = subprocess.run(self.formatter(), input=code.encode(), capture_output=True, check=False)
-        return done.stdout.decode() if done.returncode == 0 else code
+        formatted = self._run_formatter([], code) if code else None
+        return code if formatted is None else formatted
+
+    def format_all(self, codes: Sequence[str]) -> list[str]:
+        """The same for many, since the formatter takes longer to start than to format a file."""
+        if len(codes) > _FILES_PER_COMMAND:
+            return self.format_all(codes[:_FILES_PER_COMMAND]) + self.format_all(codes[_FILES_PER_COMMAND:])
+        if len(codes) > 1:
+            with suppress(OSError), tempfile.TemporaryDirectory(prefix="transglot-") as folder:
+                paths = [Path(folder, f"{at}{self.syntax.suffixes[0]}") for at in range(len(codes))]
+                for path, code in zip(paths, codes, strict=True):
+                    path.write_bytes(code.encode())
+                if self._run_formatter([path.name for path in paths], folder=folder) is not None:
+                    return [path.read_bytes().decode() for path in paths]
+        return list(map(self.format, codes))
+
+    def _run_formatter(self, names: Sequence[str], stdin: str = "", folder: str | None = None) -> str | None:
+        try:
+            done = subprocess.run(
+                self.formatter(names), input=stdin.encode(), cwd=folder,
+                capture_output=True, check=True, timeout=_FORMATTER_SECONDS,
+            )  # fmt: skip
+        except subprocess.SubprocessError:
+            return None
+        return done.stdout.decode()
+
+    def importable(self, stem: str) -> str:
+        """For a file's relative path without its suffix: the nearest by which other files can use it."""
+        return stem
 
     def file_stem(self, stem: str) -> str:
         """The name under which a compiler must see a file made by `file`."""
@@ -153,8 +185,8 @@ class Layout(ABC):
         """A whole unformatted file of these functions, globals and comments, with their imports."""
 
     @abstractmethod
-    def formatter(self) -> list[str]:
-        """The command that formats its standard input."""
+    def formatter(self, names: Sequence[str]) -> list[str]:
+        """The command that formats these files in place or, if there are none, its standard input."""
 
 
 @cache

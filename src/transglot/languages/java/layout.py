@@ -77,6 +77,10 @@ class JavaLayout(BraceLayout):
             name in self.syntax.standard_names or name in ("record", "yield", "sealed", "permits")
         )
 
+    def importable(self, stem: str) -> str:
+        folder, slash, name = stem.rpartition("/")
+        return folder + slash + self.file_stem(name)
+
     def file(self, stem: str, blocks: Sequence[str]) -> str:
         name = self.file_stem(stem)
         access = "public " if name == stem else ""  # only a public class must bear its file's name

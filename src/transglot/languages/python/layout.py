@@ -2,7 +2,9 @@
 
 import inspect
 import re
+import sys
 from collections.abc import Collection, Iterator, Sequence
+from keyword import iskeyword
 
 from tree_sitter import Node
 
@@ -111,10 +113,16 @@ class PythonLayout(Layout):
         code = "\n\n".join(blocks)
         return ("\n".join(self.syntax.imports(code)) + "\n\n" + code).lstrip() + "\n"
 
-    def formatter(self) -> list[str]:
+    def importable(self, stem: str) -> str:
+        words = [re.sub(r"\W", "_", word) for word in stem.split("/")]
+        words = [word + "_" * iskeyword(word) if word.isidentifier() else f"_{word}" for word in words]
+        words[0] += "_" * (words[0] in sys.stdlib_module_names)
+        return "/".join(words)
+
+    def formatter(self, names: Sequence[str]) -> list[str]:
         from ruff.__main__ import find_ruff_bin
 
-        return [find_ruff_bin(), "format", "--isolated", "--no-cache", "--line-length=100", "-"]
+        return [find_ruff_bin(), "format", "--isolated", "--no-cache", "--line-length=100", *(names or "-")]
 
 
 LAYOUT = PythonLayout(SYNTAX)

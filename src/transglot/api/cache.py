@@ -1,0 +1,110 @@
+"""Translated projects, kept in the user's cache folder under a digest of all that they depend on.
+
+An entry starts with a checksum, so one that is damaged or half written is made again.
+"""
+
+import os
+import re
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
+from hashlib import sha256
+from importlib.util import find_spec
+from pathlib import Path
+
+import msgspec
+
+from transglot.api.translation import Options, Project, Translated
+from transglot.languages.build_cache import cache_folder
+from transglot.sandbox import Sandbox, Unavailable
+
+_PACKAGE = Path(__file__).parents[1]
+_LIBRARIES = (
+    "clang_format", "msgspec", "numpy", "onnxruntime", "ruff", "tokenizers",
+    "tree_sitter", "tree_sitter_cpp", "tree_sitter_java", "tree_sitter_python",
+)  # fmt: skip
+_PASSING_TROUBLE = re.compile(rb"No space left|Disk quota|process was ended")
+_CHECKSUM_BYTES = sha256().digest_size
+_KEPT_SECONDS = 30 * 24 * 3600
+
+
+class Cache:
+    """One that is full or read-only costs time and nothing else."""
+
+    def __init__(self, options: Options) -> None:
+        self._options, self._folder = options, cache_folder() / "translations"
+        stamps = [(str(path), _stamp(path)) for path in _inputs(options)]
+        self._setting = sha256(ascii((sys.version, options, stamps)).encode()).hexdigest()
+
+    def get(self, project: Project) -> Translated | None:
+        entry = self._entry(project)
+        with suppress(OSError):
+            data = entry.read_bytes()
+            checksum, content = data[:_CHECKSUM_BYTES], data[_CHECKSUM_BYTES:]
+            if checksum == sha256(content).digest():
+                os.utime(entry)
+                return msgspec.msgpack.decode(content, type=Translated)
+        return None
+
+    def put(self, project: Project, done: Translated) -> None:
+        """Not what a second try may mend."""
+        if not done.files or not self._could_check(project.sources[0].language):
+            return
+        with suppress(OSError, UnicodeEncodeError):
+            if not _PASSING_TROUBLE.search(
+                msgspec.json.encode([(each.functions, each.error) for each in done.reports])
+            ):
+                content = msgspec.msgpack.encode(done)
+                self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # It holds the user's code.
+                self._entry(project).write_bytes(sha256(content).digest() + content)
+
+    def drop_old_entries(self) -> None:
+        with suppress(OSError):
+            for entry in self._folder.iterdir():
+                if time.time() - entry.stat().st_mtime > _KEPT_SECONDS:
+                    entry.unlink()
+
+    def _entry(self, project: Project) -> Path:
+        return self._folder / sha256(ascii((self._setting, project)).encode()).hexdigest()
+
+    def _could_check(self, source: str) -> bool:
+        return not self._options.check or (
+            source in self._runnable and self._options.target in self._runnable
+        )
+
+    @cached_property
+    def _runnable(self) -> set[str]:
+        from transglot.languages.toolchains import TOOLCHAINS, toolchain_of
+
+        found = set()
+        with suppress(Unavailable), Sandbox(self._options.sandbox) as sandbox:
+            for language in TOOLCHAINS:
+                with suppress(Unavailable):
+                    toolchain_of(language, sandbox)
+                    found.add(language)
+        return found
+
+
+def _inputs(options: Options) -> Iterator[Path]:
+    """The files on which a result depends, besides its sources. The package holds the shipped model."""
+    for folder in filter(None, (_PACKAGE, options.model)):
+        for parent, folders, names in os.walk(folder):
+            folders[:] = sorted(set(folders) - {"__pycache__"})
+            yield from (Path(parent, name) for name in sorted(names))
+    yield from (Path(spec.origin) for spec in map(find_spec, _LIBRARIES) if spec and spec.origin)
+    if options.check:
+        found = (
+            shutil.which(name, path=folder) for name in ("g++", "javac") for folder in os.get_exec_path()
+        )
+        yield from (Path(each).resolve() for each in found if each)
+        yield from (Path(home, "release") for home in filter(None, [os.environ.get("JAVA_HOME")]))
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    return ()

@@ -1,0 +1,96 @@
+"""How the check and the model change what the rules wrote."""
+
+from unittest.mock import Mock
+
+import pytest
+
+import transglot
+from transglot.api import neural_engine, refining
+from transglot.api.programs import Program
+
+REFUSED = "def {0}(n: int) -> int:\n    return eval('n') % 5\n"
+
+
+def statuses(report):
+    return {each.name: (each.status, each.engine) for each in report.functions()}
+
+
+@pytest.fixture
+def model_answers(monkeypatch):
+    def propose(drafts, beam, model):
+        for unit in (unit for draft in drafts for unit in draft.units if unit.function):
+            unit.candidates, unit.chosen = (
+                [f"static long {unit.name}(long n) {{ return {answers[unit.name]}; }}"],
+                0,
+            )
+
+    answers = {}
+    monkeypatch.setattr(neural_engine, "propose", propose)
+    return answers
+
+
+def test_only_a_verified_answer_of_the_model_becomes_code(model_answers):
+    model_answers.update(right="Math.floorMod(n, 5L)", wrong="n % 5")
+    source = (
+        REFUSED.format("right")
+        + REFUSED.format("wrong")
+        + "def user(n: int) -> int:\n    return right(n) + 1\n"
+    )
+    code, report = transglot.translate(source, "python", "java")
+    assert statuses(report) == {
+        "right": ("verified", "neural"),
+        "wrong": ("untranslated", "rules"),
+        "user": ("verified", "rules"),
+    }
+    assert "\n        return Math.floorMod(n, 5L);" in code
+    assert "// A guess, not to be trusted:" in code and "//     return n % 5;" in code
+
+
+def test_without_a_check_the_answer_of_the_model_stays_a_comment(model_answers):
+    model_answers.update(right="Math.floorMod(n, 5L)")
+    code, report = transglot.translate(REFUSED.format("right"), "python", "java", check=False)
+    assert statuses(report) == {"right": ("untranslated", "rules")}
+    assert "//     return Math.floorMod(n, 5L);" in code
+
+
+def test_a_constant_needs_no_status_once_a_verified_function_uses_it():
+    source = "static final int BASE = 7;\nstatic int f(int n) { return n % BASE; }\n"
+    _, report = transglot.translate(source, "java", "python")
+    assert statuses(report) == {"f": ("verified", "rules")}
+    _, report = transglot.translate(source + "static int unused = 1;", "java", "python")
+    assert statuses(report)["<module>"] == ("unchecked", "rules")
+
+
+def test_a_source_that_does_not_compile_is_translated_and_says_so():
+    code, report = transglot.translate("static int f(int n) { if (n > 0) return 1; }", "java", "python")
+    [function] = report.functions()
+    assert function.status == "unchecked" and "does not compile" in function.reason
+    assert "def f(" in code
+
+
+def test_a_program_is_checked_on_its_sample(monkeypatch):
+    monkeypatch.setattr(refining, "check_ports", spy := Mock(wraps=refining.check_ports))
+    _, report = transglot.translate("print(-7 // 2)\n", "python", "java", stdin="21\n")
+    [function] = report.functions()
+    assert function.name == "<module>" and function.inputs >= 1
+    assert spy.call_args_list[0].args[0][0].stdin == ["21\n"]
+
+
+@pytest.mark.parametrize("spoilt", ["return n + 1;", "UNUSED = 7;"])
+def test_code_that_does_not_compile_is_never_passed_in_silence(monkeypatch, spoilt):
+    def texts(program, **options):
+        return {
+            path: code.replace(spoilt, f"{spoilt[:-1]} + nonsense;")
+            for path, code in real(program, **options).items()
+        }
+
+    real = Program.texts
+    monkeypatch.setattr(Program, "texts", texts)
+    source = "const int UNUSED = 7;\nint f(int n) { return n + 1; }\nint g(int n) { return n; }\n"
+    code, report = transglot.translate(source, "cpp", "java", engine="rules")
+    assert statuses(report)["g"] == ("verified", "rules")
+    if "UNUSED" in spoilt:
+        assert "<code>: its translation does not compile: cannot find symbol" in report.files[0].error
+    else:
+        assert (statuses(report)["f"][0], report.files[0].error) == ("untranslated", "")
+        assert "f was not translated" in code
