@@ -1,4 +1,5 @@
 from collections.abc import Callable, Iterator, Sequence
+from itertools import zip_longest
 
 import pytest
 
@@ -6,7 +7,7 @@ from transglot.languages.running import BuildOptions, CompileError, Job, Unit
 from transglot.languages.toolchains import toolchain_of
 from transglot.sandbox import Sandbox
 
-RunAll = Callable[[str, Sequence[str]], list[str]]
+RunAll = Callable[..., list[str]]
 
 
 @pytest.fixture(scope="session")
@@ -14,12 +15,14 @@ def run_all() -> Iterator[RunAll]:
     """What each program prints, or what went wrong with it. They are compiled as one batch."""
     with Sandbox() as sandbox:
 
-        def run(language: str, programs: Sequence[str], standalone: bool = False) -> list[str]:
+        def run(
+            language: str, programs: Sequence[str], standalone: bool = False, inputs: Sequence[str] = ()
+        ) -> list[str]:
             toolchain = toolchain_of(language, sandbox)
             built = toolchain.compile([Unit(code) for code in programs], BuildOptions(standalone=standalone))
-            runs = iter(
-                toolchain.run_all([Job(each) for each in built if not isinstance(each, CompileError)])
-            )
+            given = zip_longest(built, inputs, fillvalue="")
+            jobs = [Job(each, stdin=stdin) for each, stdin in given if not isinstance(each, CompileError)]
+            runs = iter(toolchain.run_all(jobs))
             results = (each if isinstance(each, CompileError) else next(runs) for each in built)
             return [
                 f"does not compile: {each.message}"

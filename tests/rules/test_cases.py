@@ -1,8 +1,8 @@
 """Programs and their expected translations. Each is run, and all must print the same.
 
 A file of `cases/` holds cases that start with `=== name`. A case's sections start with `--- language`: the
-first is the source, and the others are what the rules make of it. To add a case, write only the source, run
-with `UPDATE_EXPECTED=1`, and read what that adds.
+first is the source, and the others are what the rules make of it. `--- stdin` is what all of them read. To
+add a case, write only the source and its input, run with `UPDATE_EXPECTED=1`, and read what that adds.
 """
 
 import os
@@ -73,13 +73,14 @@ PAIRS = [pytest.param(c, t, id=f"{c.name}-to-{t}") for c in CASES for t in NAMES
 @pytest.fixture(scope="module")
 def printed(run_all):
     """By case, language and whether it is the `--exact` translation."""
-    found = {}
+    found, inputs = {}, {c.name: c.sections.get("stdin", "") for c in CASES}
     for language in NAMES:
         programs = {(c.name, language, False): c.sections[language] for c in CASES}
         programs |= {
             (c.name, language, True): c.translated(language, True) for c in CASES if c.language != language
         }
-        found |= zip(programs, run_all(language, list(programs.values())), strict=True)
+        given = [inputs[name] for name, _, _ in programs]
+        found |= zip(programs, run_all(language, list(programs.values()), inputs=given), strict=True)
     return found
 
 

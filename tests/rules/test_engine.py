@@ -15,22 +15,22 @@ from transglot.rules import Request
 from transglot.rules.engine import read, reader_of, writer_of
 
 REFUSALS = [
-    ("python", "def f(n):\n    return n + int(input())\n", (2, 20), "`input()`"),
+    ("python", "def f(n):\n    return n + int(eval(n))\n", (2, 20), "`eval()`"),
     ("python", "def f(n):\n    x = 1\n    if n:\n        x = 'ab'\n    return x\n", (4, 9), "`x` holds both"),
     ("python", "def f(n):\n    yield n\n", (2, 5), "yield"),
     ("python", "def f(n, seen=[]):\n    seen.append(n)\n", (1, 1), "mutable default"),
     ("java", "int f(Node head) { return 0; }", (1, 1), "the type `Node`"),
-    ("java", "int f() {\n  return new Scanner(System.in).nextInt();\n}", (2, 10), "`.nextInt()`"),
-    ("cpp", "int f(int n) {\n  goto end;\n  end: return n;\n}", (2, 3), "goto"),
+    ("java", "int f() {\n  return Runtime.version();\n}", (2, 10), "`Runtime.version()`"),
+    ("cpp", "int f(int n) {\n  goto end;\n  if (n) { end: return n; }\n}", (2, 3), "goto"),
     ("cpp", "int f(float x) {\n  return *(int*)&x;\n}", (2, 11), "a cast between pointers"),
-    ("cpp", "int f() {\n  static int n = 0;\n  return n++;\n}", (2, 3), "a static local"),
+    ("cpp", "int f(int m) {\n  static int n = m;\n  return n++;\n}", (2, 3), "a static local"),
 ]
 SHARED_ROW = "def f(n):\n    rows = [[0] * n] * n\n    rows[0][0] = 1\n    return rows\n"
 PARTLY_KNOWN = """\
 import java.util.*;
 class Shop {
     static class Item { int price; }
-    static int read() { return new Scanner(System.in).nextInt(); }
+    static int read() { return Runtime.getRuntime().availableProcessors(); }
     static int price(Item item) { return item.price; }
     static int twiceRead() { return 2 * read(); }
     static int twice(int n) { return 2 * n; }
@@ -85,6 +85,20 @@ def test_an_index_is_guarded_only_if_it_starts_below_zero():
     code += "    for j in range({}, n):\n        xs[j] += xs[j - 1]\n"
     assert "fromStart" in unchecked(code.format(0), "python", "java").code
     assert "fromStart" not in unchecked(code.format(1), "python", "java").code
+
+
+@pytest.mark.parametrize("target", ["python", "java"])
+def test_only_recursion_that_may_be_deep_gets_a_larger_stack(target):
+    mark = {"python": "setrecursionlimit", "java": "withDeepStack"}[target]
+    code = "int f(int n) {{ return n ? 1 + f({}) : 0; }} int main() {{ return f(9); }}"
+    assert mark in unchecked(code.format("n - 1"), "cpp", target).code
+    assert mark not in unchecked(code.format("n / 2"), "cpp", target).code
+
+
+def test_bytes_are_read_as_text_only_where_nothing_can_tell():
+    code = "import sys\nread = sys.stdin.buffer.readline\nprint({})\n"
+    assert unchecked(code.format("int(read())"), "python", "cpp").report.counts() == {"unchecked": 1}
+    assert unchecked(code.format("read()[0]"), "python", "cpp").report.counts() == {"untranslated": 1}
 
 
 def test_exact_wraps_what_the_plain_translation_leaves_true():

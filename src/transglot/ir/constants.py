@@ -41,6 +41,8 @@ def zero_of(type_: Type) -> Expr:
             return next(iter(home.constants))
         case t.OptionalOf() | t.ObjectOf():
             return Literal(None, type_)
+        case t.READER | t.WRITER:
+            return Literal(None, type_)
         case t.ListOf(item, int(length)):
             return Call("list.filled", (integer(length), zero_of(item)), type_)
         case t.ListOf() | t.SetOf() | t.MapOf():

@@ -152,6 +152,8 @@ class Failure(Enum):
     ARITHMETIC = auto()
     UNSUPPORTED = auto()
     ASSERTION = auto()
+    END_OF_INPUT = auto()
+    FILE = auto()
 
 
 class Label(Struct, eq=False):
@@ -295,6 +297,8 @@ class Caution(Flag):
     """A function that promises an integer, and at times returns the infinity that its search began with."""
     ORDER = auto()
     """Hashed containers, which are then kept sorted."""
+    INPUT = auto()
+    """The likeliest corners of indices, in a program that reads input and so may never be checked."""
     EXACT = DOMAIN | INDEXES | WIDTH
 
 

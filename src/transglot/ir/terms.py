@@ -22,7 +22,7 @@ _CONSTANTS = {"true": True, "false": False, "null": None, "infinity": float("inf
 
 NAMED_TYPES: Mapping[str, Type] = {
     "void": t.VOID, "bool": t.BOOL, "char": t.CHAR, "str": t.STR, "error": t.ERROR, "big": t.BIG,
-    "f32": t.F32, "f64": t.F64,
+    "f32": t.F32, "f64": t.F64, "reader": t.READER, "writer": t.WRITER,
     **{f"{sign}{bits}": t.Int(bits, sign == "i") for sign in "iu" for bits in (8, 16, 32, 64)},
 }  # fmt: skip
 

@@ -222,6 +222,7 @@ VOID, BOOL, CHAR, STR, UNKNOWN = Void(), Bool(), Char(), Str(), Unknown()
 I32, I64, U32, U64, BIG = Int(32), Int(64), Int(32, signed=False), Int(64, signed=False), Int()
 F32, F64 = Float(32), Float(64)
 ERROR = Opaque("exception")
+READER, WRITER = Opaque("an input"), Opaque("an output")
 
 
 def inner_types(type_: Type) -> tuple[Type, ...]:

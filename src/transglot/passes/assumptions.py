@@ -5,6 +5,7 @@ from typing import NamedTuple
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.operations import MUTATING, operation
+from transglot.ir.places import is_pure
 from transglot.passes import intervals as i
 from transglot.passes.intervals import EMPTY, EVERYTHING, Interval
 
@@ -22,7 +23,7 @@ _COUNTS = frozenset(
 _SEARCHES = frozenset({"str.find", "str.rfind", "list.find", "list.rfind"})
 _LOOKUPS = frozenset({"set.discard", "set.remove", "map.discard", "list.remove", "map.at", "map.get"})
 
-_PARSING = frozenset({"int.parse", "int.parse_prefix", "float.parse", "apply", "enum.value"})
+_PARSING = frozenset({"int.parse", "int.parse_prefix", "float.parse", "apply", "enum.value", "read.scan"})
 
 
 class Inputs(NamedTuple):
@@ -33,6 +34,7 @@ class Inputs(NamedTuple):
     longest: int
     """No container is longer, and no sum has more terms."""
     last_char: int
+    parses_any_size: bool = False
 
     def of_type(self, type_: t.Type) -> Interval:
         """The numbers in a value that comes from outside."""
@@ -57,14 +59,18 @@ def result_of(call: n.Call, operands: tuple[Interval, ...], inputs: Inputs) -> I
         return EMPTY if any(each.is_empty for each in operands) else _computed(call, operands)
     if op in ("largest", "smallest"):
         return i.point(i.of_type(type_)[op == "largest"]) if isinstance(type_, t.Int) else EVERYTHING
-    if op in ("hash", "str.polynomial"):
+    if op in ("hash", "str.polynomial", "clock"):
         return i.of_type(type_)
+    if op in ("read.code", "read.peek"):
+        return Interval(-1, inputs.last_char)
     if op in _COUNTS or op in _SEARCHES or op == "list.binary_search":
         return Interval(0 if op in _COUNTS else -1 if op in _SEARCHES else -longest, longest)
     if op == "list.sum":
         return operands[0] if operands[0].is_empty else i.mul(operands[0], Interval(0, longest))
     if op in ("convert", "saturate") and isinstance(first, t.Float) and isinstance(type_, t.Int):
         return i.truncated(operands[0])
+    if op == "int.parse" and type_ == t.BIG and inputs.parses_any_size:
+        return EVERYTHING
     if op in _PARSING or (type_ == t.CHAR and op != "convert" and op not in MUTATING):
         return inputs.of_type(type_)
     if isinstance(type_, t.Float) and operation(op).result.name == "f64":
@@ -80,7 +86,8 @@ def _computed(call: n.Call, operands: tuple[Interval, ...]) -> Interval:
         unsigned = value if value.low >= 0 else Interval(0, i.of_type(call.type).high * 2 + 1)
         return i.TRANSFERS["shr"](unsigned, distance)
     result = i.TRANSFERS[call.op](*operands)
-    return result.clamped(i.NATURAL) if call.op == "mul" and call.args[0] == call.args[1] else result
+    is_square = call.op == "mul" and call.args[0] == call.args[1] and is_pure(call)
+    return result.clamped(i.NATURAL) if is_square else result
 
 
 def _moved(op: str, operands: tuple[Interval, ...]) -> Interval:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import as_statements, call
-from transglot.ir.constants import TRUE
+from transglot.ir.constants import FALSE, TRUE
 from transglot.ir.flow import negated
 from transglot.ir.lattice import is_mutable
 from transglot.ir.operations import ITEM_ACCESS, SAME_OBJECT
@@ -69,6 +69,9 @@ class Flattener:
                 whole, statement.value = self._operands([whole, value], out, is_ordered=False)
                 statement.target = n.Member(whole, field)
                 out.append(statement)
+            case n.If(condition, body, otherwise):
+                statement.condition = test = self._value(condition, out)
+                out += body if test == TRUE else otherwise if test == FALSE else [statement]
             case _:
                 map_own_expressions(statement, lambda expr: self._value(expr, out))
                 out.append(statement)
@@ -121,7 +124,7 @@ class Flattener:
             tests = _conjuncts(loop.condition)
         if simple < len(tests) and loop.condition != TRUE:
             loop.condition = _conjunction(tests[:simple])
-            loop.body[:0] = [n.If(negated(_conjunction(tests[simple:])), [n.Jump(loop.label)])]
+            loop.body[:0] = [n.If(negated(test), [n.Jump(loop.label)]) for test in tests[simple:]]
         loop.body = self._body(loop.body)
         out.append(loop)
 

@@ -4,7 +4,7 @@ Readers record the exact meaning. Here a guard goes where range analysis shows t
 unless the function has the matching `Caution`, where only an unusual input would need it.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 
 from transglot.ir import types as t
 from transglot.ir.build import call, converted
@@ -13,6 +13,7 @@ from transglot.ir.nodes import (
     Body,
     Call,
     Caution,
+    Declare,
     Expr,
     Failure,
     Function,
@@ -20,12 +21,14 @@ from transglot.ir.nodes import (
     Literal,
     Loop,
     Module,
+    Node,
     Try,
     Variable,
 )
 from transglot.ir.operations import with_trait
-from transglot.ir.places import after, pinned
-from transglot.ir.traversal import calls, rewrite, walk
+from transglot.ir.places import after, assigned_by, pinned, rebound
+from transglot.ir.traversal import calls, rewrite, walk, with_nested
+from transglot.passes.console import reads_console
 from transglot.passes.intervals import EVERYTHING, Interval, around_zero
 from transglot.passes.ranges import Fact, Ranges
 
@@ -63,6 +66,11 @@ def guard_below_handlers(module: Module) -> None:
                 waiting += walk(callee.body)
 
 
+def guard_below_input(module: Module) -> None:
+    for function in with_nested(module.accepted()) if reads_console(module.accepted()) else ():
+        function.cautions |= Caution.INPUT
+
+
 def _is_wide(statement: Try) -> bool:
     """Whether it catches more than what only a `throw` can raise."""
     return any(isinstance(each, Failure) for handler in statement.handlers for each in handler.failures)
@@ -77,12 +85,45 @@ def drop_needless_guards(function: Function, ranges: Ranges) -> None:
     counters = {
         step.target for step in steps if isinstance(step, Assign) and isinstance(step.target, Variable)
     }
-    ranges.rewrite(function.body, _Guards(function.cautions, ranges, counters).plainest)
+    ranges.rewrite(function.body, _Guards(function, ranges, counters).plainest)
+
+
+def _subtracts(expr: Expr, lowered: Collection[Variable] = ()) -> bool:
+    match expr:
+        case Literal(int(value)):
+            return value < 0
+        case Call("add" | "mul" | "convert" | "choose" | "min", args):
+            return any(_subtracts(each, lowered) for each in args)
+        case Call(op):
+            return op in ("sub", "neg", "bit_not")
+    return isinstance(expr, Variable) and expr in lowered
+
+
+def _bounded_counters(nodes: Sequence[Node]) -> set[Variable]:
+    """Those that loops keep below a bound, and nothing else changes."""
+    kept_below, others = set[Variable](), set[Variable]()
+    for node in nodes:
+        match node:
+            case Loop(Call("lt" | "ge" | "gt", (Variable() as counter, _))) if counter in rebound(node.step):
+                (others if counter in rebound(node.body) else kept_below).add(counter)
+            case Loop():
+                others.update(rebound(node.step or node.body))
+    return kept_below - others
 
 
 class _Guards:
-    def __init__(self, cautions: Caution, ranges: Ranges, counters: set[Variable]) -> None:
-        self._cautions, self._ranges, self._counters = cautions, ranges, counters
+    def __init__(self, function: Function, ranges: Ranges, counters: set[Variable]) -> None:
+        self._cautions, self._ranges, self._counters = function.cautions, ranges, counters
+        self._has_input = Caution.INPUT in function.cautions
+        nodes = walk(function.body) if self._has_input else []
+        self._bounded = _bounded_counters(nodes)
+        self._lowered = {
+            each
+            for node in nodes
+            if isinstance(node, Assign | Declare) and node.value and _subtracts(node.value)
+            for each in assigned_by(node)
+            if isinstance(each, Variable) and each not in self._bounded
+        }
 
     def _operands(self, expr: Call) -> tuple[Interval, ...]:
         return (self._ranges.fact(expr) or Fact((EVERYTHING,) * len(expr.args), EVERYTHING)).operands
@@ -108,6 +149,7 @@ class _Guards:
                 return Call(expr.op, (_size(count), item), expr.type)
             case Call("from_either_end", (index,)):
                 is_meant = values[0].high < 0 or (isinstance(index, Call) and index.op == "neg")
+                is_meant |= self._has_input and _subtracts(index, self._lowered)
                 return (
                     expr
                     if values[0].low < 0 and (is_meant or self._is_wary or self._starts_below_zero(index))
@@ -118,7 +160,7 @@ class _Guards:
                 whole = pinned(whole, before)
                 plain = _from_start(index, call("len", whole), self._operands(marked)[0].high < 0)
                 return after(before, Call(op, (whole, converted(plain, t.I32), *rest), expr.type))
-            case Call("str.at_or_end", args) if not self._is_wary:
+            case Call("str.at_or_end", args) if not self._is_wary and not self._may_reach_end(args[1]):
                 return Call("str.at", args, t.CHAR)
             case Call("convert", (Call("wrap" | "convert" as op, (code,)),), t.Char()) if (
                 op != "wrap" or Caution.WIDTH not in self._cautions
@@ -129,6 +171,12 @@ class _Guards:
     @property
     def _is_wary(self) -> bool:
         return Caution.INDEXES in self._cautions
+
+    def _may_reach_end(self, index: Expr) -> bool:
+        while isinstance(index, Call) and index.op in ("convert", "wrap"):
+            index = index.args[0]
+        is_inside = index in (Literal(0, index.type), *self._bounded) or getattr(index, "op", "") == "sub"
+        return self._has_input and not is_inside
 
     def _is_safe(self, expr: Expr) -> bool:
         if not isinstance(expr, Call):

@@ -219,3 +219,7 @@ def open_what_is_shared(module: n.Module) -> None:
             if isinstance(used, n.Function | n.Variable) and used.home is not function.home:
                 used.is_private = False
         function.is_private &= not (function.overrides or function.overriders)
+    for holder in (each for each in module.functions if each.role is n.Role.GLOBALS):
+        holder.is_private &= all(
+            each.variable.is_private for each in holder.body if isinstance(each, n.Declare)
+        )

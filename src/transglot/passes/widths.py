@@ -12,6 +12,7 @@ from dataclasses import replace
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import NEUTRAL, converted
+from transglot.ir.constants import constant_value
 from transglot.ir.lattice import arithmetic_type, as_member, map_type
 from transglot.ir.operations import operation
 from transglot.ir.places import assigned_by, variable_of
@@ -19,6 +20,7 @@ from transglot.ir.refusal import TOO_WIDE, Refusal
 from transglot.ir.traversal import calls, map_expressions, map_operands, variables, walk
 from transglot.passes import for_each_function
 from transglot.passes.assumptions import ANY, WORDS
+from transglot.passes.console import reads_console
 from transglot.passes.effects import Effects
 from transglot.passes.intervals import EVERYTHING, Interval, of_type
 from transglot.passes.ranges import Ranges
@@ -39,6 +41,16 @@ def has_unbounded(module: n.Module) -> bool:
     }
     types |= {each for f in module.functions for each in (f.result, *(p.type for p in f.parameters))}
     return any(t.BIG in t.nested_types(each) for each in (*types, *(f.type for f in module.fields())))
+
+
+def _outgrows(node: n.Node) -> bool:
+    """Whether everyday inputs take it past 64 bits. No check will tell, in a program that needs input."""
+    match node:
+        case n.Literal(int(value), t.BIG):
+            return not t.I64.holds(value)
+        case n.Call("int.pow" | "shl" as op, (_, power), t.BIG):
+            return (op == "int.pow" and constant_value(power) is None) or (constant_value(power) or 0) >= 63
+    return isinstance(node, n.Call) and node.op in ("int.factorial", "int.comb")
 
 
 def _terms(expr: n.Expr) -> Iterator[n.Variable]:
@@ -93,12 +105,15 @@ def _positions(module: n.Module) -> set[n.Variable]:
 
 
 class Widths:
-    def __init__(self, module: n.Module, effects: Effects, can_be_unbounded: bool) -> None:
+    def __init__(self, module: n.Module, effects: Effects) -> None:
         self._module, functions = module, module.accepted()
-        self._is_open = can_be_unbounded and any(n.Caution.UNBOUNDED in f.cautions for f in functions)
+        is_evident = reads_console(functions) and any(
+            map(_outgrows, walk(s for f in functions for s in f.body))
+        )
+        self._is_open = is_evident or any(n.Caution.UNBOUNDED in f.cautions for f in functions)
         self._positions = _positions(module)
         inputs = (
-            ANY._replace(largest=2**63 - 1)
+            ANY._replace(largest=2**63 - 1, parses_any_size=self._is_open)
             if any(n.Caution.WIDTH in f.cautions for f in functions)
             else WORDS
         )

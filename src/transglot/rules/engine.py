@@ -15,11 +15,12 @@ from transglot.languages.reading.base import Reader
 from transglot.languages.writing.base import Writer
 from transglot.languages.writing.outline import Written
 from transglot.passes import for_each_function
+from transglot.passes.console import use_console_directly
 from transglot.passes.copies import drop_idle_copiers, drop_needless_copies, prepare_copies
 from transglot.passes.effects import Effects
 from transglot.passes.fills import fill_when_made
 from transglot.passes.functions import drop_idle_references
-from transglot.passes.guards import guard_below_handlers
+from transglot.passes.guards import guard_below_handlers, guard_below_input
 from transglot.passes.objects import refuse_uncertain_text, settle_objects
 from transglot.passes.order import forget_source_kinds, seen_in_order
 from transglot.passes.printing import join_prints
@@ -108,6 +109,8 @@ def read(request: Request) -> n.Module:
             function.refusal = Refusal(construct, function.place)
         if function.refusal:
             function.body = []
+    use_console_directly(module)
+    guard_below_input(module)
     guard_below_handlers(module)
     forget_source_kinds(module)
     drop_idle_references(module)

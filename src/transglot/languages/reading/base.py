@@ -72,6 +72,8 @@ class Reader(Builder, ABC, Generic[Syntax]):
 
     def __init__(self, code: str) -> None:
         self.code, self.lines = code, code.split("\n")
+        self.is_value_used = True
+        """Of the library call that is being read."""
         self.texts: dict[Variable, Expr] = {}
         self.module = Module([], files=[File(code)])
 
@@ -108,7 +110,15 @@ class Reader(Builder, ABC, Generic[Syntax]):
     def macro(self, name: str) -> Callable[..., Expr] | None:
         """A table may name `x` for a method `macro_x`, or `lazy_x` if that takes functions still unread."""
         if method := getattr(self, f"macro_{name}", None):
-            return lambda *operands: method(*map(forced, operands))
+            is_used = self.is_value_used
+
+            def applied(*operands: Operand) -> Expr:
+                values = list(map(forced, operands))
+                self.is_value_used = is_used  # An operand may have been a call too.
+                made: Expr = method(*values)
+                return made
+
+            return applied
         return getattr(self, f"lazy_{name}", None)
 
     def call(self, op: str, *operands: Operand, result: Type | None = None) -> Expr:
@@ -140,7 +150,7 @@ class Reader(Builder, ABC, Generic[Syntax]):
                 holes[name.removeprefix(_SPREAD_PREFIX).removeprefix(HOLE_PREFIX)] = (
                     values if name.startswith(_SPREAD_PREFIX) else values[0]
                 )
-            tried = True
+            tried, self.is_value_used = True, not is_statement
             if (made := self._by_row(row, holes)) is not None:
                 return made
         if tried:
@@ -177,6 +187,7 @@ class Reader(Builder, ABC, Generic[Syntax]):
         return False
 
     def _by_row(self, row: Row, holes: dict[str, Operand | tuple[Operand, ...]]) -> Expr | None:
+        is_used = self.is_value_used
         for part in row.term.parts():
             if (
                 part.guards
@@ -189,6 +200,7 @@ class Reader(Builder, ABC, Generic[Syntax]):
                 if not all(guard.admits(value, self.table.classes) for guard in part.guards):
                     return None
                 holes = {**holes, part.name: value}
+        self.is_value_used = is_used
         try:
             return self.instantiate(row.term, holes)
         except Mismatch:

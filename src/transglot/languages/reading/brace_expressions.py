@@ -240,12 +240,6 @@ class BraceExpressions(Reader[Node]):
             return self.call("and" if symbol == "&&" else "or", self.condition(left), self.condition(right))
         return self.operator(symbol, self.expression(left), self.expression(right))
 
-    def read_choice(self, node: Node) -> Expr:
-        condition = self.condition(child(node, "condition"))
-        return self.call(
-            "choose", condition, *(self.expression(child(node, f)) for f in ("consequence", "alternative"))
-        )
-
     def read_assignment_expression(self, node: Node) -> Expr:
         before: Body = []
         symbol, place = self.symbol(node), self.expression(child(node, "left"))

@@ -52,7 +52,7 @@ class BraceStatements(BraceExpressions):
         """What must come before the statement that is being read."""
         self.caught: list[n.Variable] = []
         self.trivia = Trivia(self.lines, ())
-        self._label = ""
+        self.next_label = ""
 
     def declare(self, name: str, type_: Type) -> n.Variable:
         variable = self.scopes[-1][name] = n.Variable(name, type_)
@@ -160,7 +160,7 @@ class BraceStatements(BraceExpressions):
         return [*start, n.If(condition, body, otherwise)]
 
     def loop_body(self, node: Node) -> tuple[n.Body, n.Label]:
-        label, self._label = n.Label(self._label), ""
+        label, self.next_label = n.Label(self.next_label), ""
         self.exits.append(Exit(label, is_loop=True))
         body = self.block(node)
         self.exits.pop()
@@ -192,14 +192,6 @@ class BraceStatements(BraceExpressions):
                 for statement in self.effects(each)
             ]
             return [n.Loop(condition, *self.loop_body(child(node, "body")), start, step)]
-
-    def run_labeled_statement(self, node: Node) -> n.Body:
-        name, statement = parts(node)
-        if statement.type.startswith(("for", "enhanced_for", "while", "do")):
-            self._label = text_of(name)
-            return self.statement(statement)
-        with self.leavable(text_of(name)) as label:
-            return left_early(self.block(statement), label)
 
     @contextmanager
     def leavable(self, name: str = "") -> Iterator[n.Label]:

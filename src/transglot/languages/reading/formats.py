@@ -69,9 +69,9 @@ def percent_format(
     values: Sequence[Expr],
     write: Callable[[Expr, Style], Expr] | None = None,
 ) -> Expr:
-    if not isinstance(template, Literal) or not isinstance(template.value, str):
+    if (source := reader.text_of(template)) is None:
         raise Refusal("a format that is computed")
-    source, waiting = template.value, list(values)
+    waiting = list(values)
 
     def parts() -> Iterator[Expr]:
         end = 0

@@ -10,7 +10,7 @@ from transglot.ir.classes import delegation
 from transglot.ir.lattice import arithmetic_type, widens
 from transglot.ir.places import is_pure
 from transglot.ir.refusal import Refusal
-from transglot.ir.traversal import code_of, rewrite_statements, variables, walk
+from transglot.ir.traversal import calls, code_of, rewrite_statements, variables, walk
 from transglot.languages.writing.base import INDENT, Writer
 from transglot.languages.writing.code import LOOSEST, POSTFIX, PREFIX, Code, Operators, Slot
 from transglot.passes import for_each_function
@@ -38,7 +38,6 @@ OPERATORS = Operators(
 
 class BraceWriter(Writer):
     operators = OPERATORS
-    has_unbounded_integers: ClassVar[bool]
     unpacks_in_loops: ClassVar[bool]
     evaluates_in_order: ClassVar[bool]
     exceptions: ClassVar[dict[n.Failure, str]]
@@ -48,6 +47,7 @@ class BraceWriter(Writer):
     def lower_structure(self, wrap: Wrap) -> None:
         """Down to top-level functions, counting loops, and integers of a known width."""
         module = self.module
+        for_each_function(module, _keep_arguments_in_main)
         remember_results(module)
         lift_nested_functions(module)
         effects = Effects(module)
@@ -64,7 +64,7 @@ class BraceWriter(Writer):
         )
         effects = Effects(module)
         if has_unbounded(module):
-            widths = Widths(module, effects, self.has_unbounded_integers)
+            widths = Widths(module, effects)
             for_each_function(module, lambda function: drop_needless_guards(function, widths.ranges))
             widths.choose()
         else:
@@ -336,6 +336,11 @@ class BraceWriter(Writer):
         ):
             return one, other
         return (one, right) if isinstance(right, n.Literal) else (left, other)
+
+
+def _keep_arguments_in_main(function: n.Function) -> None:
+    if function.role is not n.Role.ENTRY and any(each.op == "arguments" for each in calls(function.body)):
+        raise Refusal("the program's arguments outside `main`")
 
 
 def _without_narrowing(target: n.Expr, value: n.Expr) -> n.Expr:

@@ -8,7 +8,11 @@ from collections.abc import Iterable
 from functools import cached_property
 from importlib.resources import files
 
-_NAME = re.compile(r"^(?!\s*(?:#|//|/\*|\*|@))(?:.*?\b(?:class|record|struct) (\w+)|[^\n=(]*?(\w+)\()", re.M)
+_NAME = re.compile(
+    r"^(?!\s*(?:#|//|/\*|\*|@))(?:.*?\b(?:class|record|struct) (\w+)"
+    r"|[^\n=(]*?(\w+(?=\()|\b[A-Z]{2,}(?= = )))",
+    re.M,
+)
 
 
 class Helpers:

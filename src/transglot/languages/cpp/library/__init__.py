@@ -61,6 +61,8 @@ EXCEPTIONS = {
     Failure.ARITHMETIC: "domain_error",
     Failure.UNSUPPORTED: "logic_error",
     Failure.ASSERTION: "logic_error",
+    Failure.END_OF_INPUT: "range_error",
+    Failure.FILE: "ios::failure",
 }
 FAILURES = by_name({
     "exception": (Failure.ANY,),
@@ -73,6 +75,11 @@ FAILURES = by_name({
 INCLUDES = {
     "dynamic_pointer_cast": "#include <memory>",
     "weak_ordering": "#include <compare>",
+    "TextWriter": "#include <fstream>",
+    "read_file": "#include <fstream>",
+    "nanoseconds": "#include <chrono>",
+    **dict.fromkeys(("TextReader", "read_word", "read_line", "read_until"), "#include <iostream>"),
+    "BigInt": "#include <compare>",
     "typeid": "#include <typeinfo>",
 }
 """For what is written but is none of the standard names that a snippet may use."""

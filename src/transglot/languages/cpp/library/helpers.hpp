@@ -1,6 +1,107 @@
 // Functions that a translation into C++ carries when it needs them. Two blank lines part them.
 
 
+// The console or a text to read from. Its copies read on from the same place.
+struct TextReader {
+    TextReader(std::istream& console = std::cin) : stream(&console, [](auto*) {}) {}
+    explicit TextReader(const std::string& text) : stream(std::make_shared<std::istringstream>(text)) {}
+    operator std::istream&() const { return *stream; }
+
+    std::shared_ptr<std::istream> stream;
+};
+
+
+// The console or a file to write to.
+struct TextWriter {
+    TextWriter(std::ostream& console = std::cout) : stream(&console, [](auto*) {}) {}
+    TextWriter(const std::string& path, bool appends)
+        : stream(std::make_shared<std::ofstream>(path, appends ? std::ios::app : std::ios::out)) {
+        if (!*stream) throw std::ios::failure("cannot write " + path);
+    }
+
+    std::shared_ptr<std::ostream> stream;
+};
+
+
+std::string read_until(std::istream& in, char mark) {
+    std::string text;
+    std::getline(in, text, mark);
+    if (mark == '\n' && text.ends_with('\r')) text.pop_back();
+    return text;
+}
+
+
+std::string read_rest(std::istream& in) {
+    std::string text(std::istreambuf_iterator<char>(in), {});
+    std::erase(text, '\r');
+    return text;
+}
+
+
+std::string read_file(const std::string& path) {
+    std::ifstream file(path);
+    if (!file) throw std::ios::failure("cannot read " + path);
+    return read_rest(file);
+}
+
+
+bool has_more(std::istream& in) {
+    return in.peek() != EOF;
+}
+
+
+// The first character that is no space. Nothing is taken.
+int peek_word(std::istream& in) {
+    std::string space;
+    while (std::isspace(in.peek())) space += in.get();
+    const int first = in.peek();
+    while (first != EOF && !space.empty() && in.rdbuf()->sputbackc(space.back()) != EOF) space.pop_back();
+    return first;
+}
+
+
+bool has_word(std::istream& in) {
+    return peek_word(in) != EOF;
+}
+
+
+bool has_number(std::istream& in) {
+    return std::string_view("0123456789+-.").find(peek_word(in)) != std::string_view::npos;
+}
+
+
+std::string read_word(std::istream& in) {
+    std::string word;
+    if (!(in >> word)) throw std::range_error("no more words");
+    return word;
+}
+
+
+std::string read_line(std::istream& in) {
+    if (!has_more(in)) throw std::range_error("no more lines");
+    return read_until(in, '\n');
+}
+
+
+// With its ending, and empty only at the end.
+std::string read_whole_line(std::istream& in) {
+    const std::string line = read_until(in, '\n');
+    return in.eof() ? line : line + '\n';
+}
+
+
+std::vector<std::string> read_whole_lines(std::istream& in) {
+    std::vector<std::string> lines;
+    while (has_more(in)) lines.push_back(read_whole_line(in));
+    return lines;
+}
+
+
+long long nanoseconds() {
+    return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+
 // A map that keeps its entries in the order in which they came.
 template <typename K, typename V>
 class InsertionMap {
@@ -300,9 +401,9 @@ int digit_value(char digit) {
 
 template <typename Items>
 std::string list_text(const Items& items) {
-    std::string text;
-    for (auto item : items) text += (text.empty() ? "" : ", ") + std::to_string(item);
-    return "[" + text + "]";
+    std::ostringstream text;
+    for (const auto& item : items) text << (text.tellp() > 0 ? ", " : "") << item * 1;
+    return "[" + text.str() + "]";
 }
 
 
@@ -393,6 +494,160 @@ std::string pad_left(const std::string& text, int width, char fill) {
 std::string pad_right(const std::string& text, int width, char fill) {
     return text + std::string(std::max<int>(width - std::ssize(text), 0), fill);
 }
+
+
+// An integer of any size. Division cuts towards zero, and shifts and bits act as on two's complement.
+class BigInt {
+public:
+    BigInt() = default;
+    template <std::integral T>
+    BigInt(T value) : negative(value < 0) {
+        for (auto rest = negative ? 0ULL - value : 0ULL + value; rest > 0; rest /= BASE) digits.push_back(rest % BASE);
+    }
+    explicit BigInt(double value) : BigInt(formatted("%.*f", 0, std::trunc(value))) {}
+    explicit BigInt(const std::string& given, int base = 10) {
+        const std::string text = strip(given);
+        const bool has_sign = text.starts_with('-') || text.starts_with('+');
+        if (text.size() == has_sign) throw std::invalid_argument("not a number: " + text);
+        for (char digit : text.substr(has_sign)) *this = *this * base + std::stoi(std::string(1, digit), nullptr, base);
+        if (text[0] == '-') *this = -*this;
+    }
+
+    template <typename T>
+    T to() const {
+        T value = 0;
+        for (int i = std::ssize(digits) - 1; i >= 0; i--) value = value * BASE + (negative ? -digits[i] : digits[i]);
+        if constexpr (std::is_integral_v<T>) {
+            if (*this != value) throw std::overflow_error("integer overflow");
+        }
+        return value;
+    }
+    std::string text() const {
+        std::string all = negative ? "-" : digits.empty() ? "0" : "";
+        for (int i = std::ssize(digits) - 1; i >= 0; i--) {
+            all += std::to_string(digits[i] + (i + 1 < std::ssize(digits) ? BASE : 0)).substr(i + 1 < std::ssize(digits));
+        }
+        return all;
+    }
+    std::string text(int base) const {
+        std::string all;
+        for (BigInt rest = abs(); rest != 0 || all.empty(); rest /= base) {
+            all += "0123456789abcdefghijklmnopqrstuvwxyz"[(rest % base).to<int>()];
+        }
+        return (negative ? "-" : "") + std::string(all.rbegin(), all.rend());
+    }
+    BigInt abs() const { return negative ? -*this : *this; }
+    BigInt pow(long long exponent) const {
+        if (exponent < 0) throw std::domain_error("negative exponent");
+        const BigInt half = exponent < 2 ? BigInt(1) : pow(exponent / 2);
+        return exponent % 2 == 0 ? half * half : half * half * *this;
+    }
+    BigInt pow(const BigInt& exponent, const BigInt& modulus) const {
+        if (exponent < 0) throw std::domain_error("negative exponent");
+        const BigInt half = exponent < 2 ? BigInt(1) : pow(exponent / 2, modulus);
+        return floor_mod(exponent % 2 == 0 ? half * half : half * half * *this, modulus);
+    }
+    BigInt gcd(const BigInt& other) const { return other == 0 ? abs() : other.gcd(*this % other); }
+    BigInt sqrt() const {
+        if (negative) throw std::invalid_argument("root of a negative number");
+        BigInt root = *this;
+        for (BigInt next = (root + 1) / 2; next < root; next = (root + *this / root) / 2) root = next;
+        return root;
+    }
+    // The product of so many numbers, from this one downwards.
+    BigInt falling(const BigInt& count) const {
+        if (negative || count < 0) throw std::invalid_argument("a negative count");
+        BigInt product = 1;
+        for (BigInt i = 0; i < count; i += 1) product *= *this - i;
+        return product;
+    }
+
+    bool operator==(const BigInt&) const = default;
+    friend std::strong_ordering operator<=>(const BigInt& a, const BigInt& b) {
+        if (a.negative != b.negative) return b.negative <=> a.negative;
+        int order = std::ssize(a.digits) - std::ssize(b.digits);
+        for (int i = std::ssize(a.digits) - 1; i >= 0 && order == 0; i--) order = a.digits[i] - b.digits[i];
+        return (a.negative ? -order : order) <=> 0;
+    }
+    friend BigInt operator-(BigInt a) { return a.settled(!a.negative); }
+    friend BigInt operator~(const BigInt& a) { return -a - 1; }
+    friend BigInt operator+(BigInt a, const BigInt& b) {
+        if (a.abs() < b.abs()) return b + a;
+        for (std::size_t i = 0; i < b.digits.size(); i++) a.digits[i] += a.negative == b.negative ? b.digits[i] : -b.digits[i];
+        return a.settled(a.negative);
+    }
+    friend BigInt operator-(const BigInt& a, const BigInt& b) { return a + -b; }
+    friend BigInt operator*(const BigInt& a, const BigInt& b) {
+        BigInt product;
+        product.digits.resize(a.digits.size() + b.digits.size());
+        for (std::size_t i = 0; i < a.digits.size(); i++) {
+            for (std::size_t j = 0; j < b.digits.size(); j++) {
+                product.digits[i + j] += a.digits[i] * b.digits[j];
+                product.digits[i + j + 1] += product.digits[i + j] / BASE;
+                product.digits[i + j] %= BASE;
+            }
+        }
+        return product.settled(a.negative != b.negative);
+    }
+    friend BigInt operator/(BigInt a, const BigInt& b) {
+        if (b == 0) throw std::domain_error("division by zero");
+        const BigInt divisor = b.abs();
+        const int top = std::ssize(b.digits) - 1;
+        BigInt rest;
+        for (int i = std::ssize(a.digits) - 1; i >= 0; i--) {
+            rest = rest * BASE + a.digits[i];
+            a.digits[i] = rest.leading(top) / divisor.leading(top) + 1;
+            for (rest -= divisor * a.digits[i]; rest.negative; rest += divisor) a.digits[i]--;
+        }
+        return a.settled(a.negative != b.negative);
+    }
+    friend BigInt operator%(const BigInt& a, const BigInt& b) { return a - a / b * b; }
+    friend BigInt operator<<(const BigInt& a, long long distance) { return a * BigInt(2).pow(distance); }
+    friend BigInt operator>>(const BigInt& a, long long distance) { return floor_div(a, BigInt(2).pow(distance)); }
+    friend BigInt operator&(const BigInt& a, const BigInt& b) {
+        if (a == 0 || b == -1) return a;
+        if (b == 0 || a == -1) return b;
+        const BigInt chunk = 1 << 29;
+        return (a >> 29 & b >> 29) * chunk + (floor_mod(a, chunk).to<int>() & floor_mod(b, chunk).to<int>());
+    }
+    friend BigInt operator|(const BigInt& a, const BigInt& b) { return a + b - (a & b); }
+    friend BigInt operator^(const BigInt& a, const BigInt& b) { return a + b - (a & b) * 2; }
+    friend std::ostream& operator<<(std::ostream& out, const BigInt& a) { return out << a.text(); }
+    BigInt& operator+=(const BigInt& b) { return *this = *this + b; }
+    BigInt& operator-=(const BigInt& b) { return *this = *this - b; }
+    BigInt& operator*=(const BigInt& b) { return *this = *this * b; }
+    BigInt& operator/=(const BigInt& b) { return *this = *this / b; }
+    BigInt& operator%=(const BigInt& b) { return *this = *this % b; }
+    BigInt& operator&=(const BigInt& b) { return *this = *this & b; }
+    BigInt& operator|=(const BigInt& b) { return *this = *this | b; }
+    BigInt& operator^=(const BigInt& b) { return *this = *this ^ b; }
+    BigInt& operator<<=(long long distance) { return *this = *this << distance; }
+    BigInt& operator>>=(long long distance) { return *this = *this >> distance; }
+
+private:
+    static constexpr long long BASE = 1'000'000'000;
+
+    // With every digit carried into its range, no zeros in front, and this sign.
+    BigInt settled(bool is_negative) {
+        digits.push_back(0);
+        for (std::size_t i = 0; i + 1 < digits.size(); i++) {
+            digits[i + 1] += floor_div(digits[i], BASE);
+            digits[i] = floor_mod(digits[i], BASE);
+        }
+        while (!digits.empty() && digits.back() == 0) digits.pop_back();
+        negative = is_negative && !digits.empty();
+        return *this;
+    }
+    // About the number without its digits below that one.
+    double leading(int place) const {
+        double value = 0;
+        for (int i = std::ssize(digits) - 1; i >= std::max(place - 2, 0); i--) value = value * BASE + digits[i];
+        return value;
+    }
+
+    bool negative = false;
+    std::vector<long long> digits;  // the least significant first
+};
 
 
 // The zeros go after a sign.

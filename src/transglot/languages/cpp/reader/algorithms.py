@@ -4,11 +4,12 @@ from functools import reduce
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.build import NEUTRAL, field
-from transglot.ir.constants import integer, offset, text, zero_of
+from transglot.ir.build import NEUTRAL, as_statements, field
+from transglot.ir.constants import NULL, TRUE, integer, offset, text, zero_of
+from transglot.ir.functional import as_comprehension
 from transglot.ir.lattice import is_mutable
 from transglot.ir.nodes import NOTHING, Expr
-from transglot.ir.places import after, pinned, temporary
+from transglot.ir.places import after, kept, pinned, temporary
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.languages.cpp.reader.memory import Memory
 
@@ -100,6 +101,32 @@ class Algorithms(Memory):
             item,
             (n.Clause(at, self.call("range", integer(0), self.call("len", items), integer(1)), (is_new,)),),
         )
+
+    def macro_unique(self, first: Expr, last: Expr) -> Expr:
+        before: n.Body = []
+        items = pinned(self.call("copy", self.macro_span(first, last)), before)
+        left = kept(self.macro_without_repeats(items), before, "distinct")
+        before += as_statements(self.macro_overwrite(first, left))
+        return self.position(n.Block(before, self.macro_moved(first, self.call("len", left))))
+
+    def macro_next_text(self, whole: Expr) -> Expr:
+        if whole.type != t.STR:
+            raise Mismatch("a list as a string")
+        before: n.Body = []
+        letters = kept(self.call("copy", self.listed(whole)), before, "letters")
+        goes_on = kept(self.call("list.next_permutation", letters), before, "goes on")
+        return n.Block(
+            before + as_statements(self.assign(whole, self.call("str.from_chars", letters))), goes_on
+        )
+
+    def macro_first_among(self, whole: Expr, letters: Expr, is_wanted: Expr) -> Expr:
+        each = as_comprehension(self.listed(whole), "ch")
+        is_among = self.call("str.contains", self.coerce(letters, t.STR), each.element)
+        return self.call("list.find", n.Comprehension(is_among, each.clauses), is_wanted)
+
+    def macro_found_text(self, occurs: Expr) -> Expr:
+        """A pointer, of which only the presence can be used."""
+        return self.call("choose", occurs, self.coerce(TRUE, t.OptionalOf(t.BOOL)), NULL)
 
     def macro_asserted(self, condition: Expr) -> Expr:
         return n.Block([n.If(self.call("not", condition), [n.Throw(n.Failure.ASSERTION)])], NOTHING)

@@ -9,12 +9,15 @@ from transglot.ir import types as t
 from transglot.ir.build import field
 from transglot.ir.constants import constant_value, integer, zero_of
 from transglot.ir.lattice import is_known, is_mutable, required
-from transglot.ir.places import is_place, kept, pinned
+from transglot.ir.places import is_place, is_pure, kept, pinned
 from transglot.ir.refusal import Refusal
+from transglot.ir.traversal import variables
 from transglot.ir.types import Type
 from transglot.languages.cpp.reader.expressions import CppExpressions
+from transglot.languages.cpp.reader.pointers import UNBOUND
 from transglot.languages.cpp.reader.types import (
     ITERATOR,
+    STREAM,
     Declared,
     is_array,
     is_const,
@@ -37,11 +40,32 @@ class Declarations(CppExpressions):
         self.types.aliases[text_of(child(node, "name"))] = self.type_of(child(node, "type"))
         return []
 
+    def _static_locals(self, node: Node) -> n.Body:
+        """They become globals, which is right if their values do not depend on when they are made."""
+        body = self._declarations(node)
+        declared = [each.variable for each in body if isinstance(each, n.Declare)]
+        values = [each.value for each in body if isinstance(each, n.Declare) and each.value]
+        if len(declared) < len(body) or not all(
+            is_pure(value) and all(v.is_constant and v.is_global for v in variables(value))
+            for value in values
+        ):
+            raise Refusal("a static local variable whose first value is computed")
+        for variable in declared:
+            variable.is_global, variable.name = True, f"{self.function.name}_{variable.name}"
+        holder = n.Function("", self.function.place, body=body, role=n.Role.GLOBALS)
+        holder.last_line = holder.place.line
+        self.module.functions.append(holder)
+        return []
+
     def run_declaration(self, node: Node) -> n.Body:
-        base, body = self.type_of(child(node, "type")), n.Body()
         is_local = len(self.scopes) > 1
         if is_local and not is_const(node) and any(text_of(each) == "static" for each in node.children):
-            raise Refusal("a static local variable")
+            return self._static_locals(node)
+        return self._declarations(node)
+
+    def _declarations(self, node: Node) -> n.Body:
+        base, body = self.type_of(child(node, "type")), n.Body()
+        is_local = len(self.scopes) > 1
         for declarator, given in declarators(node):
             is_text = (
                 given is not None
@@ -77,8 +101,10 @@ class Declarations(CppExpressions):
             found.type,
             self.first_value(found, given, body),
         )
+        if type_ == STREAM and value and self._is_only_read(name, node):
+            type_, value = t.READER, self.call("reader.of", value)
         if type_ == ITERATOR and not value:
-            self.scopes[-1][name] = Refusal("an iterator without a container")
+            self.scopes[-1][name] = UNBOUND
             return None
         if value and (
             value.type == ITERATOR
@@ -120,6 +146,10 @@ class Declarations(CppExpressions):
         self.c_strings += [variable] * (type_ == t.STR and bool(found.is_pointer or found.sizes))
         body.append(n.Declare(variable, value))
         return variable
+
+    @staticmethod
+    def _is_only_read(stream: str, node: Node) -> bool:
+        return not re.search(rf"\b{stream}\s*(<<|\.\s*(str|clear))", text_of(node.parent))
 
     @staticmethod
     def _is_assigned(name: str, node: Node) -> bool:

@@ -8,16 +8,16 @@ from tree_sitter import Node
 
 from transglot.ir import types as t
 from transglot.ir.build import converted, field
-from transglot.ir.constants import NULL, constant_value, integer, text, zero_of
+from transglot.ir.constants import FALSE, NULL, constant_value, integer, text, zero_of
 from transglot.ir.lattice import HEAPS, is_known, required
-from transglot.ir.nodes import Block, Body, Call, Caution, Expr, Function, Literal, Passing, Variable
+from transglot.ir.nodes import NOTHING, Block, Body, Call, Caution, Expr, Function, Literal, Passing, Variable
 from transglot.ir.places import after, is_cheap, is_place, pinned
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.types import Kind, Type
 from transglot.languages.cpp.layout import LAYOUT
 from transglot.languages.cpp.library import FAILURES, TABLE
 from transglot.languages.cpp.reader.objects import Objects, path_of
-from transglot.languages.cpp.reader.pointers import viewed
+from transglot.languages.cpp.reader.pointers import UNBOUND, viewed
 from transglot.languages.cpp.reader.types import ITERATOR, TypeReader, is_array, is_object, is_object_pointer
 from transglot.languages.reading.base import HOLE_PREFIX, Shape
 from transglot.languages.reading.brace_expressions import child, parts
@@ -145,7 +145,20 @@ class CppExpressions(Objects):
 
     # Operators
 
-    read_conditional_expression = Objects.read_choice
+    def read_conditional_expression(self, node: Node) -> Expr:
+        condition = self.condition(child(node, "condition"))
+        return self.call(
+            "choose", condition, *(self.expression(child(node, f)) for f in ("consequence", "alternative"))
+        )
+
+    def read_assignment_expression(self, node: Node) -> Expr:
+        """An iterator that was declared without a value is declared anew where it is given one."""
+        name = text_of(child(node, "left"))
+        if next((scope[name] for scope in reversed(self.scopes) if name in scope), None) is not UNBOUND:
+            return super().read_assignment_expression(node)
+        body: Body = []
+        self.declare_pointer(name, self.expression(child(node, "right")), body)
+        return Block(body, NOTHING)
 
     def read_comma_expression(self, node: Node) -> Expr:
         is_unused, first = node == self.unused, self.effects(child(node, "left"))
@@ -156,6 +169,8 @@ class CppExpressions(Objects):
         symbol = self.symbol(node)
         if symbol == "<<" and (written := self.streamed(node)):
             return written
+        if symbol == ">>" and (read := self.extracted(node)):
+            return read
         if symbol == "/" and (count := self.item_count(node)):
             return count
         is_search = symbol in ("==", "!=") and "find" in self.source_of(child(node, "left"))[:9]
@@ -356,7 +371,11 @@ class CppExpressions(Objects):
         if is_range:
             return self._from_items(self.macro_span(*values), type_)
         match type_, values:
-            case t.ListOf(item), [count, *given] if isinstance(count.type, t.Scalar) and len(given) < 2:
+            case t.READER, [path]:
+                return self.call("reader.of", self.call("file.text", path))
+            case t.WRITER, [path]:
+                return self.call("writer.open", path, FALSE)
+            case t.ListOf(item, None), [count, *given] if isinstance(count.type, t.Scalar) and len(given) < 2:
                 before: Body = []
                 value = self.copied(self.coerce(given[0], item)) if given else zero_of(item)
                 value = pinned(value, before) if isinstance(item, t.Scalar) else value
@@ -364,6 +383,8 @@ class CppExpressions(Objects):
             case t.Str(), [count, character] if isinstance(count.type, t.Scalar):
                 one = self.coerce(character, t.CHAR)
                 return self.coerce(one, t.STR) if count == integer(1) else self.call("str.repeat", one, count)
+            case t.Str(), [whole, start, *count] if whole.type == t.STR:
+                return self.call("str.part", whole, start, count[0] if count else self.call("len", whole))
             case t.TupleOf(), [_, _, *_]:
                 return self.copied(self.coerce(self.call("tuple.of", *values), type_))
             case _, [value]:

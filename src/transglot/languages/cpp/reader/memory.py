@@ -10,8 +10,8 @@ from transglot.ir.constants import constant_value, integer, wrapped_value, zero_
 from transglot.ir.nodes import NOTHING, Call, Expr, Literal
 from transglot.ir.refusal import Refusal
 from transglot.ir.types import Kind, Type
+from transglot.languages.cpp.reader.input import Input
 from transglot.languages.cpp.reader.pointers import viewed
-from transglot.languages.cpp.reader.streams import Streams
 from transglot.languages.cpp.reader.types import is_array
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.syntax.trees import text_of, without_parentheses
@@ -34,7 +34,7 @@ def _innermost(type_: Type) -> Type:
     return _innermost(type_.item) if isinstance(type_, t.ListOf) and is_array(type_) else type_
 
 
-class Memory(Streams):
+class Memory(Input):
     def __init__(self, code: str) -> None:
         super().__init__(code)
         self.true_arrays: list[Expr] = []

@@ -21,6 +21,9 @@ from transglot.languages.reading.brace_files import BraceReader
 _ORDERINGS = ("==", "!=", "<", "<=", ">", ">=")
 
 
+UNBOUND = Refusal("an iterator without a container")
+
+
 def pointer(op: str, *operands: Expr) -> Call:
     return Call(op, operands, ITERATOR)
 
@@ -200,6 +203,10 @@ class Pointers(BraceReader):
         is_pointing[0] |= (
             left.type == t.STR and isinstance(right.type, t.Int) and symbol == "+" and left in self.c_strings
         )
+        if t.STR in (left.type, right.type) and t.inner_types(left.type) + t.inner_types(right.type) == (
+            t.CHAR,
+        ):
+            return super().operator(symbol, *(self.coerce(each, t.STR) for each in operands))
         if len(operands) == 1 or not any(is_pointing):
             return super().operator(symbol, *operands)
         if symbol in "+-" and isinstance(right.type, t.Scalar):

@@ -2,6 +2,8 @@
 
 import itertools
 import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 from tree_sitter import Node
@@ -9,7 +11,8 @@ from tree_sitter import Node
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import call
-from transglot.ir.constants import integer
+from transglot.ir.constants import TRUE, integer
+from transglot.ir.flow import completes, jumps_to, left_early
 from transglot.ir.lattice import is_known, is_mutable
 from transglot.ir.places import is_cheap, kept, rebound, root_of, temporary
 from transglot.ir.refusal import Refusal
@@ -29,9 +32,6 @@ from transglot.syntax.trees import text_of
 _TRAVERSAL = re.compile(
     r"for\((?:[^;=]*?)(?P<it>\w+)=(?P<whole>[^;]+)\.c?(?P<back>r?)begin\(\);(?P=it)!=(?P=whole)\.c?(?P=back)end\(\);(?:\+\+(?P=it)|(?P=it)\+\+)\)"
 )
-_WORD_LOOP = re.compile(r"\((\w+)>>(\w+)\)|\((?:std::)?getline\((\w+),(\w+),('.')\)\)")
-
-
 _AROUND_FUNCTIONS = ("pointer_declarator", "reference_declarator", "operator_cast")
 
 
@@ -56,6 +56,7 @@ class CppStatements(Declarations):
         super().__init__(code)
         self._by_value: set[n.Variable] = set()
         self._pointers: set[n.Variable] = set()
+        self._labels: dict[str, tuple[n.Label, bool]] = {}
         self.implied: dict[n.Function, int] = {}
 
     def preview_globals(self, node: Node) -> None:
@@ -150,7 +151,7 @@ class CppStatements(Declarations):
             self._by_value.add(variable)
         elif isinstance(variable.type, t.Container):
             self.shared.append(variable)
-        elif not is_const(node):
+        elif not is_const(node) and variable.type not in (t.READER, t.WRITER):
             variable.passing = n.Passing.REFERENCE
         return variable
 
@@ -167,8 +168,8 @@ class CppStatements(Declarations):
 
     def enter_function(self, node: Node, function: n.Function) -> n.Body:
         self.read_template(node)
-        self.settings.clear()
-        start: n.Body = []
+        self.start_settings(node)
+        start = self._arguments(node) if function.role is n.Role.ENTRY else []
         body = text_of(node.child_by_field_name("body"))
         for parameter in function.stated:
             name = parameter.name
@@ -182,7 +183,20 @@ class CppStatements(Declarations):
                 start.append(n.Assign(parameter, copy))
         return start
 
+    def _arguments(self, main: Node) -> n.Body:
+        names = [text_of(self.types.of_parameter(each).name) for each in parameters_of(main)]
+        if len(names) != 2 or not any(
+            name and re.search(rf"\b{name}\b", text_of(child(main, "body"))) for name in names
+        ):
+            return []
+        first = self.call("list.of", self.call("program_name"))
+        words = self.declare(names[1] or "argv", t.ListOf(t.STR))
+        self.scopes[-1][names[0]] = self.call("len", words)
+        return [n.Declare(words, self.call("list.concat", first, self.call("arguments")))]
+
     def returning(self, value: n.Expr) -> n.Body:
+        if self.function.role is n.Role.ENTRY and isinstance(value, n.Block):
+            return [*value.body, *self.returning(value.value)]
         if self.function.role is n.Role.ENTRY:
             return [n.Return() if value == integer(0) else n.Evaluate(self.call("exit", value))]
         if value.type == ITERATOR and is_array(self.function.result):
@@ -200,6 +214,40 @@ class CppStatements(Declarations):
         return made
 
     # Control
+
+    def statements(self, nodes: Sequence[Node], end: Node | None = None) -> n.Body:
+        """A `goto` leaves a block that ends before its label, or goes on with a loop that starts there."""
+        labelled = (at for at, each in enumerate(nodes) if each.type == "labeled_statement")
+        at = next((at for at in labelled if text_of(parts(nodes[at])[0]) not in self._labels), None)
+        if at is None:
+            return super().statements(nodes, end)
+        name = text_of(parts(nodes[at])[0])
+        jumps = [i for i, each in enumerate(nodes) if re.search(rf"\bgoto\s+{name}\b", text_of(each))]
+        first, body = min([*jumps, at]), n.Body()
+        body += super().statements(nodes[:first])
+        with self._target(name, goes_on=False) as label:
+            body += left_early(super().statements(nodes[first:at]), label)
+        with self._target(name, goes_on=True) as label:
+            rest = self.statements(nodes[at:], end)
+        if jumps_to(label, rest):
+            rest = [n.Loop(TRUE, rest + [n.Jump(label)] * completes(rest), label)]
+        return body + rest
+
+    @contextmanager
+    def _target(self, name: str, goes_on: bool) -> Iterator[n.Label]:
+        self._labels[name] = n.Label(), goes_on
+        try:
+            yield self._labels[name][0]
+        finally:
+            del self._labels[name]
+
+    def run_labeled_statement(self, node: Node) -> n.Body:
+        return [each for inner in parts(node)[1:] for each in self.statement(inner)]
+
+    def run_goto_statement(self, node: Node) -> n.Body:
+        if (found := self._labels.get(text_of(parts(node)[0]))) is None:
+            raise Refusal("a `goto` into another block")
+        return [n.Jump(*found)]
 
     def run_compound_statement(self, node: Node) -> n.Body:
         return self.block(node)
@@ -223,19 +271,6 @@ class CppStatements(Declarations):
             variable = self.declare(text_of(found.name), found.type if is_known(found.type) else given.type)
             return [*start, n.Declare(variable, self.stored(given, variable))], self.macro_truth(variable)
         return start, self.condition(value)
-
-    def run_while_statement(self, node: Node) -> n.Body:
-        """A loop that takes the words or fields of a string stream runs over those of its text."""
-        found = _WORD_LOOP.fullmatch(self.source_of(child(node, "condition")).replace("''", "' '"))
-        if not found or not self.is_variable(found[1] or found[3]):
-            return super().run_while_statement(node)
-        stream, target, *mark = (
-            self.expression(self.parse_expression(each)) for each in found.groups() if each
-        )
-        if stream.type != STREAM or target.type != t.STR:
-            raise Refusal("reading anything but strings from a stream")
-        items = self.call("str.fields", stream, *mark) if mark else self.call("str.words", stream)
-        return [n.ForEach(target, items, *self.loop_body(child(node, "body")))]
 
     def run_for_statement(self, node: Node) -> n.Body:
         body = child(node, "body")

@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from transglot.ir import types as t
 from transglot.ir.constants import constant_value, integer, text
-from transglot.ir.nodes import Expr, Variable
+from transglot.ir.nodes import NOTHING, Call, Expr, Literal
 from transglot.ir.refusal import Refusal
 from transglot.languages.cpp.reader.pointers import Pointers
 from transglot.languages.cpp.reader.types import STREAM
@@ -19,8 +19,9 @@ _FLAGS = {
     "fixed": ("notation", "f"), "scientific": ("notation", "e"), "defaultfloat": ("notation", "g"),
     "boolalpha": ("truths", "words"), "noboolalpha": ("truths", "digits"), "left": ("side", "left"),
     "right": ("side", "right"), "hex": ("base", "x"), "oct": ("base", "o"), "dec": ("base", "d"),
+    "showpoint": ("point", "kept"),
 }  # fmt: skip
-_CONSOLE = ("cout", "cerr", "clog")
+_CONSOLE = ("cin", "cout", "cerr", "clog")
 
 
 class Streams(Pointers):
@@ -35,20 +36,52 @@ class Streams(Pointers):
         while node.type == "binary_expression" and self.symbol(node) == "<<":
             pieces.append(child(node, "right"))
             node = child(node, "left")
-        name = text_of(node).rpartition("::")[2].strip()
-        stream: str | Expr = (
-            self.expression(node) if node.type == "identifier" and self.is_variable(name) else name
-        )
-        if stream not in _CONSOLE and not (isinstance(stream, Variable) and stream.type == STREAM):
+        if (stream := self.stream_at(node)) is None:
             return None
-        written = [each for piece in reversed(pieces) if (each := self._piece(stream, piece))]
-        if not isinstance(stream, str):
+        key = self._key(stream)
+        written = [each for piece in reversed(pieces) if (each := self._piece(key, piece))]
+        if stream.type == STREAM:
             return self.assign(stream, self.call("concat", stream, *written))
-        return (
-            self.call("print.each", *written)
-            if stream == "cout"
-            else self.call("print.error", self.call("concat", *written))
-        )
+        if not any(each != text("") for each in written):
+            return NOTHING
+        if stream == self.call("stdout"):
+            return self.call("print.each", *written)
+        return self.call("write", stream, self.call("concat", *written))
+
+    def stream_at(self, node: Node) -> Expr | None:
+        name = text_of(node).rpartition("::")[2].strip()
+        if node.type not in ("identifier", "qualified_identifier") or not (
+            name in _CONSOLE or self.is_variable(name)
+        ):
+            return None
+        stream = self.expression(node)
+        return stream if stream.type in (STREAM, t.READER, t.WRITER) else None
+
+    def _key(self, stream: Expr) -> object:
+        """In a program without files, an `ostream&` is taken for `cout`."""
+        if isinstance(stream, Call):
+            return stream.op
+        return "stdout" if stream.type == t.WRITER and "ofstream" not in self.code else stream
+
+    def start_settings(self, function: Node) -> None:
+        """What only other functions set on `cout`, and in one way, is taken to hold throughout this one."""
+        self.settings.clear()
+        if "precision" in self.code and not re.search(r"precision|fixed", text_of(function)):
+            chains = " ".join(re.findall(r"\bcout\b[^;]*", self.code))
+            if len(digits := set(re.findall(r"precision\s*\(\s*(\d+)", chains))) == 1:
+                self.settings["stdout", "setprecision"] = digits.pop()
+                self.settings["stdout", "notation"] = "f" if "fixed" in chains else "g"
+
+    def macro_precision(self, stream: Expr, digits: Expr) -> Expr:
+        if (value := constant_value(digits)) is None:
+            raise Refusal("a precision that is computed")
+        self.settings[self._key(stream), "setprecision"] = str(value)
+        return NOTHING
+
+    def macro_notation(self, stream: Expr, kind: Literal) -> Expr:
+        name, value = _FLAGS[str(kind.value)]
+        self.settings[self._key(stream), name] = value
+        return NOTHING
 
     def _piece(self, stream: object, node: Node) -> Expr | None:
         name = re.sub(r"^std::|\(.*", "", self.source_of(node), flags=re.S)
@@ -56,6 +89,7 @@ class Streams(Pointers):
             name = ""
         if name in ("endl", "flush"):
             return text("\n" * (name == "endl"))
+        name = "fixed" if re.fullmatch(r"(std::)?setiosflags\(.*::fixed\)", self.source_of(node)) else name
         if name in _FLAGS:
             self.settings[stream, _FLAGS[name][0]] = _FLAGS[name][1]
             return None
@@ -80,6 +114,8 @@ class Streams(Pointers):
             setting("side", "") == "left",
         )
         if isinstance(value.type, t.Float):
+            if setting("point", "") and setting("notation", "g") == "g":
+                raise Refusal("`showpoint` without `fixed`")
             value = styled(
                 self, value, Style(setting("notation", "g"), precision=int(setting("setprecision", "6")))
             )

@@ -21,6 +21,7 @@ _SIMPLE: dict[str, Type] = by_name({
     "string string_view regex": t.STR, "auto": t.UNKNOWN, "size_t size_type": t.U64,
     "ptrdiff_t ssize_t": t.I64, "uint": t.U32, "iterator const_iterator reverse_iterator": ITERATOR,
     "stringstream ostringstream istringstream": STREAM,
+    "istream ifstream": t.READER, "ostream ofstream": t.WRITER,
     **{f"int{bits}_t": t.Int(bits) for bits in (8, 16, 32, 64)},
     **{f"uint{bits}_t": t.Int(bits, signed=False) for bits in (8, 16, 32, 64)},
 })  # fmt: skip
@@ -77,7 +78,7 @@ class TypeReader:
                 return self.read(parts(node)[-1])
             case "template_type" | "template_function":
                 return self._template(text_of(child(node, "name")), parts(child(node, "arguments")))
-        words = text_of(node).split()
+        words = [each for each in text_of(node).split() if each != "const"]
         if found := self.aliases.get(words[-1]) or (
             _SIMPLE.get(words[-1]) if len(words) == 1 or words[-1] == "double" else None
         ):
@@ -88,6 +89,8 @@ class TypeReader:
         return t.Int(bits, signed="unsigned" not in words)
 
     def _template(self, name: str, arguments: list[Node]) -> Type:
+        if name == "bitset" and (size := self._constant(arguments[0])) is not None:
+            return t.ListOf(t.BOOL, size)
         if name == "array" and len(arguments) == 2 and (length := self._constant(arguments[1])) is not None:
             return t.ListOf(self.read(arguments[0]), length)
         if (

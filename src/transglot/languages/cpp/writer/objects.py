@@ -7,14 +7,16 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.classes import WORDS, families
 from transglot.ir.refusal import Place
-from transglot.ir.traversal import walk
+from transglot.ir.traversal import calls, walk
 from transglot.languages.cpp.library import EXCEPTIONS
 from transglot.languages.cpp.writer.classes import template
 from transglot.languages.cpp.writer.files import CppOutline
 from transglot.languages.cpp.writer.printer import CppPrinter
+from transglot.languages.writing.base import INDENT
 from transglot.languages.writing.code import POSTFIX, PREFIX, Code, Slot
 from transglot.languages.writing.outline import Written
-from transglot.passes.effects import lent_by
+from transglot.passes.console import reads_console
+from transglot.passes.effects import Effects, lent_by
 from transglot.passes.objects import class_of
 from transglot.passes.ownership import Ownership
 
@@ -24,6 +26,14 @@ _BINARY = {
     **{each: each for each in ("+", "-", "*", "/", "%", "&", "|", "^", "<=", ">", ">=")},
 }
 _OPERATORS = {**_BINARY, "neg": "-", "[]": "[]", "()": "()"}
+
+
+_GREEDY = (
+    "apply begin copy count data distance empty end equal fill find gcd generate get includes max merge "
+    "min move next partition prev reduce replace reverse rotate sample search shuffle size sort swap "
+    "transform unique visit binary_search is_sorted lower_bound next_permutation upper_bound"
+)
+_ALGORITHMS = frozenset(_GREEDY.split())
 
 
 class CppWriter(CppPrinter):
@@ -104,7 +114,8 @@ class CppWriter(CppPrinter):
     def header(self, function: n.Function, is_outside: bool = False, has_defaults: bool = True) -> str:
         """A member's header `is_outside` its class where it is defined apart from its declaration."""
         if function.role is n.Role.ENTRY:
-            return "int main()"
+            has_arguments = any(each.op == "arguments" for each in calls(function.body))
+            return "int main(int argc, char* argv[])" if has_arguments else "int main()"
         home = function.home
         own = home.type_parameters if home else ()
         levels = (
@@ -139,6 +150,18 @@ class CppWriter(CppPrinter):
         is_virtual = (function.is_abstract or function.overriders) and not function.overrides
         ending = " override" * bool(function.overrides) + " = 0" * function.is_abstract
         return f"{start}{'virtual ' if is_virtual else 'static ' * (not function.this)}{whole}{ending}"
+
+    def block(self, head: str, body: n.Body, closes: bool = True) -> None:
+        start = len(self.lines)
+        super().block(head, body, closes)
+        if head.startswith("int main(") and self._reads_from_main_on():
+            self.lines.insert(start + 1, f"{INDENT}std::ios::sync_with_stdio(false);")
+
+    def _reads_from_main_on(self) -> bool:
+        """Once a global's value has been read, changing the buffer would lose input."""
+        functions = self.module.accepted()
+        early = (statement for each in functions if each.role is n.Role.GLOBALS for statement in each.body)
+        return reads_console(functions) and not Effects(self.module).of(early).acts
 
     def opening(self, function: n.Function) -> str:
         listed = ", ".join(filter(None, map(self._initialiser, self._listed(function))))
@@ -281,7 +304,12 @@ class CppWriter(CppPrinter):
         if function.is_constructor:
             return self._made(type_, passed)
         if not function.is_method:
-            return Code(f"{self.outer_name(function)}({passed})")
+            name = self.outer_name(function)
+            # A standard type among the arguments brings in the standard function of that name.
+            is_standard = any(isinstance(each.type, t.Container | t.Str | t.TupleOf) for each in invoke.args)
+            return Code(
+                f"{'::' * (is_standard and name in _ALGORITHMS and not function.home)}{name}({passed})"
+            )
         whole, *others = invoke.args
         if not self.is_operator(function):
             return self._through(whole, function.home, function.name, f"({passed})")

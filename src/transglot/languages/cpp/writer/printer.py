@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
+from transglot.ir.build import call
 from transglot.ir.classes import relatives
 from transglot.ir.constants import zero_of
 from transglot.ir.flow import completes
@@ -67,9 +68,9 @@ def _is_pointer_to_text(expr: n.Expr) -> bool:
 
 class CppPrinter(BraceWriter):
     layout, table, helpers, exceptions = LAYOUT, TABLE, HELPERS, EXCEPTIONS
-    namer = Namer(RESERVED, "_".join)
+    namer = Namer(RESERVED | {"TextReader", "TextWriter", "BigInt", "argc", "argv"}, "_".join)
     reserved_at_top = C_LIBRARY | {"main"}
-    has_unbounded_integers, unpacks_in_loops, evaluates_in_order = False, True, False
+    unpacks_in_loops, evaluates_in_order = True, False
 
     def lower(self) -> None:
         module = self.module
@@ -111,7 +112,7 @@ class CppPrinter(BraceWriter):
             variable.passing = how
 
     def can_switch_on(self, type_: Type) -> bool:
-        return isinstance(type_, t.Int | t.Char | t.EnumOf)
+        return isinstance(type_, t.Int | t.Char | t.EnumOf) and type_ != t.BIG
 
     # Types
 
@@ -127,7 +128,7 @@ class CppPrinter(BraceWriter):
             case t.MapOf(order=Order.INSERTION):
                 return f"{self.name('InsertionMap')}<{inner}>"
             case t.SetOf(key, order) | t.MapOf(key, _, order) if order is not Order.INSERTION:
-                is_hashed = order is Order.UNSPECIFIED and isinstance(key, t.Scalar | t.Str)
+                is_hashed = order is Order.UNSPECIFIED and isinstance(key, t.Scalar | t.Str) and key != t.BIG
                 name = "set" if isinstance(type_, t.SetOf) else "map"
                 if order is Order.UNSPECIFIED and any(
                     isinstance(each, t.ObjectOf) for each in t.nested_types(key)
@@ -140,6 +141,10 @@ class CppPrinter(BraceWriter):
                 return inner
             case t.OptionalOf() | t.UnionOf():
                 return f"std::{'optional' if isinstance(type_, t.OptionalOf) else 'variant'}<{inner}>"
+            case t.BIG:
+                return self.name("BigInt")
+            case t.READER | t.WRITER:
+                return self.name("TextReader" if type_ == t.READER else "TextWriter")
             case t.TypeParameter(name):
                 return name
             case t.FunctionOf(parameters, result):
@@ -190,6 +195,21 @@ class CppPrinter(BraceWriter):
             return f"{head} = {written[len(own) : -1]}" if is_copy else f"{head}{written[len(own) - 1 :]}"
         return f"{head} = {written}"
 
+    def write_Declare(self, statement: n.Declare) -> None:
+        variable = statement.variable
+        if statement.value and _is_extracted(statement.value) and not variable.is_global:
+            self.line(f"{self.declaration(variable, None)};")
+            self.write_Assign(n.Assign(variable, statement.value))
+        else:
+            super().write_Declare(statement)
+
+    def write_Assign(self, statement: n.Assign) -> None:
+        target = statement.target
+        if _is_extracted(statement.value) and getattr(target, "op", "") != "map.at":
+            self.line(f"std::cin >> {self.text(target)};")
+        else:
+            super().write_Assign(statement)
+
     def declared(self, variable: n.Variable, is_deduced: bool) -> str:
         return self.typed(variable, is_deduced)
 
@@ -226,6 +246,12 @@ class CppPrinter(BraceWriter):
         ):
             return f"{self.text(target)} = {self._braces(value)}"
         return super().assignment(target, value)
+
+    def compound(self, target: n.Expr, value: n.Expr) -> tuple[str, str] | None:
+        """An item of a `std::vector<bool>` can only be assigned to."""
+        return (
+            None if target.type == t.BOOL and isinstance(target, n.Call) else super().compound(target, value)
+        )
 
     def loop_variable(self, target: n.Expr) -> str:
         if isinstance(target, n.Variable):
@@ -299,6 +325,11 @@ class CppPrinter(BraceWriter):
         value, type_ = literal.value, literal.type
         if value is None and isinstance(held := required(type_), t.ObjectOf):
             return Code(f"{self.type_name(held)}()" if held.of.is_value else "nullptr")
+        if type_ in (t.READER, t.WRITER):
+            return Code(f"{self.type_name(type_)}()")
+        if type_ == t.BIG and isinstance(value, int):
+            digits = str(value) if abs(value) < 2**63 else quote(str(value))
+            return Code(f"{self.type_name(type_)}({digits})")
         if value is None or isinstance(value, bool):
             return Code("std::nullopt" if value is None else str(value).lower())
         if isinstance(value, str):
@@ -460,6 +491,13 @@ class CppPrinter(BraceWriter):
                 *(slot.fill(self.code(_streamed(each))) for each in parts),
             ]
         )
+
+
+def _is_extracted(value: n.Expr) -> bool:
+    """Whether `>>` reads the same number."""
+    word = n.Call("read.word", (n.Call("stdin", (), t.READER),), t.STR)
+    parsed = (n.Call("int.parse", (word, n.Literal(10, t.I32)), value.type), call("float.parse", word))
+    return value.type != t.BIG and value in parsed
 
 
 def _letter(part: n.Expr) -> n.Expr:

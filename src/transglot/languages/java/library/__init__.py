@@ -58,13 +58,22 @@ EXCEPTIONS = {
     Failure.ARITHMETIC: "ArithmeticException",
     Failure.UNSUPPORTED: "UnsupportedOperationException",
     Failure.ASSERTION: "AssertionError",
+    Failure.END_OF_INPUT: "NoSuchElementException",
+    Failure.FILE: "UncheckedIOException",
 }
 FAILURES: dict[str, tuple[Failure, ...]] = by_name({
     **{name: (failure,) for failure, name in EXCEPTIONS.items()},
     "Exception Throwable Error": (Failure.ANY,),
-    "NumberFormatException": (Failure.VALUE,),
+    "NoSuchElementException": (Failure.KEY, Failure.END_OF_INPUT),
+    "IOException FileNotFoundException UnsupportedEncodingException": (Failure.FILE,),
+    "NumberFormatException InputMismatchException": (Failure.VALUE,),
     "ArrayIndexOutOfBoundsException StringIndexOutOfBoundsException EmptyStackException": (Failure.INDEX,),
-    "NullPointerException": (Failure.KEY,),
+    "NullPointerException": (Failure.KEY, Failure.END_OF_INPUT),
 })  # fmt: skip
 
 SPECIALS = {"eq": "equals", "hash": "hashCode", "text": "toString", "compare": "compareTo"}
+IMPORTS = by_name({
+    "FileOutputStream PrintStream UncheckedIOException": "java.io", "Files Paths": "java.nio.file",
+    "CompletableFuture": "java.util.concurrent",
+})  # fmt: skip
+"""The packages of what is written but is none of the standard names that a snippet may use."""

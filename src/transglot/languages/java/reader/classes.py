@@ -14,6 +14,7 @@ from transglot.ir.constants import integer, text
 from transglot.ir.refusal import SYNTAX_ERROR, Refusal
 from transglot.languages.java.reader.members import JavaMembers, modifiers
 from transglot.languages.java.reader.types import FUNCTIONS, type_name
+from transglot.languages.reading.base import Cautions, ParameterTypes
 from transglot.languages.reading.brace_expressions import OUTER, child, described, parts
 from transglot.languages.reading.brace_files import Phase
 from transglot.languages.reading.spaces import Space, space_named
@@ -53,6 +54,14 @@ class JavaReader(JavaMembers):
         super().__init__(code)
         self.fixed: dict[n.Variable, n.Expr] = {}
         """The values of hidden fields for the object that is about to be made."""
+
+    def read(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
+        """A program that reads its numbers and asks for `BigInteger` needs it."""
+        needs_big = re.search(r"\bBigInteger\b(?!\s*;)", self.code) and re.search(
+            r"System\s*\.\s*in\b", self.code
+        )
+        always = n.Caution.UNBOUNDED | n.Caution.WIDTH if needs_big else n.Caution.NONE
+        return super().read(lambda line: cautions(line) | always, types)
 
     @cached_property
     def _used_as_types(self) -> Counter[str]:

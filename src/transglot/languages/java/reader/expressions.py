@@ -9,9 +9,9 @@ from tree_sitter import Node
 
 from transglot.ir import types as t
 from transglot.ir.build import Operand, field, forced
-from transglot.ir.constants import NULL, TRUE, integer, text, wrapped_value, zero_of
+from transglot.ir.constants import NULL, integer, text, wrapped_value, zero_of
 from transglot.ir.functional import applied
-from transglot.ir.lattice import HEAPS, is_known, required, specialised
+from transglot.ir.lattice import HEAPS, is_known, join, required, specialised
 from transglot.ir.nodes import Body, Call, Expr, Function, Lambda, Literal
 from transglot.ir.places import after, is_place, kept, pinned, temporary, variable_of
 from transglot.ir.refusal import Mismatch, Refusal
@@ -19,7 +19,7 @@ from transglot.ir.traversal import variables
 from transglot.ir.types import Kind, Type
 from transglot.languages.java.layout import LAYOUT
 from transglot.languages.java.library import FAILURES, TABLE
-from transglot.languages.java.reader.macros import JavaMacros
+from transglot.languages.java.reader.heaps import JavaHeaps
 from transglot.languages.java.reader.types import BOXES, read_type, refined, type_name, with_dimensions
 from transglot.languages.reading.base import Shape
 from transglot.languages.reading.brace_expressions import child, parts
@@ -31,11 +31,24 @@ from transglot.syntax.trees import text_of, without_parentheses
 _PACKAGE = re.compile(r"^java(\.[a-z]+)+\.(?=[A-Z])")
 
 
+_COMPARATOR = re.compile(r"->|::|Comparator|^Collections\b")
 _OF_EVERY_OBJECT = {("equals", 1), ("hashCode", 0), ("toString", 0), ("getClass", 0)}
 _COMPOSING = ("reversed", "andThen", "compose", "negate", "and", "or", "thenComparing")
 
 
-class JavaExpressions(JavaMacros):
+def _thread_task(start: Node) -> Node | None:
+    """What a thread runs that is only there for its large stack, as the last thing that a method does."""
+    made, statement = without_parentheses(child(start, "object")), start.parent
+    if made.type != "object_creation_expression" or type_name(child(made, "type")) != "Thread":
+        return None
+    arguments, block = parts(child(made, "arguments")), statement and statement.parent
+    is_last = (
+        block and parts(block)[-1] == statement and getattr(block.parent, "type", "") == "method_declaration"
+    )
+    return arguments[1] if is_last and len(arguments) == 4 else None
+
+
+class JavaExpressions(JavaHeaps):
     table, layout, failures = TABLE, LAYOUT, FAILURES
     block_type = "block"
     char_code = t.Int(16, signed=False)
@@ -153,7 +166,13 @@ class JavaExpressions(JavaMacros):
 
     # Operators
 
-    read_ternary_expression = JavaMacros.read_choice
+    def read_ternary_expression(self, node: Node) -> Expr:
+        """Between a string and a number it gives an `Object`, which can only be printed."""
+        condition = self.condition(child(node, "condition"))
+        sides = [self.expression(child(node, each)) for each in ("consequence", "alternative")]
+        if any(isinstance(e.type, t.Str) for e in sides) and any(isinstance(e.type, t.Scalar) for e in sides):
+            sides = list(map(self.macro_text, sides))
+        return self.call("choose", condition, *sides)
 
     def read_array_access(self, node: Node) -> Expr:
         return self.call(
@@ -220,6 +239,8 @@ class JavaExpressions(JavaMacros):
         return super().coerce(expr, wanted)
 
     def stored(self, value: Expr, place: Expr) -> Expr:
+        if isinstance(value, Call) and value.op == "read.maybe_line" and place.type == t.STR:
+            value = self.call("read.until", *value.args, Literal("\n", t.CHAR))  # Nothing tests for its null.
         if (variable := variable_of(place)) and variable.is_global and variable.type == place.type:
             variable.type = refined(variable.type, value.type)
         if (
@@ -266,6 +287,8 @@ class JavaExpressions(JavaMacros):
                 self.space, name, operands
             )
             return made or self.library(node)
+        if name == "start" and (task := _thread_task(node)):
+            return applied(self.function_value(task, []), [])
         if name == "getSimpleName" and self.source_of(owner) == "getClass()":
             return self.call("class_name", self.read_this(node))
         if owner.type == "super":
@@ -427,11 +450,15 @@ class JavaExpressions(JavaMacros):
         if node.children[-1].type == "class_body":
             return self.anonymous_object(node, type_, arguments)
         if isinstance(type_, t.ObjectOf):
-            if node.children[0].type != "new":
+            if node.children[0].type != "new" and self.spaces[type_.of].hidden:
                 raise Refusal("`new` on another object")
             return self.new_object(type_, list(map(self.deferred, arguments)))
-        if isinstance(type_, t.ListOf) and type_.kind in HEAPS and arguments:
-            type_, arguments = self._heap(type_, arguments)
+        if type_ in (t.READER, t.WRITER) and arguments:
+            return self.new_stream(type_name(child(node, "type")), type_, arguments)
+        is_ordered = arguments and _COMPARATOR.search(self.source_of(arguments[-1]))
+        if isinstance(type_, t.ListOf) and type_.kind in HEAPS and is_ordered:
+            item = join(type_.item, self._declared_for(node)) or type_.item
+            type_ = self.ordered_heap(replace(type_, item=item), arguments.pop())
         values = [self.present(self.expression(each)) for each in arguments]
         if isinstance(type_, t.Container | t.Str) and [each.type for each in values] in ([], [t.I32]):
             return zero_of(type_)  # A number is only a capacity.
@@ -465,19 +492,14 @@ class JavaExpressions(JavaMacros):
                 return self.coerce(value, type_)
         raise Refusal(f"this constructor of `{type_name(child(node, 'type'))}`")
 
+    def _declared_for(self, creation: Node) -> Type:
+        """The item that a `<>` stands for, in a declaration."""
+        declaration = creation.parent and creation.parent.parent
+        if declaration is None or not declaration.type.endswith(
+            ("variable_declaration", "field_declaration")
+        ):
+            return t.UNKNOWN
+        return next(iter(t.inner_types(self.type_of(child(declaration, "type")))), t.UNKNOWN)
+
     @abstractmethod
     def anonymous_object(self, node: Node, base: Type, arguments: Sequence[Node]) -> Expr: ...
-
-    def _heap(self, type_: t.ListOf, arguments: list[Node]) -> tuple[t.ListOf, list[Node]]:
-        """A comparator, which may only reverse the natural order, becomes part of the type."""
-        *rest, last = arguments
-        if last.type != "lambda_expression" and not re.match(r"(Comparator|Collections)\b", text_of(last)):
-            return type_, arguments
-        sample = temporary("items", t.ListOf(t.I32 if isinstance(type_.item, t.Unknown) else type_.item))
-        try:
-            order = self.lazy_ordered(sample, self.deferred(last))
-        except Refusal:
-            order = TRUE
-        if not isinstance(order, Call) or order.op not in ("list.sort", "list.sort_descending"):
-            raise Refusal("a priority queue with an order of its own")
-        return replace(type_, kind=Kind.MIN_HEAP if order.op == "list.sort" else Kind.MAX_HEAP), rest

@@ -26,7 +26,7 @@ from transglot.ir.nodes import (
     Variable,
 )
 from transglot.ir.operations import ITEM_ACCESS
-from transglot.ir.places import after, is_pure, pinned, temporary
+from transglot.ir.places import after, is_pure, kept, pinned, temporary
 from transglot.ir.refusal import Refusal
 from transglot.ir.types import Kind, Type
 from transglot.languages.reading.brace_files import BraceReader
@@ -76,6 +76,8 @@ class JavaMacros(BraceReader):
                 return (
                     Invoke(own, (value,)) if (own := home.special("text")) else self.call("enum.name", value)
                 )
+            case t.ERROR:
+                return self.call("error.message", value)
             case t.TypeParameter():
                 return self.call("any.text", value)
             case t.MapOf():
@@ -151,6 +153,7 @@ class JavaMacros(BraceReader):
 
     def macro_array(self, items: Expr) -> Expr:
         """A new list, as the array that Java makes of it."""
+        items = Call("copy", (items,), items.type) if isinstance(items, Comprehension) else items
         if isinstance(items, Call) and isinstance(items.type, t.ListOf):
             return Call(items.op, items.args, replace(items.type, kind=Kind.ARRAY))
         return items
@@ -195,6 +198,47 @@ class JavaMacros(BraceReader):
         if not is_pure(value):
             raise Refusal("`computeIfAbsent` with a function that has effects")
         return after(before, self.call("map.ensure", table, fixed, value))
+
+    def macro_entry(self, whole: Expr, key: Expr) -> Expr:
+        before: Body = []
+        key = pinned(key, before, "key")
+        return after(before, self.call("tuple.of", key, self.call("map.at", whole, key)))
+
+    def macro_decimal(self, pattern: Expr, value: Expr) -> Expr:
+        """A `DecimalFormat` is read as its pattern."""
+        if not (found := re.fullmatch(r"#*0(?:\.(0+))?", self.text_of(pattern) or "")):
+            raise Refusal("this pattern of `DecimalFormat`")
+        return self.call("float.fixed", value, integer(len(found[1] or "")))
+
+    def lazy_set_all(self, whole: Operand, make: Deferred) -> Expr:
+        before: Body = []
+        items, function = pinned(forced(whole), before), make.function([t.I32])
+        at = function.parameters[0] if isinstance(function, Lambda) else temporary("i", t.I32)
+        store = self.assign(self.call("list.at", items, at), applied(function, [at]))
+        every = self.call("range", integer(0), self.call("len", items), integer(1))
+        return Block([*before, ForEach(at, every, as_statements(store))], NOTHING)
+
+    def lazy_merged(self, whole: Operand, key: Operand, given: Operand, combine: Deferred) -> Expr:
+        before: Body = []
+        table, fixed, value = (pinned(forced(each), before) for each in (whole, key, given))
+        old = self.call("map.at", table, fixed)
+        value = self.coerce(value, old.type)
+        both = applied(combine.function([old.type] * 2), [old, value])
+        return self._replaced(
+            old, self.call("choose", self.call("map.contains", table, fixed), both, value), before
+        )
+
+    def lazy_computed(self, whole: Operand, key: Operand, make: Deferred) -> Expr:
+        before: Body = []
+        table, fixed = (pinned(forced(each), before) for each in (whole, key))
+        old = kept(self.call("map.get", table, fixed), before, "old")
+        value = applied(make.function([fixed.type, old.type]), [fixed, old])
+        return self._replaced(self.call("map.at", table, fixed), value, before)
+
+    def _replaced(self, entry: Expr, value: Expr, before: Body) -> Expr:
+        if isinstance(value.type, t.OptionalOf):
+            raise Refusal("a function that may remove the entry of a map")
+        return Block(before + as_statements(self.assign(entry, value)), entry)
 
     def lazy_for_each(self, whole: Operand, action: Deferred) -> Expr:
         source = self.present(forced(whole))

@@ -1,5 +1,7 @@
 """The fields, methods and constructors of Java's classes."""
 
+import re
+
 from tree_sitter import Node
 
 from transglot.ir import nodes as n
@@ -55,9 +57,17 @@ class JavaMembers(JavaStatements):
 
         def define() -> n.Body:
             self.enter_function(node, function)
-            return self.block(body) if body else []
+            start = self._arguments(listed[0], body) if is_entry and body else []
+            return start + (self.block(body) if body else [])
 
         self.later_function(function, space, node, declare, define)
+
+    def _arguments(self, parameter: Node, body: Node) -> n.Body:
+        name = re.findall(r"\w+", text_of(parameter))[-1]
+        if not re.search(rf"\b{name}\b", text_of(body)):
+            return []
+        words = self.declare(name, t.ListOf(t.STR, kind=t.Kind.ARRAY))
+        return [n.Declare(words, self.call("arguments", result=words.type))]
 
     def add_explicit_constructor(self, node: Node, space: Space) -> None:
         function = self.add_function(node, self.add_constructor(space, self.place_of(node)))

@@ -8,7 +8,7 @@ from tree_sitter import Node
 from transglot.ir import nodes as n
 from transglot.ir import traversal
 from transglot.ir import types as t
-from transglot.ir.flow import completes
+from transglot.ir.flow import completes, left_early
 from transglot.ir.lattice import is_known, optional
 from transglot.ir.places import is_cheap, temporary
 from transglot.ir.refusal import Refusal
@@ -19,6 +19,8 @@ from transglot.languages.reading.brace_expressions import child, parts
 from transglot.languages.reading.brace_statements import Arm
 from transglot.languages.reading.spaces import space_named
 from transglot.syntax.trees import text_of, walk, without_parentheses
+
+_MEETS_NULL = re.compile(r"(\w+)\s*(?:=[\w\s.]+\(\s*\)\s*\)\s*)?[=!]?=\s*null\b")
 
 
 def _is_null(node: Node | None) -> bool:
@@ -41,7 +43,8 @@ def _nullable_names(scope: Node) -> tuple[set[str], set[str]]:
         if node.type in ("variable_declarator", "assignment_expression") and _is_null(node.children[-1]):
             assigned.add(text_of(node.children[0]))
         elif node.type == "binary_expression" and any(map(_is_null, parts(node))):
-            compared.update(map(text_of, parts(node)))
+            sides = map(without_parentheses, parts(node))
+            compared.update(text_of(e.children[0] if e.type == "assignment_expression" else e) for e in sides)
     return assigned, compared
 
 
@@ -49,9 +52,7 @@ class JavaStatements(JavaExpressions):
     def __init__(self, code: str) -> None:
         super().__init__(code)
         self._nullable: set[str] = set()
-        self.nullable_anywhere = (
-            set(re.findall(r"(\w+)\s*[=!]?=\s*null\b", code)) if "null" in code else set()
-        )
+        self.nullable_anywhere = set(_MEETS_NULL.findall(code)) if "null" in code else set()
         self._yields: list[Callable[[n.Expr], n.Body]] = []
 
     # Methods
@@ -93,10 +94,13 @@ class JavaStatements(JavaExpressions):
         result = with_dimensions(self.type_of(child(node, "type")), node.child_by_field_name("dimensions"))
         returned = (
             [parts(each)[0] for each in walk(node) if each.type == "return_statement" and parts(each)]
-            if assigned or "null" in text_of(node)
+            if assigned or "null" in text_of(node) or "readLine" in text_of(node)
             else []
         )
         may_be_null = any(_is_null(each) or text_of(each) in assigned for each in returned)
+        may_be_null |= "null" in self.code and any(
+            self.source_of(e).endswith(".readLine()") for e in returned
+        )
         is_primitive = child(node, "type").type.endswith(
             ("integral_type", "point_type", "boolean_type", "void_type")
         )
@@ -120,7 +124,13 @@ class JavaStatements(JavaExpressions):
             name, given = text_of(child(declarator, "name")), declarator.child_by_field_name("value")
             type_ = with_dimensions(base, declarator.child_by_field_name("dimensions"))
             value = given and self.expecting(given, type_)
-            type_ = refined(type_, value.type) if value else type_
+            type_ = (
+                type_
+                if not value
+                else value.type
+                if self.holds_wrappers(value.type)
+                else refined(type_, value.type)
+            )
             if not is_known(type_):
                 raise Refusal(f"`{name}`, whose type is raw or unknown")
             is_global = len(self.scopes) == 1
@@ -147,6 +157,14 @@ class JavaStatements(JavaExpressions):
 
     def run_block(self, node: Node) -> n.Body:
         return self.block(node)
+
+    def run_labeled_statement(self, node: Node) -> n.Body:
+        name, statement = parts(node)
+        if statement.type.startswith(("for", "enhanced_for", "while", "do")):
+            self.next_label = text_of(name)
+            return self.statement(statement)
+        with self.leavable(text_of(name)) as label:
+            return left_early(self.block(statement), label)
 
     def run_enhanced_for_statement(self, node: Node) -> n.Body:
         items, name = self.listed(self.expression(child(node, "value"))), text_of(child(node, "name"))
@@ -234,8 +252,21 @@ class JavaStatements(JavaExpressions):
         return [self.thrown(self.expression(thrown))]
 
     def run_try_statement(self, node: Node) -> n.Body:
-        made = n.Try(self.block(child(node, "body")), [])
-        for clause in parts(node)[1:]:
+        return self._handled(node, self.block(child(node, "body")))
+
+    def run_try_with_resources_statement(self, node: Node) -> n.Body:
+        opened, closing = n.Body(), n.Body()
+        with self.scope():
+            for resource in parts(child(node, "resources")):
+                value, name = self.expression(child(resource, "value")), text_of(child(resource, "name"))
+                opened.append(n.Declare(self.declare(name, value.type), value))
+                closing[:0] = self.effects(self.parse_expression(f"{name}.close()"))
+            body = self.block(child(node, "body"))
+        return self._handled(node, [*opened, n.Try(body, [], closing)])
+
+    def _handled(self, node: Node, body: n.Body) -> n.Body:
+        made = n.Try(body, [])
+        for clause in (each for each in parts(node) if each.type.endswith("_clause")):
             if clause.type == "finally_clause":
                 made.cleanup = self.block(parts(clause)[0])
                 continue

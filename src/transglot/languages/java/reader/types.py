@@ -17,8 +17,12 @@ BOXES = frozenset({"Boolean", "Byte", "Short", "Integer", "Long", "Float", "Doub
 _SIMPLE: dict[str, Type] = by_name({
     "void": t.VOID, "boolean Boolean": t.BOOL, "byte Byte": t.Int(8), "short Short": t.Int(16),
     "int Integer": t.I32, "long Long": t.I64, "BigInteger": t.BIG, "float Float": t.F32,
-    "double Double": t.F64, "char Character": t.CHAR, "String CharSequence": t.STR,
+    "double Double": t.F64, "char Character": t.CHAR, "String CharSequence DecimalFormat": t.STR,
     "StringBuilder StringBuffer": t.Str(is_builder=True), "var": t.UNKNOWN, "Object": t.TypeParameter("T"),
+    "Scanner StringTokenizer Reader BufferedReader InputStreamReader StringReader FileReader InputStream "
+    "BufferedInputStream DataInputStream FileInputStream": t.READER,
+    "Writer PrintWriter BufferedWriter OutputStreamWriter FileWriter OutputStream PrintStream "
+    "BufferedOutputStream FileOutputStream": t.WRITER,
 })  # fmt: skip
 _LISTS = by_name({
     "List ArrayList Vector Collection Iterable": Kind.LIST, "Stack": Kind.STACK,

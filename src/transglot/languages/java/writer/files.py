@@ -1,12 +1,12 @@
 """Java's classes and files. All of a file stands in the class of its name."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from transglot.ir import nodes as n
-from transglot.languages.java.library import EXCEPTIONS
+from transglot.languages.java.library import EXCEPTIONS, IMPORTS
 from transglot.languages.writing.outline import Item, Outline, Piece, Written, tight
 
 if TYPE_CHECKING:
@@ -27,6 +27,11 @@ def _is_global(item: Item) -> bool:
     return isinstance(item, n.Function) and item.role is n.Role.GLOBALS
 
 
+def _imports(pieces: Sequence[Piece], own: Collection[str] = ()) -> list[str]:
+    words = set(re.findall(r"\w+", " ".join(each.code for each in pieces)))
+    return [f"import {IMPORTS[name]}.{name};" for name in words & IMPORTS.keys() if name not in own]
+
+
 class JavaOutline(Outline["JavaWriter"]):
     def files(self) -> list[Written]:
         bodies = {unit: self._file_class(unit) for unit in self.items}
@@ -39,7 +44,8 @@ class JavaOutline(Outline["JavaWriter"]):
                 for each in shared
             ]
             head = [Piece(f"package {self.support};"), Piece("public class Support {")]
-            written.append(Written(f"{self.support}/Support.java", [*head, *tight(opened), _END], 1))
+            pieces = [*head, *tight(opened), _END]
+            written.append(Written(f"{self.support}/Support.java", pieces, 1, _imports(opened)))
         return written
 
     def _file(self, unit: str, body: list[Piece]) -> Written:
@@ -54,6 +60,7 @@ class JavaOutline(Outline["JavaWriter"]):
         if writer.is_project and writer.used_in[unit] & writer.helpers.by_name.keys():
             imports.append(f"import static {self.support}.Support.*;")
         own = frozenset({*writer.stems, *(each.name for each in self.module.classes)})
+        imports += _imports(body, own)
         return Written(f"{unit}.java", [*head, *body, *self.ends(unit, "end")], len(head), imports, own)
 
     def _earlier(self, item: Item) -> Sequence[Item]:
@@ -66,12 +73,17 @@ class JavaOutline(Outline["JavaWriter"]):
         if host:
             globals_ = list(filter(_is_global, items))
             rest = self.listed([each for each in items if not _is_global(each)])
-            return [*self._opened(host, "public", globals_), *rest, *self.helpers(unit), _END]
+            return [*self._opened(host, "public", globals_), *self._with_helpers(unit, rest), _END]
         access = "public " * (
             name == PurePosixPath(unit).name
         )  # Only a public class must bear its file's name.
-        inside = [*self.listed(items)]
-        return [Piece(f"{access}class {name} {{"), *tight([*inside, *self.helpers(unit)]), _END]
+        return [Piece(f"{access}class {name} {{"), *tight(self._with_helpers(unit, self.listed(items))), _END]
+
+    def _with_helpers(self, unit: str, members: Iterable[Piece]) -> list[Piece]:
+        """A constant among them comes first, since the program's static fields may use it."""
+        inside, helpers = list(members), self.helpers(unit)
+        constants = [each for each in helpers if each.code.endswith(";")]
+        return [*constants, *inside, *(each for each in helpers if each not in constants)]
 
     def class_pieces(self, home: n.Class, depth: int) -> list[Piece]:
         is_static = home.constants is not None or home.is_interface or home in self.writer.records

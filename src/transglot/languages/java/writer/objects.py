@@ -13,6 +13,7 @@ from transglot.languages.java.library import SPECIALS
 from transglot.languages.java.names import STANDARD_NAMES
 from transglot.languages.java.writer.files import JavaOutline
 from transglot.languages.java.writer.printer import JavaPrinter
+from transglot.languages.writing.base import INDENT
 from transglot.languages.writing.code import PREFIX, Code, Slot
 from transglot.languages.writing.outline import Written, uses
 from transglot.passes.objects import changed_fields, class_of
@@ -139,6 +140,10 @@ class JavaWriter(JavaPrinter):
     def definition(self, function: n.Function) -> None:
         """Each default argument is an overload."""
         super().definition(function)
+        if function.role is n.Role.ENTRY and self.is_deep and not function.refusal:
+            at = self.lines.index(f"{self.header(function)} {{") + 1
+            inside = [INDENT + each if each else "" for each in self.lines[at:-1]]
+            self.lines[at:-1] = [f"{INDENT}{self.name('withDeepStack')}(() -> {{", *inside, f"{INDENT}}});"]
         if function.special == "eq" and function.home and not function.is_abstract:
             other = function.stated[0]
             test = f"{self._object()} instanceof {self._erased(function.home)} {other.name}"

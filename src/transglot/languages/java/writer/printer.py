@@ -25,6 +25,7 @@ from transglot.passes.library import Fitter
 from transglot.passes.naming import Namer
 from transglot.passes.overflow import merge_wraps
 from transglot.passes.protocols import derive_order, make_keys_hashable
+from transglot.passes.recursion import may_recurse_deeply
 from transglot.passes.representation import ARRAY, DEQUE, HEAP, choose_holdings
 from transglot.passes.unpacking import assign_one_by_one
 from transglot.syntax.literals import quote
@@ -57,14 +58,15 @@ def _camel_case(words: list[str]) -> str:
 
 class JavaPrinter(BraceWriter):
     layout, table, helpers, exceptions = LAYOUT, TABLE, HELPERS, EXCEPTIONS
-    namer = Namer(RESERVED | _SPELLED_OUT, _camel_case)
+    namer = Namer(RESERVED | _SPELLED_OUT | {"STDIN", "TextReader"}, _camel_case)
     reserved_at_top = reserved_in_class = frozenset(_OBJECT_METHODS.split())
-    hides_functions, has_unbounded_integers, unpacks_in_loops, evaluates_in_order = False, True, False, True
+    hides_functions, unpacks_in_loops, evaluates_in_order = False, False, True
 
     stems: set[str]
 
     def lower(self) -> None:
         module = self.module
+        self.is_deep = may_recurse_deeply(module.accepted())
         derive_order(module, "compare")
         make_keys_hashable(module, sorted_too=False)
         spell_out_enumerations(module, lambda op, _: op not in ("enum.value", "enum.with_value"))
@@ -126,6 +128,8 @@ class JavaPrinter(BraceWriter):
                 return inner
             case t.ObjectOf(home) | t.EnumOf(home):
                 return self.outer_name(home) + (f"<{inner}>" if inner else "")
+            case t.READER | t.WRITER:
+                return self.name("TextReader" if type_ == t.READER else "PrintStream")
             case t.UnionOf():
                 return "Object"
             case t.TypeParameter(name):
@@ -230,7 +234,11 @@ class JavaPrinter(BraceWriter):
                 self.outer_name(each) if isinstance(each, n.Class) else EXCEPTIONS[each] for each in failures
             ]
             names += ["NullPointerException"] * (n.Failure.KEY in failures)
-            self.block(f"}} catch ({' | '.join(names)} {handler.variable.name})", handler.body, closes=False)
+            self.block(
+                f"}} catch ({' | '.join(dict.fromkeys(names))} {handler.variable.name})",
+                handler.body,
+                closes=False,
+            )
         if statement.cleanup or not statement.handlers:
             self.block("} finally", statement.cleanup, closes=False)
         self.line("}")

@@ -20,9 +20,12 @@ EXCEPTIONS = {
     Failure.ARITHMETIC: "ArithmeticError",
     Failure.UNSUPPORTED: "NotImplementedError",
     Failure.ASSERTION: "AssertionError",
+    Failure.END_OF_INPUT: "EOFError",
+    Failure.FILE: "OSError",
 }
 FAILURES = {name: (failure,) for failure, name in EXCEPTIONS.items()} | by_name({
     "BaseException": (Failure.ANY,),
+    "IOError FileNotFoundError": (Failure.FILE,),
     "TypeError": (Failure.UNSUPPORTED,),
     "LookupError": (Failure.INDEX, Failure.KEY),
     "ZeroDivisionError OverflowError": (Failure.ARITHMETIC,),
@@ -37,6 +40,6 @@ DUNDERS = {
 """The name of each special method, without its underscores."""
 IMPORTS = by_name({
     "ABC abstractmethod": "abc", "dataclass": "dataclasses", "Enum IntEnum": "enum",
-    "Generic TypeVar": "typing", "Path": "pathlib",
+    "Generic TypeVar TextIO": "typing", "Path": "pathlib", "StringIO": "io",
 })  # fmt: skip
 """The modules of what is written but is none of the standard names that a snippet may use."""

@@ -4,18 +4,21 @@ import ast
 import re
 import string
 from collections.abc import Sequence
+from functools import reduce
+from typing import TypeVar
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.build import as_statements, field
-from transglot.ir.constants import text
+from transglot.ir.build import as_statements, converted, field
+from transglot.ir.constants import integer, text
 from transglot.ir.functional import as_comprehension
 from transglot.ir.lattice import bind_type_parameters, join, specialised
-from transglot.ir.places import after, pinned, temporary
+from transglot.ir.places import after, is_pure, kept, pinned, temporary
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.types import Kind, Type
 from transglot.languages.python.reader.inference import Pending
 from transglot.languages.python.reader.macros import PythonMacros
+from transglot.languages.python.reader.mixtures import Mixtures
 from transglot.languages.python.reader.webs import Webs, parameters_of
 from transglot.languages.reading.formats import Style, bracketed, percent_format, styled
 
@@ -29,9 +32,13 @@ _OPERATORS = {
 }
 
 
+_Made = TypeVar("_Made", bound=ast.expr)
+
+
 class PythonCalls(PythonMacros):
     def __init__(self, code: str, module: ast.Module, webs: Webs) -> None:
         super().__init__(code, module, webs)
+        self.mixtures = Mixtures(module, webs)
         self._defaults: dict[str, ast.expr] = {}
         """One node for each default of a `defaultdict`, so that its type is the same in every round."""
 
@@ -44,6 +51,11 @@ class PythonCalls(PythonMacros):
         match self.shape(node).label, node.args:
             case "print()", arguments:
                 return self._print(arguments, named)
+            case ".start()", [] if is_statement and (task := self._thread_task(node)):
+                return self.read_Call(ast.copy_location(ast.Call(task, [], []), node))
+            case "min()" | "max()", [_, _, *_] if named:
+                items = ast.List(node.args, ast.Load())
+                return self.read_Call(self._located(ast.Call(node.func, [items], node.keywords), node))
             case "collections.defaultdict()", [factory]:
                 default = (
                     factory.body
@@ -59,13 +71,26 @@ class PythonCalls(PythonMacros):
                 return self._format(self.value(node.func.value), arguments, named)
         return self.library(node, is_statement)
 
+    def _thread_task(self, start: ast.Call) -> ast.expr | None:
+        """What a thread runs that is only there for its large stack, as the last line of a file."""
+        match start.func:
+            case ast.Attribute(ast.Call(kind, [], [ast.keyword("target", task)])):
+                is_last = not "".join(self.lines[start.end_lineno :]).strip()
+                return task if is_last and self.path(kind) == "threading.Thread" else None
+        return None
+
     @staticmethod
-    def _located(made: ast.expr, model: ast.expr) -> ast.expr:
+    def _located(made: _Made, model: ast.expr) -> _Made:
         return ast.fix_missing_locations(ast.copy_location(made, model))
 
     def invoke(self, function: n.Function, node: ast.Call, whole: n.Expr | None = None) -> n.Expr:
         if not function.has_signature:
             raise Refusal(f"`{function.name}`, which could not be translated")
+        if node.args and isinstance(last := node.args[-1], ast.Starred) and not node.keywords:
+            before: n.Body = []
+            values = [pinned(self.expression(each), before) for each in node.args[:-1]]
+            values += self.spread(self.value(last.value), len(function.stated) - len(values), before)
+            return after(before, self.invoke_with(function, [whole, *values] if whole else values))
         names = [parameter.name for parameter in function.stated]
         given: dict[str | None, ast.expr] = {
             **dict(zip(names, node.args, strict=False)),
@@ -80,6 +105,14 @@ class PythonCalls(PythonMacros):
         count = max((at + 1 for at, name in enumerate(names) if name in given), default=0)
         values = [self.expression(given[name]) if name in given else defaults[name] for name in names[:count]]
         return self.invoke_with(function, [whole, *values] if whole and function.is_method else values)
+
+    def spread(self, whole: n.Expr, count: int, before: n.Body) -> list[n.Expr]:
+        """The first items of a sequence."""
+        if isinstance(whole.type, t.TupleOf):
+            whole = pinned(whole, before)
+            return [field(whole, at) for at in range(len(self.unpacked(whole.type, count)))]
+        whole = pinned(self.listed(whole), before, "parts")
+        return [self.call("list.at", whole, integer(at)) for at in range(count)]
 
     def invoke_with(self, function: n.Function, values: Sequence[n.Expr]) -> n.Expr:
         """What is passed widens the parameters, or for a generic class the type arguments of its object."""
@@ -144,7 +177,7 @@ class PythonCalls(PythonMacros):
     # Text
 
     def _print(self, arguments: Sequence[ast.expr], named: dict[str | None, ast.expr]) -> n.Expr:
-        is_error = "file" in named and self.path(named.pop("file")) == "sys.stderr"
+        stream = self.value(named.pop("file")) if "file" in named else self.call("stdout")
         if not named.keys() <= {"sep", "end", "flush"}:
             raise Refusal("these options of `print`")
         between, end = (
@@ -159,9 +192,29 @@ class PythonCalls(PythonMacros):
                     "str.join", between, n.Comprehension(self.macro_text(items.element), items.clauses)
                 )
             else:
-                shown = self.macro_text(self.expression(argument))
+                shown = self._printed(argument)
             parts += [between, shown] if parts else [shown]
-        return self.call("print.error" if is_error else "print", self.call("concat", *parts, end))
+        return self.call("write", stream, self.call("concat", *parts, end))
+
+    def _printed(self, node: ast.expr) -> n.Expr:
+        """The two sides of a choice need not have one type."""
+        if isinstance(node, ast.IfExp):
+            one, other = self.expression(node.body), self.expression(node.orelse)
+            if one.type != other.type:
+                sides = map(self._printed, (node.body, node.orelse))
+                return self.call("choose", self.condition(node.test), *sides)
+        return self.macro_text(self.expression(node))
+
+    def _whole_or_sentinel(self, value: n.Expr) -> n.Expr:
+        before: n.Body = []
+        value = pinned(value, before)
+        tests = (
+            self.call("eq", self.call("abs", value), n.Literal(e, t.F64))
+            for e in sorted(self.mixtures.sentinels)
+        )
+        is_float = reduce(lambda left, right: self.call("or", left, right), tests)
+        whole = self.call("int.text", converted(value, t.BIG))
+        return after(before, self.call("choose", is_float, self.call("float.shortest", value), whole))
 
     def macro_text(self, value: n.Expr) -> n.Expr:
         return (
@@ -184,6 +237,8 @@ class PythonCalls(PythonMacros):
                 return self.call("any.text", value)
             case t.Int():
                 return self.call("int.text", value)
+            case t.Float() if self.mixtures.sentinels and self.mixtures.is_whole(value, self.functions):
+                return self._whole_or_sentinel(value)
             case t.Float():
                 return self.call("float.shortest", value)
             case t.Bool():
@@ -194,7 +249,7 @@ class PythonCalls(PythonMacros):
                 value = pinned(value, before)
                 shown = (self.macro_repr if is_quoted else self.macro_text)(self.present(value))
                 return after(before, self.call("choose", self.call("is_null", value), text("None"), shown))
-            case t.TupleOf(items):
+            case t.TupleOf(items) if value.type not in self.mixed_lists:
                 value = (
                     value if isinstance(value, n.Call) and value.op == "tuple.of" else pinned(value, before)
                 )
@@ -269,13 +324,24 @@ class PythonCalls(PythonMacros):
     ) -> n.Expr:
         if not isinstance(template, n.Literal):
             raise Refusal("a format that is computed")
-        values: dict[str | None, ast.expr] = {**named, **{str(at): each for at, each in enumerate(arguments)}}
-        parts, automatic = list[n.Expr](), iter(range(len(arguments) + 1))
+        before, given = n.Body(), list[n.Expr]()
+        for each in arguments:
+            if isinstance(each, ast.Starred):
+                given += self.spread(
+                    self.value(each.value), str(template.value).count("{") - len(given), before
+                )
+            else:
+                given.append(self.expression(each))
+        if re.search(r"\{\d", str(template.value)):  # They may be used twice, or out of turn.
+            given = [each if is_pure(each) else kept(each, before) for each in given]
+        values = {name: self.expression(each) for name, each in named.items()}
+        values |= {str(at): each for at, each in enumerate(given)}
+        parts, automatic = list[n.Expr](), iter(range(len(given) + 1))
         try:
             for literal, name, specification, conversion in string.Formatter().parse(str(template.value)):
                 parts.append(text(literal))
                 if name is not None:
-                    value = self.expression(values[name or str(next(automatic))])
+                    value = values[name or str(next(automatic))]
                     parts.append(
                         self.macro_formatted(
                             self.macro_repr(value) if conversion == "r" else value, text(specification or "")
@@ -283,8 +349,11 @@ class PythonCalls(PythonMacros):
                     )
         except (ValueError, KeyError):
             raise Refusal("this format string") from None
-        return self.call("concat", *parts)
+        return after(before, self.call("concat", *parts))
 
     def macro_percent(self, template: n.Expr, given: n.Expr) -> n.Expr:
+        before, count = n.Body(), (self.text_of(template) or "").replace("%%", "").count("%")
         values = given.args if isinstance(given, n.Call) and given.op == "tuple.of" else [given]
-        return percent_format(self, template, values)
+        if len(values) == 1 < count:
+            values = self.spread(given, count, before)
+        return after(before, percent_format(self, template, values))

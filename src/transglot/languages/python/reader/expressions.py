@@ -12,11 +12,12 @@ from transglot.ir.build import field
 from transglot.ir.constants import FALSE, NULL, TRUE, constant_value, integer
 from transglot.ir.lattice import is_mutable, join, required
 from transglot.ir.places import after, is_cheap, is_pure, pinned, targets_of
-from transglot.ir.refusal import Place, Refusal, Untypable
+from transglot.ir.refusal import Mismatch, Place, Refusal, Untypable
 from transglot.ir.traversal import variables
 from transglot.ir.types import Kind, Order
 from transglot.languages.python.library import TABLE
 from transglot.languages.python.names import STANDARD_NAMES
+from transglot.languages.python.reader.aliases import may_read_input
 from transglot.languages.python.reader.inference import UNREAD, Inference, Pending
 from transglot.languages.python.reader.webs import Webs
 from transglot.languages.reading.base import HOLE_PREFIX, Shape
@@ -43,6 +44,9 @@ class PythonExpressions(Inference):
         """The `module` holds the statements of all files."""
         super().__init__(code)
         self.webs = webs
+        self.reads_input = may_read_input(module)
+        self.mixed_lists: set[t.Type] = set()
+        """The tuples that stand for lists of unrelated items."""
         self.classes: dict[n.Variable, n.Class] = {}
         self.functions: dict[n.Variable, n.Function] = {}
         self.function = n.Function("", Place(1, 1))
@@ -172,7 +176,12 @@ class PythonExpressions(Inference):
         return self.call("set.from" if op == "set.of" else "copy", whole)
 
     def read_List(self, node: ast.List) -> n.Expr:
-        return self._display("list.of", node.elts)
+        try:
+            return self._display("list.of", node.elts)
+        except Mismatch:
+            made = self._display("tuple.of", node.elts)
+            self.mixed_lists.add(made.type)
+            return made
 
     def read_Set(self, node: ast.Set) -> n.Expr:
         return self._display("set.of", node.elts)
@@ -279,6 +288,7 @@ class PythonExpressions(Inference):
         return self.operator(SYMBOLS[type(node.op)], self.value(node.left), self.value(node.right))
 
     def macro_repeated(self, items: n.Expr, count: n.Expr) -> n.Expr:
+        items = self.listed(items)
         count, before = self.call("at_least_zero", self.coerce(count, t.BIG)), n.Body()
         match items:
             case n.Call("list.of", (item,)) if not is_mutable(item.type):

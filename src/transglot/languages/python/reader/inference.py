@@ -131,6 +131,8 @@ class Inference(Reader[ast.expr]):
             self._only_reads = False
 
     def listed(self, expr: Expr) -> Expr:
+        if expr.type == t.READER:
+            return self.call("read.whole_lines", expr)
         return super().listed(converted(expr, t.STR) if expr.type == t.CHAR else self.operand(expr))
 
     def constant(self, literal: Literal) -> Expr:

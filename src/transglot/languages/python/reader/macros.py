@@ -5,9 +5,9 @@ from functools import reduce
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.build import Deferred, field
+from transglot.ir.build import Deferred, Operand, field, forced
 from transglot.ir.constants import NULL, TRUE, integer, text, zero_of
-from transglot.ir.functional import as_comprehension, as_loops
+from transglot.ir.functional import applied, as_comprehension, as_loops
 from transglot.ir.places import after, kept, pinned, temporary
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.types import Kind
@@ -20,6 +20,80 @@ class PythonMacros(PythonExpressions):
 
     def macro_greatest(self, *values: n.Expr) -> n.Expr:
         return reduce(lambda left, right: self.call("max", left, right), map(self.present, values))
+
+    def macro_opened(self, path: n.Expr, mode: n.Expr) -> n.Expr:
+        if (letter := (self.text_of(mode) or "").replace("t", "")) not in ("r", "w", "a"):
+            raise Refusal("this mode of `open`")
+        if letter == "r":
+            return self.call("reader.of", self.call("file.text", path))
+        return self.call("writer.open", path, n.Literal(letter == "a", t.BOOL))
+
+    def macro_unspaced(self, digits: n.Expr) -> n.Expr:
+        """A line of input may have space around its number."""
+        is_bare = not self.reads_input or getattr(digits, "op", "") == "str.strip"
+        return digits if is_bare else self.call("str.strip", digits)
+
+    def macro_tuples(self, items: n.Expr, count: n.Expr) -> n.Expr:
+        """Every way to take so many items, with the last changing fastest."""
+        before: n.Body = []
+        items = self.listed(pinned(items, before))
+        item = t.inner_types(items.type)[0]
+        start, last, rows = (
+            temporary("start", t.ListOf(item)),
+            temporary("item", item),
+            t.ListOf(t.ListOf(item)),
+        )
+        made = kept(n.Call("list.of", (zero_of(start.type),), rows), before, "tuples")
+        longer = self.call("list.concat", start, self.call("list.of", last))
+        step = n.Assign(made, n.Comprehension(longer, (n.Clause(start, made), n.Clause(last, items))))
+        rounds = self.call("range", integer(0), count, integer(1))
+        return n.Block([*before, n.ForEach(temporary("i", t.BIG), rounds, [step])], made)
+
+    def macro_runs(self, items: n.Expr) -> n.Expr:
+        """Equal neighbours, each run with its item."""
+        before, source = n.Body(), as_comprehension(self.listed(items))
+        each = temporary("item", source.element.type)
+        run = self.call("tuple.of", each, zero_of(t.ListOf(each.type)))
+        made = kept(zero_of(t.ListOf(run.type)), before, "runs")
+        last = self.call("list.last", made)
+        is_new = self.call("or", self.call("is_empty", made), self.call("ne", field(last, 0), each))
+        body: n.Body = [
+            n.Assign(each, source.element),
+            n.If(is_new, [n.Evaluate(self.call("list.append", made, run))]),
+            n.Evaluate(self.call("list.append", field(last, 1), each)),
+        ]
+        return n.Block(before + as_loops(source, body), made)
+
+    def lazy_running(self, items: Operand, function: Deferred) -> n.Expr:
+        before, source = n.Body(), as_comprehension(self.listed(forced(items)))
+        each = temporary("item", source.element.type)
+        made = kept(zero_of(source.type), before, "results")
+        combined = applied(function.function([each.type] * 2), [self.call("list.last", made), each])
+        value = self.call("choose", self.call("is_empty", made), each, combined)
+        body: n.Body = [n.Assign(each, source.element), n.Evaluate(self.call("list.append", made, value))]
+        return n.Block(before + as_loops(source, body), made)
+
+    def lazy_map_pairs(self, function: Deferred, *sequences: Operand) -> n.Expr:
+        pairs = self.call("zip", *(self.listed(forced(each)) for each in sequences))
+        names = list(map(temporary, "ab", t.inner_types(t.inner_types(pairs.type)[0])))
+        element = applied(function.function([each.type for each in names]), names)
+        return n.Comprehension(element, (n.Clause(self.call("tuple.of", *names), pairs),))
+
+    def macro_translated(self, whole: n.Expr, old: n.Expr, new: n.Expr) -> n.Expr:
+        before, letters = n.Body(), as_comprehension(self.listed(whole), "ch")
+        old, new = (pinned(self.coerce(each, t.STR), before) for each in (old, new))
+        other = self.call("str.at", new, self.call("str.rfind", old, letters.element))
+        each = self.call("choose", self.call("str.contains", old, letters.element), other, letters.element)
+        return after(before, self.call("str.from_chars", n.Comprehension(each, letters.clauses)))
+
+    def macro_flattened(self, rows: n.Expr) -> n.Expr:
+        row = temporary("row", t.inner_types(rows.type)[0])
+        items = as_comprehension(self.listed(row))
+        return n.Comprehension(items.element, (n.Clause(row, rows), *items.clauses))
+
+    def macro_gcd_of(self, items: n.Expr) -> n.Expr:
+        both = temporary("divisor", t.BIG), temporary("number", t.BIG)
+        return self.call("list.fold", items, integer(0, t.BIG), n.Lambda(both, self.call("int.gcd", *both)))
 
     def macro_truths(self, items: n.Expr) -> n.Expr:
         source = as_comprehension(self.listed(items))

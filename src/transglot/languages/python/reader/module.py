@@ -12,15 +12,16 @@ from transglot.ir import types as t
 from transglot.ir.lattice import is_known, is_mutable, join, required, specialised
 from transglot.ir.places import rebound
 from transglot.ir.refusal import Place, Refusal, Untypable, as_refusal
-from transglot.ir.traversal import calls, retype, variables, walk
+from transglot.ir.traversal import bottom_up, calls, retype, rewrite, variables, walk
 from transglot.ir.types import Type
 from transglot.languages.layout import ENTRY
+from transglot.languages.python.reader.aliases import may_read_input
 from transglot.languages.python.reader.classes import PythonClasses
 from transglot.languages.python.reader.imports import Imports
 from transglot.languages.python.reader.inference import Pending, other_guesses
 from transglot.languages.python.reader.parsing import comments, parsed
 from transglot.languages.python.reader.sugar import Sugar, last_name
-from transglot.languages.python.reader.webs import Webs, parameters_of
+from transglot.languages.python.reader.webs import Webs, own_nodes, parameters_of
 from transglot.languages.reading.base import Cautions, ParameterTypes
 from transglot.languages.reading.trivia import Trivia
 
@@ -158,6 +159,8 @@ class PythonReader(PythonClasses):
                 )
             else:
                 steps.append(node)
+                nested = (each for each in own_nodes([node]) if isinstance(each, ast.FunctionDef))
+                self.items += [(self._by_node[e], e.body[bool(ast.get_docstring(e)) :]) for e in nested]
                 earlier.update(map(self.webs.variables.get, ast.walk(node)))
         at_import = [each for each in steps if is_imported and not _is_guard(each)]
         for role, own in (
@@ -197,6 +200,9 @@ class PythonReader(PythonClasses):
         is_wanted = any(each.is_global or (each.name.isupper() and not is_running) for each in assigned)
         is_early = all(e in self.initialised or e in self.functions or e in self.classes for e in used)
         is_early &= not (is_running and used)
+        is_early &= not may_read_input(node) and not (
+            self.reads_input and used & {*self.functions, *self.classes}
+        )
         if (
             len(assigned) < len(names)
             or not is_wanted
@@ -282,8 +288,10 @@ class PythonReader(PythonClasses):
 
     def run_FunctionDef(self, node: ast.FunctionDef) -> n.Body:
         function = self._by_node[node]
-        if function.refusal or self.function.role is not n.Role.FUNCTION:
-            raise function.refusal or Refusal("a function defined by top-level code")
+        if self.function.role is not n.Role.FUNCTION:
+            return []  # All that it shares is global, so it stands on its own.
+        if function.refusal:
+            raise function.refusal
         function.cautions = self.function.cautions
         self._read_function(function, node.body[bool(ast.get_docstring(node)) :])
         return [n.Define(function)]
@@ -429,6 +437,8 @@ class PythonReader(PythonClasses):
         self.module.remarks += [each for each in self._remarks if id(each) not in own]
         self.module.functions = functions + self.left_out
         retype(self.module, _settled)
+        for function in functions if self.reads_input else ():
+            rewrite(function.body, _without_idle_strip)
         for entry in [each for each in functions if each.role is n.Role.ENTRY]:
             self._merge_main(entry, functions)
         return self.module
@@ -474,8 +484,12 @@ class PythonReader(PythonClasses):
 def _is_silent(node: ast.stmt) -> bool:
     """Imports, classes and what only serves annotations need no code where they stand."""
     match node:
-        case ast.Assign([ast.Name("__all__")]) | ast.Import() | ast.ImportFrom() | ast.ClassDef():
+        case (
+            ast.Assign([ast.Name("__all__")]) | ast.Import() | ast.ImportFrom() | ast.ClassDef() | ast.Pass()
+        ):
             return True
+        case ast.Expr(ast.Call() as value):
+            return last_name(value) == "setrecursionlimit"
         case ast.Assign(_, ast.Call() as value):
             return last_name(value) == "TypeVar"
     return isinstance(node, ast.If) and last_name(node.test) == "TYPE_CHECKING"
@@ -494,6 +508,15 @@ def _idle_arrays(function: ast.FunctionDef) -> list[int]:
         for at, pair in enumerate(itertools.pairwise(names))
         if pair[0] not in used and pair[1] in ("n", "N")
     ]
+
+
+def _without_idle_strip(expr: n.Expr) -> n.Expr:
+    """Words have no space around them."""
+    match expr:
+        case n.Comprehension(element, (n.Clause(word, n.Call("str.words")),) as clauses):
+            stripped = n.Call("str.strip", (word,), t.STR)
+            return n.Comprehension(bottom_up(lambda e: word if e == stripped else e)(element), clauses)
+    return expr
 
 
 def _settled(type_: Type) -> Type:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from transglot.ir import nodes as n
 from transglot.ir.refusal import SYNTAX_ERROR, Place, Refusal
 from transglot.languages.python.layout import LAYOUT
+from transglot.languages.python.reader.aliases import convert_lists_whole, inline_aliases
 
 
 def parsed(code: str, offset: int = 0) -> tuple[ast.Module, list[n.Function]]:
@@ -20,6 +21,8 @@ def parsed(code: str, offset: int = 0) -> tuple[ast.Module, list[n.Function]]:
             with warnings.catch_warnings(action="ignore"):
                 module = ast.parse("\n".join(lines))
             module = ast.increment_lineno(module, offset) if offset else module
+            inline_aliases(module)
+            convert_lists_whole(module)
             return _NamedLambdas().visit(module) if "lambda" in code else module, refused
         except (SyntaxError, ValueError) as error:
             place = Place(getattr(error, "lineno", None) or 1, getattr(error, "offset", None) or 1)

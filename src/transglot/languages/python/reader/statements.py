@@ -8,7 +8,7 @@ from functools import reduce
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import as_statements
-from transglot.ir.constants import FALSE, NULL, TRUE, integer
+from transglot.ir.constants import FALSE, NULL, TRUE, integer, offset
 from transglot.ir.flow import completes, jumps_to
 from transglot.ir.lattice import is_mutable, map_type, with_inner
 from transglot.ir.places import has_own_effect, is_cheap, is_pure, kept, pinned, temporary
@@ -49,6 +49,8 @@ class PythonStatements(PythonObjects):
         self.whole_results: set[n.Function] = set()
         """Functions that promise an integer, and whose only floats are infinities to start a search from."""
         self.trivia = Trivia(self.lines, ())
+        self._as_text: set[n.Variable | n.Function] = set()
+        """What is only printed and holds several types, and so holds the text instead."""
         self._loops: list[n.Label] = []
         self._caught: list[n.Variable] = []
 
@@ -175,11 +177,13 @@ class PythonStatements(PythonObjects):
             and not target.slice.step
         ):
             return self._splice(target, self.listed(value))
+        if isinstance(target, ast.Tuple | ast.List) and any(isinstance(e, ast.Starred) for e in target.elts):
+            return self._assign_starred(target.elts, value)
         if isinstance(target, ast.Tuple | ast.List):
             value = self.present(self.operand(self.as_tuple(value)))
             if isinstance(value, n.Block):
                 before, value = list(value.body), value.value
-            if isinstance(value.type, t.SetOf | t.MapOf):
+            if isinstance(value.type, t.SetOf | t.MapOf) or value.type == t.READER:
                 value = self.listed(value)
             pattern = self._pattern(target, value.type)
             if isinstance(value, n.Call) and value.op == "tuple.of":
@@ -190,11 +194,39 @@ class PythonStatements(PythonObjects):
                 )
             return [*before, n.Assign(pattern, value)]
         place = self._place(target)
+        if isinstance(place, n.Variable) and self._holds_text(place, place, place.type, value):
+            place.type, value = t.STR, self.macro_text(value)
         if not isinstance(place, n.Variable) and _disturbs(value, place):
             value = kept(value, before)  # The value comes first, and may move the place.
         if isinstance(place, n.Block):
             before, place = before + place.body, place.value
         return before + as_statements(self.assign(place, value))
+
+    def _holds_text(
+        self, holder: n.Variable | n.Function, name: n.Variable | None, held: Type, value: n.Expr
+    ) -> bool:
+        kinds = {t.STR if each == t.CHAR else each for each in (held, value.type)}
+        is_mixed = len(kinds) > 1 and all(isinstance(each, t.Scalar | t.Str) for each in kinds)
+        if is_mixed and holder not in self._as_text and name in self.mixtures.only_printed:
+            self._as_text.add(holder)
+            self.has_grown = True
+        return holder in self._as_text
+
+    def _assign_starred(self, targets: Sequence[ast.expr], value: n.Expr) -> n.Body:
+        body, items = n.Body(), self.listed(value)
+        if len(targets) == 1 and isinstance(only := targets[0], ast.Starred):
+            return self._assign(only.value, self.macro_sortable(items))
+        whole, is_past = kept(items, body, "parts"), False
+        for at, target in enumerate(targets):
+            from_end = offset(self.call("len", whole), at - len(targets) + isinstance(target, ast.Starred))
+            if isinstance(target, ast.Starred):
+                rest, is_past = self.macro_thawed(self.call("slice", whole, integer(at), from_end)), True
+                body += self._assign(target.value, rest)
+            else:
+                body += self._assign(
+                    target, self.call("list.at", whole, from_end if is_past else integer(at))
+                )
+        return body
 
     def _by_method(self, target: ast.expr, value: n.Expr) -> n.Body | None:
         """An assignment to a property, or to an item of an object."""
@@ -277,6 +309,8 @@ class PythonStatements(PythonObjects):
     def run_Delete(self, node: ast.Delete) -> n.Body:
         body: n.Body = []
         for target in node.targets:
+            if isinstance(target, ast.Name):
+                continue  # It only frees memory.
             if not isinstance(target, ast.Subscript):
                 raise Refusal("`del` of anything but an item")
             if isinstance(target.slice, ast.Slice) and not target.slice.step:
@@ -311,7 +345,31 @@ class PythonStatements(PythonObjects):
     def run_While(self, node: ast.While) -> n.Body:
         return self._with_else(n.Loop(self._test(node.test), *self._loop_body(node.body)), node.orelse)
 
+    def run_With(self, node: ast.With) -> n.Body:
+        opened, closing = n.Body(), n.Body()
+        for item in node.items:
+            stream = self.value(item.context_expr)
+            if stream.type not in (t.READER, t.WRITER) or not isinstance(item.optional_vars, ast.Name):
+                raise Refusal("`with` on anything but a file")
+            opened += self._assign(item.optional_vars, stream)
+            if stream.type == t.WRITER:
+                closing.append(n.Evaluate(self.call("write.close", self._place(item.optional_vars))))
+        body = self.block(node.body)
+        return [*opened, n.Try(body, [], closing)] if closing else opened + body
+
+    def _for_lines(self, node: ast.For, source: n.Expr) -> n.Body:
+        """Each is read in its turn, since the body may read too."""
+        before: n.Body = []
+        source = pinned(source, before, "lines")
+        taken = self._assign(node.target, self.call("read.whole_line", source))
+        body, label = self._loop_body(node.body)
+        loop = n.Loop(self.call("read.has_more", source), taken + body, label)
+        return before + self._with_else(loop, node.orelse)
+
     def run_For(self, node: ast.For) -> n.Body:
+        variable = self.webs.variables.get(node.iter)
+        if self.path(node.iter) == "sys.stdin" or (variable and variable.type == t.READER):
+            return self._for_lines(node, self.value(node.iter))
         try:
             target, items = self.looping(node.target, node.iter)
         except Refusal:
@@ -356,6 +414,9 @@ class PythonStatements(PythonObjects):
             return [
                 n.Return(inner if getattr(inner, "op", "") == "hash" else n.Call("hash", (value,), t.I32))
             ]
+        name = next((key for key, each in self.functions.items() if each is function), None)
+        if self.reads_input and self._holds_text(function, name, function.result, value):
+            function.result, value = t.STR, self.macro_text(value)
         if function not in self.whole_results or value.type != t.F64:
             self.widen_result(function, value.type)
         return [*before, n.Return(self.coerce(value, function.result))]

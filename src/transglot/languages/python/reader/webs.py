@@ -29,7 +29,7 @@ def parameters_of(function: ast.FunctionDef | ast.Lambda) -> list[ast.arg]:
     return [*function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs]
 
 
-def _bound_name(node: ast.AST) -> str | None:
+def bound_name(node: ast.AST) -> str | None:
     match node:
         case ast.Name(name, ast.Store()) | ast.arg(name) | ast.FunctionDef(name) | ast.ClassDef(name):
             return name
@@ -43,7 +43,7 @@ class _Scope:
         self.parent = parent
         self.globals = {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
         outer = self.globals.union(*(node.names for node in nodes if isinstance(node, ast.Nonlocal)))
-        self.names = {name for node in nodes if (name := _bound_name(node))} - (outer if parent else set())
+        self.names = {name for node in nodes if (name := bound_name(node))} - (outer if parent else set())
         self.mentions: defaultdict[str, list[ast.AST]] = defaultdict(list)
         self.shared: dict[str, ast.AST] = {}
         """For each name that a nested function uses, one of the mentions that it can see."""
@@ -168,12 +168,12 @@ class Webs:
             case _:
                 for part in ast.iter_child_nodes(node):
                     self._expression(part, state)
-                if name_ := _bound_name(node):
+                if name_ := bound_name(node):
                     self._mention(name_, node, state, reads=False, writes=True)
 
     def _bind_inline(self, nodes: Iterable[ast.AST], state: Reaching) -> None:
         for node in nodes:
-            if name := _bound_name(node):
+            if name := bound_name(node):
                 self._inline[name] = node
                 self._mention(name, node, state, reads=False, writes=True)
 
@@ -204,7 +204,7 @@ class Webs:
             case ast.Try(body, handlers, otherwise, cleanup):
                 ended = self._body(body, dict(state))
                 inside = (
-                    {bound: frozenset([each])} for each in own_nodes(body) if (bound := _bound_name(each))
+                    {bound: frozenset([each])} for each in own_nodes(body) if (bound := bound_name(each))
                 )
                 midway = _merged(state, *inside) or {}
                 ends = [
@@ -212,6 +212,10 @@ class Webs:
                     *(self._handler(handler, dict(midway)) for handler in handlers),
                 ]
                 return self._body(cleanup, _merged(*ends, midway if cleanup else None))
+            case ast.With(items, body):
+                for item in items:
+                    self._expression(item, state)
+                return self._body(body, state)
             case ast.Match(subject, cases):
                 self._expression(subject, state)
                 return _merged(state, *(self._case(case, dict(state)) for case in cases))

@@ -14,14 +14,19 @@ from transglot.languages.python.writer.modules import module_name
 from transglot.languages.writing.outline import Item, Outline, Piece, Written, tight, uses
 from transglot.passes.objects import changed_fields, classes_in
 from transglot.passes.protocols import all_types
+from transglot.passes.recursion import may_recurse_deeply
 
 if TYPE_CHECKING:
     from transglot.languages.python.writer.objects import PythonWriter  # noqa: F401
 
 
+_DEEPEST = 1_000_000
+
+
 class PythonOutline(Outline["PythonWriter"]):
     def files(self) -> list[Written]:
         self._changed = changed_fields(self.module) if self.module.classes else set()
+        self._is_deep = may_recurse_deeply(self.module.accepted())
         bodies = {
             unit: list(self.listed(self.in_order(items, self._earlier))) for unit, items in self.items.items()
         }
@@ -32,6 +37,9 @@ class PythonOutline(Outline["PythonWriter"]):
             folders = {parent for unit in self.items for parent in PurePosixPath(unit).parents if parent.name}
             written += [Written(f"{each}/__init__.py", [], 0) for each in sorted(folders)]
         return written
+
+    def _own(self, unit: str) -> list[n.Function]:
+        return [each for each in self.module.accepted() if self.writer.unit_of(each) == unit]
 
     def _earlier(self, item: Item) -> Iterable[Item]:
         """What must exist by the time that it is defined."""
@@ -60,6 +68,8 @@ class PythonOutline(Outline["PythonWriter"]):
             root = f"str(Path(__file__).resolve().parents[{unit.count('/')}])"
             start.append(f"if not __package__:  # It is run as a script.\n    sys.path.insert(0, {root})")
         start.append("\n".join(own))
+        if self._is_deep and (is_program or not writer.is_project or may_recurse_deeply(self._own(unit))):
+            start.append(f"sys.setrecursionlimit({_DEEPEST:_})")
         generics = dict.fromkeys(each.name for home in classes for each in home.type_parameters)
         writer.used_in[unit].update(["TypeVar"] * bool(generics))
         start.append("\n".join(f'{name} = {writer.name("TypeVar")}("{name}")' for name in generics))

@@ -5,7 +5,7 @@ from transglot.ir import types as t
 from transglot.ir.build import call
 from transglot.ir.operations import operation
 from transglot.ir.places import pinned
-from transglot.ir.traversal import rewrite, walk
+from transglot.ir.traversal import calls, rewrite, walk
 from transglot.languages.python.library import TABLE
 from transglot.passes import for_each_function
 from transglot.passes.comprehensions import use_loops_for_comprehensions
@@ -36,6 +36,7 @@ def lower(module: n.Module) -> None:
     make_keys_hashable(module, sorted_too=True)
     spell_out_enumerations(module, lambda op, home: op != "enum.index" or counts_from_zero(home))
     initialise_fields(module)
+    _use_plain_input(module)
     effects = Effects(module)
     overflow = Overflow(module, effects)
     overflow.make_explicit(lambda expr, _: wrapped(expr))
@@ -65,6 +66,16 @@ def lower(module: n.Module) -> None:
         use_swaps,
         initialise_variables,
     )
+
+
+def _use_plain_input(module: n.Module) -> None:
+    """A program that only reads lines needs no reader of its own."""
+    every = [each for function in module.accepted() for each in calls(function.body)]
+    console, line_end = call("stdin"), n.Literal("\n", t.CHAR)
+    by_line = (call("read.line", console), call("read.until", console, line_end))
+    if console in every and every.count(console) == sum(each in by_line for each in every):
+        for function in module.accepted():
+            rewrite(function.body, lambda expr: call("stdin.plain") if expr == console else expr)
 
 
 def _round_singles(function: n.Function) -> None:

@@ -50,7 +50,7 @@ SIMPLE: dict[type, str] = {
     t.Str: "str",
 }
 CONTAINERS: dict[type, str] = {t.ListOf: "list", t.SetOf: "set", t.MapOf: "dict", t.TupleOf: "tuple"}
-_IMPORTED = "bisect builtins cmp_to_key ctypes decimal deque heapq math re sys"
+_IMPORTED = "bisect builtins cmp_to_key ctypes decimal deque heapq math re sys time"
 _LONGEST_FIELD = 60
 _LAZY_CONSUMERS = frozenset(
     {"list.sum", "list.min", "list.max", "list.any", "list.all", "list.sorted", "str.join", "str.from_chars"}
@@ -63,7 +63,7 @@ def _snake_case(words: list[str]) -> str:
 
 class PythonPrinter(Writer):
     layout, table, helpers, operators = LAYOUT, TABLE, HELPERS, _OPERATORS
-    namer = Namer(RESERVED, _snake_case)
+    namer = Namer(RESERVED | {"STDIN", "TextReader"}, _snake_case)
     reserved_at_top = frozenset({ENTRY, *_IMPORTED.split()})
     nullable: set[n.Variable | n.Function]
 
@@ -84,6 +84,8 @@ class PythonPrinter(Writer):
                 str, self.current.home.type_parameters
             ):
                 return name
+            case t.READER | t.WRITER:
+                return self.name("TextReader" if type_ == t.READER else "TextIO")
             case t.FunctionOf():
                 return f"Callable[[{', '.join(inner[:-1])}], {inner[-1]}]"
         if kind := CONTAINERS.get(type(type_)):

@@ -1,0 +1,137 @@
+"""Input by `>>`, `getline` and `scanf`, and text in arrays of characters.
+
+A read whose success is tested leaves its variable alone at the end of the input. Any other gives zero there.
+"""
+
+import re
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from functools import reduce
+
+from tree_sitter import Node
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.build import as_statements
+from transglot.ir.constants import TRUE, integer
+from transglot.ir.flow import negated
+from transglot.ir.places import after, kept, pinned
+from transglot.ir.refusal import Refusal
+from transglot.languages.cpp.reader.streams import Streams
+from transglot.languages.cpp.reader.types import ITERATOR, STREAM, is_array
+from transglot.languages.reading.brace_expressions import child
+
+_FORMAT = re.compile(r"\s+|%(\*?)(?:hh?|ll?|z|L|I64)?([diufegsc])|(%)|.", re.S)
+
+
+class Input(Streams):
+    def extracted(self, node: Node) -> n.Expr | None:
+        """None unless it is a chain of `>>` that starts with a stream."""
+        is_tested, targets = node != self.unused, list[Node]()
+        while node.type == "binary_expression" and self.symbol(node) == ">>":
+            targets.insert(0, child(node, "right"))
+            node = child(node, "left")
+        if (stream := self.stream_at(node)) is None:
+            return None
+
+        def read(source: n.Expr) -> n.Expr:
+            steps = [
+                (TRUE, [n.Evaluate(self.call("read.skip_space", source))])
+                if self.source_of(each) in ("ws", "std::ws")
+                else self._scan(source, self.expression(each))
+                for each in targets
+            ]
+            return self._in_turn(steps, is_tested)
+
+        return self._from(stream, read)
+
+    def _from(self, stream: n.Expr, read: Callable[[n.Expr], n.Expr]) -> n.Expr:
+        """A string stream that is also written to is its text, of which a read leaves the rest."""
+        if stream.type != STREAM:
+            return read(stream)
+        before: n.Body = []
+        source = kept(self.call("reader.of", stream), before, "unread")
+        made = read(source)
+        result = made if made.type == t.VOID else kept(made, before, "is read")
+        before += as_statements(made) if made.type == t.VOID else []
+        before.append(n.Assign(stream, self.call("read.rest", source)))
+        return n.Block(before, n.NOTHING if made.type == t.VOID else result)
+
+    def _in_turn(self, steps: Sequence[tuple[n.Expr, Sequence[n.Statement]]], is_tested: bool) -> n.Expr:
+        if not is_tested:
+            return n.Block([each for _, body in steps for each in body], n.NOTHING)
+        tests = (self.call("and", can, n.Block(list(body), TRUE)) for can, body in steps)
+        return reduce(lambda left, right: self.call("and", left, right), tests)
+
+    def _scan(self, source: n.Expr, place: n.Expr) -> tuple[n.Expr, n.Body]:
+        """Whether the read can succeed, and the read."""
+        types: dict[t.Type, t.Type] = {t.BOOL: t.I32, t.F32: t.F64, t.Int(8): t.CHAR, t.Int(8, False): t.CHAR}
+        type_ = types.get(place.type, place.type)
+        if isinstance(type_, t.Int | t.Float):
+            type_ = self.arithmetic(type_, t.I32) or type_
+        elif type_ != t.CHAR:
+            type_ = t.STR
+        can = self.call("read.has_number" if isinstance(type_, t.Int | t.Float) else "read.has_word", source)
+        return can, self._put(place, self.call("read.scan", source, result=type_))
+
+    def _put(self, place: n.Expr, value: n.Expr) -> n.Body:
+        if place.type == ITERATOR or is_array(place.type):
+            return as_statements(self.macro_put_text(place, value))
+        before: n.Body = []
+        place = pinned(place, before)
+        return before + as_statements(self.assign(place, value))
+
+    def macro_put_text(self, target: n.Expr, value: n.Expr) -> n.Expr:
+        before: n.Body = []
+        if target.type != ITERATOR:
+            target = pinned(target, before)
+        letters = self.call("copy", self.listed(self.call("concat", value, n.Literal("\0", t.CHAR))))
+        return after(before, self.macro_overwrite(target, kept(letters, before, "letters")))
+
+    @abstractmethod
+    def macro_overwrite(self, target: n.Expr, items: n.Expr) -> n.Expr: ...
+
+    def macro_got_line(self, stream: n.Expr, place: n.Expr, mark: n.Expr) -> n.Expr:
+        def read(source: n.Expr) -> n.Expr:
+            body = self._put(place, self.call("read.until", source, mark))
+            return self._in_turn([(self.call("read.has_more", source), body)], self.is_value_used)
+
+        return self._from(stream, read)
+
+    def macro_got_letter(self, source: n.Expr, place: n.Expr) -> n.Expr:
+        return self._in_turn([self._letter(source, place)], is_tested=True)
+
+    def _letter(self, source: n.Expr, place: n.Expr) -> tuple[n.Expr, n.Body]:
+        return self.call("read.has_more", source), self._put(place, self.call("read.code", source))
+
+    def macro_scanned(self, source: n.Expr, template: n.Expr, *pointers: n.Expr) -> n.Expr:
+        """Its value is the number of reads that succeeded, or -1 if the input had ended."""
+        if (written := self.text_of(template)) is None:
+            raise Refusal("a format that is computed")
+        before, waiting = n.Body(), list(pointers)
+        source = pinned(source, before, "unread")
+        steps: list[tuple[n.Expr, n.Body]] = []
+        between = before
+        for found in _FORMAT.finditer(written):
+            if found[1] or found[3] or (found[2] and not waiting):
+                raise Refusal(f"the format `{written}`")
+            if found[2]:
+                place = waiting.pop(0) if found[2] == "s" else self.pointed_at(waiting.pop(0))
+                steps.append((self._letter if found[2] == "c" else self._scan)(source, place))
+                between = steps[-1][1]
+            elif found[0].isspace():
+                if not re.match(r"%\w*[diufegs]", written[found.end() :]):
+                    between.append(n.Evaluate(self.call("read.skip_space", source)))
+            else:
+                comes = self.call("eq", self.call("read.peek", source), n.Literal(found[0], t.CHAR))
+                between.append(n.If(comes, [n.Evaluate(self.call("read.code", source))]))
+        if not self.is_value_used:
+            return after(before, self._in_turn(steps, is_tested=False))
+        count = kept(integer(0), before, "count")
+        chain: n.Body = []
+        for at, (can, body) in reversed(list(enumerate(steps, 1))):
+            chain = [n.If(can, [*body, n.Assign(count, integer(at)), *chain])]
+        has_ended = self.call(
+            "and", self.call("eq", count, integer(0)), negated(self.call("read.has_word", source))
+        )
+        return n.Block([*before, *chain, n.If(has_ended, [n.Assign(count, integer(-1))])], count)

@@ -1,0 +1,78 @@
+"""Habits of programs that read input, such as `input = sys.stdin.readline`, in plainer terms."""
+
+import ast
+import re
+from collections import Counter
+from copy import deepcopy
+
+from transglot.languages.python.reader.webs import bound_name
+
+_ALIASED = re.compile(
+    r"(?:sys\.)?std(?:in|out)(?:\.\w+)*|open\(0\)\.\w+|(?:math|heapq|bisect)\.[a-z_]\w+(?<!\.pi)(?<!\.inf)"
+    r"|input|range|print"
+)
+_CONVERSION = re.compile(r"for (\w+) in range\((?:0, )?[\w()]+\):\s+(\w+)\[\1\] = (int|float)\(\2\[\1\]\)")
+_READING = re.compile(r"\b(input|stdin|open|fileinput)\b")
+
+
+def inline_aliases(module: ast.Module) -> None:
+    nodes = list(ast.walk(module))
+    stores = Counter(bound_name(each) for each in nodes)
+    aliases: dict[str, ast.Assign] = {}
+    for node in nodes:
+        match node:
+            case ast.Assign([ast.Name(name)], ast.Attribute() | ast.Name() as value):
+                written = ast.unparse(value)
+                is_library = _ALIASED.fullmatch(written) and not stores[written.partition(".")[0]]
+                aliases |= {name: node} if is_library and stores[name] == 1 else {}
+    if aliases or any(getattr(each, "attr", "") == "buffer" for each in nodes):
+        _Inlined(aliases).visit(module)
+
+
+def convert_lists_whole(module: ast.Module) -> None:
+    """A loop that turns a new list's words into numbers one by one makes another list instead."""
+    for body in (each for node in ast.walk(module) if isinstance(each := getattr(node, "body", 0), list)):
+        for at, node in enumerate(body):
+            found = isinstance(node, ast.For) and _CONVERSION.fullmatch(ast.unparse(node))
+            if found and any(re.match(rf"{found[2]} = .*\)$", ast.unparse(each)) for each in body[:at]):
+                body[at] = ast.parse(f"{found[2]} = [{found[3]}(word) for word in {found[2]}]").body[0]
+                for each in ast.walk(body[at]):
+                    ast.copy_location(each, node)
+
+
+def may_read_input(node: ast.AST) -> bool:
+    return _READING.search(ast.unparse(node)) is not None
+
+
+class _Inlined(ast.NodeTransformer):
+    def __init__(self, aliases: dict[str, ast.Assign]) -> None:
+        self._aliases, self._is_decoded = aliases, False
+
+    def visit_Assign(self, node: ast.Assign) -> ast.AST:
+        return (
+            ast.copy_location(ast.Pass(), node)
+            if node in self._aliases.values()
+            else self.generic_visit(node)
+        )
+
+    def visit_Name(self, node: ast.Name) -> ast.AST:
+        if node.id not in self._aliases:
+            return node
+        made = deepcopy(self._aliases[node.id].value)
+        for each in ast.walk(made):
+            ast.copy_location(each, node)
+        return self.generic_visit(made)
+
+    def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
+        self.generic_visit(node)
+        is_bytes = node.attr == "buffer" and ast.unparse(node.value).endswith("stdin")
+        return node.value if is_bytes and self._is_decoded else node
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        """Bytes that at once become numbers or text may as well have been text."""
+        outer, head = self._is_decoded, ast.unparse(node)
+        decodes = isinstance(node.func, ast.Attribute) and node.func.attr == "decode"
+        self._is_decoded |= decodes or head.startswith(("int(", "float(", "map(int,", "map(float,"))
+        self.generic_visit(node)
+        self._is_decoded = outer
+        return node
