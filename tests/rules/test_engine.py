@@ -19,6 +19,7 @@ REFUSALS = [
     ("python", "def f(n):\n    x = 1\n    if n:\n        x = 'ab'\n    return x\n", (4, 9), "`x` holds both"),
     ("python", "def f(n):\n    yield n\n", (2, 5), "yield"),
     ("python", "def f(n, seen=[]):\n    seen.append(n)\n", (1, 1), "mutable default"),
+    ("java", 'void f() {\n  String s = "%d";\n  for (;; s = " %d") s.formatted(1);\n}', (3, 22), "a format"),
     ("java", "int f(Node head) { return 0; }", (1, 1), "the type `Node`"),
     ("java", "int f() {\n  return Runtime.version();\n}", (2, 10), "`Runtime.version()`"),
     ("cpp", "int f(int n) {\n  goto end;\n  if (n) { end: return n; }\n}", (2, 3), "goto"),
@@ -99,6 +100,12 @@ def test_bytes_are_read_as_text_only_where_nothing_can_tell():
     code = "import sys\nread = sys.stdin.buffer.readline\nprint({})\n"
     assert unchecked(code.format("int(read())"), "python", "cpp").report.counts() == {"unchecked": 1}
     assert unchecked(code.format("read()[0]"), "python", "cpp").report.counts() == {"untranslated": 1}
+
+
+def test_a_negative_power_is_of_the_modular_inverse(run_all):
+    code = "for a in range(-9, 10, 3):\n    print(pow(a + 1, -2, 1009), end=' ')\n"
+    expected = "".join(f"{pow(a + 1, -2, 1009)} " for a in range(-9, 10, 3))
+    assert run_all("cpp", [unchecked(code, "python", "cpp").code]) == [expected]
 
 
 def test_exact_wraps_what_the_plain_translation_leaves_true():

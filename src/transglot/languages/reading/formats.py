@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from transglot.ir import types as t
 from transglot.ir.constants import integer, text, zero_of
 from transglot.ir.functional import as_comprehension
-from transglot.ir.nodes import Body, Comprehension, Expr, Literal
+from transglot.ir.nodes import Body, Comprehension, Expr, Literal, Variable
 from transglot.ir.places import after, pinned
 from transglot.ir.refusal import Refusal
 from transglot.languages.reading.base import Reader
@@ -69,7 +69,12 @@ def percent_format(
     values: Sequence[Expr],
     write: Callable[[Expr, Style], Expr] | None = None,
 ) -> Expr:
-    if (source := reader.text_of(template)) is None:
+    stores = (
+        re.findall(rf"\b{re.escape(template.name)}\s*\+?=(?!=)", reader.code)
+        if isinstance(template, Variable)
+        else []
+    )
+    if (source := reader.text_of(template)) is None or len(stores) > 1:
         raise Refusal("a format that is computed")
     waiting = list(values)
 

@@ -256,8 +256,16 @@ long long power(long long base, long long exponent) {
 }
 
 
+long long inverse_mod(long long value, long long modulus) {
+    if (std::gcd(value, modulus) != 1) throw std::invalid_argument("no such power");
+    value = floor_mod(value, modulus);
+    return value <= 1 ? value : modulus - (__int128(inverse_mod(modulus, value)) * modulus - 1) / value;
+}
+
+
 long long power_mod(long long base, long long exponent, long long modulus) {
-    if (exponent < 0 || modulus == 0) throw std::invalid_argument("no such power");
+    if (modulus == 0) throw std::invalid_argument("no such power");
+    if (exponent < 0) return power_mod(inverse_mod(base, std::abs(modulus)), -exponent, modulus);
     __int128 result = 1;
     for (__int128 square = base % modulus; exponent > 0; exponent /= 2) {
         if (exponent % 2 == 1) result = result * square % modulus;
