@@ -1,12 +1,11 @@
 """How the check and the model change what the rules wrote."""
 
-from unittest.mock import Mock
-
 import pytest
 
 import transglot
-from transglot.api import neural_engine, refining
+from transglot.api import neural_engine
 from transglot.api.programs import Program
+from transglot.checker.verdicts import SAMPLES
 
 REFUSED = "def {0}(n: int) -> int:\n    return eval('n') % 5\n"
 
@@ -68,12 +67,11 @@ def test_a_source_that_does_not_compile_is_translated_and_says_so():
     assert "def f(" in code
 
 
-def test_a_program_is_checked_on_its_sample(monkeypatch):
-    monkeypatch.setattr(refining, "check_ports", spy := Mock(wraps=refining.check_ports))
-    _, report = transglot.translate("print(-7 // 2)\n", "python", "java", stdin="21\n")
+def test_a_program_is_checked_on_its_sample():
+    source = 'if input() == "open sesame":\n    print(-7 // 2)\n'
+    _, report = transglot.translate(source, "python", "java", stdin="open sesame\n")
     [function] = report.functions()
-    assert function.name == "<module>" and function.inputs >= 1
-    assert spy.call_args_list[0].args[0][0].stdin == ["21\n"]
+    assert function.name == "<module>" and SAMPLES in function.range
 
 
 @pytest.mark.parametrize("spoilt", ["return n + 1;", "UNUSED = 7;"])

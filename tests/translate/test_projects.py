@@ -73,6 +73,11 @@ def test_files_that_only_share_names_are_programs_of_their_own():
     assert [list(each) for each in programs("java", files)] == [["A.java", "C.java"], ["B.java"]]
 
 
+def test_an_import_may_go_on_in_the_next_line():
+    files = {"a.py": "from b \\\n    import f\n", "b.py": ""}
+    assert list(programs("python", files)) == [{"b.py": "b", "a.py": "a"}]
+
+
 def test_a_syntax_error_stays_in_its_file(tmp_path):
     source = tmp_path / "in"
     source.mkdir()

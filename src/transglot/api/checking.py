@@ -4,16 +4,15 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
+from transglot.api.finding import code_files, read_code
 from transglot.api.report import FileReport, FunctionReport, Report, Texts
 from transglot.checker import FunctionVerdict, PortJob, check_ports
 from transglot.checker.pairing import place_of
 from transglot.diagnostics import SourceError, UsageError
-from transglot.files import decode_source, read_source
 from transglot.languages import NAMES, language_of, require_language, syntax_of
+from transglot.languages.cpp.project import HEADERS
 from transglot.languages.harnesses import harness_of
 from transglot.syntax.trees import first_error
-
-_HEADERS = (".h", ".hh", ".hpp")
 
 
 def check(
@@ -24,12 +23,9 @@ def check(
     `source` and `target` are their languages, and `stdin` holds sample inputs for a program. The report has
     one file.
     """
-    code, translation = (
-        decode_source(text.encode(errors="surrogatepass"), name)
-        for text, name in ((code, "<source>"), (translation, "<translation>"))
-    )
+    code, translation = read_code(code, source, "<source>"), read_code(translation, target, "<translation>")
     samples = [stdin] if isinstance(stdin, str) else stdin
-    job = PortJob(require_language(source), code, require_language(target), translation, stdin=samples)
+    job = PortJob(source, code, target, translation, stdin=samples)
     (verdicts,) = check_ports([job], sandbox=sandbox)
     return Report([_file_report("<source>", None, job, verdicts)])
 
@@ -104,10 +100,11 @@ class _Files:
         self._root = path if path.is_dir() else path.parent
         self._texts = defaultdict[str, dict[str, str]](dict)
         self._errors: dict[Path, SourceError] = {}
-        beside = (path.with_suffix(suffix) for suffix in _HEADERS if language_of(path) == "cpp")
+        beside = (path.with_suffix(suffix) for suffix in HEADERS if language_of(path) == "cpp")
         for each in _code_files(path) if path.is_dir() else {path, *filter(Path.is_file, beside)}:
             try:
-                self._texts[language_of(each) or ""][self._name(each)] = read_source(each)
+                language = language_of(each) or ""
+                self._texts[language][self._name(each)] = read_code(each, language)
             except SourceError as error:
                 self._errors[each] = error
 
@@ -150,12 +147,7 @@ def _file_report(
 
 
 def _code_files(folder: Path) -> list[Path]:
-    visible = (
-        path
-        for path in folder.rglob("*")
-        if not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    )
-    return sorted(path for path in visible if path.is_file() and language_of(path))
+    return sorted(path for path, _ in code_files(folder))
 
 
 def _place(path: Path, folder: Path) -> tuple[str, str]:

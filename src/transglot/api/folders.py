@@ -8,13 +8,12 @@ from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 
 from transglot.api.batches import translate_in_batches
-from transglot.api.nesting import require_shallow
+from transglot.api.finding import code_files, read_code
 from transglot.api.outputs import write_output
 from transglot.api.report import FileReport
 from transglot.api.translation import Options, Project, Source, Translated
 from transglot.diagnostics import SourceError, UsageError
-from transglot.files import read_source
-from transglot.languages import language_of, syntax_of
+from transglot.languages import syntax_of
 from transglot.languages.layout import layout_of
 from transglot.languages.projects import programs
 
@@ -30,7 +29,11 @@ class Folder:
         self._folder, self._options, self._output = folder, options, output
         self._suffix = syntax_of(options.target).suffixes[0]
         self._errors: dict[str, str] = {}
-        found = dict(sorted(self._sources(language)))
+        found = {
+            path.relative_to(folder).as_posix(): own
+            for path, own in sorted(code_files(folder, output, self._note_unreadable))
+            if own != options.target and language in (None, own)
+        }
         self.chosen = {
             path
             for path in found
@@ -47,22 +50,6 @@ class Folder:
         )
         self.chosen |= {each.path for own, _ in self._projects for each in own if each.stem in stems}
 
-    def _sources(self, language: str | None) -> Iterator[tuple[str, str]]:
-        """Not those that are hidden, in a virtual environment, or among the outputs."""
-        output = self._output.resolve()
-        for parent, folders, names in os.walk(self._folder, onerror=self._note_unreadable):
-            here = Path(parent)
-            folders[:] = [
-                name
-                for name in folders
-                if not (name.startswith(".") or (here / name / "pyvenv.cfg").is_file())
-                and (here / name).resolve() != output
-            ]
-            for path in (here / name for name in names if not name.startswith(".")):
-                found = language_of(path)
-                if found and found != self._options.target and language in (None, found):
-                    yield path.relative_to(self._folder).as_posix(), found
-
     def _note_unreadable(self, error: OSError) -> None:
         self._errors[os.path.relpath(error.filename, self._folder)] = f"{error.filename}: {error.strerror}"
 
@@ -70,12 +57,9 @@ class Folder:
         codes = defaultdict[str, dict[str, str]](dict)
         for path, language in found.items():
             try:
-                code = read_source(self._folder / path)
-                require_shallow(code, language, str(self._folder / path))
+                codes[language][path] = read_code(self._folder / path, language)
             except SourceError as error:
                 self._errors[path] = str(error)
-            else:
-                codes[language][path] = code
         for language, files in codes.items():
             # The model reads each file on its own.
             groups = (

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple, get_args
 
-from transglot.api.nesting import require_shallow, room_to_recurse
+from transglot.api.finding import read_code
+from transglot.api.nesting import room_to_recurse
 from transglot.api.report import FileReport, FunctionReport, Report, Texts
 from transglot.diagnostics import UsageError
-from transglot.files import decode_source
 from transglot.languages import require_language, syntax_of
 from transglot.languages.layout import layout_of
 
@@ -96,8 +96,7 @@ def translate(
     options = Options(
         target, engine, beam, None if model is None else Path(model), check, sandbox, exact, samples
     )
-    text = decode_source(code.encode(errors="surrogatepass"), "<code>")
-    require_shallow(text, source, "<code>")
+    text = read_code(code, source, "<code>")
     [(translated, report)] = translate_sources([Source(text, source, "<code>", name)], options)
     return Translation(translated, Report([report]))
 

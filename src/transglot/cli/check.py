@@ -8,10 +8,10 @@ import typer
 
 from transglot.cli.check_options import NoSandbox, ReportOrPagePath, StdinFiles, Strict
 from transglot.cli.console import coloured, printable, progress, show
-from transglot.cli.summary import counterexample, totals
+from transglot.cli.summary import details, totals
 
 if TYPE_CHECKING:
-    from transglot.api.report import FileReport, FunctionReport, Report
+    from transglot.api.report import FileReport, Report
 
 _AGREE, _DIFFER, _NOT_CHECKED = 0, 1, 3
 _ENTRY_POINTS = ("main", "<module>")
@@ -60,15 +60,7 @@ def _table(file: "FileReport") -> Iterator[str]:
         counts = f"{function.inputs or '':>6}  {coverage:>8}"
         status = coloured(function.status) + " " * (12 - len(function.status))
         yield f"  {printable(function.name):{width}}  {status}  {counts}".rstrip()
-        yield from (f"      {printable(line)}" for line in _details(function))
-
-
-def _details(function: "FunctionReport") -> Iterator[str]:
-
-    if function.reason:
-        yield function.reason
-    yield from counterexample(function)
-    yield from (f"note: {note}" for note in function.notes)
+        yield from (f"      {printable(line)}" for line in (function.reason, *details(function)) if line)
 
 
 def _exit_code(report: "Report", strict: bool, has_samples: bool) -> int:

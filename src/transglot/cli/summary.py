@@ -19,27 +19,24 @@ _EXCERPT_WIDTH = 100
 def summary(report: Report, is_strict: bool) -> Iterator[str]:
     """With `is_strict`, every function that is not verified needs a person."""
     routine = {"verified"} if is_strict else {"verified", "unchecked"}
-    functions = [(file, function) for file in report.files for function in file.functions]
     reasons = {function.reason for function in report.functions()}
-    if len(reasons) == 1 and report.counts().keys() == {"unchecked"}:
-        common, problems = reasons.pop(), []
-    else:
-        common, problems = "", [each for each in functions if each[1].status not in routine]
-    remarks = defaultdict[str, list[str]](list)
-    for file, function in functions:
+    common = reasons.pop() if len(reasons) == 1 and report.counts().keys() == {"unchecked"} else ""
+    remarks, problems = defaultdict[str, list[str]](list), []
+    for file, function in ((each, one) for each in report.files for one in each.functions):
+        if function.status not in routine and not common:
+            problems.append((file, function))
+            continue
         said = [f"note: {note}" for note in function.notes]
-        if function.status == "unchecked" and not (is_strict or common):
-            said.append(f"unchecked: {function.reason}")
+        said += [f"unchecked: {function.reason}"] * (function.status == "unchecked" and not common)
         for remark in said:
             remarks[remark].append(f"{_place(file, function)}: {function.name}")
     yield from _remarks(remarks)
     for at, (file, function) in enumerate(problems):
-        yield printable(f"{_place(file, function)}: {function.name}: ") + (
-            f"{coloured(function.status)}: {printable(function.reason)}"
-        )
+        heading = printable(f"{_place(file, function)}: {function.name}")
+        yield f"{heading}: {coloured(function.status)}: {printable(function.reason)}"
         if at < _MOST_EXCERPTS and file.texts and function.column:
             yield from _excerpt(file.texts.source, function.line, function.column)
-        yield from (f"  {printable(line)}" for line in counterexample(function))
+        yield from (f"  {printable(line)}" for line in details(function))
     yield from (f"{coloured('error')}: {printable(file.error)}" for file in report.files if file.error)
     yield totals(report) + f": {printable(common)}" * bool(common)
 
@@ -51,11 +48,12 @@ def totals(report: Report) -> str:
     return ", ".join(parts) or "no functions found"
 
 
-def counterexample(function: FunctionReport) -> Iterator[str]:
+def details(function: FunctionReport) -> Iterator[str]:
     if example := function.counterexample:
         yield f"input:       {example.input}"
         yield f"source:      {example.source}"
         yield f"translation: {example.translation}"
+    yield from (f"note: {note}" for note in function.notes)
 
 
 def _place(file: FileReport, function: FunctionReport) -> str:

@@ -119,11 +119,11 @@ def _translate_folder(
 def _translate_one(
     path: Path, language: str | None, output: Path | None, force: bool, options: "Options"
 ) -> "FileReport":
-    from transglot.api.nesting import require_shallow
+    from transglot.api.finding import read_code
     from transglot.api.outputs import output_file, require_free, write_output
     from transglot.api.report import FileReport
     from transglot.api.translation import DEFAULT_STEM, Source, translate_sources
-    from transglot.files import MAX_SOURCE_BYTES, decode_source, read_source
+    from transglot.files import MAX_SOURCE_BYTES
 
     is_stdin, language = str(path) == "-", _source_language(path, language)
     name, stem = (_STDIN, DEFAULT_STEM) if is_stdin else (str(path), path.stem)
@@ -131,12 +131,7 @@ def _translate_one(
         output = output_file(output, stem, options.target)
         require_free([output], force)
     try:
-        code = (
-            decode_source(sys.stdin.buffer.read(MAX_SOURCE_BYTES + 1), name)
-            if is_stdin
-            else read_source(path)
-        )
-        require_shallow(code, language, name)
+        code = read_code(sys.stdin.buffer.read(MAX_SOURCE_BYTES + 1) if is_stdin else path, language, name)
     except SourceError as error:
         return FileReport(name, None, [], str(error))
     with progress("Translating", 1):

@@ -24,7 +24,7 @@ def module_path(name: str, level: int, importer: str, paths: Collection[str]) ->
 
 def links(files: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     for path, code in files.items():
-        for statement in _IMPORT.findall(code):
+        for statement in _IMPORT.findall(code.replace("\\\n", " ")):
             try:
                 node = ast.parse(statement).body[0]
             except SyntaxError:
