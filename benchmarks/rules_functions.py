@@ -4,8 +4,9 @@
     python benchmarks/rules_functions.py DATA sound [--count N]      crashes, and refusals by cause
     python benchmarks/rules_functions.py DATA compile [--count N]    outputs that compile as they stand
 
-`aside` reads the tenth that is kept aside, and prints only totals. The others read the rest. A count takes a
-seeded sample of so many functions from each file, and then each goes to one of its two targets in turn.
+`aside` reads the self-contained functions of the tenth that is kept aside, translates them with `auto`, and
+prints only totals. The others read the rest. A count takes a seeded sample of so many functions from each
+file, and then each goes to one of its two targets in turn.
 """
 
 import argparse
@@ -84,7 +85,7 @@ def measure_aside(tasks: Sequence[Task]) -> None:
     statuses: dict[str, Counter[str]] = {name: Counter() for name, _, _ in tasks}
     for target in NAMES:
         own = [(name, source) for name, source, wanted in tasks if wanted == target]
-        done = translate_sources([source for _, source in own], Options(target, "rules"))
+        done = translate_sources([source for _, source in own], Options(target, "auto"))
         for (name, _), (_, report) in zip(own, done, strict=True):
             statuses[name][report.functions[0].status] += 1
     for language in NAMES:
@@ -98,8 +99,8 @@ def measure_soundness(tasks: Sequence[Task]) -> None:
     crashes, start = 0, time.process_time()
     for name, source, target in tasks:
         try:
-            pieces = rules.translate(rules.Request(source.code, source.language, target)).pieces
-            refusals = [piece.refusal for piece in pieces if piece.refusal]
+            outcomes = rules.translate(rules.Request(source.code, source.language, target)).outcomes
+            refusals = [each.refusal for each in outcomes.values() if each.refusal]
         except Refusal as refusal:
             refusals = [refusal]
         if faults := [each for each in refusals if isinstance(each, Fault)]:

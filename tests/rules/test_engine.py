@@ -20,6 +20,27 @@ REFUSALS = [
     ("python", "def f(n):\n    yield n\n", (2, 5), "yield"),
     ("python", "def f(n, seen=[]):\n    seen.append(n)\n", (1, 1), "mutable default"),
     ("java", 'void f() {\n  String s = "%d";\n  for (;; s = " %d") s.formatted(1);\n}', (3, 22), "a format"),
+    (
+        "java",
+        "int f() {\n  return new TreeSet<String>((a, b) -> a.length() - b.length()).size();\n}",
+        (2, 10),
+        "order",
+    ),
+    ("java", "int f() {\n  return new BitSet(8).size();\n}", (2, 10), "capacity"),
+    (
+        "java",
+        "Set<Long> f() {\n  return new TreeSet<Long>(Collections.reverseOrder());\n}",
+        (2, 3),
+        "descends",
+    ),
+    ("python", "def f():\n    nonlocal count\n    count = 1\n", (1, 1), "`nonlocal`"),
+    (
+        "python",
+        "def f(n):\n    if n:\n        return []\n    return [(f(n), f(n))]\n",
+        (4, 5),
+        "keep growing",
+    ),
+    ("cpp", "int f(map<int, int> m) {\n  return m[];\n}", (2, 10), "a subscript"),
     ("java", "int f(Node head) { return 0; }", (1, 1), "the type `Node`"),
     ("java", "int f() {\n  return Runtime.version();\n}", (2, 10), "`Runtime.version()`"),
     ("cpp", "int f(int n) {\n  goto end;\n  if (n) { end: return n; }\n}", (2, 3), "goto"),
@@ -129,6 +150,23 @@ def test_the_check_settles_types_guards_and_widths():
         assert [(function.status, function.engine) for function in report.functions] == [
             ("verified", "rules")
         ]
+
+
+def test_a_lone_function_that_outgrows_64_bits_gets_big_integers_in_cpp():
+    code = "def powers(factors):\n    return [factor**70 for factor in factors]\n"
+    result = transglot.translate(code, "python", "cpp", engine="rules")
+    assert "std::vector<BigInt> powers(" in result.code
+    assert [each.status for each in result.report.functions()] == ["verified"]
+
+
+@pytest.mark.parametrize("target", ["python", "cpp"])
+def test_exact_orders_zeros_and_nan_as_java_does(target, run_all):
+    code = """class Main { public static void main(String[] args) {
+        double zero = 0.0;
+        System.out.println(Double.compare(-zero, zero) + " " + Double.compare(Double.NaN, 1e300));
+    } }"""
+    exact = transglot.translate(code, "java", target, engine="rules", check=False, exact=True).code
+    assert run_all(target, [exact]) == ["-1 1\n"]
 
 
 def test_the_rules_load_no_numerical_library():

@@ -37,6 +37,7 @@ from transglot.ir.nodes import (
     Invoke,
     Lambda,
     Literal,
+    Member,
     Update,
     Variable,
 )  # fmt: skip
@@ -324,6 +325,8 @@ class Builder:
                 required(value.type), kind.type.of
             ):
                 return NEUTRAL.call("not", NEUTRAL.call("is_null", value))
+            case Call("max", (Literal(int(one)) as first, Literal(int(other)) as second)):
+                return first if one >= other else second
             case Call("concat", parts):
                 return _joined(parts)
             case Call("neg", (Literal(int() | float() as value, t.Int(signed=True) | t.Float(), 10),)) if (
@@ -457,7 +460,7 @@ def as_statements(expr: Expr) -> Body:
             return [If(condition, body, as_statements(other))]
         case Call("and" | "or" as op, (left, right)):
             return [If(left if op == "and" else call("not", left), as_statements(right))]
-        case Call("object.view" | "instance" | "deep_copy", (inner,)):
+        case Call("object.view" | "instance" | "deep_copy", (inner,)) | Member(inner):
             return as_statements(inner)
         case Call(
             "convert" | "wrap" | "unwrap" | "is_empty" | "position" | "position.keyed" | "position.backward",

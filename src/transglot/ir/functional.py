@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from transglot.ir import types as t
 from transglot.ir.build import call
 from transglot.ir.constants import integer
+from transglot.ir.lattice import required
 from transglot.ir.nodes import (
     Assign,
     Block,
@@ -20,6 +21,7 @@ from transglot.ir.nodes import (
     Variable,
 )
 from transglot.ir.places import is_cheap, kept, temporary
+from transglot.ir.refusal import Mismatch
 from transglot.ir.traversal import substituted, variables
 
 _DESCENDS = {
@@ -37,6 +39,8 @@ def applied(function: Expr, args: Sequence[Expr]) -> Expr:
     """The arguments are cheap."""
     if isinstance(function, Lambda):
         return substituted(function.value, dict(zip(function.parameters, args, strict=True)))
+    if not isinstance(required(function.type), t.FunctionOf):
+        raise Mismatch(f"{function.type} as a function")
     return Call("apply", (function, *args), t.inner_types(function.type)[-1])
 
 
@@ -82,6 +86,8 @@ def _source(items: Expr, function: Expr) -> Comprehension:
 
 def _sort_by_key(items: Expr, a: Variable, b: Variable, comparison: Expr) -> Expr | None:
     """A comparison of one thing about each side is a sort by that thing."""
+    if isinstance(comparison, Call) and comparison.op == "strict":
+        [comparison] = comparison.args
     if not isinstance(comparison, Call) or comparison.op not in _DESCENDS:
         return None
     key, other = comparison.args

@@ -97,6 +97,8 @@ def plain_level(type_: Type) -> Type:
     match type_:
         case ListOf(item, _, kind):
             return ListOf(item, None, kind if kind in HEAPS else Kind.LIST)
+        case SetOf(order=Order.DESCENDING | Order.BITS) | MapOf(order=Order.DESCENDING):
+            return replace(type_, order=Order.SORTED)
         case MapOf(key, value, order):
             return MapOf(key, value, order)
         case Str():

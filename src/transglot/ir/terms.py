@@ -35,8 +35,8 @@ def _is_a(*classes: type) -> Callable[[Type], bool]:
     return lambda type_: isinstance(type_, classes)
 
 
-def _has_order(order: Order) -> Callable[[Type], bool]:
-    return lambda type_: isinstance(type_, t.SetOf | t.MapOf) and type_.order is order
+def _has_order(*orders: Order) -> Callable[[Type], bool]:
+    return lambda type_: isinstance(type_, t.SetOf | t.MapOf) and type_.order in orders
 
 
 TYPE_CLASSES: Mapping[str, Callable[[Type], bool]] = {
@@ -58,7 +58,8 @@ TYPE_CLASSES: Mapping[str, Callable[[Type], bool]] = {
     "set": _is_a(t.SetOf),
     "map": _is_a(t.MapOf),
     "keyed": _is_a(t.SetOf, t.MapOf),
-    "sorted": _has_order(Order.SORTED),
+    "sorted": _has_order(Order.SORTED, Order.DESCENDING, Order.BITS),
+    "bits": _has_order(Order.BITS),
     "linked": _has_order(Order.INSERTION),
     "container": _is_a(t.ListOf, t.SetOf, t.MapOf),
     "iter": _is_a(t.ListOf, t.SetOf, t.MapOf, t.Str, t.TupleOf),
@@ -97,6 +98,8 @@ class TypePattern(NamedTuple):
     inner: tuple["TypePattern", ...] = ()
 
     def admits(self, type_: Type) -> bool:
+        if not self.inner:
+            return TYPE_CLASSES[self.name](type_)
         pairs = zip(self.inner, t.inner_types(type_), strict=False)
         return TYPE_CLASSES[self.name](type_) and all(pattern.admits(inner) for pattern, inner in pairs)
 
@@ -106,8 +109,10 @@ class Guard(NamedTuple):
     is_negated: bool
 
     def admits(self, expr: Expr, classes: ExpressionClasses = EXPRESSION_CLASSES) -> bool:
-        fits = any(classes[c.name](expr) if c.name in classes else c.admits(expr.type) for c in self.choices)
-        return fits != self.is_negated
+        for choice in self.choices:
+            if classes[choice.name](expr) if choice.name in classes else choice.admits(expr.type):
+                return not self.is_negated
+        return self.is_negated
 
 
 Bindings = dict[str, Expr | tuple[Expr, ...]]
@@ -148,7 +153,10 @@ class Term(NamedTuple):
             for pattern, arg in zip(patterns, args, strict=True):
                 if not pattern.match(arg, found, classes):
                     return False
-        return all(guard.admits(expr, classes) for guard in self.guards)
+        for guard in self.guards:  # noqa: SIM110 - a generator would take most of the time
+            if not guard.admits(expr, classes):
+                return False
+        return True
 
 
 class Notation:

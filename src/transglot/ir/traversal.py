@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 
+from msgspec import Struct
+
 from transglot.ir.lattice import map_type
 from transglot.ir.nodes import (
     Assign,
@@ -42,6 +44,7 @@ from transglot.ir.refusal import Refusal
 from transglot.ir.types import Type
 
 Change = Callable[[Expr], Expr]
+_SIMPLE = frozenset({Assign, Declare, Evaluate, Return})
 
 
 def operands(expr: Expr) -> Sequence[Expr]:
@@ -85,6 +88,8 @@ def expressions(statement: Statement) -> Sequence[Expr]:
 
 
 def bodies(statement: Statement) -> Sequence[Body]:
+    if type(statement) in _SIMPLE:
+        return ()
     match statement:
         case If():
             return statement.body, statement.otherwise
@@ -104,30 +109,40 @@ def bodies(statement: Statement) -> Sequence[Body]:
 def walk(root: Node | Iterable[Node]) -> list[Node]:
     """Every node at or below the root, each before its children."""
     found: list[Node] = []
-    stack: list[Node] = list(root)[::-1] if isinstance(root, Iterable) else [root]
-    while stack:
-        node = stack.pop()
-        found.append(node)
-        if isinstance(node, Call):
-            stack += node.args[::-1]
-        elif isinstance(node, Statement):
-            for body in reversed(bodies(node)):
-                stack += body[::-1]
-            stack += expressions(node)[::-1]
-        elif not isinstance(node, Variable | Literal):
-            stack += operands(node)[::-1]
-            if isinstance(node, Block):
-                stack += node.body[::-1]
+    if isinstance(root, Struct):
+        _gather((root,), found)  # type: ignore[arg-type]
+    else:
+        _gather(root, found)
     return found
+
+
+def _gather(nodes: Iterable[Node], found: list[Node]) -> None:
+    """Most of the rules' time is spent here, so the commonest nodes are told by their exact class."""
+    for node in nodes:
+        found.append(node)
+        if type(node) is Variable or type(node) is Literal:
+            continue
+        if type(node) is Call:
+            _gather(node.args, found)
+        elif type(node) is Assign:
+            _gather((node.target, node.value), found)
+        elif isinstance(node, Statement):
+            _gather(expressions(node), found)
+            for body in bodies(node):
+                _gather(body, found)
+        else:
+            if type(node) is Block:
+                _gather(node.body, found)
+            _gather(operands(node), found)
 
 
 def variables(root: Node | Iterable[Node]) -> list[Variable]:
     """Each mention, in order."""
-    return [node for node in walk(root) if isinstance(node, Variable)]
+    return [node for node in walk(root) if type(node) is Variable]
 
 
 def calls(root: Node | Iterable[Node]) -> list[Call]:
-    return [node for node in walk(root) if isinstance(node, Call)]
+    return [node for node in walk(root) if type(node) is Call]
 
 
 def code_of(body: Body) -> Body:
@@ -135,11 +150,11 @@ def code_of(body: Body) -> Body:
 
 
 def map_operands(expr: Expr, change: Change) -> Expr:
+    if type(expr) is Variable or type(expr) is Literal:
+        return expr
+    if type(expr) is Call:
+        return Call(expr.op, tuple(map(change, expr.args)), expr.type)
     match expr:
-        case Call():
-            return Call(expr.op, tuple(map(change, expr.args)), expr.type)
-        case Variable() | Literal():
-            return expr
         case Invoke():
             return Invoke(expr.function, tuple(map(change, expr.args)))
         case Member():
@@ -211,6 +226,8 @@ def substitute(body: Body, values: Mapping[Variable, Expr]) -> None:
 def all_bodies(body: Body) -> Iterator[Body]:
     """A body and those inside it, in expressions too, innermost first."""
     for node in reversed(walk(body)):
+        if type(node) is Variable or type(node) is Call or type(node) is Literal:
+            continue
         if isinstance(node, Statement):
             yield from bodies(node)
         elif isinstance(node, Block):

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -29,6 +30,10 @@ class Order(Enum):
     UNSPECIFIED = auto()
     INSERTION = auto()
     SORTED = auto()
+    DESCENDING = auto()
+    """Only a reader sees it, and runs backwards over what is then `SORTED`."""
+    BITS = auto()
+    """Only a reader sees it: a `SORTED` set of the indices of the bits that are set."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +54,7 @@ class Int:
     """None for integers of any size."""
     signed: bool = True
 
-    @property
+    @cached_property
     def bounds(self) -> tuple[int, int] | None:
         if self.bits is None:
             return None

@@ -157,6 +157,8 @@ class Effects:
         self.captured = {v for function in accepted for wanted in captures(function).values() for v in wanted}
         called: set[Function] = set()
         for node in walk(statement for function in accepted for statement in function.body):
+            if type(node) is Variable or type(node) is Call:
+                continue
             if isinstance(node, Invoke):
                 called.update((node.function, *node.function.overriders))
             for name, source, depth in bindings(node):

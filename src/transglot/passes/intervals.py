@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from transglot.ir import types as t
@@ -15,7 +16,10 @@ class Interval(NamedTuple):
     high: float
 
     def __or__(self, other: "Interval") -> "Interval":
-        return Interval(min(self.low, other.low), max(self.high, other.high))
+        (low, high), (other_low, other_high) = self, other
+        if low <= other_low and other_high <= high:
+            return self
+        return Interval(min(low, other_low), max(high, other_high))
 
     def __and__(self, other: "Interval") -> "Interval":
         low, high = max(self.low, other.low), min(self.high, other.high)
@@ -40,7 +44,7 @@ class Interval(NamedTuple):
 
     def clamped(self, other: "Interval") -> "Interval":
         """Where the two do not meet, the nearest end of the other."""
-        if self.is_empty or other.is_empty:
+        if (other.low <= self.low and self.high <= other.high) or self.is_empty or other.is_empty:
             return self
         return Interval(min(max(self.low, other.low), other.high), max(min(self.high, other.high), other.low))
 
@@ -64,7 +68,12 @@ def hull(intervals: Iterable[Interval]) -> Interval:
 
 
 def of_type(type_: t.Type) -> Interval:
-    return Interval(*type_.bounds) if isinstance(type_, t.Int) and type_.bounds else EVERYTHING
+    return _between(type_.bounds) if isinstance(type_, t.Int) and type_.bounds else EVERYTHING
+
+
+@cache
+def _between(bounds: tuple[int, int]) -> Interval:
+    return Interval(*bounds)
 
 
 def _spanning(*values: float) -> Interval:

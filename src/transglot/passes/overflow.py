@@ -16,7 +16,6 @@ from transglot.ir.traversal import calls
 from transglot.passes import for_each_function
 from transglot.passes.assumptions import ANY, MODEST
 from transglot.passes.effects import Effects
-from transglot.passes.guards import has_guard
 from transglot.passes.intervals import Interval, of_type
 from transglot.passes.ranges import Ranges
 
@@ -59,6 +58,10 @@ class Overflow:
 
         for_each_function(self._module, in_function)
 
+    @staticmethod
+    def _may_meet_nan(function: Function) -> bool:
+        return any(each.op == "lenient" for each in calls(function.body))
+
     def _explicit(self, old: Call, new: Call, function: Function, wrap: Wrap) -> Expr:
         likely = self.ranges if Caution.WIDTH in function.cautions else self.modest
         match new:
@@ -67,7 +70,7 @@ class Overflow:
             case Call("wrap", (value,), t.Int()) if _fits(self.ranges, old):
                 return converted(value, new.type)
             case Call("saturate", (value,)) if _fits(likely, old):
-                is_number = Caution.DOMAIN not in function.cautions or not has_guard(value, "lenient")
+                is_number = Caution.DOMAIN not in function.cautions or not self._may_meet_nan(function)
                 return converted(value, new.type) if is_number else new
             case Call("shift_count", (count, Literal(int(bits)))):
                 fact = likely.fact(old)

@@ -66,6 +66,7 @@ class Ranges:
         self._assigned: dict[n.Statement, set[n.Variable]] = {}
         self._aliases: defaultdict[n.Variable, set[n.Variable]] = defaultdict(set)
         self._shared = set(effects.captured)
+        self._tracked: dict[n.Variable, bool] = {}
         functions = module.accepted()
         sums, products = set[n.Variable](), set[n.Variable]()
         for node in walk(statement for function in functions for statement in function.body):
@@ -123,13 +124,17 @@ class Ranges:
     # Variables
 
     def _is_tracked(self, variable: n.Variable) -> bool:
-        is_own = (
-            not variable.is_global and variable not in self._shared and variable.passing is n.Passing.VALUE
-        )
-        return is_own and isinstance(required(variable.type), t.Scalar)
+        if (known := self._tracked.get(variable)) is None:
+            is_own = (
+                not variable.is_global
+                and variable not in self._shared
+                and variable.passing is n.Passing.VALUE
+            )
+            known = self._tracked[variable] = is_own and isinstance(required(variable.type), t.Scalar)
+        return known
 
     def _limits(self, type_: t.Type) -> Interval:
-        return self._ceiling if type_ == t.BIG else i.of_type(type_)
+        return self._ceiling if type(type_) is t.Int and type_.bits is None else i.of_type(type_)
 
     def _store(self, place: n.Expr, values: Interval, state: dict[n.Variable, Interval]) -> None:
         if isinstance(place, n.Variable) and self._is_tracked(place):

@@ -6,15 +6,26 @@ neither side is changed while the other can still be seen. Where it could be, th
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
+from transglot.ir.build import call
 from transglot.ir.classes import relatives
 from transglot.ir.lattice import is_mutable
 from transglot.ir.operations import MUTATING, operation
-from transglot.ir.places import after, is_place, kept, rebound, root_of, targets_of
+from transglot.ir.places import after, is_cheap, is_place, is_pure, kept, rebound, root_of, targets_of
 from transglot.ir.refusal import Refusal
-from transglot.ir.traversal import calls, expressions, rewrite, variables, walk
+from transglot.ir.traversal import (
+    all_bodies,
+    calls,
+    code_of,
+    expressions,
+    rewrite,
+    substitute,
+    variables,
+    walk,
+)
 from transglot.passes.effects import Effects, Part, lent_by
 from transglot.passes.liveness import Liveness
 
@@ -43,6 +54,34 @@ def name_changed_temporaries(function: n.Function, effects: Effects) -> None:
         return expr
 
     rewrite(function.body, named)
+
+
+def refer_to_stored(function: n.Function, effects: Effects) -> None:
+    """A new container that is at once stored, and only then filled, is filled where it lies."""
+    for body in list(all_bodies(function.body)):
+        for first, second in pairwise(code_of(body)):
+            if not isinstance(first, n.Declare) or not isinstance(first.variable.type, t.Container):
+                continue
+            name, made = first.variable, first.value
+            match second:
+                case n.Evaluate(n.Call("list.append", (whole, stored))) if stored is name:
+                    place = call("list.last", whole)
+                case n.Assign(n.Call("map.at" | "list.at") as place, stored) if stored is name:
+                    pass
+                case _:
+                    continue
+            rest = body[body.index(second) + 1 :]
+            is_new = made and is_pure(made) and root_of(made) is None and name not in variables(place)
+            if (
+                made
+                and is_new
+                and is_cheap(place)
+                and name not in rebound(rest)
+                and name in effects.of(rest).touched
+            ):
+                substitute([second], {name: made})
+                first.value, one, other = place, body.index(first), body.index(second)
+                body[one], body[other] = second, first
 
 
 class Sharing:

@@ -16,7 +16,9 @@ from transglot.languages.outline import Parameter, Signature
 from transglot.syntax import Function
 from transglot.syntax.trees import text_of, walk
 
+_UNBOUNDED = "__integer_of_any_size"
 _SIMPLE: dict[str, Type] = {
+    _UNBOUNDED: types.Int(),
     "void": types.Void(),
     "bool": types.Bool(),
     "char": types.Char(),
@@ -188,11 +190,19 @@ def _is_indexed(name: str, function: Node) -> bool:
     return bool(name) and re.search(pattern, text_of(function.child_by_field_name("body"))) is not None
 
 
+def _is_big_integer(class_: Node) -> bool:
+    """Whether it is the rules' own helper. `WireBig` in the driver knows it by the same members."""
+    code = text_of(class_)
+    return type_name(class_) == "BigInt" and all(f" {name}(" in code for name in ("falling", "text"))
+
+
 def aliases_in(root: Node) -> Iterator[tuple[str, str]]:
     for node in walk(root, lambda node: node.type != "function_definition"):
         field = node.child_by_field_name
         if node.type == "preproc_def" and text_of(field("name")) not in text_of(field("value")).split():
             yield text_of(field("name")), text_of(field("value")).partition("//")[0].strip()
+        elif node.type == "class_specifier" and _is_big_integer(node):
+            yield text_of(field("name")), _UNBOUNDED
         elif node.type == "alias_declaration":
             yield text_of(field("name")), text_of(field("type"))
         elif node.type == "type_definition":

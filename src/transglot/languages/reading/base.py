@@ -13,7 +13,7 @@ from typing import ClassVar, Generic, NamedTuple, TypeVar
 from transglot.ir import types as t
 from transglot.ir.build import Builder, Deferred, Operand, as_statements, field, forced
 from transglot.ir.constants import zero_of
-from transglot.ir.functional import plainest
+from transglot.ir.functional import applied, as_comprehension, plainest
 from transglot.ir.lattice import required
 from transglot.ir.nodes import (
     NOTHING,
@@ -22,8 +22,14 @@ from transglot.ir.nodes import (
     Body,
     Call,
     Caution,
+    Comprehension,
+    Evaluate,
     Expr,
     File,
+    ForEach,
+    If,
+    Jump,
+    Label,
     Literal,
     Member,
     Module,
@@ -31,7 +37,7 @@ from transglot.ir.nodes import (
     Variable,
 )
 from transglot.ir.operations import with_trait
-from transglot.ir.places import after, is_place, kept, pinned
+from transglot.ir.places import after, is_place, kept, pinned, temporary
 from transglot.ir.refusal import Mismatch, Refusal, Untypable
 from transglot.ir.table import HOLE, Row, Table
 from transglot.ir.traversal import bottom_up
@@ -45,7 +51,7 @@ ParameterTypes = Callable[[int], Sequence[Type]]
 """For the same: the types that trials found, where the source declares none. Empty without a trial."""
 HOLE_PREFIX = "hole_"
 _SPREAD_PREFIX = HOLE_PREFIX + "s_"
-_FOREIGN_PATTERN = re.compile(r"\(\?[^:=!]|\\[^dDwWsSbnt\W]|[*+?}]\+|&&|\[[^\]]*\[|\{,|(?<!\\)\{(?!\d)")
+_FOREIGN_PATTERN = re.compile(r"\(\?[^:=!]|\\[^dDwWsSbBnrt\W]|[*+?}]\+|&&|\[[^\]]*\[|\{,|(?<!\\)\{(?!\d)")
 _GROUP_REFERENCE = re.compile(r"[\\$]")
 _PARTIAL = with_trait("partial")
 _STATEMENT_ONLY = ("discard", "store")
@@ -102,6 +108,9 @@ class Reader(Builder, ABC, Generic[Syntax]):
 
     @abstractmethod
     def source_of(self, node: Syntax) -> str: ...
+
+    @abstractmethod
+    def macro_truth(self, value: Expr) -> Expr: ...
 
     @abstractmethod
     def macro_text(self, value: Expr) -> Expr:
@@ -298,6 +307,33 @@ class Reader(Builder, ABC, Generic[Syntax]):
             spare = kept(one, before, "temp")
             before += as_statements(self.assign(one, other)) + as_statements(self.assign(other, spare))
         return Block(before, NOTHING)
+
+    def macro_flattened(self, rows: Expr) -> Expr:
+        source = as_comprehension(rows, "row")
+        items = as_comprehension(self.listed(source.element))
+        return Comprehension(items.element, (*source.clauses, *items.clauses))
+
+    def macro_truths(self, items: Expr) -> Expr:
+        source = as_comprehension(self.listed(items))
+        return Comprehension(self.macro_truth(source.element), source.clauses)
+
+    def macro_running_sums(self, items: Expr, *initial: Expr) -> Expr:
+        before, source = Body(), as_comprehension(self.listed(items))
+        type_ = self.call("add", source.element, *initial or [source.element]).type
+        total = kept(self.coerce(initial[0], type_) if initial else zero_of(type_), before, "total")
+        sums = kept(Call("list.of", (total,) * len(initial), t.ListOf(type_)), before, "sums")
+        step = Block([Assign(total, self.call("add", total, source.element))], total)
+        return Block(
+            [*before, Evaluate(self.call("list.extend", sums, Comprehension(step, source.clauses)))], sums
+        )
+
+    def lazy_taken_while(self, whole: Operand, test: Deferred) -> Expr:
+        before, label, items = Body(), Label(), self.listed(forced(whole))
+        each = temporary("item", t.inner_types(items.type)[0])
+        made = kept(zero_of(t.ListOf(each.type)), before, "taken")
+        fails = self.call("not", self.macro_truth(applied(test.function([each.type]), [each])))
+        body: Body = [If(fails, [Jump(label)]), Evaluate(self.call("list.append", made, each))]
+        return Block([*before, ForEach(each, items, body, label)], made)
 
     def macro_pattern(self, pattern: Expr) -> Expr:
         return self._portable(pattern, _FOREIGN_PATTERN, "regular expression")

@@ -68,7 +68,7 @@ def functions_named(name: str, levels: Sequence[Sequence[Space]]) -> list[n.Func
 
 
 def space_named(path: Sequence[str], levels: Sequence[Sequence[Space]]) -> Space | None:
-    first = (each.spaces[path[0]] for level in levels for each in level if path[0] in each.spaces)
+    first = (each.spaces[path[0]] for level in levels for each in level if path and path[0] in each.spaces)
     for found in first:
         inside: Space | None = found
         for name in path[1:]:

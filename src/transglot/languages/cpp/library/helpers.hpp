@@ -658,6 +658,33 @@ private:
 };
 
 
+// A negative zero is below zero, and NaN above all.
+int compare_floats(double a, double b) {
+    if (std::isnan(a) || std::isnan(b)) return std::isnan(a) - std::isnan(b);
+    return a == b ? std::signbit(b) - std::signbit(a) : a < b ? -1 : 1;
+}
+
+
+template <typename Wanted, typename Given>
+Wanted exactly(const Given& value) {
+    if constexpr (std::is_same_v<Wanted, Given>) return value;
+    throw std::logic_error("a value of another type");
+}
+
+
+std::vector<std::string> split_first(const std::string& text, const std::string& separator, int most) {
+    if (separator.empty()) throw std::invalid_argument("empty separator");
+    std::vector<std::string> parts;
+    std::size_t start = 0;
+    for (std::size_t end; most-- != 0 && (end = text.find(separator, start)) != std::string::npos;) {
+        parts.push_back(text.substr(start, end - start));
+        start = end + separator.size();
+    }
+    parts.push_back(text.substr(start));
+    return parts;
+}
+
+
 // The zeros go after a sign.
 std::string pad_zeros(std::string text, int width) {
     return text.insert(text.starts_with('-') || text.starts_with('+'), std::max<int>(width - std::ssize(text), 0), '0');

@@ -9,9 +9,11 @@ from transglot.ir.constants import NULL, TRUE, integer, offset, text, zero_of
 from transglot.ir.functional import as_comprehension
 from transglot.ir.lattice import is_mutable
 from transglot.ir.nodes import NOTHING, Expr
-from transglot.ir.places import after, kept, pinned, temporary
+from transglot.ir.places import after, is_place, kept, pinned, temporary
 from transglot.ir.refusal import Mismatch, Refusal
+from transglot.ir.traversal import cloned
 from transglot.languages.cpp.reader.memory import Memory
+from transglot.languages.cpp.reader.types import ITERATOR
 
 
 class Algorithms(Memory):
@@ -20,7 +22,7 @@ class Algorithms(Memory):
 
     def macro_made_item(self, whole: Expr, *values: Expr) -> Expr:
         item = (
-            t.inner_types(whole.type)[0]
+            self.unwrapped(t.inner_types(whole.type)[0])
             if not isinstance(whole.type, t.MapOf)
             else t.TupleOf(t.inner_types(whole.type))
         )
@@ -77,6 +79,11 @@ class Algorithms(Memory):
         )
         return after(before, self.call("map.ensure", whole, key, value))
 
+    def macro_all_inserted(self, whole: Expr, entries: Expr) -> Expr:
+        key, value = map(temporary, ("key", "value"), t.inner_types(whole.type))
+        step = n.Evaluate(self.call("map.ensure", whole, key, self.copied(value)))
+        return n.Block([n.ForEach(self.call("tuple.of", key, value), entries, [step])], NOTHING)
+
     def macro_resized(self, items: Expr, size: Expr, item: Expr) -> Expr:
         """Each new place gets a copy of its own."""
         if not is_mutable(item.type):
@@ -119,10 +126,51 @@ class Algorithms(Memory):
             before + as_statements(self.assign(whole, self.call("str.from_chars", letters))), goes_on
         )
 
-    def macro_first_among(self, whole: Expr, letters: Expr, is_wanted: Expr) -> Expr:
+    def macro_last_among(self, whole: Expr, letters: Expr, is_wanted: Expr) -> Expr:
+        return self.macro_first_among(whole, letters, is_wanted, "list.rfind")
+
+    def macro_first_among(self, whole: Expr, letters: Expr, is_wanted: Expr, op: str = "list.find") -> Expr:
         each = as_comprehension(self.listed(whole), "ch")
         is_among = self.call("str.contains", self.coerce(letters, t.STR), each.element)
-        return self.call("list.find", n.Comprehension(is_among, each.clauses), is_wanted)
+        return self.call(op, n.Comprehension(is_among, each.clauses), is_wanted)
+
+    def macro_letters(self, codes: Expr) -> Expr:
+        return self.coerce(codes, t.ListOf(t.CHAR))
+
+    def macro_pointed(self, pointer: Expr) -> Expr:
+        return self.pointed_at(pointer)
+
+    def macro_outcome(self, is_new: Expr) -> Expr:
+        """What `insert` gives. Its iterator cannot be used."""
+        before: n.Body = []
+        is_new = kept(is_new, before, "is new")
+        return n.Block(before, self.call("tuple.of", n.Call("address", (is_new,), ITERATOR), is_new))
+
+    def macro_replaced(self, items: Expr, old: Expr, new: Expr) -> Expr:
+        before, source = n.Body(), as_comprehension(items)
+        is_old = self.call("eq", source.element, kept(old, before, "old") if is_place(old) else old)
+        each = self.call("choose", is_old, self.coerce(new, source.element.type), source.element)
+        return after(before, n.Comprehension(each, source.clauses))
+
+    def macro_products(self, one: Expr, other: Expr) -> Expr:
+        factors = [temporary(name, t.inner_types(each.type)[0]) for name, each in (("a", one), ("b", other))]
+        clause = n.Clause(self.call("tuple.of", *factors), self.call("zip", one, other))
+        return n.Comprehension(self.call("mul", *factors), (clause,))
+
+    def macro_matched(self, items: Expr, others: Expr, is_wanted: Expr) -> Expr:
+        """The sorted items that have a partner among the sorted others, or those that have none."""
+        before, each = n.Body(), temporary("item", t.inner_types(items.type)[0])
+        others, at = kept(self.call("copy", others), before, "others"), kept(integer(0), before, "index")
+        made, step = kept(zero_of(t.ListOf(each.type)), before, "matched"), n.Assign(at, offset(at, 1))
+
+        def next_is(op: str) -> Expr:
+            has_next = self.call("lt", at, self.call("len", others))
+            return self.call("and", has_next, self.call(op, self.call("list.at", others, at), each))
+
+        take: n.Body = [n.Evaluate(self.call("list.append", made, self.copied(each)))]
+        partnered, alone = (take, []) if is_wanted == TRUE else ([], take)
+        body = [n.Loop(next_is("lt"), [step]), n.If(next_is("eq"), [*cloned([step]), *partnered], alone)]
+        return n.Block([*before, n.ForEach(each, items, body)], made)
 
     def macro_found_text(self, occurs: Expr) -> Expr:
         """A pointer, of which only the presence can be used."""

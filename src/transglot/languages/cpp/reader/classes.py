@@ -17,11 +17,11 @@ from transglot.languages.cpp.reader.macros import Preprocessor
 from transglot.languages.cpp.reader.members import CppMembers, Prototype, is_static, name_node
 from transglot.languages.cpp.reader.objects import path_of
 from transglot.languages.cpp.reader.statements import function_declarator
+from transglot.languages.cpp.reader.tails import copy_tails_back
 from transglot.languages.reading.base import Cautions, ParameterTypes
 from transglot.languages.reading.brace_expressions import child, described, parts
 from transglot.languages.reading.brace_files import Phase
 from transglot.languages.reading.spaces import Space, space_named
-from transglot.passes.effects import Effects
 from transglot.syntax.trees import first_error, text_of, walk
 
 _CLASSES = ("class_specifier", "struct_specifier")
@@ -49,13 +49,8 @@ class CppReader(CppMembers):
         module.remarks += self._remarks_on_macros
         if self.aggregates:
             self.merge_aggregate_constructors()
-        if self.offset_takers:
-            effects = Effects(module)
-            for function, parameter in self.offset_takers:
-                if any(variable is parameter for variable, _ in effects.of(function.body).mutated):
-                    function.refusal = Refusal(
-                        "changing an array through a pointer into its middle", function.place
-                    )
+        if self.tails:
+            copy_tails_back(module, self.tails)
         return module
 
     @cached_property

@@ -73,6 +73,8 @@ class Declarations(CppExpressions):
                 and "pointer_declarator"
                 in (declarator.type, *(each.type for each in declarator.children[:1]))
             )
+            if isinstance(base, t.Container) and self._takes_comparator(declarator):
+                declarator = child(declarator, "declarator")
             found = self.types.declared(base, declarator, is_const(node) or is_text)
             if found.name is None or (isinstance(found.type, t.FunctionOf) and not given):
                 continue
@@ -87,6 +89,10 @@ class Declarations(CppExpressions):
         return body
 
     run_field_declaration = run_declaration
+
+    def _takes_comparator(self, declarator: Node) -> bool:
+        """`Heap tasks(later);` looks like a prototype."""
+        return bool(self.functions(text_of(declarator.child_by_field_name("parameters")).strip("() ")))
 
     def first_value(self, found: Declared, given: Node | None, body: n.Body) -> n.Expr | None:
         if found.sizes and found.type != t.STR:
@@ -251,7 +257,11 @@ class Declarations(CppExpressions):
             if not each.is_reference and is_mutable(p.type)
         )
         function.body[:0] = copies
-        body.append(n.Define(function))
+        self.lambdas[name] = node
+        if not _only_orders(
+            name, next(each for each in ancestors(node) if each.type == "compound_statement")
+        ):
+            body.append(n.Define(function))
 
     def _capture_values(self, captured: str, node: Node, body: n.Body) -> None:
         """What a lambda takes by value keeps the value that it has now."""
@@ -277,6 +287,12 @@ def declarators(node: Node) -> list[tuple[Node, Node | None]]:
         elif role == "default_value":
             found[-1] = (found[-1][0], each)
     return found
+
+
+def _only_orders(name: str, block: Node) -> bool:
+    """Whether a lambda is named only in the types and constructors of containers."""
+    rest, count = re.subn(rf"decltype\({name}\)\s*>\s*\w+(\s*\({name}\))?", "", text_of(block))
+    return count > 0 and len(re.findall(rf"\b{name}\b", rest)) == 1
 
 
 def _leaves(value: n.Expr) -> list[n.Expr]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from tree_sitter import Node
 
 from transglot.ir import types as t
-from transglot.ir.build import converted, field
+from transglot.ir.build import Deferred, converted, field
 from transglot.ir.constants import FALSE, NULL, constant_value, integer, text, zero_of
 from transglot.ir.lattice import HEAPS, is_known, required
 from transglot.ir.nodes import NOTHING, Block, Body, Call, Caution, Expr, Function, Literal, Passing, Variable
@@ -38,18 +38,47 @@ class CppExpressions(Objects):
 
     def __init__(self, code: str) -> None:
         super().__init__(code)
-        self.types = TypeReader(self._constant, self.own_type)
+        self.types = TypeReader(self._constant, self.own_type, self._ordered)
+        self.lambdas: dict[str, Node] = {}
+        """Those that were last given each name."""
+        self._orders: dict[tuple[Type, object], Type] = {}
         self.constants: dict[Variable, int] = {}
         self.shared: list[Variable] = []
         """The containers that have another name, which must see what is assigned to them."""
-        self.offset_takers: list[tuple[Function, Variable]] = []
-        """The parameters that are given a pointer into the middle of an array, and so a copy."""
+        self.tails: list[Expr] = []
+        """The copies that stand for a pointer into the middle of an array."""
 
     def _constant(self, node: Node) -> int | None:
         try:
             return constant_value(self.expression(self.parse_expression(text_of(node))), self.constants)
         except Refusal:
             return None
+
+    def _ordered(self, plain: Type, comparator: Node) -> Type:
+        name = self._name(comparator)
+        named = re.fullmatch(r"decltype\(&?(\w+)\)\*?", name)
+        key = plain, self.lambdas.get(named[1], name) if named else name
+
+        def function(types: Sequence[Type]) -> Expr:
+            if named:
+                return self.function_value(
+                    self.lambdas.get(named[1]) or self.parse_expression(named[1]), types
+                )
+            if name.partition("<")[0] in _FUNCTORS:
+                return self.function_value(comparator, types)
+            functor = self.type_of(comparator)
+            if not isinstance(functor, t.ObjectOf) or functor.of.fields:
+                raise Refusal("a comparator that is chosen while the program runs")
+            return self.as_function(zero_of(functor), types)
+
+        if key not in self._orders:
+            order = Deferred(lambda: NULL, function)
+            if isinstance(plain, t.SetOf | t.MapOf):
+                self._orders[key] = self.ordered_keys(plain, order)
+            else:
+                item, place = t.inner_types(plain)[0], self.place_of(comparator)
+                self._orders[key] = self.ordered_heap(item, order, place, takes_last=True)
+        return self._orders[key]
 
     def type_of(self, node: Node) -> Type:
         return self.types.read(node)
@@ -180,11 +209,19 @@ class CppExpressions(Objects):
         left, right = operands[0], operands[-1]
         if symbol in ("==", "!=") and right in (_NUL, integer(0)) and (goes_on := self._before_end(left)):
             return goes_on if symbol == "!=" else self.call("not", goes_on)
+        if symbol in ("==", "!=", "<", "<=", ">", ">=") and Caution.INDEXES in self.function.cautions:
+            operands = tuple(map(self._or_terminator, operands))
         # A size is unsigned. Short of that caution, it counts as such only when something is divided by it.
         is_exact = (symbol in ("/", "%") and not _is_size(left)) or Caution.WIDTH in self.function.cautions
         if is_exact and all(isinstance(each.type, t.Int) for each in operands):
             operands = tuple(converted(each, t.U64) if _is_size(each) else each for each in operands)
         return super().operator(symbol, *operands)
+
+    def _or_terminator(self, value: Expr) -> Expr:
+        match value:
+            case Call("list.at", (whole, index), t.Char()) if is_array(whole.type) and is_cheap(value):
+                return self.call("choose", self.call("eq", index, self.call("len", whole)), _NUL, value)
+        return value
 
     def _before_end(self, character: Expr) -> Expr | None:
         """C text ends with a zero, which a string or a list of its characters lacks."""
@@ -212,6 +249,8 @@ class CppExpressions(Objects):
         return self.by_table(node) or self.pointed_at(self.expression(child(node, "argument")))
 
     def read_subscript_expression(self, node: Node) -> Expr:
+        if len(parts(child(node, "indices"))) != 1:
+            raise Refusal("a subscript that is not one index")
         whole, index = (
             self.present(self.expression(child(node, "argument"))),
             self.expression(parts(child(node, "indices"))[0]),
@@ -237,7 +276,8 @@ class CppExpressions(Objects):
             return found
         if name not in ("first", "second"):
             raise Refusal(f"the member `{name}`")
-        return self.call("tuple.get", whole, integer(int(name == "second")))
+        before, whole = (whole.body, whole.value) if isinstance(whole, Block) else ([], whole)
+        return after(before, self.call("tuple.get", whole, integer(int(name == "second"))))
 
     def read_cast_expression(self, node: Node) -> Expr:
         return self.cast(child(node, "value"), self.type_of(child(node, "type")))
@@ -364,6 +404,12 @@ class CppExpressions(Objects):
     def constructed(self, type_: Type, arguments: Sequence[Node]) -> Expr:
         if isinstance(type_, t.ObjectOf) and type_.is_value:
             return self.made_of(type_, list(map(self.deferred, arguments)))
+        if (
+            arguments
+            and type_ in self._orders.values()
+            and self.functions(text_of(without_parentheses(arguments[-1])))
+        ):
+            arguments = arguments[:-1]  # The type says how it compares.
         values = list(map(self.expression, arguments))
         is_range = len(values) == 2 and all(each.type == ITERATOR or is_array(each.type) for each in values)
         if not values:
@@ -413,7 +459,7 @@ class CppExpressions(Objects):
             return self.pointed_at(value)
         rest = self.tail(value)
         if not is_place(rest):
-            self.offset_takers += [(function, each) for each in function.parameters if each.type == wanted]
+            self.tails.append(rest)
         return rest
 
     def unnamed_reference(self, value: Expr) -> Expr:
@@ -443,6 +489,7 @@ class CppExpressions(Objects):
         for at, each in enumerate(parts(head.child_by_field_name("parameters")) if head else ()):
             found = self.types.of_parameter(each)
             type_ = found.type if is_known(found.type) or at >= len(given) else given[at]
+            type_ = t.CHAR if type_ == self.char_code and t.CHAR in given[at : at + 1] else type_
             if not is_known(type_):
                 raise Refusal("a generic lambda")
             declared.append(self.declare(text_of(found.name) or "unused", type_))

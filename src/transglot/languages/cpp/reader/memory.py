@@ -7,7 +7,8 @@ from tree_sitter import Node
 
 from transglot.ir import types as t
 from transglot.ir.constants import constant_value, integer, wrapped_value, zero_of
-from transglot.ir.nodes import NOTHING, Call, Expr, Literal
+from transglot.ir.nodes import NOTHING, Body, Call, Expr, Literal
+from transglot.ir.places import after, pinned
 from transglot.ir.refusal import Refusal
 from transglot.ir.types import Kind, Type
 from transglot.languages.cpp.reader.input import Input
@@ -124,9 +125,11 @@ class Memory(Input):
         )
 
     def macro_overwrite(self, target: Expr, items: Expr) -> Expr:
+        before: Body = []
+        items = items if getattr(items, "op", "") in ("slice", "range") else pinned(items, before)
         start = self.macro_index(target)
         end = self.macro_index(self.macro_moved(target, self.call("len", items)))
-        return self.call("list.splice", self.macro_whole(target), start, end, items)
+        return after(before, self.call("list.splice", self.macro_whole(target), start, end, items))
 
     def allocation(self, node: Node, wanted: Type) -> Expr:
         """The operand of a cast to a pointer."""

@@ -16,7 +16,7 @@ from transglot.ir.nodes import Block, Body, Call, Expr, Function, Invoke, Litera
 from transglot.ir.places import is_place, kept, pinned
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.languages.cpp.reader.types import ITERATOR, is_array, is_object, is_object_pointer
-from transglot.languages.reading.brace_files import BraceReader
+from transglot.languages.reading.orders import Orders
 
 _ORDERINGS = ("==", "!=", "<", "<=", ">", ">=")
 
@@ -36,7 +36,9 @@ def viewed(value: Expr, is_value: bool) -> Expr:
     return inner if inner.type == wanted else Call("object.view", (inner,), wanted)
 
 
-class Pointers(BraceReader):
+class Pointers(Orders):
+    sort_by_comparator = "list.sort_less"
+
     def __init__(self, code: str) -> None:
         super().__init__(code)
         self.c_strings: list[Variable] = []

@@ -78,7 +78,7 @@ class CppStatements(Declarations):
             for each in parameters
         ):
             raise Refusal("a template parameter that is not a type")
-        names = (text_of(parts(each)[0]) for each in parameters)
+        names = (text_of(name) for each in parameters for name in parts(each)[:1])
         return {name: t.TypeParameter(name, is_ordered=node.type == "function_definition") for name in names}
 
     def read_template(self, node: Node) -> None:

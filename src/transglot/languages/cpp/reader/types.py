@@ -41,10 +41,16 @@ class Declared(NamedTuple):
 
 
 class TypeReader:
-    def __init__(self, constant: Callable[[Node], int | None], own: Callable[[Node], Type | None]) -> None:
-        """`own` gives the type of a class of the program, with its own type parameters as arguments."""
+    def __init__(
+        self,
+        constant: Callable[[Node], int | None],
+        own: Callable[[Node], Type | None],
+        ordered: Callable[[Type, Node], Type],
+    ) -> None:
+        """`own` gives the type of a class of the program, with its own type parameters as arguments.
+        `ordered` gives that of a container with this comparator."""
         self.aliases: dict[str, Type] = {}
-        self._constant, self._own = constant, own
+        self._constant, self._own, self._ordered = constant, own, ordered
 
     def is_type(self, node: Node) -> bool:
         if self._own(node):
@@ -93,14 +99,8 @@ class TypeReader:
             return t.ListOf(t.BOOL, size)
         if name == "array" and len(arguments) == 2 and (length := self._constant(arguments[1])) is not None:
             return t.ListOf(self.read(arguments[0]), length)
-        if (
-            name == "priority_queue"
-            and len(arguments) == 3
-            and (order := re.match(r"(?:std::)?(greater|less)\b", text_of(arguments[2])))
-        ):
-            return t.ListOf(
-                self.read(arguments[0]), kind=Kind.MIN_HEAP if order[1] == "greater" else Kind.MAX_HEAP
-            )
+        if (name, len(arguments)) in (("priority_queue", 3), ("set", 2), ("map", 3)):
+            return self._ordered(self._template(name, arguments[:-1]), arguments[-1])
         if name == "priority_queue" and len(arguments) == 2:
             arguments = arguments[:1]
         order_ = Order.UNSPECIFIED if name.startswith("unordered") else Order.SORTED

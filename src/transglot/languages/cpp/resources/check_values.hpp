@@ -4,6 +4,10 @@ namespace transglot {
 template <class T>
 concept WireMade = WireKept<T> || WirePointer<T> || WireObject<std::remove_pointer_t<T>>;
 
+// The rules' helper for integers of any size, which crosses as a number.
+template <class T>
+concept WireBig = requires(const T& number) { T(number.falling(number).text()); };
+
 struct WireReader {
     const char* at;
 
@@ -39,7 +43,10 @@ struct WireReader {
     // For types that may have no default value.
     template <class T>
     TRANSGLOT_PLAIN T made() {
-        if constexpr (WireKept<T>) {
+        if constexpr (WireBig<T>) {
+            const char* digits = take();
+            return T(std::string(digits, strcspn(digits, " \n")));
+        } else if constexpr (WireKept<T>) {
             return *object<T>();
         } else if constexpr (std::is_pointer_v<T> && WireObject<std::remove_pointer_t<T>>) {
             return object<std::remove_pointer_t<T>>();
@@ -63,7 +70,7 @@ struct WireReader {
     template <class T>
     TRANSGLOT_PLAIN void read(T& value) {
         size_t length;
-        if constexpr (WireMade<T>) {
+        if constexpr (WireMade<T> || WireBig<T>) {
             value = made<T>();
         } else if constexpr (std::is_same_v<T, char>) {
             value = *text(length);
@@ -266,6 +273,8 @@ struct WireWriter {
         items++;
         if constexpr (std::is_null_pointer_v<T>) {
             put("null");
+        } else if constexpr (WireBig<T>) {
+            put("%s", value.text().c_str());
         } else if constexpr (WireObject<T>) {
             object(value);
         } else if constexpr (std::is_enum_v<T>) {
@@ -339,6 +348,7 @@ struct WireArgument<Receiver<T>> {
 };
 
 template <WireKept T>
+    requires(!WireBig<T>)
 struct WireArgument<T> {
     T* object;
 

@@ -32,7 +32,7 @@ from transglot.passes.order import forget_unseen_order
 from transglot.passes.ownership import choose_ownership
 from transglot.passes.protocols import make_keys_hashable
 from transglot.passes.representation import DEQUE, HEAP, choose_holdings
-from transglot.passes.sharing import Sharing, name_changed_temporaries
+from transglot.passes.sharing import Sharing, name_changed_temporaries, refer_to_stored
 from transglot.syntax.literals import quote
 
 _SIMPLE: dict[Type, str] = {
@@ -95,6 +95,7 @@ class CppPrinter(BraceWriter):
         self.flatten()
         for_each_function(module, lowering.spell_out_cleanups, use_flags_for_far_jumps)
         self.lower_statements()
+        for_each_function(module, lambda function: refer_to_stored(function, effects))
         effects = Effects(module)
         passing: dict[n.Variable, n.Passing] = {}
         for_each_function(module, lambda function: passing.update(Sharing(function, effects).passing))

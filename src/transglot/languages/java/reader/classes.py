@@ -13,7 +13,7 @@ from transglot.ir.classes import new_field
 from transglot.ir.constants import integer, text
 from transglot.ir.refusal import SYNTAX_ERROR, Refusal
 from transglot.languages.java.reader.members import JavaMembers, modifiers
-from transglot.languages.java.reader.types import FUNCTIONS, type_name
+from transglot.languages.java.reader.types import FUNCTIONS, OBJECT, type_name
 from transglot.languages.reading.base import Cautions, ParameterTypes
 from transglot.languages.reading.brace_expressions import OUTER, child, described, parts
 from transglot.languages.reading.brace_files import Phase
@@ -49,6 +49,13 @@ def _is_idle_constructor(node: Node) -> bool:
     return "private" in modifiers(node) and not parts(node.child_by_field_name("parameters"))
 
 
+_MOST_KINDS = 6
+
+
+def _refused(module: n.Module) -> int:
+    return sum(bool(each.refusal) for each in module.functions)
+
+
 class JavaReader(JavaMembers):
     def __init__(self, code: str) -> None:
         super().__init__(code)
@@ -56,6 +63,26 @@ class JavaReader(JavaMembers):
         """The values of hidden fields for the object that is about to be made."""
 
     def read(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
+        module = self._read_once(cautions, types)
+        if self.object_type != OBJECT or not self.stored_as_objects or not _refused(module):
+            return module
+
+        def again(object_type: t.Type) -> tuple[n.Module, tuple[t.Type, ...]]:
+            reader = JavaReader(self.code)
+            reader.module.files, reader.object_type = self.module.files, object_type
+            return reader.read(cautions, types), tuple(reader.stored_as_objects)
+
+        held: tuple[t.Type, ...] = ()
+        for _ in range(_MOST_KINDS):
+            other, more = again(t.UnionOf(held))
+            if not more or not _refused(other):
+                break
+            held += more
+        if len(held) == 1 and held != (OBJECT,) and _refused(plain := again(held[0])[0]) <= _refused(other):
+            other = plain
+        return other if held and _refused(other) < _refused(module) else module
+
+    def _read_once(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
         """A program that reads its numbers and asks for `BigInteger` needs it."""
         needs_big = re.search(r"\bBigInteger\b(?!\s*;)", self.code) and re.search(
             r"System\s*\.\s*in\b", self.code

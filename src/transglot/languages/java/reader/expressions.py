@@ -3,6 +3,7 @@
 import re
 from abc import abstractmethod
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 
 from tree_sitter import Node
@@ -11,7 +12,7 @@ from transglot.ir import types as t
 from transglot.ir.build import Operand, field, forced
 from transglot.ir.constants import NULL, integer, text, wrapped_value, zero_of
 from transglot.ir.functional import applied
-from transglot.ir.lattice import HEAPS, is_known, join, required, specialised
+from transglot.ir.lattice import HEAPS, is_known, join, required, specialised, with_inner
 from transglot.ir.nodes import Body, Call, Expr, Function, Lambda, Literal
 from transglot.ir.places import after, is_place, kept, pinned, temporary, variable_of
 from transglot.ir.refusal import Mismatch, Refusal
@@ -19,14 +20,14 @@ from transglot.ir.traversal import variables
 from transglot.ir.types import Kind, Type
 from transglot.languages.java.layout import LAYOUT
 from transglot.languages.java.library import FAILURES, TABLE
-from transglot.languages.java.reader.heaps import JavaHeaps
+from transglot.languages.java.reader.dynamic import JavaDynamic
 from transglot.languages.java.reader.types import BOXES, read_type, refined, type_name, with_dimensions
 from transglot.languages.reading.base import Shape
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.languages.reading.objects import downcast, is_instance
 from transglot.languages.reading.spaces import Space, functions_named, space_named
 from transglot.syntax.literals import LONG, SINGLE, read_number
-from transglot.syntax.trees import text_of, without_parentheses
+from transglot.syntax.trees import ancestors, text_of, without_parentheses
 
 _PACKAGE = re.compile(r"^java(\.[a-z]+)+\.(?=[A-Z])")
 
@@ -48,7 +49,7 @@ def _thread_task(start: Node) -> Node | None:
     return arguments[1] if is_last and len(arguments) == 4 else None
 
 
-class JavaExpressions(JavaHeaps):
+class JavaExpressions(JavaDynamic):
     table, layout, failures = TABLE, LAYOUT, FAILURES
     block_type = "block"
     char_code = t.Int(16, signed=False)
@@ -57,6 +58,8 @@ class JavaExpressions(JavaHeaps):
         super().__init__(code)
         self.generics: dict[str, Type] = {}
         self.variadic: set[Function] = set()
+        self._nulls: list[Expr] = []
+        """What new arrays are filled with. It stands for `null` in one that can hold that."""
         self.imported: dict[Space, list[tuple[str, str]]] = {}
         """For each file: the standard classes of which it imports a static member, each with that or `*`."""
 
@@ -71,7 +74,11 @@ class JavaExpressions(JavaHeaps):
             return found
         if (space := space_named(name.split("."), self.levels)) is None:
             only = next((list(each.values()) for each in around if each), [])
-            return only[0] if name == "Object" and len(only) == 1 else None  # as in `new Object[size]`
+            if name != "Object":
+                return None
+            is_given = any(each.type == "formal_parameter" for each in ancestors(node))
+            # The first is for `new Object[size]`.
+            return only[0] if len(only) == 1 else None if is_given else self.object_type
         # An inner class also has the type parameters around it, which are not written.
         unwritten = [each if name in space.borrowed else t.UNKNOWN for name, each in space.generics.items()]
         arguments = dict(zip(space.generics.values(), [*given, *unwritten[len(given) :]], strict=False))
@@ -185,11 +192,18 @@ class JavaExpressions(JavaHeaps):
             return downcast(
                 value, wanted if is_known(wanted) else replace(wanted, arguments=t.inner_types(value.type))
             )
+        if self.is_dynamic(value) and isinstance(wanted, t.Scalar | t.Str | t.ListOf):
+            return self.cast_of_object(value, wanted)
         return self.coerce(value, wanted)
 
     def read_instanceof_expression(self, node: Node) -> Expr:
         before: Body = []
         value, wanted = self.expression(child(node, "left")), self.type_of(child(node, "right"))
+        if self.is_dynamic(value):
+            if name := node.child_by_field_name("name"):
+                value = pinned(value, before)
+                self.scopes[-1][text_of(name)] = self.cast_of_object(value, wanted)
+            return after(before, self.test_of_object(value, wanted))
         if not isinstance(wanted, t.ObjectOf) or not self.space_of(value):
             raise Refusal(f"`instanceof {wanted}` on {value.type}")
         if name := node.child_by_field_name("name"):
@@ -213,7 +227,11 @@ class JavaExpressions(JavaHeaps):
         if self.symbol(node) not in ("==", "!=") or all(side.type != "null_literal" for side in sides):
             return super().read_binary_expression(node)
         tested = self.expression(sides[sides[0].type == "null_literal"])
-        if isinstance(tested, Call) and tested.op == "list.at" and not isinstance(tested.type, t.ObjectOf):
+        if (
+            isinstance(tested, Call)
+            and tested.op == "list.at"
+            and not isinstance(tested.type, t.ObjectOf | t.OptionalOf)
+        ):
             raise Refusal("null among the items of an array or list")
         is_null = self.call("is_null", tested)
         return is_null if self.symbol(node) == "==" else self.call("not", is_null)
@@ -223,6 +241,8 @@ class JavaExpressions(JavaHeaps):
 
     def coerce(self, expr: Expr, wanted: Type) -> Expr:
         source, target = expr.type, required(wanted)
+        if isinstance(wanted, t.OptionalOf) and any(expr is each for each in self._nulls):
+            return Literal(None, wanted)
         if (
             isinstance(source, t.ListOf)
             and isinstance(target, t.ListOf)
@@ -373,6 +393,8 @@ class JavaExpressions(JavaHeaps):
                 if is_static and "Entry" not in owner:
                     raise
                 return self.lambda_from_code(calls[1], parameters)
+        if self.source_of(node) == "Function.identity()":
+            return self.lambda_from_code(lambda names: names[0], parameters)
         if node.type == "method_invocation" and (comparator := self._comparator(node, parameters)):
             return comparator
         methods = [m for body in parts(node) if body.type == "class_body" for m in parts(body)]
@@ -440,7 +462,8 @@ class JavaExpressions(JavaHeaps):
             return self.coerce(self.expression(values), type_)
         before: Body = []
         sizes = [self.expression(parts(each)[0]) for each in dimensions if each.type == "dimensions_expr"]
-        made = zero_of(type_)
+        made = copy(zero_of(type_))
+        self._nulls.append(made)
         for size in reversed([pinned(each, before, "size") if len(sizes) > 1 else each for each in sizes]):
             made = self.call("list.filled", size, made, result=t.ListOf(made.type, kind=Kind.ARRAY))
         return after(before, made)
@@ -458,9 +481,20 @@ class JavaExpressions(JavaHeaps):
         is_ordered = arguments and _COMPARATOR.search(self.source_of(arguments[-1]))
         if isinstance(type_, t.ListOf) and type_.kind in HEAPS and is_ordered:
             item = join(type_.item, self._declared_for(node)) or type_.item
-            type_ = self.ordered_heap(replace(type_, item=item), arguments.pop())
+            type_ = self.ordered_heap(
+                item, self.deferred(arguments.pop()), self.place_of(node), takes_last=False
+            )
+        elif isinstance(type_, t.SetOf | t.MapOf) and is_ordered and type_.order is t.Order.SORTED:
+            key, *rest = t.inner_types(type_)
+            keyed = with_inner(type_, [join(key, self._declared_for(node)) or key, *rest])
+            assert isinstance(keyed, t.SetOf | t.MapOf)
+            type_ = self.ordered_keys(keyed, self.deferred(arguments.pop()))
         values = [self.present(self.expression(each)) for each in arguments]
-        if isinstance(type_, t.Container | t.Str) and [each.type for each in values] in ([], [t.I32]):
+        if isinstance(type_, t.Container | t.Str) and [e.type for e in values] in (
+            [],
+            [t.I32],
+            [t.I32, t.F32],
+        ):
             return zero_of(type_)  # A number is only a capacity.
         match type_, values:
             case t.ListOf(kind=kind), [items] if kind in HEAPS:

@@ -6,37 +6,45 @@ from dataclasses import replace
 
 from transglot.ir import types as t
 from transglot.ir.build import Deferred, Operand, as_statements, field, forced
-from transglot.ir.constants import NULL, integer, offset, text
-from transglot.ir.functional import applied
+from transglot.ir.constants import NULL, constant_value, integer, offset, text, zero_of
+from transglot.ir.functional import applied, as_comprehension, as_loops
 from transglot.ir.lattice import required
 from transglot.ir.nodes import (
     NOTHING,
+    Assign,
     Block,
     Body,
     Call,
+    Caution,
     Class,
     Clause,
     Comprehension,
     Expr,
+    Failure,
     ForEach,
+    If,
     Invoke,
     Lambda,
     Literal,
+    Loop,
     Member,
+    Throw,
     Variable,
 )
 from transglot.ir.operations import ITEM_ACCESS
 from transglot.ir.places import after, is_pure, kept, pinned, temporary
 from transglot.ir.refusal import Refusal
 from transglot.ir.types import Kind, Type
-from transglot.languages.reading.brace_files import BraceReader
 from transglot.languages.reading.formats import Style, bracketed, percent_format, styled
 from transglot.languages.reading.objects import text_method
+from transglot.languages.reading.orders import Orders
 
 _PLAIN_PATTERN = re.compile(r"(?:[^\\.^$|?*+()\[\]{}]|\\\W)+")
 
 
-class JavaMacros(BraceReader):
+class JavaMacros(Orders):
+    sort_by_comparator = "list.sort_with"
+
     def __init__(self, code: str) -> None:
         super().__init__(code)
         self.boxed: set[Variable] = set()
@@ -71,7 +79,11 @@ class JavaMacros(BraceReader):
                     ),
                 )
             case t.ObjectOf(home):
-                return self.invoke_among([text_method(self.module, home, self._implied_text)], [], value)
+                is_wary = Caution.DOMAIN in self.function.cautions and value is not self.this
+                value = pinned(value, before) if is_wary else value
+                shown = self.invoke_among([text_method(self.module, home, self._implied_text)], [], value)
+                guarded = self.call("choose", self.call("is_null", value), text("null"), shown)
+                return after(before, guarded if is_wary else shown)
             case t.EnumOf(home):
                 return (
                     Invoke(own, (value,)) if (own := home.special("text")) else self.call("enum.name", value)
@@ -80,6 +92,8 @@ class JavaMacros(BraceReader):
                 return self.call("error.message", value)
             case t.TypeParameter():
                 return self.call("any.text", value)
+            case t.SetOf(order=t.Order.BITS):
+                return bracketed(self, self.listed(value), self.macro_text, "{", "}")
             case t.MapOf():
                 return bracketed(self, self.call("map.items", value), self.macro_text, "{", "}")
             case t.SetOf() | t.ListOf(kind=Kind.LIST | Kind.DEQUE | Kind.STACK):
@@ -115,7 +129,7 @@ class JavaMacros(BraceReader):
 
     def macro_split(self, whole: Expr, pattern: Expr) -> Expr:
         if isinstance(pattern, Literal) and _PLAIN_PATTERN.fullmatch(str(pattern.value)):
-            return self.call("str.split_trimmed", whole, text(re.sub(r"\\(.)", r"\1", str(pattern.value))))
+            return self.call("str.split_trimmed", whole, self._plain(pattern))
         if pattern == text(""):
             return self.coerce(self.listed(whole), t.ListOf(t.STR))
         return self.call("regex.split_trimmed", whole, self.macro_pattern(pattern))
@@ -124,6 +138,21 @@ class JavaMacros(BraceReader):
         made = self.macro_split(whole, pattern)
         return (
             Call(made.op.removesuffix("_trimmed"), made.args, made.type) if isinstance(made, Call) else made
+        )
+
+    def _plain(self, pattern: Expr) -> Expr:
+        if not _PLAIN_PATTERN.fullmatch(written := self.text_of(pattern) or ""):
+            raise Refusal("a regular expression that is applied only so many times")
+        return text(re.sub(r"\\(.)", r"\1", written))
+
+    def macro_split_limited(self, whole: Expr, pattern: Expr, limit: Expr) -> Expr:
+        if (constant_value(limit) or 0) < 1:
+            raise Refusal("`split` with a limit that is computed")
+        return self.call("str.split_first", whole, self._plain(pattern), offset(limit, -1))
+
+    def macro_replace_first(self, whole: Expr, pattern: Expr, new: Expr) -> Expr:
+        return self.call(
+            "str.join", new, self.call("str.split_first", whole, self._plain(pattern), integer(1))
         )
 
     def macro_remove_all(self, items: Expr, others: Expr, keeps: Expr) -> Expr:
@@ -176,6 +205,16 @@ class JavaMacros(BraceReader):
         before: Body = []
         index = pinned(index, before, "index")
         return after(before, self.call("str.splice", whole, index, offset(index, 1), text("")))
+
+    def macro_size(self, whole: Expr) -> Expr:
+        if getattr(whole.type, "order", None) is t.Order.BITS:
+            raise Refusal("the capacity of a `BitSet`")
+        return self.call("len", whole)
+
+    def macro_next_clear(self, bits: Expr, start: Expr) -> Expr:
+        before: Body = []
+        bits, at = pinned(bits, before), kept(self.coerce(start, t.I32), before, "index")
+        return Block([*before, Loop(self.call("set.contains", bits, at), [Assign(at, offset(at, 1))])], at)
 
     def macro_map_of(self, *values: Expr) -> Expr:
         return self.call(
@@ -240,21 +279,32 @@ class JavaMacros(BraceReader):
             raise Refusal("a function that may remove the entry of a map")
         return Block(before + as_statements(self.assign(entry, value)), entry)
 
-    def lazy_for_each(self, whole: Operand, action: Deferred) -> Expr:
-        source = self.present(forced(whole))
-        is_map = isinstance(source.type, t.MapOf)
-        items = self.call("map.items", source) if is_map else self.listed(source)
-        function = action.function(t.inner_types(source.type if is_map else items.type))
-        if not isinstance(function, Lambda):
-            raise Refusal("`forEach` with a function that is passed in")
-        target = self.call("tuple.of", *function.parameters) if is_map else function.parameters[0]
-        return Block([ForEach(target, items, as_statements(function.value))], NOTHING)
-
-    def lazy_remove_if(self, whole: Operand, test: Deferred) -> Expr:
+    def macro_entry_if_any(self, whole: Expr, key: Expr) -> Expr:
         before: Body = []
-        items = pinned(forced(whole), before)
+        key = kept(key, before, "key")
+        entry = self.macro_entry(whole, self.present(key))
+        return Block(before, self.call("choose", self.call("is_null", key), NULL, entry))
+
+    def macro_push_all(self, heap: Expr, items: Expr) -> Expr:
+        source = as_comprehension(self.listed(items))
+        return Block(as_loops(source, as_statements(self.call("heap.push", heap, source.element))), NOTHING)
+
+    def macro_counted(self, keys: Expr) -> Expr:
+        return self.call("map.counts", keys, result=t.MapOf(t.inner_types(keys.type)[0], t.I64))
+
+    def lazy_grouped(self, whole: Operand, make_key: Deferred) -> Expr:
+        before, items = Body(), forced(whole)
         each = temporary("item", t.inner_types(items.type)[0])
-        stays = self.call("not", applied(test.function([each.type]), [each]))
-        return after(
-            before, self.call("replace_all", items, Comprehension(each, (Clause(each, items, (stays,)),)))
-        )
+        key, empty = applied(make_key.function([each.type]), [each]), zero_of(t.ListOf(each.type))
+        made = kept(zero_of(t.MapOf(key.type, empty.type)), before, "groups")
+        step = self.call("list.append", self.call("map.ensure", made, key, empty), each)
+        return Block([*before, ForEach(each, items, as_statements(step))], made)
+
+    def lazy_mapped(self, whole: Operand, *makers: Deferred) -> Expr:
+        before, body, items = Body(), Body(), forced(whole)
+        each = temporary("item", t.inner_types(items.type)[0])
+        key, value = (applied(make.function([each.type]), [each]) for make in makers)
+        key, made = pinned(key, body, "key"), kept(zero_of(t.MapOf(key.type, value.type)), before, "entries")
+        body.append(If(self.call("map.contains", made, key), [Throw(Failure.STATE, text("Duplicate key"))]))
+        body.append(Assign(self.call("map.at", made, key), value))
+        return Block([*before, ForEach(each, items, body)], made)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from tree_sitter import Node
 
@@ -23,6 +24,10 @@ from transglot.syntax.trees import text_of, walk, without_parentheses
 _MEETS_NULL = re.compile(r"(\w+)\s*(?:=[\w\s.]+\(\s*\)\s*\)\s*)?[=!]?=\s*null\b")
 
 
+_INDEX = r"\[(?:[^][]|\[[^][]*\])*\]|\.get\((?:[^()]|\([^()]*\))*\)"
+_ITEM_MEETS_NULL = re.compile(rf"(\w+)((?:{_INDEX})+)\s*[=!]=\s*null\b")
+
+
 def _is_null(node: Node | None) -> bool:
     """Whether an expression is, or may choose, the literal `null`."""
     node = node and without_parentheses(node)
@@ -34,6 +39,14 @@ def _is_null(node: Node | None) -> bool:
 def nullable(type_: Type) -> Type:
     """A reference to an object may be null anyway."""
     return type_ if isinstance(type_, t.ObjectOf) else optional(type_)
+
+
+def _with_null_items(type_: Type, depth: int) -> Type:
+    if not isinstance(type_, t.ListOf) or not depth or not is_known(type_):
+        return type_
+    return replace(
+        type_, item=nullable(type_.item) if depth == 1 else _with_null_items(type_.item, depth - 1)
+    )
 
 
 def _nullable_names(scope: Node) -> tuple[set[str], set[str]]:
@@ -53,6 +66,9 @@ class JavaStatements(JavaExpressions):
         super().__init__(code)
         self._nullable: set[str] = set()
         self.nullable_anywhere = set(_MEETS_NULL.findall(code)) if "null" in code else set()
+        found = _ITEM_MEETS_NULL.findall(code) if "null" in code else ()
+        self._null_depths = {name: len(re.findall(_INDEX, indices)) for name, indices in found}
+        """For the arrays and lists whose items are compared with `null`: how many levels down."""
         self._yields: list[Callable[[n.Expr], n.Body]] = []
 
     # Methods
@@ -83,6 +99,7 @@ class JavaStatements(JavaExpressions):
                 written, name = child(parameter, "type"), child(parameter, "name")
                 type_ = with_dimensions(self.type_of(written), parameter.child_by_field_name("dimensions"))
             is_box = type_name(written) in BOXES
+            type_ = _with_null_items(type_, self._null_depths.get(text_of(name), 0))
             type_ = function.parameters[0].type if function.special == "eq" else type_
             is_nullable = text_of(name) in assigned or (text_of(name) in compared and is_box)
             variable = n.Variable(text_of(name), nullable(type_) if is_nullable else type_)
@@ -117,12 +134,23 @@ class JavaStatements(JavaExpressions):
 
     # Variables
 
+    def _cursor(self, declaration: Node) -> n.Body | None:
+        first, *others = declaration.children_by_field_name("declarator")
+        kind, given = type_name(child(declaration, "type")), first.child_by_field_name("value")
+        if others or not given or len(self.scopes) == 1 or space_named([kind], self.levels):
+            return None
+        declare = {"Iterator": self.declare_iterator, "StringJoiner": self.declare_joiner}.get(kind)
+        return declare(text_of(child(first, "name")), given) if declare else None
+
     def run_local_variable_declaration(self, node: Node) -> n.Body:
         written = child(node, "type")
+        if made := self._cursor(node):
+            return made
         base, body = self.type_of(written), n.Body()
         for declarator in node.children_by_field_name("declarator"):
             name, given = text_of(child(declarator, "name")), declarator.child_by_field_name("value")
             type_ = with_dimensions(base, declarator.child_by_field_name("dimensions"))
+            type_ = _with_null_items(type_, self._null_depths.get(name, 0))
             value = given and self.expecting(given, type_)
             type_ = (
                 type_
@@ -234,6 +262,8 @@ class JavaStatements(JavaExpressions):
         return n.Block([n.Declare(result), made], result)
 
     def run_yield_statement(self, node: Node) -> n.Body:
+        if not self._yields:
+            raise Refusal("`yield` outside a switch")
         return self._yields[-1](self.expression(parts(node)[0]))
 
     def run_return_statement(self, node: Node) -> n.Body:

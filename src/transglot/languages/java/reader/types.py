@@ -13,12 +13,14 @@ from transglot.languages.reading.base import by_name
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.syntax.trees import text_of
 
+OBJECT = t.TypeParameter("T")
 BOXES = frozenset({"Boolean", "Byte", "Short", "Integer", "Long", "Float", "Double", "Character"})
 _SIMPLE: dict[str, Type] = by_name({
     "void": t.VOID, "boolean Boolean": t.BOOL, "byte Byte": t.Int(8), "short Short": t.Int(16),
     "int Integer": t.I32, "long Long": t.I64, "BigInteger": t.BIG, "float Float": t.F32,
     "double Double": t.F64, "char Character": t.CHAR, "String CharSequence DecimalFormat": t.STR,
-    "StringBuilder StringBuffer": t.Str(is_builder=True), "var": t.UNKNOWN, "Object": t.TypeParameter("T"),
+    "StringBuilder StringBuffer": t.Str(is_builder=True), "var": t.UNKNOWN, "Object": OBJECT,
+    "BitSet": t.SetOf(t.I32, Order.BITS),
     "Scanner StringTokenizer Reader BufferedReader InputStreamReader StringReader FileReader InputStream "
     "BufferedInputStream DataInputStream FileInputStream": t.READER,
     "Writer PrintWriter BufferedWriter OutputStreamWriter FileWriter OutputStream PrintStream "
@@ -95,9 +97,13 @@ def refined(declared: Type, given: Type) -> Type:
     match declared, given:
         case t.ListOf(), t.ListOf(kind=kind) if kind in HEAPS:
             return replace(declared, kind=kind)
-        case t.SetOf(item, Order.UNSPECIFIED), t.SetOf(order=order):
+        case t.SetOf(item, Order.UNSPECIFIED | Order.SORTED), t.SetOf(order=order) if (
+            order is not Order.UNSPECIFIED
+        ):
             return t.SetOf(item, order)
-        case t.MapOf(key, value, Order.UNSPECIFIED), t.MapOf(order=order):
+        case t.MapOf(key, value, Order.UNSPECIFIED | Order.SORTED), t.MapOf(order=order) if (
+            order is not Order.UNSPECIFIED
+        ):
             return t.MapOf(key, value, order)
         case t.SetOf(), t.ListOf():  # the keys of a map
             return given

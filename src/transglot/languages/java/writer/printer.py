@@ -21,6 +21,7 @@ from transglot.passes.effects import Effects
 from transglot.passes.enumerations import spell_out_enumerations
 from transglot.passes.functions import box_references
 from transglot.passes.guards import guard_operands
+from transglot.passes.instances import instantiate_arithmetic
 from transglot.passes.library import Fitter
 from transglot.passes.naming import Namer
 from transglot.passes.overflow import merge_wraps
@@ -66,6 +67,7 @@ class JavaPrinter(BraceWriter):
 
     def lower(self) -> None:
         module = self.module
+        instantiate_arithmetic(module)
         self.is_deep = may_recurse_deeply(module.accepted())
         derive_order(module, "compare")
         make_keys_hashable(module, sorted_too=False)

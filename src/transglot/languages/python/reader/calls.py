@@ -10,8 +10,8 @@ from typing import TypeVar
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import as_statements, converted, field
-from transglot.ir.constants import integer, text
-from transglot.ir.functional import as_comprehension
+from transglot.ir.constants import integer, minus, offset, plus, text
+from transglot.ir.functional import applied, as_comprehension
 from transglot.ir.lattice import bind_type_parameters, join, specialised
 from transglot.ir.places import after, is_pure, kept, pinned, temporary
 from transglot.ir.refusal import Mismatch, Refusal
@@ -25,6 +25,7 @@ from transglot.languages.reading.formats import Style, bracketed, percent_format
 _SPECIFICATION = re.compile(r"(?:(.)?([<>]))?(\+?)(0?)(\d*)(,?)(?:\.(\d+))?([a-zA-Z%]?)")
 _OPERATORS = {
     "operator.add": "+",
+    "operator.sub": "-",
     "operator.mul": "*",
     "operator.xor": "^",
     "operator.or_": "|",
@@ -56,6 +57,14 @@ class PythonCalls(PythonMacros):
             case "min()" | "max()", [_, _, *_] if named:
                 items = ast.List(node.args, ast.Load())
                 return self.read_Call(self._located(ast.Call(node.func, [items], node.keywords), node))
+            case "bisect.bisect_left()" | "bisect.bisect_right()" | "bisect.bisect()" as label, given if (
+                named
+            ):
+                return self._bisection(
+                    label, {**dict(zip(("a", "x", "lo", "hi"), given, strict=False)), **named}
+                )
+            case ".cache_clear()", [] if is_statement and self._is_last_use(node):
+                return n.NOTHING
             case "collections.defaultdict()", [factory]:
                 default = (
                     factory.body
@@ -70,6 +79,35 @@ class PythonCalls(PythonMacros):
             case ".format()", arguments if isinstance(node.func, ast.Attribute):
                 return self._format(self.value(node.func.value), arguments, named)
         return self.library(node, is_statement)
+
+    def _is_last_use(self, call: ast.Call) -> bool:
+        """Whether it is a method of a nested function, called just before the one around that returns."""
+        owner = self.webs.variables.get(getattr(call.func, "value", call))
+        following = next((each for each in self.lines[call.end_lineno :] if each.strip()), "")
+        is_nested = owner in self.functions and owner is not None and not owner.is_global
+        return is_nested and re.fullmatch(r"\s*return( [^(]*)?", following) is not None
+
+    def _bisection(self, label: str, given: dict[str | None, ast.expr]) -> n.Expr:
+        """As a loop, so that the key is computed only for the items that it visits."""
+        before: n.Body = []
+        items, wanted = self.listed(self.value(given["a"])), pinned(self.value(given["x"]), before)
+        match items:
+            case n.Call("range", (first, stop, n.Literal(1))):
+                first = pinned(first, before)
+                length, item_at = minus(stop, first), lambda at: plus(first, at)
+            case _:
+                items = pinned(items, before)
+                length, item_at = self.call("len", items), lambda at: self.call("list.at", items, at)
+        low = kept(self.value(given["lo"]) if "lo" in given else integer(0, t.BIG), before, "low")
+        high = kept(self.value(given["hi"]) if "hi" in given else length, before, "high")
+        body: n.Body = []
+        middle = kept(self.call("floor_div", self.call("add", low, high), integer(2)), body, "middle")
+        item = item_at(middle)
+        if "key" in given:
+            item = applied(self.function_value(given["key"], [item.type]), [item])
+        is_early = self.call("lt" if "left" in label else "le", item, wanted)
+        body.append(n.If(is_early, [n.Assign(low, offset(middle, 1))], [n.Assign(high, middle)]))
+        return n.Block([*before, n.Loop(self.call("lt", low, high), body)], low)
 
     def _thread_task(self, start: ast.Call) -> ast.expr | None:
         """What a thread runs that is only there for its large stack, as the last line of a file."""
@@ -262,6 +300,13 @@ class PythonCalls(PythonMacros):
                 return after(before, self.call("concat", text("("), *listed[1:], text(")")))
             case t.ListOf(kind=Kind.LIST):
                 return bracketed(self, value, self.macro_repr)
+            case t.ListOf(kind=Kind.FROZEN):
+                value = pinned(value, before)
+                shown = bracketed(self, value, self.macro_repr, "(", "")
+                end = self.call(
+                    "choose", self.call("eq", self.call("len", value), integer(1)), text(",)"), text(")")
+                )
+                return after(before, self.call("concat", shown, end))
             case t.MapOf(missing=None):
                 return bracketed(self, self.call("map.items", value), self._entry, "{", "}")
             case t.SetOf():

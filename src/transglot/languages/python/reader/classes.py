@@ -63,6 +63,7 @@ class PythonClasses(PythonStatements):
         function.is_memoized = bool(decorators)
         problem = (
             "a decorator" if not decorators <= _CACHES
+            else "`nonlocal` with no variable around it" if any(map(self._is_unbound, own_nodes(node.body)))
             else "`*args` or `**kwargs`" if node.args.vararg or node.args.kwarg
             else "a required keyword parameter" if node.args.defaults and None in node.args.kw_defaults
             else ""
@@ -70,6 +71,11 @@ class PythonClasses(PythonStatements):
         if problem:
             function.refusal, function.has_signature = Refusal(problem, function.place), False
         return function
+
+    def _is_unbound(self, node: ast.AST) -> bool:
+        return (
+            isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node not in self.webs.variables
+        )
 
     # Classes
 

@@ -7,6 +7,7 @@ in it. What cannot be read yet stands as an unknown value, and only the last rou
 import ast
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from transglot.ir import types as t
 from transglot.ir.build import Operand, converted
@@ -20,6 +21,7 @@ from transglot.ir.types import Type
 from transglot.languages.reading.base import Reader
 
 UNREAD = Literal(None, t.UNKNOWN)
+_LARGEST_TYPE = 100
 _LIST = t.ListOf(t.BIG)
 _RARER = (_LIST, t.ListOf(_LIST), t.ListOf(t.STR), t.STR, t.MapOf(t.STR, t.BIG), t.ListOf(t.ListOf(t.CHAR)))
 
@@ -40,6 +42,13 @@ def other_guesses(first: Sequence[Type], choices: Sequence[Sequence[Type]]) -> I
         tuple(change.get(at, type_) for at, type_ in enumerate(first)) for change in changes
     )
     return (guess for guess in guesses if guess != tuple(first))
+
+
+def _bounded(type_: Type) -> Type:
+    """One that holds itself would double in each round."""
+    if next(islice(t.nested_types(type_), _LARGEST_TYPE, None), None):
+        raise Refusal("types that keep growing")
+    return type_
 
 
 class Inference(Reader[ast.expr]):
@@ -91,13 +100,13 @@ class Inference(Reader[ast.expr]):
             if any(isinstance(choice, t.OptionalOf | t.UnionOf | t.Void) for choice in choices):
                 raise Refusal(f"a function that returns {' and '.join(map(str, choices))}")
             joined = t.UnionOf(tuple(choices))
-        function.result = joined
+        function.result = _bounded(joined)
         return self._note(joined != old)
 
     def _joined(self, old: Type, new: Type, what: str) -> Type:
         if (joined := join(old, new)) is None or isinstance(new, t.Void):
             raise Untypable(f"{what} holds both {old} and {new}")
-        return joined
+        return _bounded(joined)
 
     def _note(self, has_changed: bool) -> bool:
         self.has_grown |= has_changed

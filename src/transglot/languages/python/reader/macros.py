@@ -5,13 +5,17 @@ from functools import reduce
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.build import Deferred, Operand, field, forced
+from transglot.ir.build import Deferred, Operand, as_statements, field, forced
 from transglot.ir.constants import NULL, TRUE, integer, text, zero_of
 from transglot.ir.functional import applied, as_comprehension, as_loops
 from transglot.ir.places import after, kept, pinned, temporary
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.types import Kind
 from transglot.languages.python.reader.expressions import COUNTS, PythonExpressions
+
+
+def _is_counter(value: n.Expr) -> bool:
+    return isinstance(value.type, t.MapOf) and value.type.missing == COUNTS
 
 
 class PythonMacros(PythonExpressions):
@@ -49,20 +53,52 @@ class PythonMacros(PythonExpressions):
         rounds = self.call("range", integer(0), count, integer(1))
         return n.Block([*before, n.ForEach(temporary("i", t.BIG), rounds, [step])], made)
 
-    def macro_runs(self, items: n.Expr) -> n.Expr:
-        """Equal neighbours, each run with its item."""
-        before, source = n.Body(), as_comprehension(self.listed(items))
-        each = temporary("item", source.element.type)
-        run = self.call("tuple.of", each, zero_of(t.ListOf(each.type)))
+    def lazy_runs(self, items: Operand, *key: Deferred) -> n.Expr:
+        """Neighbours with equal keys, each run with its key."""
+        before, source = n.Body(), as_comprehension(self.listed(forced(items)))
+        body: n.Body = []
+        each = pinned(source.element, body, "item")
+        found = kept(applied(key[0].function([each.type]), [each]), body, "key") if key else each
+        run = self.call("tuple.of", found, zero_of(t.ListOf(each.type)))
         made = kept(zero_of(t.ListOf(run.type)), before, "runs")
         last = self.call("list.last", made)
-        is_new = self.call("or", self.call("is_empty", made), self.call("ne", field(last, 0), each))
-        body: n.Body = [
-            n.Assign(each, source.element),
+        is_new = self.call("or", self.call("is_empty", made), self.call("ne", field(last, 0), found))
+        body += [
             n.If(is_new, [n.Evaluate(self.call("list.append", made, run))]),
             n.Evaluate(self.call("list.append", field(last, 1), each)),
         ]
         return n.Block(before + as_loops(source, body), made)
+
+    def macro_zip_longest(self, one: n.Expr, other: n.Expr, filler: n.Expr) -> n.Expr:
+        before, at = n.Body(), temporary("i", t.BIG)
+        sides = [self._indexable(each, before) for each in (one, other)]
+        filler, lengths = pinned(filler, before), [self.call("len", each) for each in sides]
+        pair = (
+            self.call("choose", self.call("lt", at, length), self._item(each, at), filler)
+            for each, length in zip(sides, lengths, strict=True)
+        )
+        every = self.call("range", integer(0), self.call("max", *lengths), integer(1))
+        return after(before, n.Comprehension(self.call("tuple.of", *pair), (n.Clause(at, every),)))
+
+    def macro_multisets(self, items: n.Expr, count: n.Expr) -> n.Expr:
+        """They match the combinations of a longer range, with the `k`th index moved back by `k`."""
+        before: n.Body = []
+        items, count = self._indexable(items, before), pinned(count, before)
+        size = self.call("sub", self.call("add", self.call("len", items), count), integer(1))
+        ways = self.call("list.combinations", self.call("range", integer(0), size, integer(1)), count)
+        way, at = temporary("indices", t.ListOf(t.BIG)), temporary("k", t.BIG)
+        item = self._item(items, self.call("sub", self.call("list.at", way, at), at))
+        row = n.Comprehension(item, (n.Clause(at, self.call("range", integer(0), count, integer(1))),))
+        return after(before, n.Comprehension(row, (n.Clause(way, ways),)))
+
+    def macro_elements(self, counts: n.Expr) -> n.Expr:
+        key, count = map(temporary, ("key", "count"), t.inner_types(counts.type))
+        entries = n.Clause(self.call("tuple.of", key, count), self.call("map.items", counts))
+        times = n.Clause(temporary("i", t.BIG), self.call("range", integer(0), count, integer(1)))
+        return n.Comprehension(key, (entries, times))
+
+    def _indexable(self, items: n.Expr, before: n.Body) -> n.Expr:
+        return self.listed(pinned(items if isinstance(items.type, t.Str) else self.listed(items), before))
 
     def lazy_running(self, items: Operand, function: Deferred) -> n.Expr:
         before, source = n.Body(), as_comprehension(self.listed(forced(items)))
@@ -86,18 +122,9 @@ class PythonMacros(PythonExpressions):
         each = self.call("choose", self.call("str.contains", old, letters.element), other, letters.element)
         return after(before, self.call("str.from_chars", n.Comprehension(each, letters.clauses)))
 
-    def macro_flattened(self, rows: n.Expr) -> n.Expr:
-        row = temporary("row", t.inner_types(rows.type)[0])
-        items = as_comprehension(self.listed(row))
-        return n.Comprehension(items.element, (n.Clause(row, rows), *items.clauses))
-
     def macro_gcd_of(self, items: n.Expr) -> n.Expr:
         both = temporary("divisor", t.BIG), temporary("number", t.BIG)
         return self.call("list.fold", items, integer(0, t.BIG), n.Lambda(both, self.call("int.gcd", *both)))
-
-    def macro_truths(self, items: n.Expr) -> n.Expr:
-        source = as_comprehension(self.listed(items))
-        return n.Comprehension(self.macro_truth(source.element), source.clauses)
 
     def macro_deque(self, items: n.Expr) -> n.Expr:
         kind = t.ListOf(t.inner_types(items.type)[0], kind=Kind.DEQUE)
@@ -119,6 +146,62 @@ class PythonMacros(PythonExpressions):
         is_new = isinstance(counts, n.Call) and counts.op == "map.of"
         return self.macro_dict(counts if is_new else self.call("copy", counts), COUNTS)
 
+    def macro_recounted(self, counts: n.Expr, given: n.Expr, op: n.Literal) -> n.Expr:
+        if not _is_counter(counts):
+            raise Mismatch("a dictionary as a counter")
+        before: n.Body = []
+        counts, items = pinned(counts, before), self.listed(given)
+        key, amount = temporary("key", t.inner_types(items.type)[0]), temporary("count", t.BIG)
+        is_map = isinstance(given.type, t.MapOf)
+        old = self.call("map.get_or", counts, key, integer(0))
+        step = as_statements(
+            self.assign(old, self.call(str(op.value), old, amount if is_map else integer(1)))
+        )
+        pair = self.call("tuple.of", key, amount)
+        loop = n.ForEach(pair, self.call("map.items", given), step) if is_map else n.ForEach(key, items, step)
+        return n.Block([*before, loop], n.NOTHING)
+
+    def macro_combined(self, left: n.Expr, right: n.Expr, op: n.Literal) -> n.Expr:
+        """Two counters, key by key. Only counts above zero stay."""
+        if not _is_counter(left) or not _is_counter(right):
+            raise Mismatch("a dictionary as a counter")
+        before: n.Body = []
+        sides = [pinned(each, before, "counts") for each in (left, right)]
+        keys = self.call("list.concat", *map(self.listed, sides))
+        key = temporary("key", t.inner_types(keys.type)[0])
+        count = self.call(str(op.value), *(self.call("map.get_or", each, key, integer(0)) for each in sides))
+        clause = n.Clause(key, keys, (self.call("gt", count, integer(0)),))
+        made = self.call("map.from", n.Comprehension(self.call("tuple.of", key, count), (clause,)))
+        return after(before, self.macro_dict(made, COUNTS))
+
+    def macro_truthy(self, items: n.Expr) -> n.Expr:
+        items = self.listed(items)
+        each = temporary("item", t.inner_types(items.type)[0])
+        return n.Comprehension(self.present(each), (n.Clause(each, items, (self.macro_truth(each),)),))
+
+    def macro_affixes(self, whole: n.Expr, choices: n.Expr, test: n.Literal) -> n.Expr:
+        before, each = n.Body(), as_comprehension(self.listed(choices), "affix")
+        fits = self.call(str(test.value), pinned(whole, before), each.element)
+        return after(before, n.Comprehension(fits, each.clauses))
+
+    def macro_partition(self, whole: n.Expr, mark: n.Expr) -> n.Expr:
+        before: n.Body = []
+        mark = pinned(self.coerce(mark, t.STR), before)
+        parts = kept(self.call("str.split_first", whole, mark, integer(1)), before, "parts")
+        is_found = self.call("gt", self.call("len", parts), integer(1))
+        rest = (self.call("choose", is_found, e, text("")) for e in (mark, self.call("list.last", parts)))
+        return n.Block(before, self.call("tuple.of", self.call("list.at", parts, integer(0)), *rest))
+
+    def macro_centered(self, whole: n.Expr, width: n.Expr, fill: n.Expr) -> n.Expr:
+        """An odd space goes to the left if the width is odd too."""
+        before: n.Body = []
+        whole, width, fill = (pinned(each, before) for each in (self.coerce(whole, t.STR), width, fill))
+        both = self.call(
+            "add", self.call("add", width, self.call("len", whole)), self.call("bit_and", width, integer(1))
+        )
+        left = self.call("str.pad_left", whole, self.call("floor_div", both, integer(2)), fill)
+        return after(before, self.call("str.pad_right", left, width, fill))
+
     def macro_most_common(self, counts: n.Expr) -> n.Expr:
         by_count = Deferred(
             lambda: NULL, lambda types: n.Lambda((entry := temporary("entry", types[0]),), field(entry, 1))
@@ -139,9 +222,7 @@ class PythonMacros(PythonExpressions):
 
     def macro_pairs(self, items: n.Expr) -> n.Expr:
         before: n.Body = []
-        items = self.listed(
-            pinned(items, before) if isinstance(items.type, t.Str) else pinned(self.listed(items), before)
-        )
+        items = self._indexable(items, before)
         at = temporary("i", t.BIG)
         pair = self.call(
             "tuple.of", self._item(items, self.call("sub", at, integer(1))), self._item(items, at)
@@ -157,16 +238,6 @@ class PythonMacros(PythonExpressions):
         if isinstance(items, n.Call) and items.op == "list.from" and isinstance(items.args[0].type, t.Str):
             return self.call("str.at", items.args[0], at)
         return self.call("list.at", items, at)
-
-    def macro_running_sums(self, items: n.Expr, *initial: n.Expr) -> n.Expr:
-        before, source = n.Body(), as_comprehension(self.listed(items))
-        type_ = self.call("add", source.element, *initial or [source.element]).type
-        total = kept(self.coerce(initial[0], type_) if initial else zero_of(type_), before, "total")
-        sums = kept(n.Call("list.of", (total,) * len(initial), t.ListOf(type_)), before, "sums")
-        step = n.Block([n.Assign(total, self.call("add", total, source.element))], total)
-        return n.Block(
-            [*before, n.Evaluate(self.call("list.extend", sums, n.Comprehension(step, source.clauses)))], sums
-        )
 
     def macro_product(self, *sequences: n.Expr) -> n.Expr:
         before: n.Body = []

@@ -23,6 +23,7 @@ def parsed(code: str, offset: int = 0) -> tuple[ast.Module, list[n.Function]]:
             module = ast.increment_lineno(module, offset) if offset else module
             inline_aliases(module)
             convert_lists_whole(module)
+            pack_surplus_arguments(module)
             return _NamedLambdas().visit(module) if "lambda" in code else module, refused
         except (SyntaxError, ValueError) as error:
             place = Place(getattr(error, "lineno", None) or 1, getattr(error, "offset", None) or 1)
@@ -42,6 +43,31 @@ def parsed(code: str, offset: int = 0) -> tuple[ast.Module, list[n.Function]]:
                     last_line=last - 1 + offset,
                 )
             )
+
+
+def pack_surplus_arguments(module: ast.Module) -> None:
+    """`*args` becomes one more parameter, if each mention of its function is a call that can fill it."""
+    functions = [each for each in module.body if isinstance(each, ast.FunctionDef) and each.args.vararg]
+    nodes = list(ast.walk(module)) if functions else []
+    for function in functions:
+        given, count = function.args, len(function.args.posonlyargs) + len(function.args.args)
+        mentions = [each for each in nodes if getattr(each, "id", None) == function.name]
+        uses = [each for each in nodes if isinstance(each, ast.Call) and each.func in mentions]
+        fixed = (each for use in uses for each in use.args[:count])
+        if (
+            given.defaults
+            or len(uses) < len(mentions)
+            or any(isinstance(each, ast.Starred) for each in fixed)
+        ):
+            continue
+        if (rest := given.vararg) is None or any(len(each.args) < count for each in uses):
+            continue
+        if rest.annotation:
+            rest.annotation = ast.parse(f"tuple[{ast.unparse(rest.annotation)}, ...]", mode="eval").body
+        given.args, given.vararg = [*given.args, rest], None
+        for use in uses:
+            packed = ast.Call(ast.Name("tuple", ast.Load()), [ast.List(use.args[count:], ast.Load())], [])
+            use.args[count:] = [ast.fix_missing_locations(ast.copy_location(packed, use))]
 
 
 class _NamedLambdas(ast.NodeTransformer):

@@ -23,6 +23,8 @@ def own_nodes(body: Iterable[ast.AST]) -> Iterator[ast.AST]:
         yield (node := stack.pop())
         if not isinstance(node, _SCOPES):
             stack += list(ast.iter_child_nodes(node))[::-1]
+        elif isinstance(node, _COMPREHENSIONS):  # `:=` binds in the scope around it.
+            yield from (each.target for each in ast.walk(node) if isinstance(each, ast.NamedExpr))
 
 
 def parameters_of(function: ast.FunctionDef | ast.Lambda) -> list[ast.arg]:

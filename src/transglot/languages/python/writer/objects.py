@@ -44,12 +44,21 @@ class PythonWriter(PythonPrinter):
         top |= {v.name for f in functions for v in variables(f.body) if v.is_global and not v.home}
         self.renamed |= {name: f"builtins.{name}" for name in top if STANDARD_NAMES.get(name) == ""}
         self.renamed |= {name: f"{name}_" for name in top & IMPORTS.keys()}
-        self.dispatched = {group[-1]: (group[0].name, group) for group in overloads(self.module)}
+        groups = [*map(self._of_one_kind, overloads(self.module))]
+        self.dispatched = {group[-1]: (group[0].name, group) for group in groups if len(group) > 1}
         """By the last of some overloads: the name of their dispatcher, and all of them."""
         for name, group in self.dispatched.values():
             for at, function in enumerate(group, 1):
                 function.name = f"{name[1:-2] if name.startswith('__') else name}_{at}"
         self.modules = Modules(self)
+
+    @staticmethod
+    def _of_one_kind(group: list[n.Function]) -> list[n.Function]:
+        """Where some overloads take an object and some do not, the first keep the name."""
+        own = [each for each in group if each.this]
+        for at, function in enumerate((each for each in group if own and not each.this), 1):
+            function.name += f"_static{at if at > 1 else ''}"
+        return own or group
 
     def reported_name(self, function: n.Function) -> str:
         return f"{function.home}.__init__" if function.is_constructor else function.qualified_name

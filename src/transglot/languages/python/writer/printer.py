@@ -86,6 +86,8 @@ class PythonPrinter(Writer):
                 return name
             case t.READER | t.WRITER:
                 return self.name("TextReader" if type_ == t.READER else "TextIO")
+            case t.UnionOf():
+                return " | ".join(dict.fromkeys(inner))
             case t.FunctionOf():
                 return f"Callable[[{', '.join(inner[:-1])}], {inner[-1]}]"
         if kind := CONTAINERS.get(type(type_)):
@@ -155,6 +157,8 @@ class PythonPrinter(Writer):
             self.line("    pass")
 
     def write_Define(self, statement: n.Define) -> None:
+        # Its hints are evaluated among the variables around it.
+        self._used.update(re.findall(r"\w+(?=\[| \|)", self.header(statement.function)))
         self._define(statement.function)
 
     def write_Declare(self, statement: n.Declare) -> None:

@@ -1,0 +1,85 @@
+"""Local `Iterator`s and `StringJoiner`s. The name of one stands for the variables that hold its state."""
+
+from tree_sitter import Node
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.constants import integer, offset, text, zero_of
+from transglot.ir.lattice import HEAPS
+from transglot.ir.places import is_place, kept
+from transglot.ir.refusal import Mismatch, Refusal
+from transglot.languages.java.reader.streams import JavaStreams
+from transglot.languages.reading.brace_expressions import child, parts
+
+ITERATOR, JOINER = t.Opaque("an iterator"), t.Opaque("a joiner")
+
+
+def _state(value: n.Expr, type_: t.Type) -> tuple[n.Expr, ...]:
+    if not isinstance(value, n.Call) or value.type != type_:
+        raise Mismatch(f"{value.type} as {type_}")
+    return value.args
+
+
+class JavaCursors(JavaStreams):
+    def declare_iterator(self, name: str, given: Node) -> n.Body:
+        """Over anything but a list, it runs through a copy of the items."""
+        shape, body = self.shape(given), n.Body()
+        if shape.label != ".iterator()":
+            raise Refusal("an iterator that does not come straight from a collection")
+        source = self.present(self.expression(child(given, "object")))
+        if getattr(source.type, "kind", None) in HEAPS:
+            raise Refusal("an iterator over a priority queue")
+        if isinstance(source.type, t.ListOf) and is_place(source):
+            items = source = source if isinstance(source, n.Variable) else kept(source, body, "items")
+        else:
+            source = self.listed(source)
+            items = kept(self.call("copy", source), body, "items")
+        self.scopes[-1][name] = n.Call("position", (items, kept(integer(0), body, "index"), source), ITERATOR)
+        return body
+
+    def macro_has_next(self, iterator: n.Expr) -> n.Expr:
+        items, at, _ = _state(iterator, ITERATOR)
+        return self.call("lt", at, self.call("len", items))
+
+    def macro_next(self, iterator: n.Expr) -> n.Expr:
+        items, at, _ = _state(iterator, ITERATOR)
+        before: n.Body = []
+        item = kept(self.call("list.at", items, at), before, "item")
+        return n.Block([*before, n.Assign(at, offset(at, 1))], item)
+
+    def macro_remove_last(self, iterator: n.Expr) -> n.Expr:
+        items, at, source = _state(iterator, ITERATOR)
+        last = self.call("list.at", items, offset(at, -1))
+        match source:
+            case _ if source is items:
+                removal = self.call("list.pop_at", items, at)
+                return n.Block([n.Assign(at, offset(at, -1)), n.Evaluate(removal)], n.NOTHING)
+            case n.Call("list.from", (whole,)) if is_place(whole):
+                return self.call(
+                    "set.discard" if isinstance(whole.type, t.SetOf) else "map.discard", whole, last
+                )
+            case n.Call("map.items", (whole,)) if is_place(whole):
+                return self.call("map.discard", whole, self.call("tuple.get", last, integer(0)))
+        raise Refusal("removing through this iterator")
+
+    def declare_joiner(self, name: str, given: Node) -> n.Body:
+        if given.type != "object_creation_expression":
+            raise Refusal("a `StringJoiner` that is made elsewhere")
+        body, words = n.Body(), n.Variable(name, t.ListOf(t.STR))
+        marks = [self.coerce(self.expression(each), t.STR) for each in parts(child(given, "arguments"))]
+        fixed = [each if isinstance(each, n.Literal) else kept(each, body, "mark") for each in marks]
+        self.scopes[-1][name] = n.Call("position", (words, *fixed, text(""), text(""))[:4], JOINER)
+        return [*body, n.Declare(words, zero_of(words.type))]
+
+    def macro_joined_with(self, joiner: n.Expr, word: n.Expr) -> n.Expr:
+        before, joiner = (list(joiner.body), joiner.value) if isinstance(joiner, n.Block) else ([], joiner)
+        added = self.call("list.append", _state(joiner, JOINER)[0], self.macro_text(word))
+        return n.Block([*before, n.Evaluate(added)], joiner)
+
+    def macro_text(self, value: n.Expr) -> n.Expr:
+        if value.type != JOINER:
+            return super().macro_text(value)
+        if isinstance(value, n.Block):
+            return n.Block(value.body, self.macro_text(value.value))
+        words, between, opening, closing = _state(value, JOINER)
+        return self.call("concat", opening, self.call("str.join", between, words), closing)
