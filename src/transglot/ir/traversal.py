@@ -110,7 +110,7 @@ def walk(root: Node | Iterable[Node]) -> list[Node]:
     """Every node at or below the root, each before its children."""
     found: list[Node] = []
     if isinstance(root, Struct):
-        _gather((root,), found)  # type: ignore[arg-type]
+        _gather((root,), found)
     else:
         _gather(root, found)
     return found
@@ -150,9 +150,9 @@ def code_of(body: Body) -> Body:
 
 
 def map_operands(expr: Expr, change: Change) -> Expr:
-    if type(expr) is Variable or type(expr) is Literal:
+    if isinstance(expr, (Variable, Literal)):
         return expr
-    if type(expr) is Call:
+    if isinstance(expr, Call):
         return Call(expr.op, tuple(map(change, expr.args)), expr.type)
     match expr:
         case Invoke():

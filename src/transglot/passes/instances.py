@@ -34,7 +34,7 @@ def instantiate_arithmetic(module: n.Module) -> None:
     )
     if not all(isinstance(each, t.Int | t.Float) for each in wanted):
         return
-    made = {(f, each): _instance(f, {generic[f]: each}) for f in needy for each in wanted}
+    made: Instances = {(f, each): _instance(f, {generic[f]: each}) for f in needy for each in wanted}
     for function in (*made.values(), *(each for each in module.accepted() if each not in needy)):
         rewrite(function.body, lambda expr: _redirected(expr, made))
     for function in needy:

@@ -10,7 +10,7 @@ from typing import TypeVar
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import as_statements, converted, field
-from transglot.ir.constants import integer, minus, offset, plus, text
+from transglot.ir.constants import constant_value, integer, minus, offset, plus, text
 from transglot.ir.functional import applied, as_comprehension
 from transglot.ir.lattice import bind_type_parameters, join, specialised
 from transglot.ir.places import after, is_pure, kept, pinned, temporary
@@ -91,18 +91,17 @@ class PythonCalls(PythonMacros):
         """As a loop, so that the key is computed only for the items that it visits."""
         before: n.Body = []
         items, wanted = self.listed(self.value(given["a"])), pinned(self.value(given["x"]), before)
-        match items:
-            case n.Call("range", (first, stop, n.Literal(1))):
-                first = pinned(first, before)
-                length, item_at = minus(stop, first), lambda at: plus(first, at)
-            case _:
-                items = pinned(items, before)
-                length, item_at = self.call("len", items), lambda at: self.call("list.at", items, at)
+        first = None
+        if isinstance(items, n.Call) and items.op == "range" and constant_value(items.args[2]) == 1:
+            first = pinned(items.args[0], before)
+            length = minus(items.args[1], first)
+        else:
+            length = self.call("len", items := pinned(items, before))
         low = kept(self.value(given["lo"]) if "lo" in given else integer(0, t.BIG), before, "low")
         high = kept(self.value(given["hi"]) if "hi" in given else length, before, "high")
         body: n.Body = []
         middle = kept(self.call("floor_div", self.call("add", low, high), integer(2)), body, "middle")
-        item = item_at(middle)
+        item = plus(first, middle) if first else self.call("list.at", items, middle)
         if "key" in given:
             item = applied(self.function_value(given["key"], [item.type]), [item])
         is_early = self.call("lt" if "left" in label else "le", item, wanted)
