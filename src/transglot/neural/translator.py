@@ -8,6 +8,7 @@ from pathlib import Path
 from transglot.languages import syntax_of
 from transglot.neural.annotations import with_inferred_types
 from transglot.neural.config import model_folder
+from transglot.neural.repair import repaired
 from transglot.neural.runtime import OnnxNetwork
 from transglot.neural.search import Hypothesis, Network, Request, Search
 from transglot.neural.vocabulary import Encoded, Vocabulary
@@ -84,12 +85,18 @@ class Translator:
 
     def _answer(self, job: Job, encoded: Encoded, hypotheses: Sequence[Hypothesis]) -> Answer:
         syntax, reading, candidates = syntax_of(job.target), self._vocabulary.reading, []
+        tokens = syntax_of(job.source).tokens_of(job.function.outer)
+        outer = {
+            *job.names.values(),
+            *(syntax.usable_name(t.text) for t in tokens if t.kind is not Kind.BOUND),
+        }
         for hypothesis in hypotheses:
             if hypothesis.finished:
                 words, _ = self._vocabulary.decode(hypothesis.ids, encoded.bindings)
                 code = syntax.render(write_words(syntax, _with_target_names(words, job), reading))
                 if reading.comments or not reading.placeholders:
                     code = _tidied(syntax, code, job.name)
+                code = repaired(syntax, code, outer)
                 candidates.append(
                     code if code.startswith(syntax.function_prefix) else syntax.function_prefix + code
                 )

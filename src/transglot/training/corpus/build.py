@@ -13,6 +13,7 @@ import msgspec
 import numpy as np
 
 from transglot.diagnostics import SourceError, UsageError
+from transglot.evaluation.programs import problem_is_aside
 from transglot.files import staged_folder
 from transglot.languages import NAMES, syntax_of
 from transglot.neural.config import VOCABULARY_FILE, as_json
@@ -186,7 +187,7 @@ class _Selector:
             return "licence"
         if self._settings.keep_aside and document.is_record:
             if document.problem is not None:
-                return "kept aside" if similarity.problem_is_aside(document.problem) else None
+                return "kept aside" if problem_is_aside(document.problem) else None
             if functions and similarity.function_is_aside(functions[0].name):
                 return "kept aside"
         return None

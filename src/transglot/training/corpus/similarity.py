@@ -22,10 +22,6 @@ def function_is_aside(name: str) -> bool:
     return hashes_to_zero(name.lower().replace("_", ""), 10)
 
 
-def problem_is_aside(problem: str) -> bool:
-    return hashes_to_zero(problem, 3)
-
-
 def _grams(texts: Sequence[str], size: int) -> set[str]:
     return {" ".join(texts[at : at + size]) for at in range(max(len(texts) - size + 1, 1))}
 

@@ -59,4 +59,4 @@ class PairSupply:
             self._tried += tried
             verified = sum(result.status == "verified" for each in tried for result in each.results.values())
             total = sum(map(len, self.pairs.training.values()))
-            say(f"{stage.name}: {verified:,} verified from {len(tried):,} functions; {total:,} pairs")
+            say(f"{stage.name}: {verified:,} translations verified, which makes {total:,} pairs in all")

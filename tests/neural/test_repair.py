@@ -1,0 +1,51 @@
+import pytest
+
+from transglot.languages import syntax_of
+from transglot.neural.repair import repaired
+
+
+def mended(language, body):
+    code = repaired(syntax_of(language), f"int f(int n, long m) {{ {body} }}", {"total"})
+    return "".join(code.partition("{")[2].split())[:-1]
+
+
+@pytest.mark.parametrize(
+    ("language", "body", "expected"),
+    [
+        (
+            "cpp",
+            "for (int i = 0; i < n; i++) {} return i;",
+            "int i = 0; for (i = 0; i < n; i++) {} return i;",
+        ),
+        ("cpp", "if (n) { odd = true; } return odd;", "bool odd = false; if (n) { odd = true; } return odd;"),
+        ("cpp", "double x = 1; double x = 2; return x;", "double x = 0; x = 1; x = 2; return x;"),
+        ("java", "int j = 1; { int j = 2; } return j;", "int j = 0; j = 1; { j = 2; } return j;"),
+        ("java", "int best; return best;", "int best = 0; return best;"),
+        ("java", "int d = m % 2; return Math.sqrt(d);", "int d = (int)(m % 2); return (int)(Math.sqrt(d));"),
+        (
+            "java",
+            "long[] a = new long[m]; return a[m];",
+            "long[] a = new long[(int)(m)]; return (int)(a[(int)(m)]);",
+        ),
+        ("java", "if (n > 0) { return 1; }", "if (n > 0) { return 1; } throw new IllegalStateException();"),
+    ],
+)
+def test_a_plain_fault_is_mended(language, body, expected):
+    assert mended(language, body) == "".join(expected.split())
+
+
+@pytest.mark.parametrize(
+    ("language", "body"),
+    [
+        ("cpp", "int j = 1; { int j = 2; } total = j; return m;"),
+        ("java", "{ int j = 1; } { int j = 2; } total = n; return m > 0.5 ? (int) m : Math.max(n, 1);"),
+        ("java", "if (n > 0) { return 1; } else { return 2; }"),
+        ("java", "return ( ;"),
+    ],
+)
+def test_the_rest_is_left_alone(language, body):
+    assert mended(language, body) == "".join(body.split())
+
+
+def test_a_truth_value_is_no_number():
+    assert "return true" in repaired(syntax_of("java"), "static boolean f() { return 1; }", ())
