@@ -59,9 +59,9 @@ def _hoistings(syntax: BraceSyntax, function: Function, outer: Collection[str]) 
             node.type == syntax.declaration_type
             and len(own := node.children_by_field_name("declarator")) == 1
         ):
-            name = _field(own[0], "name", "declarator") if own[0].child_count else own[0]
-            if text_of(own[0]).partition("=")[0].strip() == text_of(name):
-                declared[text_of(name)].append(node)
+            named = _field(own[0], "name", "declarator") if own[0].child_count else own[0]
+            if text_of(own[0]).partition("=")[0].strip() == text_of(named):
+                declared[text_of(named)].append(node)
         elif node.type == "assignment_expression" and node.children[0].type == "identifier":
             assigned.setdefault(text_of(node.children[0]), text_of(node.children[-1]))
     free = {token.text for token in syntax.tokens_of(function.outer) if token.kind is Kind.FREE}
@@ -70,7 +70,7 @@ def _hoistings(syntax: BraceSyntax, function: Function, outer: Collection[str]) 
         name
         for name, nodes in declared.items()
         for first, later in combinations(nodes, 2)
-        if first.parent == later.parent or (syntax.name == "java" and first.parent in ancestors(later))
+        if first.parent == later.parent or (syntax.name == "java" and first.parent in [*ancestors(later)])
     }
     truth = "boolean" if syntax.name == "java" else "bool"
     for name in sorted(lost | twice):
