@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from transglot.checker.inputs import is_length_name
 from transglot.checker.values import children, length_of, numbers
@@ -15,6 +16,7 @@ class Unfit(Exception):
     """A value that a type cannot hold."""
 
 
+@lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
     """What `snake_case`, `camelCase` and a name with a trailing `_` have in common."""
     return name.replace("_", "").lower()
@@ -127,6 +129,8 @@ class Binding:
     def _pass(self, value: Value, source: Parameter, target: Parameter) -> Value:
         if _is_boxed(source, target):
             value = [value]
+        if value is None and target.holds_null:
+            return None
         if self.enforces_types:
             is_code = (
                 source.type == types.Char() and isinstance(target.type, types.Int) and isinstance(value, str)

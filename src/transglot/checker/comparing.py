@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import lru_cache
 
 from transglot.checker.binding import plain_name
 from transglot.checker.drawing import sort_key
@@ -133,7 +134,7 @@ class Comparer:
             return Gap((*at.path, name.strip("_")), source.name, at.is_public and is_public)
 
         for key, name in ours.items():
-            if other := theirs.get(key):
+            if (other := theirs.get(key)) and source.fields[name] != target.fields[other]:
                 place = inside(name, not name.startswith("_") and not other.startswith("_"))
                 yield from self.gaps(source.fields[name], target.fields[other], place)
         # What is left on both sides may be the same fields under other names.
@@ -175,6 +176,7 @@ class Comparer:
             return False
 
 
+@lru_cache(maxsize=4096)
 def field_name(name: str) -> str:
     return plain_name(name.lstrip("_").removeprefix("m_"))
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from transglot.checker.binding import adapt, fits
@@ -125,7 +125,7 @@ class Exploration:
         ]
         first = maker.blind(_FIRST_ROUND, examples)
         # A few are run twice, to see whether the source repeats itself.
-        yield from self._try(first + maker.extremes() + first[-_SAMPLES:])
+        yield from self._try(first + maker.extremes() + self._with_nulls(first) + first[-_SAMPLES:])
         if len(self._usable()) < _SAMPLES:
             yield from self._retry_slow(_MORE_STEPS)
             yield from self._retry_slow(_MOST_STEPS)
@@ -147,11 +147,30 @@ class Exploration:
 
     def around(self, constants: Constants) -> Task[list[Case]]:
         """More cases, with these constants in them: those at which only a translation makes a decision."""
-        parents = [case.input for case in self._usable() if not case.input.is_extreme]
+        parents = [
+            case.input for case in self._usable() if not case.input.is_extreme and not self._has_null(case)
+        ]
         inputs = self._maker.planted(constants, parents)
         yield from self._try([each for each in inputs if each.key not in self._tried])
         keys = {each.key for each in inputs}
         return sorted((case for case in self._usable() if case.input.key in keys), key=_running_order)
+
+    def _has_null(self, case: Case) -> bool:
+        """One that no type tells of, so that there is nothing to vary."""
+        pairs = zip(self._source.signature.parameters, case.input.arguments, strict=False)
+        return any(parameter.expects_null and value is None for parameter, value in pairs)
+
+    def _with_nulls(self, inputs: Sequence[Input]) -> list[Input]:
+        """In each place that expects one, and in all of them."""
+        places = [at for at, each in enumerate(self._source.signature.parameters) if each.expects_null]
+        return [
+            replace(
+                each,
+                arguments=tuple(None if at in nulls else value for at, value in enumerate(each.arguments)),
+            )
+            for nulls in ([*([at] for at in places), places] if places else ())
+            for each in inputs[-_SAMPLES:]
+        ]
 
     def _try(self, inputs: Sequence[Input], steps: int = STEPS) -> Task[None]:
         ordered = sorted(inputs, key=lambda each: each.weight)
@@ -183,6 +202,7 @@ class Exploration:
 
     def _next_inputs(self, round_: int) -> list[Input]:
         usable = [case for case in self._usable() if not case.input.is_wide and case.input.is_ascii]
+        usable = [case for case in usable if not self._has_null(case)]
         usual, _ = _commonest_effect(usable)
         features = [[*case.outcome.probes, case.path, str(case.effect == usual)] for case in usable]
         seen = Counter(feature for own in features for feature in own)

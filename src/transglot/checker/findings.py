@@ -28,6 +28,7 @@ _NO_STEP_LIMIT, _MILLISECONDS = 10**15, 600
 _SHALLOW = 900
 _RESULT_DIFFERS = "the result differs"
 UNFIT = "cannot take this input"
+TAKES_NO_NULL = "takes no null, which the source does"
 RAISES_ON_OVERFLOW = "raises on overflow where the source's integers keep growing"
 
 
@@ -188,6 +189,8 @@ class Judge:
         input_, expected = case.input, case.outcome
         if not input_.is_ascii:
             return "differs on text beyond ASCII"
+        if UNFIT in outcome.error and self._has_unfit_null(input_):
+            return TAKES_NO_NULL
         if expected.overflowed and (input_.is_wide or not case.counts):
             return "differs where the source overflows"
         if expected.end is End.RAISED and not case.counts:
@@ -214,6 +217,11 @@ class Judge:
         if outcome.end is End.STACK and expected.steps > _SHALLOW:
             return "overflows the stack where the source recurses deeply"
         return self._excuse_width(case, outcome) if input_.is_wide else ""
+
+    def _has_unfit_null(self, input_: Input) -> bool:
+        """Where a null is one more value of every string and container, a port need not keep it."""
+        pairs = zip(self.binding.source, input_.arguments, strict=True)
+        return any(parameter.expects_null and value is None for parameter, value in pairs)
 
     def _excuse_width(self, case: Case, outcome: Outcome) -> str:
         if UNFIT in outcome.error:

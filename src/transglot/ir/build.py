@@ -102,6 +102,8 @@ class Builder:
     def _bound(self, pattern: TypePattern, operand: Operand, bound: dict[str, Type]) -> Expr:
         if pattern.name == "fn" and pattern.inner and isinstance(operand, Deferred):
             expr = operand.function([expected_type(each, t.UNKNOWN, bound) for each in pattern.inner[:-1]])
+        elif isinstance(operand, Deferred) and isinstance(held := bound.get(pattern.name), t.FunctionOf):
+            expr = operand.function(held.parameters)
         else:
             expr = forced(operand)
         if pattern.name not in ("opt", "any", "T", "K", "V", "E"):

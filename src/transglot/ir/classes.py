@@ -10,7 +10,7 @@ from transglot.ir.constants import TRUE
 from transglot.ir.lattice import as_member, essence
 from transglot.ir.refusal import Place
 
-PROTOCOLS = ("new", "empty", "copy", "eq", "hash", "text", "less", "compare")
+PROTOCOLS = ("new", "empty", "copy", "eq", "hash", "text", "less", "compare", "iter")
 """`empty` is the constructor that needs no arguments. `eq` is never given a null or another class."""
 OPERATORS = {
     "+": "plus", "-": "minus", "*": "times", "/": "divided by", "%": "modulo", "neg": "negated",
@@ -19,7 +19,15 @@ OPERATORS = {
     "truth": "is true",
 }  # fmt: skip
 """Each with its name in a language that lacks it."""
-WORDS = {**OPERATORS, "eq": "equals", "hash": "hash", "text": "to string", "less": "less than"}
+WORDS = {
+    **OPERATORS,
+    "eq": "equals",
+    "hash": "hash",
+    "text": "to string",
+    "less": "less than",
+    "iter": "iterator",
+    "compare": "compare to",
+}
 
 
 def member_function(home: n.Class, name: str, place: Place, special: str = "") -> n.Function:
@@ -119,6 +127,10 @@ def fill_by_fields(method: n.Function, fields: Sequence[n.Variable]) -> None:
         for ours, theirs in zip(*sides, strict=True):
             value = call("and", value, call("eq", ours, theirs))
         method.body = [n.Return(value)]
+    elif method.special == "compare":
+        *earlier, last = zip(*sides, strict=True)
+        method.body = [n.If(call("ne", *pair), [n.Return(call("compare", *pair))]) for pair in earlier]
+        method.body.append(n.Return(call("compare", *last)))
     else:
         *earlier, last = zip(*sides, strict=True)
         method.body = [n.If(call("ne", *pair), [n.Return(call("lt", *pair))]) for pair in earlier]

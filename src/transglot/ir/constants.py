@@ -11,6 +11,7 @@ from transglot.ir.types import Type
 TRUE, FALSE, NULL = Literal(True, t.BOOL), Literal(False, t.BOOL), Literal(None, t.OptionalOf(t.UNKNOWN))
 _FOLDED: Mapping[str, Callable[..., int]] = {
     "add": operator.add, "sub": operator.sub, "mul": operator.mul, "neg": operator.neg, "convert": int,
+    "bit_or": operator.or_, "bit_and": operator.and_, "bit_xor": operator.xor,
 }  # fmt: skip
 
 
@@ -60,6 +61,17 @@ def constant_value(expr: Expr, known: Mapping[Variable, int] | None = None) -> i
             return value
         case Variable() if known:
             return known.get(expr)
+        case Call("shl" | "trunc_div" as op, args, t.Int() as type_) if known is not None:
+            left, right = (constant_value(arg, known) for arg in args)
+            if (
+                left is not None
+                and right is not None
+                and left >= 0
+                and (0 <= right < 64 if op == "shl" else right > 0)
+            ):
+                return wrapped_value(left << right, type_) if op == "shl" else left // right
+        case Call("shift_count", (distance, _)):
+            return constant_value(distance, known)
         case Call(op, args, t.Int()) if op in _FOLDED:
             values = [constant_value(arg, known) for arg in args]
             return None if None in values else _FOLDED[op](*values)

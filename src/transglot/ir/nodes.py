@@ -374,6 +374,8 @@ class Class(Struct, eq=False):
     failure: Failure | None = None
     """The standard exception that it extends directly."""
     is_interface: bool = False
+    is_iterator: bool = False
+    """It is the interface that stands for a language's own iterators."""
     is_value: bool = False
     """The language at hand can hold it by value, so that to change it is to change what holds it."""
     doc: str = ""

@@ -24,6 +24,10 @@ class Parameter:
     """A number, character, string or pointer whose change the caller sees."""
     default: str = ""
     """The code of its default value, if it has one."""
+    holds_null: bool = False
+    """It can, though its type does not say so."""
+    expects_null: bool = False
+    """Its code also looks for that."""
 
     @property
     def likeliest(self) -> Type:

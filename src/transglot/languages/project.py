@@ -95,7 +95,9 @@ class Project:
         """
         waiting = list(roots)
         visible = {file for home in {part.file for part in waiting} for file in home.visible}
-        homes = {ancestor for part in waiting for ancestor in _ancestors(part)}
+        # Code in another file can reach a static method only through its class.
+        is_one_file = len({part.file for part in waiting}) == 1
+        homes = {ancestor for part in waiting if is_one_file for ancestor in _ancestors(part)}
         found, files, named = set[Part](), set["Harness"](), set[str]()
         unnamed = defaultdict[str, list[Part]](list)
         while waiting:

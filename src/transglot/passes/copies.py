@@ -2,7 +2,7 @@
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.build import call, field
+from transglot.ir.build import call, convert, field
 from transglot.ir.classes import all_fields, member_function
 from transglot.ir.functional import as_comprehension
 from transglot.ir.lattice import is_mutable
@@ -195,4 +195,8 @@ def _deep(source: n.Expr) -> n.Expr:
         case t.TupleOf(items):
             whole = pinned(source, before)
             return after(before, call("tuple.of", *(_deep(field(whole, at)) for at in range(len(items)))))
+        case t.OptionalOf(item):
+            whole = pinned(source, before)
+            made = convert(_deep(n.Call("unwrap", (whole,), item)), source.type)
+            return after(before, call("choose", call("is_null", whole), n.Literal(None, source.type), made))
     raise Refusal(f"a copy of {source.type}")

@@ -1,10 +1,13 @@
 """Which references may be null, for a target whose types say so."""
 
+from collections.abc import Collection
+
 from transglot.ir import nodes as n
 from transglot.ir import types as t
+from transglot.ir.build import call
 from transglot.ir.classes import relatives
-from transglot.ir.places import targets_of, variable_of
-from transglot.ir.traversal import walk, with_nested
+from transglot.ir.places import after, pinned, targets_of, variable_of
+from transglot.ir.traversal import calls, rewrite, walk, with_nested
 
 
 def nullable_places(module: n.Module) -> set[n.Variable | n.Function]:
@@ -28,14 +31,41 @@ def nullable_places(module: n.Module) -> set[n.Variable | n.Function]:
                     found.update(filter(None, [variable_of(tested)]))
     flows = [(place, value) for place, value in flows if isinstance(value.type, t.ObjectOf)]
 
-    def may_be_null(value: n.Expr) -> bool:
-        match value:
-            case n.Call("choose", (_, *choices)):
-                return any(map(may_be_null, choices))
-            case n.Literal() | n.Call("map.get"):
-                return True
-        return (value.function if isinstance(value, n.Invoke) else variable_of(value)) in found
-
-    while more := {place for place, value in flows if place not in found and may_be_null(value)}:
+    while more := {place for place, value in flows if place not in found and _may_be_null(value, found)}:
         found |= more
     return found
+
+
+def _may_be_null(value: n.Expr, places: Collection[object]) -> bool:
+    match value:
+        case n.Call("choose", (_, *choices)):
+            return any(_may_be_null(each, places) for each in choices)
+        case n.Literal() | n.Call("map.get"):
+            return True
+    return (value.function if isinstance(value, n.Invoke) else variable_of(value)) in places
+
+
+def print_nulls(module: n.Module) -> None:
+    """An object is tested before it is printed if it may be null."""
+    functions = [f for f in module.functions if any(each.op == "text_or_null" for each in calls(f.body))]
+    places = nullable_places(module) | _unset_fields(module) if functions else set()
+
+    def tested(expr: n.Expr) -> n.Expr:
+        if not isinstance(expr, n.Call) or expr.op != "text_or_null":
+            return expr
+        made, word = expr.args
+        assert isinstance(made, n.Invoke)
+        if not _may_be_null(made.args[0], places):
+            return made
+        before: n.Body = []
+        whole = pinned(made.args[0], before)
+        return after(before, call("choose", call("is_null", whole), word, n.Invoke(made.function, (whole,))))
+
+    for function in functions:
+        rewrite(function.body, tested)
+
+
+def _unset_fields(module: n.Module) -> set[n.Variable]:
+    """Those that no constructor assigns."""
+    nodes = (node for each in module.functions if each.is_constructor for node in walk(each.body))
+    return set(module.fields()) - {variable_of(node.target) for node in nodes if isinstance(node, n.Assign)}

@@ -26,7 +26,7 @@ def _order(method: n.Function, left: n.Expr, right: n.Expr) -> n.Expr:
 
 def _derive(module: n.Module, model: n.Function, special: str) -> None:
     assert model.home
-    method = member_function(model.home, WORDS.get(special, "compare to"), model.place, special)
+    method = member_function(model.home, WORDS[special], model.place, special)
     method.parameters.append(n.Variable("other", model.parameters[1].type))
     this, other = method.parameters
     before, after = _order(model, this, other), _order(model, other, this)

@@ -22,6 +22,7 @@ from transglot.passes.entries import ensure_entries
 from transglot.passes.fills import fill_when_made
 from transglot.passes.functions import drop_idle_references
 from transglot.passes.guards import guard_below_handlers, guard_below_input
+from transglot.passes.nullability import print_nulls
 from transglot.passes.objects import refuse_uncertain_text, settle_objects
 from transglot.passes.order import forget_source_kinds, seen_in_order
 from transglot.passes.printing import join_prints
@@ -111,6 +112,7 @@ def read(request: Request) -> n.Module:
         if function.refusal:
             function.body = []
     use_console_directly(module)
+    print_nulls(module)
     guard_below_input(module)
     guard_below_handlers(module)
     forget_source_kinds(module)

@@ -14,6 +14,7 @@ from transglot.checker.source import Types, without_widths
 from transglot.checker.subject import Constants, Side
 from transglot.ir import types
 from transglot.ir.types import Type
+from transglot.languages.harness import Harness
 from transglot.languages.outline import Class, Entry, Parameter, Role, Signature
 from transglot.languages.project import lineage, reached
 
@@ -160,6 +161,9 @@ class Cast:
             entries = (
                 factories if factories and all(each.is_private for each in entries) else entries + factories
             )
+        # Without any of those, its objects come from whatever returns one.
+        if not entries and not self._pairing.source.subclasses(class_):
+            entries = self._pairing.source.index(_by_result).get(class_, [])
         for move in filter(None, map(self._move, entries)):
             move.makes = class_
             yield move
@@ -254,6 +258,13 @@ def works_on_objects(pairing: Pairing, match: Match) -> bool:
     file = match.source.part.file
     names = (name for type_ in settled_types(pairing, match) for name in _class_names(type_))
     return not match.source.stands_alone or any(map(file.class_named, names))
+
+
+def _by_result(file: Harness) -> Iterator[tuple[Class | None, Entry]]:
+    for entry in map(file.entry, file.routines):
+        made = file.class_named(object_type(entry.signature.result) or "")
+        if entry.role in (Role.FUNCTION, Role.METHOD) and entry.owner is not made and not entry.is_private:
+            yield made, entry
 
 
 def _in_source_terms(pairing: Pairing, type_: Type) -> Type | None:

@@ -14,7 +14,7 @@ import msgspec
 from transglot.checker import kin
 from transglot.checker.comparing import Gap, Sort
 from transglot.checker.exploring import Case
-from transglot.checker.findings import UNFIT, Finding, Judge, Weight
+from transglot.checker.findings import TAKES_NO_NULL, UNFIT, Finding, Judge, Weight
 from transglot.checker.inputs import Input
 from transglot.checker.objects.cast import Move
 from transglot.checker.objects.scripts import Script, Step, written
@@ -210,7 +210,7 @@ class _Comparison:
             case, _without_objects(step, outcome, objects, move.match.view.target), self._unlike
         )
         if UNFIT in outcome.error and any(step.arguments[index] is None for index in move.objects):
-            finding = Finding(case, outcome, Weight.NOTED, "takes no null, which the source does")
+            finding = Finding(case, outcome, Weight.NOTED, TAKES_NO_NULL)
         if finding.weight is Weight.AGREES:
             expected = case.outcome
             self._trial.shown += [at] * bool(
@@ -283,7 +283,7 @@ class _Comparison:
             is_clear = gap.sort is Sort.VALUE or (
                 not is_made and gap.sort in (Sort.LENGTH, Sort.ITEMS, *[Sort.ORDER] * move.entry.stands_alone)
             )
-            if gap.is_public and is_clear:
+            if (gap.is_public and is_clear) or not self._cases[at].input.is_ascii:
                 return self._stop_at_field(at, gap)
             self._unlike.add(gap.field)
             self._trial.drifts.append(Drift(at, gap, is_made and gap.sort is not Sort.VALUE))

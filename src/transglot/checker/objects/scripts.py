@@ -24,8 +24,12 @@ class Step:
     """Where the object that it makes is kept."""
 
     @cached_property
+    def leaves(self) -> list[Value]:
+        return list(leaves(self.arguments))
+
+    @cached_property
     def needs(self) -> frozenset[int]:
-        return frozenset(leaf.slot for leaf in leaves(self.arguments) if isinstance(leaf, Kept))
+        return frozenset(leaf.slot for leaf in self.leaves if isinstance(leaf, Kept))
 
     @cached_property
     def key(self) -> tuple[Move, str]:

@@ -13,7 +13,7 @@ from transglot.checker.scheduling import Task
 from transglot.languages.outline import Role, Routine
 from transglot.languages.wire import End, Value
 
-_FIRST_ROUND, _FEWEST_EACH, _LATER_ROUND, _MOST_PER_ROUND = 130, 24, 50, 1500
+_FIRST_ROUND, _FEWEST_EACH, _LATER_ROUND, _MOST_PER_ROUND = 130, 14, 50, 1500
 _MOST_ROUNDS = 4
 _COMFORTABLE = 65
 _REMEMBERED = 30

@@ -23,7 +23,7 @@ from transglot.languages.wire import Entries, Kept, Members, Value
 # The long ones pass the sizes at which containers grow.
 _LENGTHS = (0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8, 10, 13, 20, 40)
 _MOST_STEPS, _MOST_OBJECTS, _DEEPEST = 150, 10, 16
-_DRAWN_AHEAD = 100
+_DRAWN_AHEAD = 40
 _OBSERVERS = 4
 _KINDS: dict[type, type] = {types.Int: int, types.Dynamic: int, types.Float: float, types.Str: str}
 
@@ -131,9 +131,7 @@ class _Draft:
 
     def _drain(self, move: Move, receiver: Kept) -> None:
         """Take out or look up all that went in: by each value so far, or by each index."""
-        given = [
-            leaf for step in self._steps for leaf in leaves(step.arguments) if not isinstance(leaf, Kept)
-        ]
+        given = [leaf for step in self._steps for leaf in step.leaves if not isinstance(leaf, Kept)]
         count = min(sum(receiver.slot in step.needs for step in self._steps) + 1, _LENGTHS[-1])
         keys: Sequence[Value] = list(dict.fromkeys(given)) if self._random.random() < 0.7 else range(count)
         if len(move.types) == 2 and move.entry.has_receiver and not holds_object(move.types[1]):
@@ -244,7 +242,11 @@ class _Draft:
         ):
             drawn = list(self._writer.related_arguments(move, is_extreme=random.random() < 0.12))
         else:
-            drawn = [self._plain(move, type_) for type_ in move.types]
+            drawn = [receiver] if receiver else []
+            drawn += [self._plain(move, type_) for type_ in move.types[len(drawn) :]]
+        for at, parameter in enumerate(move.entry.parameters):
+            if parameter.expects_null and not holds_object(move.types[at]) and random.random() < 0.15:
+                drawn[at] = None
         arguments: list[Value] = [receiver] if receiver else []
         for value, type_ in list(zip(drawn, move.types, strict=True))[len(arguments) :]:
             alike = [
@@ -259,9 +261,9 @@ class _Draft:
         """Often a value that the script has used before, as a key to look up must be, or a small index."""
         random, style = self._random, self._style
         kind = _KINDS.get(type(type_))
-        used = [leaf for step in self._steps[-12:] for leaf in leaves(step.arguments) if type(leaf) is kind]
         chance = random.random()
-        if used and chance < (0.15 if move.makes else 0.35):
+        recent = self._steps[-12:] if chance < (0.15 if move.makes else 0.35) else ()
+        if used := [leaf for step in recent for leaf in step.leaves if type(leaf) is kind]:
             value = random.choice(used)
             return fit(value, type_) if isinstance(value, int) else value
         if kind is int and chance < 0.6:
@@ -333,10 +335,15 @@ class _Draft:
         assert maker.makes is not None
         if len(self._making) > _DEEPEST or len(self._steps) > _MOST_STEPS:
             raise _Stuck
+        receiver = (
+            self._object(maker.entry.owner)
+            if maker.entry.has_receiver and maker.entry.owner and not self._making
+            else None
+        )
         self._making.append(maker.makes)
         self._nodes_left -= 1
         try:
-            arguments = self._arguments(maker, None)
+            arguments = self._arguments(maker, receiver)
             made = Kept(self._free_slot())
             self._steps.append(Step(maker, arguments, made.slot))
             for setter in self._writer.allowed(self._cast.setters[maker.makes]):

@@ -38,12 +38,15 @@ _GROUPS = ("namespace_definition", "declaration_list", "linkage_specification", 
 _MACROS = ("preproc_def", "preproc_function_def")
 _SOURCES = (".cpp", ".cc", ".cxx")
 _CLASS_NAMES = re.compile(r"\b(?:class|struct|enum)\s+(?:class\s+)?(\w+)\s*(?:final\s*)?[:{]")
+_OPTIONAL_NAMESPACE = re.compile(r"#\s*ifdef\s+(?!__)(\w+)\s+(?:namespace\s+\w+\s*\{|\})\s*#\s*endif\b")
+_DEFINED = re.compile(r"#\s*define\s+(\w+)")
 _EXTENDED = re.compile(r"\b(?:class|struct)\s+\w+\s*(?:final\s*)?:([^{;]*)\{")
 
 
 class CppOutline(BraceHarness):
     def read(self, code: str, add_imports: bool) -> None:
         self.uses_std = add_imports or "#include" not in code
+        code = _OPTIONAL_NAMESPACE.sub(self._if_defined, code)
         self.root = SYNTAX.parse(code).root_node
         if guards := list(_include_guards(self.root)):
             code = apply_edits(code.encode(), guards)
@@ -63,6 +66,9 @@ class CppOutline(BraceHarness):
             Routine(function, self.part_around(function.node), function.qualified_name == "main")
             for function in functions
         ]
+
+    def _if_defined(self, found: re.Match[str]) -> str:
+        return found[0] if found[1] in self.project.words(_DEFINED) else "\n" * found[0].count("\n")
 
     def read_classes(self) -> Iterator[Class]:
         return (read_class(node, part, self.types) for node, part in self.class_parts.items())
@@ -148,7 +154,7 @@ class CppOutline(BraceHarness):
                 yield Part(self, frozenset(), words, *span)
             elif node.type == "preproc_include":
                 yield from self._include_part(node)
-            elif (classes := types_in(node)) or names_declared(inner):
+            elif (classes := types_in(node)) or (names_declared(inner) and not self._member_owners(inner)):
                 yield from self._declaration_parts(node, classes)
             elif owners := self._classes_among(
                 text_of(inner.child_by_field_name("declarator")).split("=")[0]
@@ -157,6 +163,10 @@ class CppOutline(BraceHarness):
                 yield replace(self.part_of(node, owners, None), bound_to=owners)
             elif node.type == "using_declaration" and not re.search(r"\b(namespace|std)\b", text_of(node)):
                 yield self.part_of(node, re.findall(r"\w+", text_of(node))[-1:], None)
+
+    def _member_owners(self, declaration: Node) -> frozenset[str]:
+        name = re.split(r"[=(\[{]", text_of(declaration.child_by_field_name("declarator")))[0]
+        return self._classes_among(name.rpartition("::")[0])
 
     def _include_part(self, node: Node) -> Iterator[Part]:
         spelling = text_of(node.child_by_field_name("path"))

@@ -59,8 +59,11 @@ def is_plain(class_: Node, extended: Collection[str]) -> bool:
     return _is_concrete(class_) and not (has_supertypes or has_state or name_of(class_) in extended)
 
 
+def needs_outer_object(class_: Node) -> bool:
+    is_nested = class_.parent is not None and class_.parent.type in ("class_body", "enum_body_declarations")
+    return class_.type == "class_declaration" and is_nested and not is_static(class_)
+
+
 def _is_concrete(class_: Node) -> bool:
-    holder = class_.parent
-    is_inner = holder is not None and holder.type in ("class_body", "enum_body_declarations")
     is_class = class_.type == "class_declaration" and "abstract" not in modifiers(class_)
-    return is_class and (is_static(class_) or not is_inner)
+    return is_class and not needs_outer_object(class_)

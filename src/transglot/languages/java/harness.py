@@ -22,7 +22,7 @@ from transglot.languages.harness import (
     Probing,
 )
 from transglot.languages.java import driving
-from transglot.languages.java.classes import is_plain, read_class
+from transglot.languages.java.classes import is_plain, needs_outer_object, read_class
 from transglot.languages.java.declarations import (
     binary_name,
     is_main,
@@ -100,6 +100,9 @@ class JavaHarness(BraceHarness):
         if is_static(method) or method.type == "constructor_declaration":
             role = Role.FUNCTION if is_static(method) else Role.CONSTRUCTOR
         signature = TypeReader(method, self._class_names).signature()
+        class_ = method.parent and method.parent.parent
+        if role is Role.CONSTRUCTOR and class_ and needs_outer_object(class_):
+            signature = replace(signature, obstacle="it needs an object of the class around it")
         return Entry(role, name, signature, owner, routine, "private" in modifiers(method))
 
     def dependencies(self) -> Iterator["JavaHarness"]:

@@ -29,6 +29,7 @@ _SIMPLE: dict[str, Type] = {
 _LISTS = {"List", "ArrayList", "LinkedList", "Vector", "Stack", "Queue", "Deque", "ArrayDeque"}
 _LISTS |= {"Collection", "Iterable"}
 _SETS = {"Set", "HashSet", "LinkedHashSet", "TreeSet", "SortedSet", "NavigableSet"}
+_SETS |= {"EnumSet"}
 _MAPS = {"Map", "HashMap", "LinkedHashMap", "TreeMap", "SortedMap", "NavigableMap", "Hashtable"}
 _TUPLE_RECORDS = {"Pair": 2, "Triple": 3, "Quadruple": 4}
 _BUILDERS = ("StringBuilder", "StringBuffer")
@@ -67,7 +68,16 @@ class TypeReader:
                 name, spelling = text_of(node.named_children[-1]), text_of(node.named_children[-2]) + "[]"
             else:
                 continue
-            parameters.append(Parameter(name, self._read(spelling), by_reference=spelling in _BUILDERS))
+            type_, is_builder = self._read(spelling), spelling in _BUILDERS
+            parameters.append(
+                Parameter(
+                    name,
+                    type_,
+                    by_reference=is_builder,
+                    holds_null=not isinstance(type_, types.Scalar) or spelling[:1].isupper(),
+                    expects_null=not is_builder and _expects_null(method, name, type_),
+                )
+            )
         return tuple(parameters)
 
     def declared(self, declaration: Node, declarator: Node) -> Type:
@@ -100,6 +110,14 @@ class TypeReader:
         if name == "Optional":
             return first if isinstance(first, types.OptionalOf) else types.OptionalOf(first)
         return _SIMPLE.get(name, types.Opaque(name))
+
+
+def _expects_null(method: Node, name: str, type_: Type) -> bool:
+    """A constructor's argument may be tested later, as the field of its name."""
+    scope = method.parent if method.type == "constructor_declaration" else method
+    name = re.escape(name)
+    test = rf"(?<![\w.])(this\.)?{name}\s*[=!]=\s*null\b|\bnull\s*[=!]=\s*{name}\b(?![.\[])"
+    return isinstance(type_, types.Str | types.Container) and re.search(test, text_of(scope)) is not None
 
 
 def _spelling(declaration: Node, declarator: Node) -> str:

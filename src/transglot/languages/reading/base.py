@@ -75,12 +75,16 @@ class Reader(Builder, ABC, Generic[Syntax]):
     table: ClassVar[Table]
     outside_domain: ClassVar[str]
     """What `partial` operations do there: `strict` or `lenient`."""
+    group_mark: ClassVar[str] = "$"
+    """What comes before the number of a group in a replacement."""
 
     def __init__(self, code: str) -> None:
         self.code, self.lines = code, code.split("\n")
         self.is_value_used = True
         """Of the library call that is being read."""
         self.texts: dict[Variable, Expr] = {}
+        self.text_choices: dict[Variable, Sequence[Expr]] = {}
+        """For the variable of a loop over a list of literals."""
         self.module = Module([], files=[File(code)])
 
     @classmethod
@@ -339,6 +343,11 @@ class Reader(Builder, ABC, Generic[Syntax]):
         return self._portable(pattern, _FOREIGN_PATTERN, "regular expression")
 
     def macro_replacement(self, replacement: Expr) -> Expr:
+        """The IR refers to a group as `$1`."""
+        if isinstance(replacement, Literal) and isinstance(written := replacement.value, str):
+            reference = rf"{re.escape(self.group_mark)}([1-9])(?!\d)"
+            self._portable(Literal(re.sub(reference, "", written), t.STR), _GROUP_REFERENCE, "replacement")
+            return Literal(re.sub(reference, r"$\1", written), replacement.type)
         return self._portable(replacement, _GROUP_REFERENCE, "replacement")
 
     def text_of(self, value: Expr) -> str | None:
@@ -348,7 +357,10 @@ class Reader(Builder, ABC, Generic[Syntax]):
 
     def _portable(self, given: Expr, foreign: re.Pattern[str], what: str) -> Expr:
         """Only known text in the syntax that the three libraries share can be passed on."""
-        if (text := self.text_of(given)) is None or foreign.search(text):
+        texts = map(
+            self.text_of, self.text_choices.get(given, [given]) if isinstance(given, Variable) else [given]
+        )
+        if any(text is None or foreign.search(text) for text in texts):
             raise Refusal(f"a {what} that is computed, or not portable")
         return given
 

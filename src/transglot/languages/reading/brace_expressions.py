@@ -64,9 +64,13 @@ class BraceExpressions(Reader[Node]):
     outside_domain = "lenient"
     char_code: ClassVar[t.Int]
     """The integers that a character can stand for."""
+    generic_cost: ClassVar[float] = 0.1
+    """What a type parameter adds to an overload's rank. A widening adds 1 or 2."""
 
     def __init__(self, code: str) -> None:
         super().__init__(code)
+        self.roots: list[Node] = []
+        """Of each file's tree."""
         self.root = self.space = Space()
         self.levels: list[list[Space]] = [[self.root]]
         self.spaces: dict[Class, Space] = {}
@@ -292,7 +296,7 @@ class BraceExpressions(Reader[Node]):
     ) -> Expr:
         """Raises `Mismatch` if no overload takes these arguments. `given` are explicit type arguments."""
         name = functions[0].qualified_name
-        fitting: list[tuple[int, Expr]] = []
+        fitting: list[tuple[float, Expr]] = []
         problem = Mismatch(f"`{name}` with {len(operands)} arguments")
         for function in functions:
             if function.has_signature and 0 <= len(function.stated) - len(operands) <= len(function.defaults):
@@ -304,7 +308,7 @@ class BraceExpressions(Reader[Node]):
                 except Mismatch as mismatch:
                     problem = mismatch
         # One whose signature is unknown may be the one that is meant.
-        if not all(each.has_signature for each in functions) and all(cost for cost, _ in fitting):
+        if not all(each.has_signature for each in functions) and all(cost >= 1 for cost, _ in fitting):
             raise Refusal(f"`{name}`, which could not be translated")
         if not fitting:
             raise problem
@@ -312,7 +316,7 @@ class BraceExpressions(Reader[Node]):
 
     def _invocation(
         self, function: Function, operands: Sequence[Operand], given: dict[Type, Type]
-    ) -> tuple[int, Expr]:
+    ) -> tuple[float, Expr]:
         """With a cost that ranks it among overloads."""
         for at, (parameter, operand) in enumerate(zip(function.parameters, operands, strict=False)):
             if (
@@ -325,7 +329,7 @@ class BraceExpressions(Reader[Node]):
                     for each in choice.args[1:]
                 )
                 return cost, Call("choose", (choice.args[0], one, other), one.type)
-        cost, args = 0, []
+        cost, args = 0.0, []
         for parameter, operand in zip(function.parameters, operands, strict=False):
             if isinstance(parameter.type, t.FunctionOf) and isinstance(operand, Deferred):
                 value = operand.function([specialised(each, given) for each in parameter.type.parameters])
@@ -338,7 +342,8 @@ class BraceExpressions(Reader[Node]):
             if value != NULL:
                 bind_type_parameters(parameter.type, value.type, given)
             wanted = specialised(parameter.type, given)
-            cost += _conversion_cost(value.type, wanted)
+            is_generic = isinstance(parameter.type, t.TypeParameter)
+            cost += _conversion_cost(required(value.type), required(wanted)) + is_generic * self.generic_cost
             args.append(self.coerce(value, wanted))
             if parameter.passing is Passing.REFERENCE and not is_place(args[-1]):
                 args[-1] = self.unnamed_reference(args[-1])

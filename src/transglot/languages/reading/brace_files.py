@@ -58,7 +58,6 @@ class BraceReader(BraceStatements):
         super().__init__(code)
         self.private: Space | None = None
         """What only the current file can see."""
-        self.roots: list[Node] = []
         self._tasks: dict[Phase, list[_Task]] = {phase: [] for phase in Phase}
         self._cautions: Cautions = lambda _: n.Caution.NONE
         self._doc: Node | None = None

@@ -74,6 +74,7 @@ FAILURES = by_name({
 })  # fmt: skip
 INCLUDES = {
     "dynamic_pointer_cast": "#include <memory>",
+    "bit_cast": "#include <bit>",
     "weak_ordering": "#include <compare>",
     "TextWriter": "#include <fstream>",
     "read_file": "#include <fstream>",

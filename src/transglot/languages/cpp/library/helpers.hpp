@@ -1050,3 +1050,36 @@ std::string text_of(const Value& value) {
     }
     return text.str();
 }
+
+
+inline std::vector<std::optional<std::string>> groups_of(const std::smatch& found) {
+    std::vector<std::optional<std::string>> groups;
+    for (const auto& group : found) {
+        groups.push_back(group.matched ? std::optional(group.str()) : std::nullopt);
+    }
+    return groups;
+}
+
+
+inline auto match_of(const std::string& text, const std::string& pattern, bool is_whole) {
+    std::smatch found;
+    const std::regex compiled(pattern);
+    const bool matches = is_whole ? std::regex_match(text, found, compiled) : std::regex_search(text, found, compiled);
+    return matches ? std::optional(groups_of(found)) : std::nullopt;
+}
+
+
+inline auto all_matches(const std::string& text, const std::string& pattern) {
+    std::vector<std::vector<std::optional<std::string>>> matches;
+    const std::regex compiled(pattern);
+    for (std::sregex_iterator at(text.begin(), text.end(), compiled), end; at != end; ++at) {
+        matches.push_back(groups_of(*at));
+    }
+    return matches;
+}
+
+
+inline std::vector<std::int8_t> bytes_of(const std::string& text) { return {text.begin(), text.end()}; }
+
+
+inline std::string text_of_bytes(const std::vector<std::int8_t>& bytes) { return {bytes.begin(), bytes.end()}; }

@@ -47,6 +47,7 @@ class CppReader(CppMembers):
     def read(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
         module = super().read(cautions, types)
         module.remarks += self._remarks_on_macros
+        self.refuse_missed_destructions()
         if self.aggregates:
             self.merge_aggregate_constructors()
         if self.tails:
@@ -122,7 +123,7 @@ class CppReader(CppMembers):
         )
         if node.type == "using_declaration" and space.home:  # It inherits constructors or methods.
             *_, owner, name = ["", *path_of(parts(node)[0])]
-            holder.refusal = Refusal("inherited constructors", holder.place) if owner == name else None
+            self.heirs.update([space.home] * (owner == name))
         else:
             self.later(Phase.TYPES, holder, space, lambda: self._read_alias(node))
 
@@ -268,7 +269,7 @@ class CppReader(CppMembers):
         )
 
     def _add_enumeration(self, node: Node, name: str, parent: Space) -> None:
-        """A plain one that is never named as a type is only a list of constants."""
+        """A plain one is only constants if it has flags or synonyms, or is never named as a type."""
         is_scoped = any(each.type in ("class", "struct") for each in node.children)
         listed = [each for each in parts(child(node, "body")) if each.type == "enumerator"]
         names = [text_of(each.child_by_field_name("name")) for each in listed]
@@ -283,11 +284,13 @@ class CppReader(CppMembers):
                 self.scopes[-1][name_] = integer(value)
             return found
 
-        if (
-            not is_scoped
-            and self._mentions[name] < 2
-            and not (node.parent and node.parent.child_by_field_name("declarator"))
-        ):
+        given = [text_of(each.child_by_field_name("value")) for each in listed]
+        are_flags = any(re.search(r"[|<]", each) or each in names for each in given)
+        is_named = self._mentions[name] > 1 or bool(
+            node.parent and node.parent.child_by_field_name("declarator")
+        )
+        if not is_scoped and (are_flags or not is_named):
+            parent.inner(name).alias = t.I32
 
             def constants() -> n.Body:
                 made = [

@@ -16,7 +16,7 @@ from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.types import Kind, Type
 from transglot.languages.cpp.layout import LAYOUT
 from transglot.languages.cpp.library import FAILURES, TABLE
-from transglot.languages.cpp.reader.objects import Objects, path_of
+from transglot.languages.cpp.reader.objects import DESIGNATED, Objects, path_of
 from transglot.languages.cpp.reader.pointers import UNBOUND, viewed
 from transglot.languages.cpp.reader.types import ITERATOR, TypeReader, is_array, is_object, is_object_pointer
 from transglot.languages.reading.base import HOLE_PREFIX, Shape
@@ -28,6 +28,7 @@ from transglot.syntax.trees import text_of, without_parentheses
 
 _STD = re.compile(r"\bstd::|^::")
 _FUNCTORS = {"greater": ">", "less": "<", "plus": "+", "minus": "-", "multiplies": "*", "bit_xor": "^"}
+_ORDERS = {"less": -1, "equal": 0, "equivalent": 0, "greater": 1}
 _NUL = Literal("\0", t.CHAR)
 
 
@@ -166,10 +167,16 @@ class CppExpressions(Objects):
             t.TupleOf(tuple(v.type for v in values)),
         )
 
+    def read_initializer_pair(self, node: Node) -> Expr:
+        value = self.expression(child(node, "value"))
+        return Call(DESIGNATED, (text(text_of(child(node, "designator")).lstrip(". ")), value), t.VOID)
+
     def read_qualified_identifier(self, node: Node) -> Expr:
         *path, name = path_of(node)
         space = space_named(path, self.levels) if path else self.root
         own = space and (space.member(name) or (None if path else self.scopes[0].get(name)))
+        if not own and path and path[-1].endswith("_ordering") and name in _ORDERS:
+            return integer(_ORDERS[name])
         return self.usable(name, own) if own else self.library(node)
 
     # Operators
@@ -209,6 +216,9 @@ class CppExpressions(Objects):
         left, right = operands[0], operands[-1]
         if symbol in ("==", "!=") and right in (_NUL, integer(0)) and (goes_on := self._before_end(left)):
             return goes_on if symbol == "!=" else self.call("not", goes_on)
+        is_null = right == NULL or (right == integer(0) and is_array(left.type))
+        if symbol in ("==", "!=") and is_null and (is_array(left.type) or left.type in (t.STR, ITERATOR)):
+            return self.macro_truth(left) if symbol == "!=" else self.call("not", self.macro_truth(left))
         if symbol in ("==", "!=", "<", "<=", ">", ">=") and Caution.INDEXES in self.function.cautions:
             operands = tuple(map(self._or_terminator, operands))
         # A size is unsigned. Short of that caution, it counts as such only when something is divided by it.
@@ -239,7 +249,13 @@ class CppExpressions(Objects):
     def macro_truth(self, value: Expr) -> Expr:
         if is_object(value.type) and (own := self.method_call(value, "operatorbool", [])):
             return own
-        if isinstance(value.type, t.OptionalOf | t.ObjectOf) or is_array(value.type):
+        if (
+            isinstance(value, Call)
+            and value.op == "position"
+            and (is_array(whole := value.args[0].type) or whole == t.STR)
+        ):
+            value = value.args[0]
+        if isinstance(value.type, t.OptionalOf | t.ObjectOf) or is_array(value.type) or value.type == t.STR:
             return self.call("not", self.call("is_null", value))
         return self._before_end(value) or super().macro_truth(value)
 
@@ -296,6 +312,8 @@ class CppExpressions(Objects):
 
     def coerce(self, expr: Expr, wanted: Type) -> Expr:
         target = required(wanted)
+        if expr in (NULL, integer(0)) and (is_array(wanted) or (wanted == t.STR and expr == NULL)):
+            return Literal(None, wanted)
         if isinstance(expr, Call) and expr.op == "tuple.of" and not isinstance(target, t.Unknown):
             expr = self._braced(expr, wanted)
         elif target == t.STR and (
@@ -368,6 +386,8 @@ class CppExpressions(Objects):
                     raise
         if base == "static_cast":
             return self.cast(arguments[0], self.type_argument(callee))
+        if base == "const_cast":
+            return self.expression(arguments[0])
         if base == "get" and written[:-1].isdigit():
             return field(self.expression(arguments[0]), int(written[:-1]))
         if base == "numeric_limits":

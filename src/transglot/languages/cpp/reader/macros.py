@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from transglot.ir.nodes import Remark
 from transglot.ir.refusal import Place, Refusal
+from transglot.languages.cpp.reader.conditions import holds
 
 _TOKEN = re.compile(
     r"""(?P<directive>^[ \t]*\#(?:\\\n|/\*.*?\*/|[^\n])*)|//[^\n]*|/\*.*?\*/"""
@@ -18,6 +19,7 @@ _TOKEN = re.compile(
 )
 _DEFINITION = re.compile(r"\s*#\s*define\s+(\w+)(?:\(([^)]*)\))?(.*)", re.S)
 _NUMBER = re.compile(r"[-(\s]*\.?\d[\w.]*[)\s]*|\(\s*[-(]*\d[-+*/<()\s\d.eLlUu]*\)|\"[^\"\\]*\"|'.'")
+_DEFINED = re.compile(r"\bdefined\b\s*(?:\(\s*(\w+)\s*\)|(\w+))")
 _MOST_TOKENS = 1_000_000
 
 
@@ -32,8 +34,8 @@ def _tokens(code: str) -> list[str]:
 
 class Preprocessor:
     def __init__(self, code: str) -> None:
-        self._macros: dict[str, Macro] = {}
-        self._constants: set[str] = set()
+        self._macros = {"__cplusplus": Macro(None, ["202002L"])}
+        self._constants: dict[str, str] = {}
         self._budget = _MOST_TOKENS + len(code)
         self._line = 1
         self.remarks: list[Remark] = []
@@ -68,9 +70,9 @@ class Preprocessor:
         yield from self._expanded(waiting, frozenset())
 
     def _directive(self, line: str, conditions: list[bool | None]) -> str:
-        name, _, rest = line.replace("\t", " ").partition(" ")
+        name, rest = re.split(r"\b(?=\W|$)|^(?!\w)", line, maxsplit=1)
         if name in ("if", "ifdef", "ifndef"):
-            conditions.append(self._holds(name, rest.strip()))
+            conditions.append(self._holds(name, rest.strip()) if all(conditions) else None)
         elif name in ("else", "elif") and conditions:
             conditions[-1] = (
                 None if conditions[-1] is not False else name == "else" or self._holds("if", rest.strip())
@@ -80,7 +82,7 @@ class Preprocessor:
         elif all(conditions) and (definition := _DEFINITION.fullmatch(f"#{line}")):
             name, parameters, body = definition[1], definition[2], definition[3].strip()
             if parameters is None and _NUMBER.fullmatch(body) and name not in self._constants:
-                self._constants.add(name)
+                self._constants[name] = body
                 return f"const auto {name} = {body};"
             self._macros[name] = Macro(
                 None if parameters is None else re.findall(r"\w+", parameters), _tokens(" " + body)[1:]
@@ -92,11 +94,12 @@ class Preprocessor:
     def _holds(self, directive: str, condition: str) -> bool:
         if directive != "if":
             return (condition in self._macros or condition in self._constants) == (directive == "ifdef")
-        if found := re.fullmatch(r"(!?)\s*defined\s*\(?\s*(\w+)\s*\)?", condition):
-            return self._holds("ifndef" if found[1] else "ifdef", found[2])
-        if condition not in ("0", "1"):
-            raise Refusal("this condition of the preprocessor", Place(self._line, 1))
-        return condition == "1"
+        decided = _DEFINED.sub(lambda found: str(int(self._holds("ifdef", found[1] or found[2]))), condition)
+        words = self._expanded(_tokens(" " + decided), frozenset())
+        try:
+            return holds("".join(self._constants.get(each, each) for each in words))
+        except Refusal as refusal:
+            raise refusal.at(Place(self._line, 1)) from None
 
     def _expanded(self, tokens: list[str], open_: frozenset[str]) -> Iterator[str]:
         self._budget -= len(tokens) + 1

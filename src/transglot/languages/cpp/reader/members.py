@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -9,16 +10,17 @@ from tree_sitter import Node
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.classes import OPERATORS, WORDS, fill_by_fields, member_function, new_field
+from transglot.ir.classes import OPERATORS, WORDS, by_fields, fill_by_fields, member_function, new_field
 from transglot.ir.constants import text, zero_of
-from transglot.ir.lattice import is_known, optional
+from transglot.ir.lattice import as_member, is_known, optional
 from transglot.ir.places import kept
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import variables, walk
 from transglot.languages.cpp.reader.declarations import declarators
-from transglot.languages.cpp.reader.objects import path_of
+from transglot.languages.cpp.reader.destructors import DESTROY, Destructors
+from transglot.languages.cpp.reader.objects import DESIGNATED, path_of
 from transglot.languages.cpp.reader.pointers import viewed
-from transglot.languages.cpp.reader.statements import CppStatements, function_declarator, parameters_of
+from transglot.languages.cpp.reader.statements import function_declarator, parameters_of
 from transglot.languages.cpp.reader.types import ITERATOR, STREAM, Declared, is_const, is_object
 from transglot.languages.layout import ENTRY
 from transglot.languages.reading.brace_expressions import child, parts
@@ -29,6 +31,7 @@ from transglot.syntax.trees import text_of
 _SPECIALS = {
     "==": "eq",
     "<": "less",
+    "<=>": "compare",
     "bool": "truth",
     **{each: each for each in OPERATORS if not each.isalpha()},
 }
@@ -37,7 +40,6 @@ _NAMES = {
     "%=": "reduce",
     "++": "increment", "--": "decrement", "!": "is false", "<<": "shifted left", ">>": "shifted right",
 }  # fmt: skip
-_HAS_EFFECTS = re.compile(r"cout|cerr|printf|puts|close|--|-=|\+=|push|insert|erase")
 
 
 class Prototype(NamedTuple):
@@ -57,10 +59,12 @@ def is_static(node: Node) -> bool:
     return any(each.type == "storage_class_specifier" and text_of(each) == "static" for each in node.children)
 
 
-class CppMembers(CppStatements):
+class CppMembers(Destructors):
     def __init__(self, code: str) -> None:
         super().__init__(code)
         self.prototypes = defaultdict[tuple[Space, str], list[Prototype]](list)
+        self.heirs: set[n.Class] = set()
+        """The classes that inherit their base's constructors."""
         self._headers: dict[n.Function, str] = {}
         self._fields: dict[n.Variable, tuple[Declared, Node | None]] = {}
 
@@ -112,8 +116,10 @@ class CppMembers(CppStatements):
             implied = 2 if name == "operator<<" and "ostream" in text_of(listed[0] if listed else None) else 1
             owner = self._class_of(listed[implied - 1], space) if len(listed) >= implied else None
         home = owner.home if owner else None
+        if name.startswith("~") and self.runs_destructors and node.child_by_field_name("body"):
+            name = DESTROY
         if owner and home and (name.startswith("~") or self._is_idle(node, name, owner)):
-            return self._add_unneeded(node, outer, name, owner)
+            return self._add_unneeded(outer, name, owner)
         is_member = not is_static(node) and not (prototype and is_static(prototype.node))
         place = self.place_of(outer)
         if owner and home and name == owner.name:
@@ -188,12 +194,8 @@ class CppMembers(CppStatements):
     def _header(self, node: Node) -> str:
         return "".join(map(self.source_of, parameters_of(node)))
 
-    def _add_unneeded(self, node: Node, outer: Node, name: str, space: Space) -> None:
-        function = self.add_function(
-            outer, n.Function(name, self.place_of(outer), role=n.Role.SILENT, home=space.home)
-        )
-        if name.startswith("~") and _HAS_EFFECTS.search(text_of(node.child_by_field_name("body"))):
-            function.refusal = Refusal("a destructor that does more than free memory", function.place)
+    def _add_unneeded(self, outer: Node, name: str, space: Space) -> None:
+        self.add_function(outer, n.Function(name, self.place_of(outer), role=n.Role.SILENT, home=space.home))
 
     def _body(self, node: Node, function: n.Function) -> n.Body:
         start, body = self.enter_function(node, function), node.child_by_field_name("body")
@@ -208,10 +210,16 @@ class CppMembers(CppStatements):
                 start.append(n.Declare(stream, text("")))
         if function.is_constructor:
             start += self._initialisation(node)
-        if body is None and function.special in ("eq", "less") and function.home and not function.is_abstract:
+        if (
+            body is None
+            and function.special in ("eq", "less", "compare")
+            and function.home
+            and not function.is_abstract
+        ):
             fill_by_fields(function, function.home.fields)
             return function.body
-        return start + (self.block(body) if body else [])
+        made = start + (self.block(body) if body else [])
+        return self.with_parts_destroyed(made) if function.name == DESTROY else made
 
     # Fields
 
@@ -259,7 +267,7 @@ class CppMembers(CppStatements):
             else self.stored(value, n.Member(self.this, field))
         )
 
-    def _initialisation(self, node: Node | None) -> n.Body:
+    def _initialisation(self, node: Node | None, passed_on: Sequence[n.Expr] = ()) -> n.Body:
         home, this = self.space.home, self.this
         assert home and this and isinstance(this.type, t.ObjectOf)
         listed = [one for each in parts(node) if each.type == "field_initializer_list" for one in parts(each)]
@@ -267,7 +275,7 @@ class CppMembers(CppStatements):
         if self.space.name in given:
             return [self.construct(this.type, list(map(self.deferred, parts(given[self.space.name]))))]
         base = next((value for name, value in given.items() if name not in self.space.names), None)
-        body = self.base_construction(list(map(self.deferred, parts(base))))
+        body = self.base_construction([*passed_on, *map(self.deferred, parts(base))])
         for field in home.fields:
             if value := self._field_value(field, given.get(field.name), body):
                 body.append(n.Assign(n.Member(this, field), value))
@@ -283,6 +291,20 @@ class CppMembers(CppStatements):
     def complete_class(self, space: Space) -> None:
         home = space.home
         assert home
+        for model in space.bases[0].constructors if home in self.heirs and space.bases else ():
+            types = [each.type for each in model.parameters]
+            is_copying = (
+                len(types) == 1 and is_object(types[0]) and getattr(types[0], "of", None) is model.home
+            )
+            if not is_copying and all(
+                [p.type for p in each.parameters] != types for each in space.constructors
+            ):
+                self._inherit_constructor(space, model)
+        order = home.specials.get("compare")
+        if order and "eq" not in home.specials and self._is_defaulted(order):
+            self.module.functions.append(equality := by_fields(home, "eq", home.fields))
+            space.functions["operator=="] = [equality]
+        self.complete_destructor(space)
         if not space.constructors and not home.is_interface:
             self.add_implicit_constructor(space, (), lambda _: self._initialisation(None))
             self.aggregates.update({home: None} if not home.bases else {})
@@ -295,6 +317,17 @@ class CppMembers(CppStatements):
                 copier.body = [n.Return(n.Invoke(each, tuple(copier.parameters)))]
                 self.module.functions.append(copier)
 
+    def _is_defaulted(self, function: n.Function) -> bool:
+        return re.search(r"=\s*default\b", self.lines[function.last_line - 1]) is not None
+
+    def _inherit_constructor(self, space: Space, model: n.Function) -> None:
+        assert space.home
+        seen = space.home.type
+        own = [n.Variable(e.name, as_member(e.type, model.home, seen), e.passing) for e in model.parameters]
+        self.add_implicit_constructor(
+            space, own, lambda _: self._initialisation(None, own)
+        ).defaults = model.defaults
+
     def all_values(self, home: n.Class, values: list[n.Expr]) -> list[n.Expr]:
         space = self.spaces[home]
         if self.aggregates[home] is None:
@@ -305,9 +338,14 @@ class CppMembers(CppStatements):
             function.body = [n.Assign(n.Member(function.this, field), given) for field, given in pairs]
             function.is_implicit = True
             self.module.functions.append(function)
-        rest = (self._fields[each] for each in home.fields[len(values) :])
-        usual = [self.first_value(found, given, self.hoisted) or zero_of(found.type) for found, given in rest]
-        return [*map(self.copied, values), *usual]
+        given = dict(zip((each.name for each in home.fields), values, strict=False))
+        if named := [each.args for each in values if isinstance(each, n.Call) and each.op == DESIGNATED]:
+            given = {self.text_of(name) or "": value for name, value in named}
+        return [self.copied(given[e.name]) if e.name in given else self._usual_value(e) for e in home.fields]
+
+    def _usual_value(self, field: n.Variable) -> n.Expr:
+        found, given = self._fields[field]
+        return self.first_value(found, given, self.hoisted) or zero_of(found.type)
 
     def merge_aggregate_constructors(self) -> None:
         """The one without arguments calls the one for all fields, or goes if nothing needs it."""

@@ -34,6 +34,8 @@ _NAMES = (
     "template_type",
     "template_function",
 )
+DESIGNATED = "designated"
+"""Stands in braces for a field's name and value, until the class is known."""
 _ORDERINGS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 
 
@@ -58,7 +60,7 @@ class Objects(Algorithms):
         if node.type.endswith("_specifier") and node.type.startswith(("struct", "class", "enum")):
             name = node.child_by_field_name("name")
             path = path_of(name) if name else [self.unnamed.get(node.start_byte, "")]
-        elif node.type in _NAMES and self.spaces:
+        elif node.type in _NAMES:
             path = path_of(node)
         else:
             return None
@@ -108,6 +110,10 @@ class Objects(Algorithms):
                 return self.call("enum.with_value", self.coerce(expr, t.I32), result=wanted)
             case t.Int(), t.ObjectOf(is_value=False) if expr == integer(0):
                 expr = NULL
+            case (t.TypeParameter(), t.Float()) | (t.Int(), t.TypeParameter()) if (
+                expr.type != t.I32 or not isinstance(expr, n.Literal)
+            ):
+                return n.Call("any.view", (expr,), wanted)
             case _, t.Bool() if isinstance(required(expr.type), t.ObjectOf):
                 return self.macro_truth(expr)
             case given, t.ObjectOf(home, _, True) if not self.space_of(expr) and home not in self.aggregates:
@@ -177,6 +183,13 @@ class Objects(Algorithms):
             operands = tuple(self.coerce(e, t.I32) if isinstance(e.type, t.EnumOf) else e for e in operands)
         if any(map(is_object, types)):
             return self._overloaded(symbol, operands)
+        if symbol == "<=>":
+            return self.call("compare", *operands)
+        if len(operands) == 2 and sum(isinstance(each, t.TypeParameter) for each in types) == 1:
+            other = next(each for each in types if not isinstance(each, t.TypeParameter))
+            if isinstance(other, t.Int | t.Float) and symbol not in ("<<", ">>"):
+                wanted = t.F64 if isinstance(other, t.Float) else types[types[0] == other]
+                operands = tuple(self.coerce(each, wanted) for each in operands)
         if symbol in ("==", "!=") and any(map(is_object_pointer, types)):
             same = self.call("same", *(NULL if each == integer(0) else each for each in operands))
             return same if symbol == "==" else self.call("not", same)
@@ -190,7 +203,11 @@ class Objects(Algorithms):
             return self.invoke_among(found, operands)
         if symbol == "!=":
             return self.call("not", self._overloaded("==", operands))
-        if symbol in _ORDERINGS and isinstance(first.type, t.ObjectOf) and first.type.of.special("less"):
+        if (
+            symbol in _ORDERINGS
+            and isinstance(first.type, t.ObjectOf)
+            and (first.type.of.special("less") or first.type.of.special("compare"))
+        ):
             return self.call(_ORDERINGS[symbol], *operands)
         raise Refusal(f"`{symbol}` on {' and '.join(str(each.type) for each in operands)}")
 

@@ -115,9 +115,12 @@ class CppStatements(Declarations):
             declarator = parts(declarator)[-1]
         stated = [parts(each)[0] for each in parts(declarator) if each.type == "trailing_return_type"]
         function.result = self.type_of(stated[0]) if stated else result
-        is_idle = not re.search(r"\b(return|throw|exit)\b", text_of(node)) and not function.is_abstract
+        is_idle = not re.search(r"\b(return|throw|exit)\b", text_of(node)) and bool(
+            node.child_by_field_name("body")
+        )
         if is_idle and not function.is_constructor:
             function.result = t.VOID  # It can only be called for its effects.
+        function.result = t.I32 if function.special == "compare" else function.result
         listed = self.own_parameters(function, parameters_of(node))
         for parameter, first in zip(
             listed, self.own_parameters(function, parameters_of(prototype or node)), strict=True

@@ -21,6 +21,7 @@ _SIMPLE: dict[str, Type] = by_name({
     "string string_view regex": t.STR, "auto": t.UNKNOWN, "size_t size_type": t.U64,
     "ptrdiff_t ssize_t": t.I64, "uint": t.U32, "iterator const_iterator reverse_iterator": ITERATOR,
     "stringstream ostringstream istringstream": STREAM,
+    "strong_ordering weak_ordering partial_ordering": t.I32,
     "istream ifstream": t.READER, "ostream ofstream": t.WRITER,
     **{f"int{bits}_t": t.Int(bits) for bits in (8, 16, 32, 64)},
     **{f"uint{bits}_t": t.Int(bits, signed=False) for bits in (8, 16, 32, 64)},

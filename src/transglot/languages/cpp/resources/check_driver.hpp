@@ -134,9 +134,15 @@ struct CheckDriver {
             } else {
                 holder = new Holder{function(pass<Parameters>(arguments->get())...)};
             }
-            writer.put("\"result\":");
-            size_t start = writer.begin();
-            writer.write(holder->value);
+            size_t start;
+            if constexpr (WireIterator<decltype(holder->value)>) {
+                const auto items = header.slot ? decltype(drained(holder->value))() : drained(holder->value);
+                writer.put("\"result\":"), start = writer.begin();
+                header.slot ? writer.write(holder->value) : writer.write(items);
+            } else {
+                writer.put("\"result\":"), start = writer.begin();
+                writer.write(holder->value);
+            }
             writer.end(start);
             writer.put("\"arguments\":[");
             ((start = writer.begin(), arguments->save(writer), writer.end(start)), ...);

@@ -47,6 +47,25 @@ auto items_of(T& range) {
     return items;
 }
 
+// A pointer to an object of a class that is called `Iterator`, or derives from one.
+template <class T>
+concept WireIterator = requires(T pointer) {
+    typename std::remove_cvref_t<decltype(*pointer)>::Iterator;
+    pointer->next();
+    requires requires { pointer->has_next(); } || requires { pointer->hasNext(); };
+};
+
+template <WireIterator T>
+auto drained(const T& rest) {
+    const auto has_next = [&] {
+        if constexpr (requires { rest->has_next(); }) return rest->has_next();
+        else return rest->hasNext();
+    };
+    std::vector<std::remove_cvref_t<decltype(rest->next())>> items;
+    while (items.size() < 6000 && has_next()) items.push_back(rest->next());
+    return items;
+}
+
 struct Constants {
     struct Named {
         const std::type_info* type;

@@ -7,7 +7,7 @@ from transglot.ir.classes import families, member_function
 from transglot.ir.constants import FALSE, TRUE, integer, text
 from transglot.ir.places import kept, temporary
 from transglot.ir.refusal import Place, Refusal
-from transglot.ir.traversal import calls, cloned, rewrite, rewrite_statements, walk
+from transglot.ir.traversal import calls, cloned, rewrite, rewrite_statements, variables, walk
 from transglot.passes import for_each_function
 from transglot.passes.enumerations import counts_from_zero
 from transglot.passes.naming import globals_of
@@ -113,6 +113,22 @@ def spell_out_cleanups(function: n.Function) -> None:
         ]
 
     rewrite_statements(function.body, spelled_out)
+
+
+def refuse_untyped_fields(module: n.Module) -> None:
+    """A field can hold values of any type only in a class template."""
+    for home in module.classes:
+        names = {each.name for each in home.type_parameters}
+        untyped = {
+            field
+            for field in home.fields
+            if any(isinstance(e, t.TypeParameter) and e.name not in names for e in t.nested_types(field.type))
+        }
+        home.fields = [each for each in home.fields if each not in untyped]
+        for function in module.accepted() if untyped else ():
+            if used := next((each for each in variables(function.body) if each in untyped), None):
+                function.refusal = Refusal(f"`{used.name}`, which holds values of any type", function.place)
+                function.body = []
 
 
 def free_enum_members(module: n.Module) -> None:

@@ -22,10 +22,12 @@ from transglot.languages.writing.base import INDENT, float_text, number_text
 from transglot.languages.writing.braces import BraceWriter
 from transglot.languages.writing.code import POSTFIX, PREFIX, Code, Slot
 from transglot.passes import for_each_function
+from transglot.passes.closures import close_over_copies
 from transglot.passes.effects import Effects
 from transglot.passes.enumerations import spell_out_enumerations
 from transglot.passes.guards import guard_operands
 from transglot.passes.jumps import use_flags_for_far_jumps
+from transglot.passes.keeping import KeptContainers
 from transglot.passes.library import Fitter
 from transglot.passes.naming import Namer
 from transglot.passes.order import forget_unseen_order
@@ -74,6 +76,7 @@ class CppPrinter(BraceWriter):
 
     def lower(self) -> None:
         module = self.module
+        lowering.refuse_untyped_fields(module)
         lowering.free_enum_members(module)
         make_keys_hashable(module, sorted_too=False)
         spell_out_enumerations(module, lowering.is_cast)
@@ -98,6 +101,7 @@ class CppPrinter(BraceWriter):
         for_each_function(module, lambda function: refer_to_stored(function, effects))
         effects = Effects(module)
         passing: dict[n.Variable, n.Passing] = {}
+        for_each_function(module, KeptContainers(module, effects))
         for_each_function(module, lambda function: passing.update(Sharing(function, effects).passing))
         for function in module.functions:  # A stub has the signature of the method that it overrides.
             model = next((each for each in relatives(function) if not each.refusal), function)
@@ -111,6 +115,7 @@ class CppPrinter(BraceWriter):
             variable.is_constant = False  # Only its name was.
         for variable, how in passing.items():
             variable.passing = how
+        for_each_function(module, lambda function: close_over_copies(function, effects))
 
     def can_switch_on(self, type_: Type) -> bool:
         return isinstance(type_, t.Int | t.Char | t.EnumOf) and type_ != t.BIG
@@ -371,7 +376,7 @@ class CppPrinter(BraceWriter):
                 return Code(f"std::get<{at}>({self.text(whole)})")
             case n.Call("apply", (function, *args)):
                 return Code(f"{self.text(function)}({self.listing(args)})")
-            case n.Lambda(parameters, value):
+            case n.Lambda(parameters, value) | n.Call("closure", (n.Lambda(parameters, value),)):
                 listed = ", ".join(
                     f"{self.type_name(p.type)} {p.name}"
                     if isinstance(p.type, t.Scalar)
@@ -379,6 +384,8 @@ class CppPrinter(BraceWriter):
                     for p in parameters
                 )
                 captures = "&" * any(v not in parameters and not v.is_global for v in variables(value))
+                if isinstance(expr, n.Call) and captures:
+                    captures = "=, this" if self.current.this in variables(value) else "="
                 stated = f" -> {self.type_name(value.type)}" * (
                     is_inexact(value)
                     or isinstance(value.type, t.TupleOf | t.Container | t.OptionalOf)

@@ -66,12 +66,21 @@ FAILURES: dict[str, tuple[Failure, ...]] = by_name({
     "Exception Throwable Error": (Failure.ANY,),
     "NoSuchElementException": (Failure.KEY, Failure.END_OF_INPUT),
     "IOException FileNotFoundException UnsupportedEncodingException": (Failure.FILE,),
+    "CloneNotSupportedException ClassCastException": (Failure.UNSUPPORTED,),
+    "ConcurrentModificationException InternalError": (Failure.STATE,),
+    "NegativeArraySizeException": (Failure.INDEX,),
     "NumberFormatException InputMismatchException": (Failure.VALUE,),
     "ArrayIndexOutOfBoundsException StringIndexOutOfBoundsException EmptyStackException": (Failure.INDEX,),
     "NullPointerException": (Failure.KEY, Failure.END_OF_INPUT),
 })  # fmt: skip
 
-SPECIALS = {"eq": "equals", "hash": "hashCode", "text": "toString", "compare": "compareTo"}
+SPECIALS = {
+    "eq": "equals",
+    "hash": "hashCode",
+    "text": "toString",
+    "compare": "compareTo",
+    "iter": "iterator",
+}
 IMPORTS = by_name({
     "FileOutputStream PrintStream UncheckedIOException": "java.io", "Files Paths": "java.nio.file",
     "CompletableFuture": "java.util.concurrent",

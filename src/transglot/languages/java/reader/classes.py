@@ -11,18 +11,34 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.classes import new_field
 from transglot.ir.constants import integer, text
+from transglot.ir.lattice import as_ancestor, is_known
 from transglot.ir.refusal import SYNTAX_ERROR, Refusal
+from transglot.ir.traversal import calls
 from transglot.languages.java.reader.members import JavaMembers, modifiers
 from transglot.languages.java.reader.types import FUNCTIONS, OBJECT, type_name
 from transglot.languages.reading.base import Cautions, ParameterTypes
 from transglot.languages.reading.brace_expressions import OUTER, child, described, parts
 from transglot.languages.reading.brace_files import Phase
 from transglot.languages.reading.spaces import Space, space_named
+from transglot.passes import for_each_function
+from transglot.passes.laziness import pull_lazily
 from transglot.syntax.trees import ancestors, first_error, text_of, walk
 
 _CLASSES = ("class_declaration", "interface_declaration", "enum_declaration", "record_declaration")
 _FIELDS = ("field_declaration", "constant_declaration", "local_variable_declaration")
-_MARKERS = ("Comparable", "Serializable", "Cloneable", "AutoCloseable", "Closeable", "RandomAccess", "Object")
+_MARKERS = (
+    "Comparable",
+    "Serializable",
+    "Cloneable",
+    "AutoCloseable",
+    "Closeable",
+    "RandomAccess",
+    "Object",
+    "Iterable",
+    "Number",
+)
+# A class keeps the methods that these ask for, but cannot stand for a container of the library.
+_CONTAINERS = ("Collection", "List", "Set", "Map", "Queue", "Deque", "Entry", "Enumeration", "CharSequence")
 _CALLED = ("compare", "apply", "applyAsInt", "applyAsLong", "applyAsDouble", "test", "accept", "get", "run")
 
 
@@ -52,8 +68,10 @@ def _is_idle_constructor(node: Node) -> bool:
 _MOST_KINDS = 6
 
 
-def _refused(module: n.Module) -> int:
-    return sum(bool(each.refusal) for each in module.functions)
+def _losses(module: n.Module) -> tuple[int, int]:
+    """The functions that are refused, and those that only a language without declared types can have."""
+    untyped = (any(each.op == "any.view" for each in calls(f.body)) for f in module.accepted())
+    return sum(bool(each.refusal) for each in module.functions), sum(untyped)
 
 
 class JavaReader(JavaMembers):
@@ -64,7 +82,7 @@ class JavaReader(JavaMembers):
 
     def read(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
         module = self._read_once(cautions, types)
-        if self.object_type != OBJECT or not self.stored_as_objects or not _refused(module):
+        if self.object_type != OBJECT or not self.stored_as_objects or not any(_losses(module)):
             return module
 
         def again(object_type: t.Type) -> tuple[n.Module, tuple[t.Type, ...]]:
@@ -75,12 +93,12 @@ class JavaReader(JavaMembers):
         held: tuple[t.Type, ...] = ()
         for _ in range(_MOST_KINDS):
             other, more = again(t.UnionOf(held))
-            if not more or not _refused(other):
+            if not more or not any(_losses(other)):
                 break
             held += more
-        if len(held) == 1 and held != (OBJECT,) and _refused(plain := again(held[0])[0]) <= _refused(other):
+        if len(held) == 1 and held != (OBJECT,) and _losses(plain := again(held[0])[0]) <= _losses(other):
             other = plain
-        return other if held and _refused(other) < _refused(module) else module
+        return other if held and _losses(other) < _losses(module) else module
 
     def _read_once(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
         """A program that reads its numbers and asks for `BigInteger` needs it."""
@@ -88,7 +106,10 @@ class JavaReader(JavaMembers):
             r"System\s*\.\s*in\b", self.code
         )
         always = n.Caution.UNBOUNDED | n.Caution.WIDTH if needs_big else n.Caution.NONE
-        return super().read(lambda line: cautions(line) | always, types)
+        module = super().read(lambda line: cautions(line) | always, types)
+        if self.iterators.methods:
+            for_each_function(module, lambda function: pull_lazily(function, self.iterators))
+        return module
 
     @cached_property
     def _used_as_types(self) -> Counter[str]:
@@ -268,6 +289,20 @@ class JavaReader(JavaMembers):
             if found and found.home and isinstance(base := self.type_of(node), t.ObjectOf):
                 home.bases.append(base)
                 space.bases.append(found)
+            elif name in ("Iterator", "ListIterator"):
+                home.bases.append(
+                    base := self.iterator_type(
+                        [
+                            self.type_of(each)
+                            for group in parts(node)[1:]
+                            for each in parts(group)
+                            if node.type == "generic_type"
+                        ]
+                    )
+                )
+                space.bases.append(self.spaces[base.of])
+            elif name in _CONTAINERS:
+                self.own_containers.add(home)
             elif name in self.failures:
                 home.failure = self.failures[name][0]
             elif name in FUNCTIONS:
@@ -359,6 +394,8 @@ class JavaReader(JavaMembers):
             return self.function_value(node, base.parameters)
         if not isinstance(base, t.ObjectOf):
             raise Refusal(f"an anonymous class that extends {base}")
+        if not is_known(base):  # `<>`
+            base = as_ancestor(self.function.result, base.of) or base
         body, values = node.children[-1], list(map(self.expression, arguments))
         label = text_of(node.child_by_field_name("name")).title().replace("_", "") or "Anonymous"
         captured, inherited = self._captured(body), list(map(self.hidden_value, self.spaces[base.of].hidden))

@@ -1,17 +1,21 @@
-"""Local `Iterator`s and `StringJoiner`s. The name of one stands for the variables that hold its state."""
+"""Local iterators, joiners and matchers. The name of one stands for the variables that hold its state."""
+
+import re
 
 from tree_sitter import Node
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.constants import integer, offset, text, zero_of
+from transglot.ir.build import as_statements
+from transglot.ir.constants import NULL, TRUE, integer, offset, text, zero_of
 from transglot.ir.lattice import HEAPS
 from transglot.ir.places import is_place, kept
 from transglot.ir.refusal import Mismatch, Refusal
+from transglot.ir.traversal import operands
 from transglot.languages.java.reader.streams import JavaStreams
 from transglot.languages.reading.brace_expressions import child, parts
 
-ITERATOR, JOINER = t.Opaque("an iterator"), t.Opaque("a joiner")
+ITERATOR, JOINER, MATCHER = map(t.Opaque, ("an iterator", "a joiner", "a matcher"))
 
 
 def _state(value: n.Expr, type_: t.Type) -> tuple[n.Expr, ...]:
@@ -36,6 +40,38 @@ class JavaCursors(JavaStreams):
             items = kept(self.call("copy", source), body, "items")
         self.scopes[-1][name] = n.Call("position", (items, kept(integer(0), body, "index"), source), ITERATOR)
         return body
+
+    def declare_matcher(self, name: str, given: Node) -> n.Body:
+        shape, body = self.shape(given), n.Body()
+        if shape.label != ".matcher()":
+            raise Refusal("a matcher that does not come straight from a pattern")
+        pattern, whole = (self.expression(each) for each in shape.children if isinstance(each, Node))
+        every = self.call(
+            "regex.all_matches", kept(self.coerce(whole, t.STR), body, "text"), self.macro_pattern(pattern)
+        )
+        groups = kept(n.Literal(None, t.OptionalOf(t.inner_types(every.type)[0])), body, "groups")
+        finds = re.search(rf"\b{name}\s*\.\s*find\b", self.code)
+        self.scopes[-1][name] = n.Call(
+            "position", (groups, every, kept(every, body, "matches") if finds else every), MATCHER
+        )
+        return body
+
+    def _matched(self, groups: n.Expr, found: n.Expr) -> n.Expr:
+        return n.Block(
+            as_statements(self.assign(groups, found)), self.call("not", self.call("is_null", groups))
+        )
+
+    def macro_matches(self, matcher: n.Expr) -> n.Expr:
+        groups, every, _ = _state(matcher, MATCHER)
+        return self._matched(groups, self.call("regex.match", *operands(every), TRUE))
+
+    def macro_find(self, matcher: n.Expr) -> n.Expr:
+        groups, _, rest = _state(matcher, MATCHER)
+        first = self.coerce(self.call("list.pop_front", rest), groups.type)
+        return self._matched(groups, self.call("choose", self.call("is_empty", rest), NULL, first))
+
+    def macro_group(self, matcher: n.Expr, number: n.Expr) -> n.Expr:
+        return self.call("list.at", _state(matcher, MATCHER)[0], number)
 
     def macro_has_next(self, iterator: n.Expr) -> n.Expr:
         items, at, _ = _state(iterator, ITERATOR)

@@ -13,15 +13,23 @@ from transglot.ir.build import Operand, field, forced
 from transglot.ir.constants import NULL, integer, text, wrapped_value, zero_of
 from transglot.ir.functional import applied
 from transglot.ir.lattice import HEAPS, is_known, join, required, specialised, with_inner
-from transglot.ir.nodes import Body, Call, Expr, Function, Lambda, Literal
+from transglot.ir.nodes import NOTHING, Body, Call, Expr, Function, Lambda, Literal
 from transglot.ir.places import after, is_place, kept, pinned, temporary, variable_of
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.traversal import variables
 from transglot.ir.types import Kind, Type
 from transglot.languages.java.layout import LAYOUT
 from transglot.languages.java.library import FAILURES, TABLE
-from transglot.languages.java.reader.dynamic import JavaDynamic
-from transglot.languages.java.reader.types import BOXES, read_type, refined, type_name, with_dimensions
+from transglot.languages.java.reader.iteration import JavaIteration
+from transglot.languages.java.reader.types import (
+    BOXES,
+    OBJECT,
+    read_type,
+    refined,
+    type_name,
+    with_dimensions,
+    without_raw,
+)
 from transglot.languages.reading.base import Shape
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.languages.reading.objects import downcast, is_instance
@@ -32,6 +40,7 @@ from transglot.syntax.trees import ancestors, text_of, without_parentheses
 _PACKAGE = re.compile(r"^java(\.[a-z]+)+\.(?=[A-Z])")
 
 
+_UTF_8 = re.compile(r'([\w.]+\.)?UTF_8|"(?i:utf-8)"')
 _COMPARATOR = re.compile(r"->|::|Comparator|^Collections\b")
 _OF_EVERY_OBJECT = {("equals", 1), ("hashCode", 0), ("toString", 0), ("getClass", 0)}
 _COMPOSING = ("reversed", "andThen", "compose", "negate", "and", "or", "thenComparing")
@@ -49,9 +58,10 @@ def _thread_task(start: Node) -> Node | None:
     return arguments[1] if is_last and len(arguments) == 4 else None
 
 
-class JavaExpressions(JavaDynamic):
+class JavaExpressions(JavaIteration):
     table, layout, failures = TABLE, LAYOUT, FAILURES
     block_type = "block"
+    generic_cost = 4
     char_code = t.Int(16, signed=False)
 
     def __init__(self, code: str) -> None:
@@ -73,6 +83,8 @@ class JavaExpressions(JavaDynamic):
         if found := next((each[name] for each in (self.generics, *around) if name in each), None):
             return found
         if (space := space_named(name.split("."), self.levels)) is None:
+            if name in ("Iterator", "java.util.Iterator"):
+                return self.iterator_type(given or [t.UNKNOWN])
             only = next((list(each.values()) for each in around if each), [])
             if name != "Object":
                 return None
@@ -188,6 +200,9 @@ class JavaExpressions(JavaDynamic):
 
     def read_cast_expression(self, node: Node) -> Expr:
         value, wanted = self.expression(child(node, "value")), self.type_of(child(node, "type"))
+        is_open = self.is_dynamic(value) or isinstance(value.type, t.TypeParameter)
+        if is_open and value.type != wanted and not isinstance(wanted, t.Scalar | t.Str | t.ListOf):
+            return Call("any.view", (self.present(value),), without_raw(wanted))
         if isinstance(wanted, t.ObjectOf) and value != NULL:
             return downcast(
                 value, wanted if is_known(wanted) else replace(wanted, arguments=t.inner_types(value.type))
@@ -195,6 +210,21 @@ class JavaExpressions(JavaDynamic):
         if self.is_dynamic(value) and isinstance(wanted, t.Scalar | t.Str | t.ListOf):
             return self.cast_of_object(value, wanted)
         return self.coerce(value, wanted)
+
+    def read_class_literal(self, node: Node) -> Expr:
+        """That of an enumeration stands for its constants."""
+        if not isinstance(type_ := self.type_of(parts(node)[0]), t.EnumOf):
+            raise Refusal("a class as a value")
+        return self.call("enum.all", result=t.ListOf(type_))
+
+    def macro_members(self, items: Expr) -> Expr:
+        return self.call("set.from", items, result=self.macro_no_members(items).type)
+
+    def macro_no_members(self, items: Expr) -> Expr:
+        return zero_of(t.SetOf(t.inner_types(items.type)[0], t.Order.SORTED))
+
+    def macro_nothing(self) -> Expr:
+        return NOTHING
 
     def read_instanceof_expression(self, node: Node) -> Expr:
         before: Body = []
@@ -311,6 +341,8 @@ class JavaExpressions(JavaDynamic):
             return applied(self.function_value(task, []), [])
         if name == "getSimpleName" and self.source_of(owner) == "getClass()":
             return self.call("class_name", self.read_this(node))
+        if name in ("getName", "getSimpleName") and (made := self._class_in_message(owner)):
+            return made
         if owner.type == "super":
             return self._of_super(name, operands)
         if space := self.own_space(owner):
@@ -323,12 +355,23 @@ class JavaExpressions(JavaDynamic):
         with self.looking_at(owner) as whole:
             return (whole and self._of_object(whole, name, operands)) or self.library(node)
 
+    def _class_in_message(self, class_: Node) -> Expr | None:
+        """An exception's message may name a class as the target does."""
+        if all(each.type != "throw_statement" for each in ancestors(class_)):
+            return None
+        if class_.type == "class_literal":
+            return text(type_name(parts(class_)[0]))
+        if self.shape(class_).label != ".getClass()":
+            return None
+        return Call("class_name", (self.expression(child(class_, "object")),), t.STR)
+
     def _of_object(self, whole: Expr, name: str, operands: Sequence[Operand]) -> Expr | None:
         if isinstance(function := required(whole.type), t.FunctionOf) and name not in _COMPOSING:
             values = map(self.coerce, map(forced, operands), function.parameters)
             return self.call("apply", whole, *values, result=function.result)
         if (space := self.space_of(whole)) is None or (name, len(operands)) in _OF_EVERY_OBJECT:
-            return self.macro_text(whole) if space and name == "toString" else None
+            made = self.macro_text(whole) if space and name == "toString" else None
+            return made.args[0] if isinstance(made, Call) and made.op == "text_or_null" else made
         if found := functions_named(name, [space.lineage()]):
             return self._spreading(found, operands, self.present(whole))
         if isinstance(required(whole.type), t.EnumOf) and name in ("name", "ordinal"):
@@ -357,6 +400,10 @@ class JavaExpressions(JavaDynamic):
         if not found or not self.this or not self.space.home:
             if name == "getMessage" and self.this:
                 return self.call("error.message", self.this)
+            if name == "clone" and self.this and self.space.home:
+                made, home = self.call("object.copy", self.this), self.space.home
+                is_extended = any(home in each.lineage()[1:] for each in self.module.classes)
+                return Call("any.view", (made,), made.type) if is_extended else made
             raise Refusal(f"`super.{name}()`, which is the standard library's")
         base = next(each for each in self.space.home.bases if found[0].home in each.of.lineage())
         return self._spreading(found, operands, Call("super", (self.this,), base))
@@ -368,6 +415,9 @@ class JavaExpressions(JavaDynamic):
             return self.invoke_among(functions, operands, whole)
         except Mismatch:
             spreading = [function for function in functions if function in self.variadic]
+            if not spreading and any(self.is_dynamic(each) for one in functions for each in one.stated):
+                # Two parameters of the type `Object` need not be given the same type.
+                return self.invoke_among(functions, operands, whole, {OBJECT: OBJECT})
             if not spreading:
                 raise
         values, fixed = list(map(forced, operands)), len(spreading[0].stated) - 1
@@ -489,6 +539,11 @@ class JavaExpressions(JavaDynamic):
             keyed = with_inner(type_, [join(key, self._declared_for(node)) or key, *rest])
             assert isinstance(keyed, t.SetOf | t.MapOf)
             type_ = self.ordered_keys(keyed, self.deferred(arguments.pop()))
+        arguments = [
+            e
+            for e in arguments
+            if e.type != "class_literal" and not _UTF_8.fullmatch(self.source_of(e) * (e != arguments[0]))
+        ]
         values = [self.present(self.expression(each)) for each in arguments]
         if isinstance(type_, t.Container | t.Str) and [e.type for e in values] in (
             [],
@@ -513,6 +568,8 @@ class JavaExpressions(JavaDynamic):
                 )
             case t.TupleOf(), [_, _]:
                 return self.call("tuple.of", *values)
+            case t.Str(), [whole] if t.inner_types(whole.type) == (t.Int(8),):
+                return self.call("str.from_bytes", whole)
             case t.Str(), [whole]:
                 made = self.call("str.from_chars", whole) if isinstance(whole.type, t.ListOf) else whole
                 return Call("concat", (self.coerce(made, t.STR),), t.STR) if is_place(made) else made

@@ -83,7 +83,9 @@ class JavaMacros(Orders):
                 value = pinned(value, before) if is_wary else value
                 shown = self.invoke_among([text_method(self.module, home, self._implied_text)], [], value)
                 guarded = self.call("choose", self.call("is_null", value), text("null"), shown)
-                return after(before, guarded if is_wary else shown)
+                return (
+                    after(before, guarded) if is_wary else Call("text_or_null", (shown, text("null")), t.STR)
+                )
             case t.EnumOf(home):
                 return (
                     Invoke(own, (value,)) if (own := home.special("text")) else self.call("enum.name", value)
@@ -149,11 +151,6 @@ class JavaMacros(Orders):
         if (constant_value(limit) or 0) < 1:
             raise Refusal("`split` with a limit that is computed")
         return self.call("str.split_first", whole, self._plain(pattern), offset(limit, -1))
-
-    def macro_replace_first(self, whole: Expr, pattern: Expr, new: Expr) -> Expr:
-        return self.call(
-            "str.join", new, self.call("str.split_first", whole, self._plain(pattern), integer(1))
-        )
 
     def macro_remove_all(self, items: Expr, others: Expr, keeps: Expr) -> Expr:
         before: Body = []

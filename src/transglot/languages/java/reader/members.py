@@ -8,10 +8,10 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import as_statements
 from transglot.ir.classes import by_fields, member_function, new_field
-from transglot.ir.lattice import is_known
+from transglot.ir.iterators import iterated
 from transglot.ir.refusal import Refusal
 from transglot.languages.java.reader.statements import JavaStatements, nullable
-from transglot.languages.java.reader.types import BOXES, type_name, with_dimensions
+from transglot.languages.java.reader.types import BOXES, type_name, with_dimensions, without_raw
 from transglot.languages.layout import ENTRY
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.languages.reading.brace_files import Phase
@@ -129,12 +129,12 @@ class JavaMembers(JavaStatements):
         assert space.home
         self.generics, name = {}, text_of(child(declarator, "name"))
         type_ = with_dimensions(self.type_of(written), declarator.child_by_field_name("dimensions"))
-        open_ = {each for each in t.nested_types(type_) if isinstance(each, t.TypeParameter)}
-        if not is_known(type_) or not open_ <= set(space.home.type_parameters):
-            raise Refusal(f"`{name}`, whose type is raw or `Object`")
+        type_ = without_raw(type_)
         is_primitive = written.type.endswith("_type") and isinstance(type_, t.Scalar)
         is_nullable = (
-            name in self.nullable_anywhere and not is_primitive and not isinstance(type_, t.TypeParameter)
+            (name in self.nullable_anywhere or name in self.null_arguments.fields)
+            and not is_primitive
+            and not isinstance(type_, t.TypeParameter)
         )
         field = new_field(
             space.home, name, nullable(type_) if is_nullable else type_, self.place_of(declarator)
@@ -172,6 +172,9 @@ class JavaMembers(JavaStatements):
     def complete_class(self, space: Space) -> None:
         home = space.home
         assert home
+        for method in space.functions.get("iterator", ()):
+            if method.is_method and not method.stated and iterated(method.result):
+                method.special, home.specials["iter"] = "iter", method
         if home in self.records:
             self._complete_record(space, home)
         elif not space.constructors and not home.is_interface and home.constants is None:

@@ -1,8 +1,9 @@
 """Java's statements and methods."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from tree_sitter import Node
 
@@ -15,25 +16,15 @@ from transglot.ir.places import is_cheap, temporary
 from transglot.ir.refusal import Refusal
 from transglot.ir.types import Kind, Type
 from transglot.languages.java.reader.expressions import JavaExpressions
-from transglot.languages.java.reader.types import BOXES, refined, type_name, with_dimensions
+from transglot.languages.java.reader.nulls import MEETS_NULL, NullArguments, is_null, nullable_names
+from transglot.languages.java.reader.types import BOXES, refined, type_name, with_dimensions, without_raw
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.languages.reading.brace_statements import Arm
 from transglot.languages.reading.spaces import space_named
-from transglot.syntax.trees import text_of, walk, without_parentheses
-
-_MEETS_NULL = re.compile(r"(\w+)\s*(?:=[\w\s.]+\(\s*\)\s*\)\s*)?[=!]?=\s*null\b")
-
+from transglot.syntax.trees import text_of, walk
 
 _INDEX = r"\[(?:[^][]|\[[^][]*\])*\]|\.get\((?:[^()]|\([^()]*\))*\)"
 _ITEM_MEETS_NULL = re.compile(rf"(\w+)((?:{_INDEX})+)\s*[=!]=\s*null\b")
-
-
-def _is_null(node: Node | None) -> bool:
-    """Whether an expression is, or may choose, the literal `null`."""
-    node = node and without_parentheses(node)
-    if node and node.type == "ternary_expression":
-        return any(_is_null(node.child_by_field_name(side)) for side in ("consequence", "alternative"))
-    return node is not None and node.type == "null_literal"
 
 
 def nullable(type_: Type) -> Type:
@@ -49,27 +40,27 @@ def _with_null_items(type_: Type, depth: int) -> Type:
     )
 
 
-def _nullable_names(scope: Node) -> tuple[set[str], set[str]]:
-    """The names that are assigned `null`, and those that are compared with it."""
-    assigned, compared = set[str](), set[str]()
-    for node in walk(scope) if "null" in text_of(scope) else ():
-        if node.type in ("variable_declarator", "assignment_expression") and _is_null(node.children[-1]):
-            assigned.add(text_of(node.children[0]))
-        elif node.type == "binary_expression" and any(map(_is_null, parts(node))):
-            sides = map(without_parentheses, parts(node))
-            compared.update(text_of(e.children[0] if e.type == "assignment_expression" else e) for e in sides)
-    return assigned, compared
+def _only_returned(method: Node) -> list[Node]:
+    """What a getter returns."""
+    body = parts(method.child_by_field_name("body"))
+    return parts(body[0]) if [each.type for each in body] == ["return_statement"] else []
 
 
 class JavaStatements(JavaExpressions):
     def __init__(self, code: str) -> None:
         super().__init__(code)
         self._nullable: set[str] = set()
-        self.nullable_anywhere = set(_MEETS_NULL.findall(code)) if "null" in code else set()
+        self._fixed_lists: dict[n.Variable, Sequence[n.Expr]] = {}
+        """Local arrays that are used only once, and so hold what they were made with."""
+        self.nullable_anywhere = set(MEETS_NULL.findall(code)) if "null" in code else set()
         found = _ITEM_MEETS_NULL.findall(code) if "null" in code else ()
         self._null_depths = {name: len(re.findall(_INDEX, indices)) for name, indices in found}
         """For the arrays and lists whose items are compared with `null`: how many levels down."""
         self._yields: list[Callable[[n.Expr], n.Body]] = []
+
+    @cached_property
+    def null_arguments(self) -> NullArguments:
+        return NullArguments(self.roots)
 
     # Methods
 
@@ -89,7 +80,7 @@ class JavaStatements(JavaExpressions):
 
     def declare_function(self, node: Node, function: n.Function) -> None:
         self.generics = self.generics_of(node)
-        assigned, compared = _nullable_names(node)
+        assigned, compared = nullable_names(node)
         for parameter in parts(node.child_by_field_name("parameters")):
             if parameter.type == "spread_parameter":
                 *_, written, name = parts(parameter)
@@ -102,6 +93,9 @@ class JavaStatements(JavaExpressions):
             type_ = _with_null_items(type_, self._null_depths.get(text_of(name), 0))
             type_ = function.parameters[0].type if function.special == "eq" else type_
             is_nullable = text_of(name) in assigned or (text_of(name) in compared and is_box)
+            type_ = without_raw(type_)
+            is_reference = is_box or isinstance(type_, t.Container | t.EnumOf) or type_ == t.STR
+            is_nullable |= is_reference and parameter in self.null_arguments.parameters
             variable = n.Variable(text_of(name), nullable(type_) if is_nullable else type_)
             variable.passing = n.Passing.REFERENCE if type_ == t.Str(is_builder=True) else n.Passing.VALUE
             self.boxed.update([variable] * is_box)
@@ -109,37 +103,57 @@ class JavaStatements(JavaExpressions):
         if function.is_constructor:
             return
         result = with_dimensions(self.type_of(child(node, "type")), node.child_by_field_name("dimensions"))
+        is_clone = function.name == "clone" and function.home and type_name(child(node, "type")) == "Object"
+        result = function.home.type if function.home and is_clone else without_raw(result)
         returned = (
             [parts(each)[0] for each in walk(node) if each.type == "return_statement" and parts(each)]
             if assigned or "null" in text_of(node) or "readLine" in text_of(node)
             else []
         )
-        may_be_null = any(_is_null(each) or text_of(each) in assigned for each in returned)
+        may_be_null = any(is_null(each) or text_of(each) in assigned for each in returned)
         may_be_null |= "null" in self.code and any(
             self.source_of(e).endswith(".readLine()") for e in returned
         )
+        may_be_null |= (
+            len(returned := returned or _only_returned(node)) == 1
+            and (self.source_of(returned[0]).removeprefix("this.") in self.null_arguments.fields)
+            and not isinstance(result, t.TypeParameter)
+        )
+        may_be_null |= node in self.null_arguments.results and isinstance(result, t.Str | t.Container)
         is_primitive = child(node, "type").type.endswith(
             ("integral_type", "point_type", "boolean_type", "void_type")
         )
         function.result = nullable(result) if may_be_null and not is_primitive else result
-        if not all(
-            is_known(each) for each in (result, *(parameter.type for parameter in function.parameters))
-        ):
-            raise Refusal("a raw type in a signature")
 
     def enter_function(self, node: Node, function: n.Function) -> None:
         self.generics = self.generics_of(node)
-        self._nullable = set.union(*_nullable_names(node))
+        self._nullable = set.union(*nullable_names(node))
         self.scopes[-1].update({parameter.name: parameter for parameter in function.stated})
 
     # Variables
+
+    def _is_plain_iterator(self, declaration: Node) -> bool:
+        """Whether it comes straight from a collection, and is only asked for its items."""
+        declarator = child(declaration, "declarator")
+        given, name = declarator.child_by_field_name("value"), text_of(child(declarator, "name"))
+        if given is None or self.shape(given).label != ".iterator()":
+            return False
+        others = re.findall(rf"(?<![.\w]){name}\b(?!\s*\.)", text_of(declaration.parent))
+        declared = re.findall(rf"[>r]\s+{name}\s*=", text_of(declaration.parent))
+        return len(others) <= len(declared) and not self.space_of(self.expression(child(given, "object")))
 
     def _cursor(self, declaration: Node) -> n.Body | None:
         first, *others = declaration.children_by_field_name("declarator")
         kind, given = type_name(child(declaration, "type")), first.child_by_field_name("value")
         if others or not given or len(self.scopes) == 1 or space_named([kind], self.levels):
             return None
-        declare = {"Iterator": self.declare_iterator, "StringJoiner": self.declare_joiner}.get(kind)
+        declare = {
+            "Iterator": self.declare_iterator,
+            "StringJoiner": self.declare_joiner,
+            "Matcher": self.declare_matcher,
+        }.get(kind)
+        if kind == "Iterator" and not self._is_plain_iterator(declaration):
+            return None
         return declare(text_of(child(first, "name")), given) if declare else None
 
     def run_local_variable_declaration(self, node: Node) -> n.Body:
@@ -159,8 +173,8 @@ class JavaStatements(JavaExpressions):
                 if self.holds_wrappers(value.type)
                 else refined(type_, value.type)
             )
-            if not is_known(type_):
-                raise Refusal(f"`{name}`, whose type is raw or unknown")
+            if isinstance(type_ := without_raw(type_), t.Unknown):
+                raise Refusal(f"`{name}`, whose type is unknown")
             is_global = len(self.scopes) == 1
             is_nullable = name in (self.nullable_anywhere if is_global else self._nullable)
             is_primitive = written.type.endswith("_type") and isinstance(type_, t.Scalar)
@@ -177,6 +191,9 @@ class JavaStatements(JavaExpressions):
                 value = self.present(value) if getattr(value.args[0], "op", "") == "is_empty" else value
             self.boxed.update([variable] * (type_name(written) in BOXES))
             body.append(n.Declare(variable, value and self.stored(value, variable)))
+            is_named_twice = len(re.findall(rf"\b{re.escape(name)}\b", text_of(node.parent))) == 2
+            if isinstance(value, n.Call) and value.op == "tuple.of" and not is_global and is_named_twice:
+                self._fixed_lists[variable] = value.args
         return body
 
     run_constant_declaration = run_field_declaration = run_local_variable_declaration
@@ -185,6 +202,10 @@ class JavaStatements(JavaExpressions):
 
     def run_block(self, node: Node) -> n.Body:
         return self.block(node)
+
+    def run_synchronized_statement(self, node: Node) -> n.Body:
+        """No translation has threads."""
+        return self.block(child(node, "body"))
 
     def run_labeled_statement(self, node: Node) -> n.Body:
         name, statement = parts(node)
@@ -216,6 +237,8 @@ class JavaStatements(JavaExpressions):
                 declared = with_dimensions(self.type_of(written), node.child_by_field_name("dimensions"))
                 target = self.declare(name, declared if isinstance(declared, t.Scalar) else item)
                 self.boxed.update([target] * (type_name(written) in BOXES))
+                if isinstance(items, n.Variable) and items in self._fixed_lists:
+                    self.text_choices[target] = self._fixed_lists[items]
             body, label = self.loop_body(child(node, "body"))
         if isinstance(target, n.Variable) and target.type != t.inner_types(items.type)[0]:
             each = temporary("ch" if item == t.CHAR else "item", item)

@@ -184,6 +184,9 @@ public final class Driver extends Thread {
             arguments = readArguments(entries[number], count, new StringTokenizer(words));
             result = entries[number].invoke(arguments);
         }
+        if (slot == 0 && result instanceof java.util.Iterator<?> rest) {
+            result = Values.drained(rest);
+        }
         Values.kept.put(slot, result);
 
         allow(SETUP_MILLISECONDS);

@@ -147,6 +147,15 @@ final class Values {
         return argument instanceof WildcardType wildcard ? wildcard.getUpperBounds()[0] : argument;
     }
 
+    /** One that never ends gives more items than are written. */
+    static List<Object> drained(Iterator<?> rest) {
+        List<Object> items = new ArrayList<>();
+        while (items.size() <= MOST_ITEMS && rest.hasNext()) {
+            items.add(rest.next());
+        }
+        return items;
+    }
+
     static String write(Object value) {
         Values writer = new Values();
         writer.add(value);

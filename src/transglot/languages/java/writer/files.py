@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from transglot.ir import nodes as n
+from transglot.ir.iterators import iterated
 from transglot.languages.java.library import EXCEPTIONS, IMPORTS
 from transglot.languages.writing.outline import Item, Outline, Piece, Written, tight
 
@@ -138,5 +139,7 @@ class JavaOutline(Outline["JavaWriter"]):
         kept = [writer.type_name(base) for base in home.bases if base.of.is_interface]
         if (order := home.specials.get("compare")) and order.has_signature and not order.overrides:
             kept.append(f"Comparable<{writer.type_name(order.stated[0].type)}>")
+        if (start := home.specials.get("iter")) and (item := iterated(start.result)) and start.has_signature:
+            kept.append(f"Iterable<{writer.type_name(item, is_boxed=True)}>")
         if kept := kept + ["Cloneable"] * (home in writer.cloned):
             yield f"{'extends' if home.is_interface else 'implements'} {', '.join(kept)}"

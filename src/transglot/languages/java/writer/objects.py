@@ -24,6 +24,11 @@ _ROOT_PACKAGE = "root"
 class JavaWriter(JavaPrinter):
     def name_everything(self) -> None:
         module = self.module
+        for home in [each for each in module.classes if each.is_iterator]:  # Java has its own.
+            module.classes.remove(home)
+            for method in self.members[home]:
+                method.name = self.namer.joined(method.name)
+                module.functions.remove(method)
         self._name_files()
         self.hosts: dict[str, n.Class] = {}
         """For a file, the class of its name, in which all else then stands."""
@@ -186,6 +191,8 @@ class JavaWriter(JavaPrinter):
         return f"{package}.{name}".lstrip(".")
 
     def outer_name(self, named: n.Class | n.Function | n.Variable) -> str:
+        if isinstance(named, n.Class) and named.is_iterator:
+            return self.name(named.name)
         unit, current = self.unit_of(named), self.current.home
         if not isinstance(named, n.Class) and named.home:
             is_own = current is not None and named.home is current and named.name not in self.locals

@@ -26,6 +26,7 @@ EXCEPTIONS = {
 FAILURES = {name: (failure,) for failure, name in EXCEPTIONS.items()} | by_name({
     "BaseException": (Failure.ANY,),
     "IOError FileNotFoundError": (Failure.FILE,),
+    "StopIteration": (Failure.END_OF_INPUT,),
     "TypeError": (Failure.UNSUPPORTED,),
     "LookupError": (Failure.INDEX, Failure.KEY),
     "ZeroDivisionError OverflowError": (Failure.ARITHMETIC,),
@@ -35,11 +36,11 @@ DUNDERS = {
     "new": "init", "eq": "eq", "hash": "hash", "text": "str", "less": "lt", "+": "add", "-": "sub",
     "*": "mul", "/": "truediv", "%": "mod", "neg": "neg", "&": "and", "|": "or", "^": "xor", "<=": "le",
     ">": "gt", ">=": "ge", "[]": "getitem", "[]=": "setitem", "()": "call", "len": "len", "in": "contains",
-    "truth": "bool",
+    "truth": "bool", "iter": "iter",
 }  # fmt: skip
 """The name of each special method, without its underscores."""
 IMPORTS = by_name({
     "ABC abstractmethod": "abc", "dataclass": "dataclasses", "Enum IntEnum": "enum",
-    "Generic TypeVar TextIO": "typing", "Path": "pathlib", "StringIO": "io",
+    "Generic TypeVar TextIO": "typing", "Path": "pathlib", "StringIO": "io", "pack unpack": "struct",
 })  # fmt: skip
 """The modules of what is written but is none of the standard names that a snippet may use."""

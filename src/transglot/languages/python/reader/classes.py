@@ -15,17 +15,30 @@ from transglot.ir.classes import (
     relatives,
     superclass,
 )
-from transglot.ir.constants import integer, text
+from transglot.ir.constants import integer, text, zero_of
 from transglot.ir.lattice import join_all
+from transglot.ir.places import is_pure
 from transglot.ir.refusal import Place, Refusal
+from transglot.ir.traversal import code_of, variables
 from transglot.languages.python.library import DUNDERS, FAILURES
 from transglot.languages.python.reader.statements import PythonStatements
 from transglot.languages.python.reader.sugar import ENUMERATIONS, Sugar, last_name
-from transglot.languages.python.reader.webs import Webs, own_nodes, parameters_of
+from transglot.languages.python.reader.webs import Webs, own_nodes, parameters_of, stored_attributes
 
 _CACHES = {"functools.cache", "functools.lru_cache"}
 _OF_METHODS = {"staticmethod", "classmethod", "property", "abstractmethod", "setter", "override", "final"}
-_MARKERS = ("object", "ABC", "Generic", "Protocol", "NamedTuple", "str", "int")
+_MARKERS = (
+    "object",
+    "ABC",
+    "Generic",
+    "Protocol",
+    "NamedTuple",
+    "str",
+    "int",
+    "Iterable",
+    "Iterator",
+    "Sized",
+)
 _SPECIALS = {f"__{name}__": special for special, name in DUNDERS.items()}
 _RESULTS: dict[str, t.Type] = {"eq": t.BOOL, "less": t.BOOL, "hash": t.I32, "text": t.STR}
 
@@ -58,6 +71,12 @@ class PythonClasses(PythonStatements):
         ]
         is_void = all(isinstance(each, ast.Constant) and each.value is None for each in returned)
         function.result = t.VOID if is_void else self.annotated(node.returns)
+        if any(isinstance(each, ast.Yield | ast.YieldFrom) for each in own_nodes(node.body)):
+            declared = t.inner_types(self.annotated(node.returns))
+            function.result = self.iterators.of(declared[0] if declared else t.UNKNOWN)
+            self.generators.update([function] * bool(home or node.col_offset == 0))
+        elif node.name == "__iter__":
+            function.result = t.UNKNOWN
         marks = (each.func if isinstance(each, ast.Call) else each for each in node.decorator_list)
         decorators = {self.path(each) for each in marks if not (home and last_name(each) in _OF_METHODS)}
         function.is_memoized = bool(decorators)
@@ -93,7 +112,7 @@ class PythonClasses(PythonStatements):
             names = (name for each in generics for name in getattr(each, "elts", [each]))
             home.type_parameters = tuple(t.TypeParameter(last_name(each)) for each in names)
             home.constants = {} if set(ENUMERATIONS).intersection(map(last_name, node.bases)) else None
-        self.module.classes = list(homes.values())
+        self.module.classes += homes.values()
         known: dict[str, t.Type] = {home.name: home.type for home in homes.values()}
         for node, home in homes.items():
             self.own_types = known | {each.name: each for each in home.type_parameters}
@@ -152,7 +171,7 @@ class PythonClasses(PythonStatements):
     def _declare_members(self, node: ast.ClassDef, home: n.Class) -> None:
         methods = [each for each in node.body if isinstance(each, ast.FunctionDef)]
         ordered = sorted(methods, key=lambda each: each.name != "__init__")
-        stored = dict.fromkeys(name for method in ordered for name in _stored_attributes(method))
+        stored = dict.fromkeys(name for method in ordered for name in stored_attributes(method))
         for statement in node.body:
             match statement:
                 case ast.FunctionDef():
@@ -298,10 +317,9 @@ class PythonClasses(PythonStatements):
                 "hash": record.options["eq"],
                 "less": record.options["order"],
             }
-            listed = (each for each in all_fields(home) if each.name in record.fields)
             fields = [
                 each
-                for each in listed
+                for each in self.record_fields(home)
                 if "compare=False" not in ast.unparse(record.fields[each.name][1] or ast.Constant(0))
             ]
             yield from (
@@ -321,15 +339,19 @@ class PythonClasses(PythonStatements):
         if first is None and home.failure:
             made.body.insert(0, n.Evaluate(self.call("construct.error", this, text(""))))
         elif first is None and isinstance(other, n.Function) and (other.parameters or not other.is_implicit):
-            made.refusal = Refusal("a constructor that does not call that of its base", made.place)
+            if other.refusal or not all(map(_only_sets_field, code_of(other.body))):
+                made.refusal = Refusal("a constructor that does not call that of its base", made.place)
+            else:  # The source could not read what this sets before it sets that itself.
+                blank = n.Invoke(other, tuple(zero_of(each.type) for each in other.parameters))
+                made.body.insert(0, n.Evaluate(n.Call("construct", (this, blank), t.VOID)))
 
 
-def _stored_attributes(method: ast.FunctionDef) -> Iterator[str]:
-    this = next((each.arg for each in parameters_of(method)), None)
-    for node in own_nodes(method.body) if "staticmethod" not in map(last_name, method.decorator_list) else ():
-        if (
-            isinstance(node, ast.Attribute)
-            and isinstance(node.ctx, ast.Store)
-            and getattr(node.value, "id", 0) == this
-        ):
-            yield node.attr
+def _only_sets_field(statement: n.Statement) -> bool:
+    return (
+        isinstance(statement, n.Assign)
+        and isinstance(statement.target, n.Member)
+        and (
+            isinstance(statement.value, n.Variable)
+            or (is_pure(statement.value) and not variables(statement.value))
+        )
+    )

@@ -315,15 +315,15 @@ class PythonExpressions(Inference):
                 left, right = (
                     (left, right) if is_cheap(right) else (pinned(left, before), pinned(right, before))
                 )
-            test = self._comparison(op, self.operand(left), self.operand(right))
+            test = self.comparison(op, self.operand(left), self.operand(right))
             return after(before, self.call("and", test, rest(right, later)) if later else test)
 
         return rest(self.expression(node.left), list(zip(node.ops, node.comparators, strict=True)))
 
-    def _comparison(self, op: ast.cmpop, left: n.Expr, right: n.Expr) -> n.Expr:
+    def comparison(self, op: ast.cmpop, left: n.Expr, right: n.Expr) -> n.Expr:
         if isinstance(op, ast.NotIn | ast.IsNot | ast.NotEq):
             opposite = {ast.NotIn: ast.In, ast.IsNot: ast.Is, ast.NotEq: ast.Eq}[type(op)]
-            return self.call("not", self._comparison(opposite(), left, right))
+            return self.call("not", self.comparison(opposite(), left, right))
         if isinstance(op, ast.In):
             return self._membership(left, self.present(right))
         if isinstance(op, ast.Is | ast.Eq):
@@ -348,7 +348,7 @@ class PythonExpressions(Inference):
             ) <= _MOST_SPELLED_OUT and is_cheap(item):
                 return reduce(
                     lambda a, b: self.call("or", a, b),
-                    (self._comparison(ast.Eq(), item, each) for each in choices),
+                    (self.comparison(ast.Eq(), item, each) for each in choices),
                 )
             case n.Call("range", (start, stop, n.Literal(1))) if is_cheap(item):
                 return self.call("and", self.call("le", start, item), self.call("lt", item, stop))

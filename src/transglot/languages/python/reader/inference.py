@@ -13,7 +13,7 @@ from transglot.ir import types as t
 from transglot.ir.build import Operand, converted
 from transglot.ir.constants import integer
 from transglot.ir.lattice import is_known, join, required
-from transglot.ir.nodes import Call, Expr, Function, Invoke, Literal, Member, Variable
+from transglot.ir.nodes import Call, Class, Expr, Function, Invoke, Literal, Member, Variable
 from transglot.ir.operations import ITEM_ACCESS
 from transglot.ir.refusal import Mismatch, Refusal, Untypable
 from transglot.ir.terms import TypePattern
@@ -54,11 +54,24 @@ def _bounded(type_: Type) -> Type:
 class Inference(Reader[ast.expr]):
     smallest_integer = t.BIG
     outside_domain = "strict"
+    group_mark = "\\"
 
     def __init__(self, code: str) -> None:
         super().__init__(code)
         self.has_grown = False
         self._only_reads = False
+        self.kinships: dict[frozenset[str], None] = {}
+        """The names of classes that would need a common base, or more members in theirs."""
+
+    def wish_for_kinship(self, homes: Sequence[Class]) -> None:
+        self.kinships.update({frozenset(each.name for each in homes): None} if homes else {})
+
+    def _join(self, left: Type, right: Type) -> Type | None:
+        if (joined := join(left, right)) is None:
+            levels = (level for each in (left, right) for level in t.nested_types(each))
+            homes = {each.of for each in levels if isinstance(each, t.ObjectOf) and not each.arguments}
+            self.wish_for_kinship(list(homes) if len(homes) > 1 else [])
+        return joined
 
     def widen(self, place: Expr, type_: Type) -> bool:
         """Make what an expression comes from hold this type too. Tell whether that changed anything."""
@@ -93,7 +106,7 @@ class Inference(Reader[ast.expr]):
 
     def widen_result(self, function: Function, type_: Type) -> bool:
         old = function.result
-        if (joined := join(old, type_)) is None:
+        if (joined := self._join(old, type_)) is None:
             choices = list(t.inner_types(old) if isinstance(old, t.UnionOf) else [old])
             at = next((at for at, choice in enumerate(choices) if join(choice, type_)), len(choices))
             choices[at : at + 1] = [join(choices[at], type_) or type_ if at < len(choices) else type_]
@@ -104,7 +117,7 @@ class Inference(Reader[ast.expr]):
         return self._note(joined != old)
 
     def _joined(self, old: Type, new: Type, what: str) -> Type:
-        if (joined := join(old, new)) is None or isinstance(new, t.Void):
+        if (joined := self._join(old, new)) is None or isinstance(new, t.Void):
             raise Untypable(f"{what} holds both {old} and {new}")
         return _bounded(joined)
 
@@ -155,7 +168,10 @@ class Inference(Reader[ast.expr]):
         return t.BIG
 
     def merged(self, declared: Type, given: Type) -> Type | None:
-        return join(declared, given)
+        return self._join(declared, given)
+
+    def common(self, left: Type, right: Type) -> Type | None:
+        return super().common(left, right) or self._join(left, right)
 
     def coerce(self, expr: Expr, wanted: Type) -> Expr:
         if isinstance(expr.type, t.Unknown):

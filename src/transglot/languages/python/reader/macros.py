@@ -18,6 +18,10 @@ def _is_counter(value: n.Expr) -> bool:
     return isinstance(value.type, t.MapOf) and value.type.missing == COUNTS
 
 
+_GROUP = re.compile(r"(?<!\\)\((?!\?)(?![^\[\]]*\])")
+_ASKS_FOR_GROUPS = re.compile(r"\.groups?\(")
+
+
 class PythonMacros(PythonExpressions):
     def macro_least(self, *values: n.Expr) -> n.Expr:
         return reduce(lambda left, right: self.call("min", left, right), map(self.present, values))
@@ -328,8 +332,28 @@ class PythonMacros(PythonExpressions):
         )
 
     def macro_found(self, test: n.Expr) -> n.Expr:
-        """A match, of which only the presence can be used."""
+        """A match. Unless the file asks for groups, only its presence can be used."""
+        if _ASKS_FOR_GROUPS.search(self.code) and isinstance(test, n.Call):
+            return self.call("regex.match", *test.args, n.Literal(test.op == "regex.matches", t.BOOL))
         return self.call("choose", test, TRUE, NULL)
+
+    def macro_groups(self, match: n.Expr) -> n.Expr:
+        before: n.Body = []
+        match = pinned(self.present(match), before)
+        return after(
+            before, self.macro_frozen(self.call("slice", match, integer(1), self.call("len", match)))
+        )
+
+    def macro_all_found(self, whole: n.Expr, pattern: n.Expr) -> n.Expr:
+        """With groups, `findall` gives those in place of the matches."""
+        count = len(_GROUP.findall(self.text_of(self.macro_pattern(pattern)) or ""))
+        if not count:
+            return self.call("regex.find_all", whole, pattern)
+        each = temporary("match", t.ListOf(t.OptionalOf(t.STR)))
+        groups = (self.call("list.at", each, integer(at + 1)) for at in range(count))
+        parts = [self.call("choose", self.call("is_null", e), text(""), self.present(e)) for e in groups]
+        clause = n.Clause(each, self.call("regex.all_matches", whole, pattern))
+        return n.Comprehension(self.call("tuple.of", *parts) if count > 1 else parts[0], (clause,))
 
     def macro_anchored(self, pattern: n.Expr) -> n.Expr:
         written = self.text_of(pattern) or ""
@@ -339,6 +363,6 @@ class PythonMacros(PythonExpressions):
 
     def macro_plain_pattern(self, pattern: n.Expr) -> n.Expr:
         """A group would become part of the result."""
-        if re.search(r"(?<!\\)\((?!\?)", self.text_of(self.macro_pattern(pattern)) or ""):
+        if _GROUP.search(self.text_of(self.macro_pattern(pattern)) or ""):
             raise Refusal("a regular expression with groups")
         return pattern

@@ -5,7 +5,7 @@ import inspect
 import itertools
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
@@ -19,11 +19,15 @@ from transglot.languages.python.reader.aliases import may_read_input
 from transglot.languages.python.reader.classes import PythonClasses
 from transglot.languages.python.reader.imports import Imports
 from transglot.languages.python.reader.inference import Pending, other_guesses
+from transglot.languages.python.reader.kinship import Kinship
 from transglot.languages.python.reader.parsing import comments, parsed
 from transglot.languages.python.reader.sugar import Sugar, last_name
 from transglot.languages.python.reader.webs import Webs, own_nodes, parameters_of
 from transglot.languages.reading.base import Cautions, ParameterTypes
 from transglot.languages.reading.trivia import Trivia
+from transglot.passes import for_each_function
+from transglot.passes.generators import is_endless, spell_out_generator
+from transglot.passes.laziness import pull_lazily
 
 _MOST_ROUNDS, _MOST_GUESSES = 40, 16
 _OF_INTEGERS = frozenset(
@@ -38,16 +42,22 @@ def _is_guard(node: ast.stmt) -> bool:
 
 
 class PythonReader(PythonClasses):
-    def __init__(self, code: str, files: Sequence[n.File] = ()) -> None:
+    def __init__(
+        self, code: str, files: Sequence[n.File] = (), kinships: Iterable[frozenset[str]] = ()
+    ) -> None:
         files = files or [n.File(code)]
         trees = [parsed(each.code, each.offset) for each in files]
         self._modules = [module for module, _ in trees]
+        kinships = list(kinships)
+        kinship = Kinship(self._modules, kinships)
         sugar, self._imports = Sugar(self._modules), Imports(self._modules, [each.path for each in files])
         webs = Webs(self._modules, self._imports.exported())
         self._imports.link(webs)
         self._module = ast.Module([node for module in self._modules for node in module.body], [])
         super().__init__(code, self._module, webs, sugar)
         self.module.files = list(files)
+        self.kinships = dict.fromkeys(kinships)
+        sugar.implicit |= kinship.implicit
         self.left_out += [function for _, refused in trees for function in refused]
         self._guessed: dict[int, tuple[Sequence[Type], Sequence[Sequence[Type]]]] = {}
         """By line: the types that the parameters were given, and for each the others that may be meant."""
@@ -69,7 +79,10 @@ class PythonReader(PythonClasses):
 
     def read(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
         """A function that makes no sense with the likeliest types of its parameters is read with others."""
+        known = list(self.kinships)
         best = self._read(cautions, types)
+        if len(self.kinships) > len(known):
+            return PythonReader(self.code, self.module.files, self.kinships).read(cautions, types)
         chosen = {line: types(line) for line in self._guessed}
         rereads = iter(range(max(_MOST_CHARACTERS_REREAD // (len(self.code) + 1), 4)))
         for line, (first, choices) in self._guessed.items():
@@ -79,7 +92,7 @@ class PythonReader(PythonClasses):
                 itertools.islice(other_guesses(first, choices), _MOST_GUESSES), rereads, strict=False
             ):
                 trial = {**chosen, line: guess}
-                module = PythonReader(self.code, self.module.files)._read(
+                module = PythonReader(self.code, self.module.files, known)._read(
                     cautions, defaultdict(tuple, trial).__getitem__
                 )
                 if _refusal_at(module, line) is None:
@@ -114,6 +127,7 @@ class PythonReader(PythonClasses):
         if self._seed_parameters(types, only_uncalled=False):
             is_settled = self._infer()
         for settle in (
+            self._settle_links,
             self._settle_results,
             self._settle_items,
             self._settle_reals,
@@ -356,13 +370,16 @@ class PythonReader(PythonClasses):
         """The class whose members a parameter is asked for, or its own if its name says that it is a link."""
         nodes = (each for each in ast.walk(self.definitions[function]) if isinstance(each, ast.Attribute))
         asked = {each.attr for each in nodes if self.webs.variables.get(each.value) is parameter}
-        homes = [*filter(None, [function.home]), *(each for each in self.module.classes if not each.refusal)]
-        if not asked:
-            return (
-                homes[0].type
-                if function.is_constructor and parameter.name in _LINKS - {"children", "neighbors"}
-                else None
-            )
+        if asked:
+            return self._class_with(asked, function.home)
+        is_link = parameter.name in _LINKS - {"children", "neighbors"} and function.is_constructor
+        is_link |= function.name.replace("_", " ").lower() in {
+            f"set{gap}{e}" for e in _LINKS for gap in ("", " ")
+        }
+        return function.home.type if function.home and is_link else None
+
+    def _class_with(self, asked: set[str], likeliest: n.Class | None) -> Type | None:
+        homes = [*filter(None, [likeliest]), *(each for each in self.module.classes if not each.refusal)]
         if any(asked <= set(dir(each)) for each in (str, list, dict, set)):
             return None
         return next(
@@ -373,6 +390,16 @@ class PythonReader(PythonClasses):
             ),
             None,
         )
+
+    def _settle_links(self) -> bool:
+        """What has only ever been given None is of the class whose members it is asked for."""
+        has_settled = False
+        for variable, asked in self.asked.items():
+            if isinstance(required(variable.type), t.Unknown) and (
+                found := self._class_with(asked, variable.home)
+            ):
+                has_settled |= self.widen(variable, found)
+        return has_settled
 
     def _settle_results(self) -> bool:
         """A function that only passes on what its own calls return has no result."""
@@ -437,11 +464,22 @@ class PythonReader(PythonClasses):
         self.module.remarks += [each for each in self._remarks if id(each) not in own]
         self.module.functions = functions + self.left_out
         retype(self.module, _settled)
+        self._resolve_iterators()
         for function in functions if self.reads_input else ():
             rewrite(function.body, _without_idle_strip)
         for entry in [each for each in functions if each.role is n.Role.ENTRY]:
             self._merge_main(entry, functions)
         return self.module
+
+    def _resolve_iterators(self) -> None:
+        may_be_endless = any(map(is_endless, self.generators))
+        for_each_function(
+            self.module,
+            lambda function: pull_lazily(function, self.iterators, may_be_endless),
+            lambda function: (
+                spell_out_generator(function, self.iterators) if function in self.generators else None
+            ),
+        )
 
     def _declare_globals(self, functions: list[n.Function]) -> None:
         assignments = Counter(v for function in functions for v in rebound(function.body) if v.is_global)

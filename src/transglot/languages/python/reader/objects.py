@@ -3,7 +3,7 @@
 import ast
 from collections import defaultdict
 from collections.abc import Callable
-from functools import reduce
+from typing import TypeVar
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
@@ -11,18 +11,19 @@ from transglot.ir.build import as_statements
 from transglot.ir.classes import all_fields, new_field, superclass
 from transglot.ir.constants import FALSE, TRUE, text
 from transglot.ir.lattice import required
-from transglot.ir.places import after, pinned
+from transglot.ir.places import after, pinned, variable_of
 from transglot.ir.refusal import Refusal, Untypable
 from transglot.languages.python.reader.calls import PythonCalls
 from transglot.languages.python.reader.sugar import Record
 from transglot.languages.python.reader.webs import Webs
-from transglot.languages.reading.objects import downcast, is_instance, text_method
+from transglot.languages.reading.objects import downcast, text_method
 
 DUNDERS = {
     "+": "add", "-": "sub", "*": "mul", "/": "truediv", "//": "floordiv", "%": "mod", "**": "pow", "&": "and",
     "|": "or", "^": "xor", "@": "matmul", "<<": "lshift", ">>": "rshift", "<": "lt", "<=": "le",
     ">": "gt", ">=": "ge",
 }  # fmt: skip
+_Read = TypeVar("_Read")
 Named = n.Function | n.Variable | Refusal
 
 
@@ -34,12 +35,14 @@ class PythonObjects(PythonCalls):
         self.records: dict[n.Class, Record] = {}
         self.counted: set[n.Class] = set()
         """The enumerations that print as their values."""
+        self.asked = defaultdict[n.Variable, set[str]](set)
+        """The members that are asked of a variable or field whose type is not known."""
         self._known: dict[ast.expr, n.Expr] = {}
 
     def expression(self, node: ast.expr) -> n.Expr:
         return self._known.get(node) or super().expression(node)
 
-    def _reusing(self, node: ast.expr, value: n.Expr, read: Callable[[], n.Expr]) -> n.Expr:
+    def _reusing(self, node: ast.expr, value: n.Expr, read: Callable[[], _Read]) -> _Read:
         self._known[node] = value
         try:
             return read()
@@ -54,6 +57,15 @@ class PythonObjects(PythonCalls):
         if home and home.refusal:
             raise Refusal(f"`{home.name}`, which could not be translated")
         return home
+
+    def class_of_kind(self, node: ast.expr) -> n.Class | None:
+        """Also for `type(self)`, where that can be only one."""
+        home, this = self.function.home, self.function.this
+        match node:
+            case ast.Attribute(whole, "__class__") | ast.Call(ast.Name("type"), [whole]) if home and this:
+                is_final = all(home not in each.lineage()[1:] for each in self.module.classes)
+                return home if is_final and self.webs.variables.get(whole) is this else None
+        return self.class_named(node)
 
     @staticmethod
     def home_of(value: n.Expr) -> n.Class | None:
@@ -79,6 +91,7 @@ class PythonObjects(PythonCalls):
             return whole, found
         heirs = [e for e in self.module.classes if home in e.lineage() and name in self.members[e]]
         if len(firsts := [e for e in heirs if not any(other in heirs for other in e.lineage()[1:])]) != 1:
+            self.wish_for_kinship([home, *firsts] if firsts else [])
             return whole, None
         return downcast(whole, t.ObjectOf(firsts[0])), self.named(firsts[0], name)
 
@@ -107,7 +120,7 @@ class PythonObjects(PythonCalls):
             raise Refusal(f"`{home.name}.{node.attr}` as a value")
         if node.attr == "__name__":
             return super().read_Attribute(node)
-        whole = self._super(node.value) or self.operand(self.expression(node.value))
+        whole = self._super(node.value) or self._owner(node.value, node.attr)
         if (home := self.home_of(whole)) is None:
             return self._reusing(node.value, whole, lambda: PythonCalls.read_Attribute(self, node))
         whole, found = self._with_member(whole, node.attr)
@@ -123,6 +136,12 @@ class PythonObjects(PythonCalls):
                 self.members[home][node.attr], self.has_grown = new_field(home, node.attr, t.UNKNOWN), True
                 return n.Member(whole, home.fields[-1])
         raise Untypable(f"the attribute `{node.attr}` of {whole.type}")
+
+    def _owner(self, node: ast.expr, member: str) -> n.Expr:
+        whole = self.expression(node)
+        if isinstance(required(whole.type), t.Unknown) and (variable := variable_of(whole)):
+            self.asked[variable].add(member)
+        return self.operand(whole)
 
     def set_attribute(self, target: ast.Attribute, value: n.Expr) -> n.Body | None:
         """None unless it is a property."""
@@ -146,11 +165,9 @@ class PythonObjects(PythonCalls):
 
     def read_Call(self, node: ast.Call, is_statement: bool = False) -> n.Expr:
         callee = node.func
-        if self.path(callee) == "isinstance" and len(node.args) == 2:
-            return self._is_instance(self.operand(self.expression(node.args[0])), node.args[1])
         if not self.classes:
             return super().read_Call(node, is_statement)
-        if home := self.class_named(callee):
+        if home := self.class_of_kind(callee):
             return self._made(home, node)
         first = callee.value if isinstance(callee, ast.Attribute) else callee
         if (path := self.path(callee)) in ("len", "abs", "int", "float") and len(node.args) == 1:
@@ -159,7 +176,7 @@ class PythonObjects(PythonCalls):
             return super().read_Call(node, is_statement)
         if isinstance(callee, ast.Attribute) and (home := self.class_named(first)):
             return self._through_class(home, callee.attr, node)
-        whole = self._super(first) or self.operand(self.expression(first))
+        whole = self._super(first) or self._owner(first, getattr(callee, "attr", ""))
         if self.home_of(whole) is None:
             return self._reusing(first, whole, lambda: PythonCalls.read_Call(self, node, is_statement))
         name = callee.attr if isinstance(callee, ast.Attribute) else f"__{path or 'call'}__"
@@ -206,20 +223,6 @@ class PythonObjects(PythonCalls):
             "construct.error", this, self.macro_text(self.expression(node.args[0])) if node.args else text("")
         )
 
-    def _is_instance(self, value: n.Expr, kind: ast.expr) -> n.Expr:
-        if isinstance(kind, ast.Tuple):
-            before: n.Body = []
-            value = pinned(value, before)
-            tests = (self._is_instance(value, each) for each in kind.elts)
-            return after(before, reduce(lambda left, right: self.call("or", left, right), tests))
-        home, own = self.class_named(kind), self.home_of(value)
-        if home and own and home.constants is None and (home in own.lineage() or own in home.lineage()):
-            return is_instance(value, home)
-        # The type that was inferred is only one of those that such a test expects.
-        if home is None or own is None or (home is not own and self.function.special != "eq"):
-            raise Refusal(f"`isinstance` of {value.type}")
-        return TRUE if home is own else FALSE
-
     # Operators
 
     def operator(self, symbol: str, *operands: n.Expr) -> n.Expr:
@@ -228,7 +231,8 @@ class PythonObjects(PythonCalls):
             return super().operator(symbol, *operands)
         name = DUNDERS.get(symbol, "")
         if symbol == "in":
-            return self.special(right, "contains", left) or super().operator(symbol, *operands)
+            whole = self.listed(right) if self.named(self.home_of(right), "__iter__") else right
+            return self.special(right, "contains", left) or super().operator(symbol, left, whole)
         if len(operands) == 1:
             made = self.special(left, "neg" if symbol == "-" else "invert")
         else:
@@ -252,7 +256,9 @@ class PythonObjects(PythonCalls):
         if home not in self.records or not home or not self.records[home].is_tuple:
             return value
         whole = pinned(self.present(value), before)
-        return after(before, self.call("tuple.of", *(n.Member(whole, each) for each in home.fields)))
+        return after(
+            before, self.call("tuple.of", *(n.Member(whole, each) for each in self.record_fields(home)))
+        )
 
     def read_Subscript(self, node: ast.Subscript) -> n.Expr:
         home = self.class_named(node.value) if self.classes else None
@@ -274,11 +280,15 @@ class PythonObjects(PythonCalls):
 
     # Text
 
+    def record_fields(self, home: n.Class) -> list[n.Variable]:
+        fields = {each.name: each for each in all_fields(home)}
+        return [fields[name] for name in self.records[home].fields if name in fields]
+
     def _fields_text(self, home: n.Class) -> Callable[[n.Expr], n.Expr] | None:
         def described(whole: n.Expr) -> n.Expr:
             pairs = (
                 (text(f"{', ' * bool(at)}{e.name}="), self.macro_repr(n.Member(whole, e)))
-                for at, e in enumerate(all_fields(home))
+                for at, e in enumerate(self.record_fields(home))
             )
             return self.call(
                 "concat", text(f"{home.name}("), *(part for pair in pairs for part in pair), text(")")

@@ -3,7 +3,6 @@
 import ast
 import inspect
 from collections.abc import Callable, Sequence
-from functools import reduce
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
@@ -11,14 +10,15 @@ from transglot.ir.build import as_statements
 from transglot.ir.constants import FALSE, NULL, TRUE, integer, offset
 from transglot.ir.flow import completes, jumps_to
 from transglot.ir.lattice import is_mutable, map_type, with_inner
-from transglot.ir.places import has_own_effect, is_cheap, is_pure, kept, pinned, temporary
+from transglot.ir.places import after, has_own_effect, is_cheap, is_pure, kept, pinned, temporary
 from transglot.ir.refusal import Place, Refusal, Untypable
 from transglot.ir.traversal import rewrite_statements, walk
 from transglot.ir.types import Type
 from transglot.ir.validator import ASSIGNABLE
 from transglot.languages.python.library import FAILURES
 from transglot.languages.python.reader.expressions import SYMBOLS, described
-from transglot.languages.python.reader.objects import DUNDERS, PythonObjects
+from transglot.languages.python.reader.objects import DUNDERS
+from transglot.languages.python.reader.patterns import PythonPatterns, is_plain
 from transglot.languages.python.reader.sugar import last_name
 from transglot.languages.python.reader.webs import Webs
 from transglot.languages.python.signatures import SignatureReader
@@ -40,7 +40,7 @@ class _Annotations(SignatureReader):
         return (node and self._own(node)) or super().annotation(node, depth)
 
 
-class PythonStatements(PythonObjects):
+class PythonStatements(PythonPatterns):
     def __init__(self, code: str, module: ast.Module, webs: Webs) -> None:
         super().__init__(code, module, webs)
         self.signatures = _Annotations(module, self._own_type)
@@ -57,6 +57,8 @@ class PythonStatements(PythonObjects):
     def _own_type(self, node: ast.expr) -> Type | None:
         found = self.own_types.get(last_name(node)) if not isinstance(node, ast.Call) else None
         given = node.slice if isinstance(node, ast.Subscript) else None
+        if not found and last_name(node) in ("Iterator", "Generator") and "yield" in self.code:
+            return self.iterators.of(self.annotated(given.elts[0] if isinstance(given, ast.Tuple) else given))
         listed = (
             given.elts if isinstance(given, ast.Tuple) else [given] * len(t.inner_types(found or t.UNKNOWN))
         )
@@ -96,6 +98,8 @@ class PythonStatements(PythonObjects):
             for each in made:
                 each.place = each.place or place
             body += made
+            if isinstance(node, ast.If) and made and not isinstance(made[-1], n.If) and not completes(made):
+                return body  # The types have decided that the rest is never reached.
         if nodes:
             self.trivia.add_before(self._next_code(nodes[-1]), body, deeper_than=nodes[-1].col_offset)
         return body
@@ -112,6 +116,8 @@ class PythonStatements(PythonObjects):
     run_Pass = run_Global = run_Nonlocal = run_Import = run_ImportFrom = _nothing
 
     def run_Expr(self, node: ast.Expr) -> n.Body:
+        if isinstance(node.value, ast.Yield | ast.YieldFrom):
+            return self.yielding(node.value)
         if isinstance(node.value, ast.Constant) and node.value.value is ...:
             return []
         if isinstance(node.value, ast.Constant) and isinstance(node.value.value, str):
@@ -315,7 +321,9 @@ class PythonStatements(PythonObjects):
                 raise Refusal("`del` of anything but an item")
             if isinstance(target.slice, ast.Slice) and not target.slice.step:
                 body += self._splice(target, self.call("list.of"))
-            elif isinstance((whole := self.value(target.value)).type, t.MapOf):
+            elif own := self.special(whole := self.value(target.value), "delitem", self.value(target.slice)):
+                body += as_statements(own)
+            elif isinstance(whole.type, t.MapOf):
                 made = self.call("map.discard", whole, self.expression(target.slice))
                 body.append(n.Evaluate(made if whole.type.missing == "counts" else self.call("strict", made)))
             else:
@@ -327,8 +335,13 @@ class PythonStatements(PythonObjects):
     # Control
 
     def run_If(self, node: ast.If) -> n.Body:
-        condition, body = self._test(node.test), self.block(node.body)
-        return [n.If(condition, body, self.block(node.orelse))]
+        count = len(self.refusals)
+        condition = self._test(node.test)
+        if condition in (TRUE, FALSE) and count == len(self.refusals) and _tests_type(node.test):
+            return self.block(
+                node.body if condition == TRUE else node.orelse
+            )  # The other is for other types.
+        return [n.If(condition, self.block(node.body), self.block(node.orelse))]
 
     def _test(self, node: ast.expr) -> n.Expr:
         """A condition that cannot be read yet must not hide the statements under it."""
@@ -407,8 +420,10 @@ class PythonStatements(PythonObjects):
         before, function = n.Body(), self.function
         if value.type == t.VOID:
             before, value = as_statements(value), NULL
-        if function.result == t.VOID or function.is_constructor:
+        if function.result == t.VOID or function.is_constructor or function in self.generators:
             return [*before, n.Return()]
+        if function.special == "iter" and value != NULL:
+            value = self.macro_iterator(value)
         if function.special == "hash":
             inner = value.args[0] if isinstance(value, n.Call) and value.op == "convert" else value
             return [
@@ -427,7 +442,7 @@ class PythonStatements(PythonObjects):
         function.body = self.block(nodes)
         if (
             function.result != t.VOID
-            and not (function.is_constructor or function.is_abstract)
+            and not (function.is_constructor or function.is_abstract or function in self.generators)
             and completes(function.body)
         ):
             try:
@@ -439,28 +454,19 @@ class PythonStatements(PythonObjects):
     def run_Match(self, node: ast.Match) -> n.Body:
         before: n.Body = []
         subject = pinned(self.value(node.subject), before, "subject")
-        arms = [(self._choices(case.pattern), case) for case in node.cases]
-        if all(not case.guard for _, case in arms) and all(
-            v.type == subject.type for values, _ in arms for v in values
-        ):
-            return [
-                *before,
-                n.Switch(
-                    subject, [n.Case(tuple(values), self._case_body(case, subject)) for values, case in arms]
-                ),
-            ]
+        arms = [(self._choices(case.pattern), case) for case in node.cases if is_plain(case.pattern)]
+        is_switch = len(arms) == len(node.cases) and not any(case.guard for case in node.cases)
+        if is_switch and all(each.type == subject.type for values, _ in arms for each in values):
+            cases = [n.Case(tuple(values), self._case_body(case, subject)) for values, case in arms]
+            return [*before, n.Switch(subject, cases)]
         made: list[tuple[n.Expr, n.Body]] = []
-        for values, case in arms:
-            test = reduce(
-                lambda a, b: self.call("or", a, b), [self.call("eq", subject, v) for v in values] or [TRUE]
-            )
-            before += self._capture(case.pattern, subject)
-            made.append(
-                (
-                    self.call("and", test, self.condition(case.guard)) if case.guard else test,
-                    self.block(case.body),
-                )
-            )
+        for case in node.cases:
+            captures: n.Body = []
+            if (test := self.matches(case.pattern, subject, captures)) == FALSE:
+                continue
+            if case.guard:
+                test, captures = self.call("and", test, after(captures, self.condition(case.guard))), []
+            made.append((test, captures + self.block(case.body)))
         chain: n.Body = []
         for test, body in reversed(made):
             chain = body if test == TRUE else [n.If(test, body, chain)]
@@ -475,16 +481,10 @@ class PythonStatements(PythonObjects):
                 return [NULL if value is None else TRUE if value else FALSE]
             case ast.MatchOr(patterns):
                 return [value for each in patterns for value in self._choices(each)]
-            case ast.MatchAs(inner):
-                return self._choices(inner) if inner else []
-        raise Refusal("a pattern that takes a value apart")
-
-    def _capture(self, pattern: ast.pattern, subject: n.Expr) -> n.Body:
-        variable = self.webs.variables.get(pattern)
-        return as_statements(self.assign(variable, subject)) if variable else []
+        return self._choices(pattern.pattern) if isinstance(pattern, ast.MatchAs) and pattern.pattern else []
 
     def _case_body(self, case: ast.match_case, subject: n.Expr) -> n.Body:
-        return self._capture(case.pattern, subject) + self.block(case.body)
+        return self.capture(case.pattern, subject) + self.block(case.body)
 
     # Exceptions
 
@@ -538,6 +538,12 @@ class PythonStatements(PythonObjects):
         if cleanup and whole == [made]:
             made.cleanup = cleanup
         return [n.Try(whole, [], cleanup)] if cleanup and not made.cleanup else whole
+
+
+def _tests_type(test: ast.expr) -> bool:
+    return any(
+        isinstance(each, ast.Call) and last_name(each) in ("isinstance", "type") for each in ast.walk(test)
+    )
 
 
 def _disturbs(value: n.Expr, place: n.Expr) -> bool:

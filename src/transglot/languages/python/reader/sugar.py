@@ -7,6 +7,12 @@ from dataclasses import dataclass, field
 from keyword import iskeyword
 
 ENUMERATIONS = ("Enum", "IntEnum", "StrEnum")
+_PULL = """while True:
+    try:
+        item = {}.__next__()
+    except StopIteration:
+        return
+    yield item"""
 
 
 def last_name(node: ast.expr) -> str:
@@ -64,16 +70,31 @@ class Sugar:
                 name = method.args.args.pop(0).arg
                 for use in (one for one in ast.walk(method) if isinstance(one, ast.Name) and one.id == name):
                     use.id = node.name
+        node.body = [made for each in node.body for made in self._properties(each) or [each]]
+        if any(getattr(each, "name", "") == "__next__" for each in node.body):
+            _pull_from_next(node)
         inherited = next(filter(None, (_constructor(each) for each in bases if each)), None)
         parent = next((self.records[each] for each in bases if each in self.records), None)
         record = self._record(node, parent)
         if _constructor(node) is None and not set(ENUMERATIONS).intersection(map(last_name, node.bases)):
             made = _from_fields(node, record, parent) if record else _passing_on(node, inherited)
-            for each in ast.walk(made):
-                ast.copy_location(each, node)
-                each.end_lineno = node.lineno  # type: ignore[attr-defined]
-            node.body.append(made)
+            node.body.append(placed(made, node))
             self.implicit.add(made)
+
+    def _properties(self, node: ast.stmt) -> list[ast.stmt]:
+        """For `name = property(getter, setter)`."""
+        match node:
+            case ast.Assign([ast.Name(name)], ast.Call(ast.Name("property"), [ast.Name(getter), *rest], [])):
+                codes = [f"@property\ndef {name}(self): return self.{getter}()"]
+                codes += [
+                    f"@{name}.setter\ndef {name}(self, value): self.{each.id}(value)"
+                    for each in rest[:1]
+                    if isinstance(each, ast.Name)
+                ]
+                made = [placed(ast.parse(each).body[0], node) for each in codes]
+                self.implicit.update(made)
+                return made
+        return []
 
     def _record(self, node: ast.ClassDef, parent: Record | None) -> Record | None:
         marks = [each for each in node.decorator_list if last_name(each) == "dataclass"]
@@ -96,6 +117,24 @@ class Sugar:
             ):
                 record.fields[each.target.id], each.value = (each.annotation, each.value), None
         return self.records.setdefault(node, record)
+
+
+def _pull_from_next(node: ast.ClassDef) -> None:
+    """An `__iter__` that returns its own object becomes a generator of what `__next__` gives."""
+    for method in (
+        each for each in node.body if isinstance(each, ast.FunctionDef) and each.name == "__iter__"
+    ):
+        if method.args.args and ast.unparse(last := method.body[-1]) == f"return {method.args.args[0].arg}":
+            code = _PULL.format(method.args.args[0].arg)
+            method.body[-1], method.returns = placed(ast.parse(code).body[0], last), None
+
+
+def placed(made: ast.stmt, model: ast.stmt) -> ast.stmt:
+    """With every node at the start of the model."""
+    for each in ast.walk(made):
+        ast.copy_location(each, model)
+        each.end_lineno = model.lineno  # type: ignore[attr-defined]
+    return made
 
 
 def _constructor(node: ast.ClassDef) -> ast.FunctionDef | None:

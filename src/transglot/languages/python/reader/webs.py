@@ -31,11 +31,24 @@ def parameters_of(function: ast.FunctionDef | ast.Lambda) -> list[ast.arg]:
     return [*function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs]
 
 
+def stored_attributes(method: ast.FunctionDef) -> Iterator[str]:
+    this = next((each.arg for each in parameters_of(method)), None)
+    for node in (
+        own_nodes(method.body) if "staticmethod" not in map(ast.unparse, method.decorator_list) else ()
+    ):
+        if (
+            isinstance(node, ast.Attribute)
+            and isinstance(node.ctx, ast.Store)
+            and getattr(node.value, "id", 0) == this
+        ):
+            yield node.attr
+
+
 def bound_name(node: ast.AST) -> str | None:
     match node:
         case ast.Name(name, ast.Store()) | ast.arg(name) | ast.FunctionDef(name) | ast.ClassDef(name):
             return name
-        case ast.ExceptHandler(name=name) | ast.MatchAs(name=name):
+        case ast.ExceptHandler(name=name) | ast.MatchAs(name=name) | ast.MatchStar(name=name):
             return name
     return None
 

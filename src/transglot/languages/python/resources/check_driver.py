@@ -10,6 +10,7 @@ import os
 import sys
 from _collections_abc import Callable, Iterator, Mapping, Sequence, Set, Sized, ValuesView
 from _json import encode_basestring_ascii as quote
+from itertools import islice
 from types import ModuleType
 
 MOST_ITEMS, LONGEST_TEXT, MOST_BITS = 5000, 20_000, 10_000
@@ -232,6 +233,8 @@ class Caller:
             unread = iter(words)
             arguments = [read(unread) for _ in range(int(count))]
             kept[int(slot)] = function(*arguments)
+            if slot == "0" and isinstance(kept[0], Iterator):
+                kept[0] = list(islice(kept[0], MOST_ITEMS + 1))
             result = write(kept[int(slot)])
         after = self.read_variables().items()
         changed = ",".join(

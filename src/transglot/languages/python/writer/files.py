@@ -21,6 +21,13 @@ if TYPE_CHECKING:
 
 
 _DEEPEST = 1_000_000
+_AS_ITERATOR = """def __iter__(self):
+    return self
+
+def __next__(self):
+    if not self.{0}():
+        raise StopIteration
+    return self.{1}()"""
 
 
 class PythonOutline(Outline["PythonWriter"]):
@@ -125,6 +132,8 @@ class PythonOutline(Outline["PythonWriter"]):
                 inside += self.led(field, Piece(line, depth=depth + 1))
         shown = [e for e in members if not (is_data and e.is_implicit and e.special in ("new", "eq", "hash"))]
         inside += self.listed([each for each in shown if not _is_idle(each)], depth + 1)
+        if home.is_iterator:
+            inside.append(Piece(_AS_ITERATOR.format(*(each.name for each in members)), depth=depth + 1))
         yield from self.led(home, Piece(head, home, depth))
         yield from tight(inside)
         if not any(each.code and not each.code.startswith("#") for each in inside):

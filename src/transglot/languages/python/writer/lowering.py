@@ -1,5 +1,7 @@
 """Bringing the IR down to what Python can say, and up to how it says it."""
 
+import re
+
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import call
@@ -8,6 +10,7 @@ from transglot.ir.places import pinned
 from transglot.ir.traversal import calls, rewrite, walk
 from transglot.languages.python.library import TABLE
 from transglot.passes import for_each_function
+from transglot.passes.closures import keep_values_of_rounds, name_long_lambdas
 from transglot.passes.comprehensions import use_loops_for_comprehensions
 from transglot.passes.declarations import initialise_variables
 from transglot.passes.effects import Effects
@@ -31,7 +34,9 @@ from transglot.passes.representation import DEQUE, choose_holdings
 
 def lower(module: n.Module) -> None:
     derive_order(module, "less")
-    if module.classes and any(getattr(each, "is_ordered", False) for each in all_types(module)):
+    every = [each for function in module.accepted() if module.classes for each in calls(function.body)]
+    is_asked = any(each.op in ("le", "ge") and isinstance(each.args[0].type, t.ObjectOf) for each in every)
+    if is_asked or (module.classes and any(getattr(each, "is_ordered", False) for each in all_types(module))):
         derive_order(module, "<=")
     make_keys_hashable(module, sorted_too=True)
     spell_out_enumerations(module, lambda op, home: op != "enum.index" or counts_from_zero(home))
@@ -52,11 +57,13 @@ def lower(module: n.Module) -> None:
     for_each_function(
         module,
         lambda function: rewrite(function.body, _with_frozen_keys),
+        lambda function: rewrite(function.body, _with_own_group_references),
         guard_operands,
         Fitter(TABLE, _meaning),
         lambda function: use_loops_for_comprehensions(function, keeps=_needs_no_statements),
         lambda function: use_branches_for_switches(function, _is_match),
         use_plain_loops,
+        name_long_lambdas,
     )
     for_each_function(
         module,
@@ -65,6 +72,7 @@ def lower(module: n.Module) -> None:
         drop_unreachable,
         use_swaps,
         initialise_variables,
+        keep_values_of_rounds,
     )
 
 
@@ -112,6 +120,13 @@ def _with_frozen_keys(expr: n.Expr) -> n.Expr:
         for a, kind in zip(expr.args, kinds, strict=True)
     )
     return n.Call(expr.op, tuple(args), expr.type)
+
+
+def _with_own_group_references(expr: n.Expr) -> n.Expr:
+    match expr:
+        case n.Call("regex.replace" | "regex.replace_first" as op, (whole, pattern, n.Literal(str(new)))):
+            return n.Call(op, (whole, pattern, n.Literal(re.sub(r"\$(\d)", r"\\g<\1>", new), t.STR)), t.STR)
+    return expr
 
 
 def _meaning(expr: n.Call) -> n.Expr | None:

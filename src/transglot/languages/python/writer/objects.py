@@ -12,7 +12,7 @@ from transglot.languages.python.writer.files import PythonOutline
 from transglot.languages.python.writer.lowering import lower
 from transglot.languages.python.writer.modules import Modules
 from transglot.languages.python.writer.printer import CONTAINERS, SIMPLE, PythonPrinter
-from transglot.languages.writing.code import PREFIX, Code, Slot
+from transglot.languages.writing.code import LOOSEST, PREFIX, Code, Slot
 from transglot.languages.writing.outline import Written
 from transglot.passes.nullability import nullable_places
 from transglot.passes.overloads import overloads, use_defaults_for_overloads
@@ -22,7 +22,7 @@ _SYMBOLS = {
     "less": "<",
     **{each: each for each in ("+", "-", "*", "/", "%", "&", "|", "^", "<=", ">", ">=")},
 }
-_BUILT_INS = {"hash": "hash", "text": "str", "len": "len", "truth": "bool"}
+_BUILT_INS = {"hash": "hash", "text": "str", "len": "len", "truth": "bool", "iter": "iter"}
 _RANKS = {t.BOOL: 0, t.CHAR: 1}
 
 
@@ -37,6 +37,8 @@ class PythonWriter(PythonPrinter):
         for function in functions:
             if function.special in DUNDERS:
                 function.name = f"__{DUNDERS[function.special]}__"
+            elif function.special:
+                function.name = self.namer.joined(function.name)
             if function.this:
                 function.this.name = "self"
         super().name_everything()
@@ -137,6 +139,9 @@ class PythonWriter(PythonPrinter):
         match expr:
             case n.Call("is_instance", (value, n.Literal(_, t.ObjectOf(home)))):
                 return Code(f"{self.name('isinstance')}({self.text(value)}, {self.outer_name(home)})")
+            case n.Call("closure", (n.Lambda(parameters, value), *fixed)):
+                listed = [*map(self.text, parameters), *(f"{self.text(e)}={self.text(e)}" for e in fixed)]
+                return Code(f"lambda {', '.join(listed)}: {self.text(value)}", LOOSEST)
             case n.Call("super"):
                 return Code(f"{self.name('super')}()")
             case n.Call("construct", (this, n.Invoke(other) as made)):

@@ -1,0 +1,64 @@
+"""Containers that an object keeps, for a target in which the object would get a copy."""
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.lattice import required
+from transglot.ir.places import is_place, root_of
+from transglot.ir.refusal import Refusal
+from transglot.ir.traversal import expressions, walk
+from transglot.passes.effects import Effects
+from transglot.passes.liveness import Liveness
+
+
+def _bare(value: n.Expr) -> n.Expr:
+    return _bare(value.args[0]) if isinstance(value, n.Call) and value.op in ("convert", "unwrap") else value
+
+
+class KeptContainers:
+    """Refuses a function that hands a container over to be kept, if either side could miss a change."""
+
+    def __init__(self, module: n.Module, effects: Effects) -> None:
+        self._effects, functions = effects, module.accepted() if module.classes else []
+        self._fields: dict[n.Variable, n.Variable] = {}
+        """For a parameter, the field that keeps it."""
+        passed: list[tuple[n.Expr, n.Variable]] = []
+        for function in functions:
+            for node in walk(function.body):
+                match node:
+                    case n.Assign(n.Member(_, field), value) if isinstance(required(field.type), t.Container):
+                        self._fields |= {each: field for each in function.parameters if each is _bare(value)}
+                    case n.Invoke(callee, args):
+                        own = zip(map(_bare, args), callee.parameters, strict=False)
+                        passed += [
+                            (arg, p) for arg, p in own if any(arg is each for each in function.parameters)
+                        ]
+        while more := {
+            arg: self._fields[p]
+            for arg, p in passed
+            if isinstance(arg, n.Variable) and p in self._fields and arg not in self._fields
+        }:
+            self._fields |= more
+        later = [s for each in functions if self._fields for s in each.body]
+        self._changed = {variable for variable, _ in effects.of(later).mutated}
+
+    def __call__(self, function: n.Function) -> None:
+        for statement in (e for e in walk(function.body) if self._fields and isinstance(e, n.Statement)):
+            for made in (each for each in walk(expressions(statement)) if isinstance(each, n.Invoke)):
+                for arg, parameter in zip(map(_bare, made.args), made.function.parameters, strict=False):
+                    if parameter in self._fields and is_place(arg) and (root := root_of(arg)):
+                        self._require_unseen(function, statement, root[0], self._fields[parameter])
+
+    def _require_unseen(
+        self, function: n.Function, statement: n.Statement, source: n.Variable, field: n.Variable
+    ) -> None:
+        effects = self._effects
+        will_change = Liveness(
+            function.body, lambda parts: (v for v, _ in effects.of(parts).mutated if v in walk(parts))
+        )
+        is_read = not source.is_field and source in Liveness(function.body).after[statement]
+        if source is not field and (
+            source in will_change.after[statement] or (is_read and field in self._changed)
+        ):
+            raise Refusal(
+                f"`{field.name}` and `{source.name}` share a container that is then changed", statement.place
+            )

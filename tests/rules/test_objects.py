@@ -1,0 +1,108 @@
+"""What the rules refuse among objects, iterators and foreign libraries, and what that costs."""
+
+import pytest
+
+import transglot
+
+KEPT = """\
+class Box:
+    def __init__(self, items):
+        self.items = items
+
+    def total(self):
+        return sum(self.items)
+
+def f():
+    items = [1]
+    box = Box(items)
+    {}
+    return box.total()
+"""
+COUNTER = "static Supplier<Integer> f() {\n  int[] count = {0};\n  return () -> ++count[0];\n}"
+ENDLESS = """\
+def naturals():
+    n = 0
+    while True:
+        n += 1
+        yield n
+
+def f():
+    squares = (n * n for n in naturals())
+    return squares
+"""
+LOOSE_GUARD = """\
+struct Guard { ~Guard() { std::cout << "end"; } };
+int f() { std::vector<Guard> guards(2); return 0; }
+"""
+NUMPY = """\
+import numpy as np
+from numpy.linalg import norm
+
+UNIT = np.eye(2)
+
+class Grid:
+    def __init__(self, size: int):
+        self.size = size
+
+    def cells(self) -> np.ndarray:
+        return np.zeros(self.size)
+
+    def area(self) -> int:
+        return self.size * self.size
+
+def length(vector: np.ndarray) -> float:
+    return norm(vector)
+
+print(Grid(3).area())
+"""
+UNTYPED = """\
+class Cell {
+    Object value;
+    int hits;
+    void put(Object value) { this.value = value; }
+    int hit() { return ++hits; }
+}
+"""
+
+
+def refusals(code, source, target):
+    report = transglot.translate(code, source, target, engine="rules", check=False).report
+    return {each.name: each.reason for each in report.functions() if each.status == "untranslated"}
+
+
+@pytest.mark.parametrize(
+    ("code", "source", "target", "name", "construct"),
+    [
+        (KEPT.format("items.append(2)"), "python", "cpp", "f", "share a container"),
+        (COUNTER, "java", "cpp", "f", "outlives `count`"),
+        (ENDLESS, "python", "java", "f", "may never end"),
+        (LOOSE_GUARD, "cpp", "java", "Guard.~Guard", "a destructor with effects"),
+        (UNTYPED, "java", "cpp", "Cell.put", "values of any type"),
+    ],
+)
+def test_what_a_target_cannot_keep_is_refused(code, source, target, name, construct):
+    found = refusals(code, source, target)
+    assert list(found) == [name]
+    assert construct in found[name]
+
+
+@pytest.mark.parametrize(
+    ("code", "source", "target"),
+    [
+        (KEPT.format("print(len(items))"), "python", "cpp"),
+        (KEPT.format("items.append(2)"), "python", "java"),
+        (COUNTER, "java", "python"),
+        (UNTYPED, "java", "python"),
+    ],
+)
+def test_the_same_is_translated_where_it_can_be_kept(code, source, target):
+    assert refusals(code, source, target) == {}
+
+
+@pytest.mark.parametrize("target", ["java", "cpp"])
+def test_a_foreign_library_costs_only_its_users_and_is_named(target, run_all):
+    found = refusals(NUMPY, "python", target)
+    assert sorted(found) == ["<module>", "Grid.cells", "length"]
+    assert all("numpy" in reason for reason in found.values())
+    code = transglot.translate(NUMPY, "python", target, engine="rules", check=False).code
+    assert run_all(target, [code], standalone=True) == ["9\n"]
