@@ -1,9 +1,12 @@
 """Overloads that only fill in arguments, as default arguments."""
 
 from collections import defaultdict
+from collections.abc import Callable
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
+from transglot.ir.classes import relatives
+from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import code_of, rewrite
 
 
@@ -13,6 +16,28 @@ def overloads(module: n.Module) -> list[list[n.Function]]:
         if function.role is n.Role.FUNCTION and function.has_signature and not function.is_property:
             groups[function.home or module.file_of(function.place).output, function.name].append(function)
     return [group for group in groups.values() if len(group) > 1]
+
+
+def separate_alike(module: n.Module, erased: Callable[[n.Function], object]) -> None:
+    """Overloads that the target could not tell apart get names of their own. A constructor cannot."""
+    for group in overloads(module):
+        seen: set[object] = set()
+        for function in sorted(group, key=lambda each: bool(each.special)):
+            if (key := erased(function)) not in seen:
+                seen.add(key)
+            elif function.is_constructor:
+                function.refusal = Refusal(
+                    "a constructor that takes the same types as another", function.place
+                )
+                function.has_signature = False
+            else:
+                name = (
+                    function.name
+                    + "_" * sum(each.name.startswith(function.name + "_") for each in group)
+                    + "_"
+                )
+                for each in relatives(function):
+                    each.name = name
 
 
 def use_defaults_for_overloads(module: n.Module) -> dict[n.Function, n.Function]:

@@ -171,6 +171,9 @@ def _guesses(annotated: Type, seen: list[Value], usage: Usage) -> tuple[Type, ..
         return (types.Str(), types.Char())
     if types.Dynamic() not in types.nested_types(annotated):
         return ()
+    if isinstance(annotated, types.OptionalOf):
+        inner = _guesses(annotated.item, seen, usage)
+        return tuple(map(types.OptionalOf, inner or (annotated.item,)))
     shown = [type_ for value in seen if (type_ := _type_of(value))]
     # An example with a fraction in it outranks those without.
     shown.sort(key=lambda type_: types.Float() not in types.nested_types(type_))

@@ -72,6 +72,14 @@ class BraceWriter(Writer):
             overflow.make_explicit(wrap)
             for_each_function(module, lambda function: drop_needless_guards(function, overflow.ranges))
 
+    def erased(self, function: n.Function) -> object:
+        """What tells it from its overloads."""
+        try:
+            with self.writing(function):
+                return tuple(self.type_name(each.type) for each in function.stated)
+        except Refusal:
+            return function
+
     def is_swap(self, statement: n.Assign) -> bool:
         return self.table.find(n.Call("store", (statement.target, statement.value), t.VOID)) is not None
 

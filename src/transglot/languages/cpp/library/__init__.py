@@ -80,6 +80,22 @@ INCLUDES = {
     "read_file": "#include <fstream>",
     "nanoseconds": "#include <chrono>",
     **dict.fromkeys(("TextReader", "read_word", "read_line", "read_until"), "#include <iostream>"),
+    **dict.fromkeys(
+        [
+            "cosh",
+            "expm1",
+            "isfinite",
+            "isinf",
+            "isnan",
+            "log1p",
+            "nearbyint",
+            "nextafter",
+            "signbit",
+            "sinh",
+            "tanh",
+        ],
+        "#include <cmath>",
+    ),
     "BigInt": "#include <compare>",
     "typeid": "#include <typeinfo>",
 }

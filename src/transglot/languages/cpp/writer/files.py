@@ -15,6 +15,11 @@ from transglot.passes.objects import classes_in
 _PLAIN_FUNCTION = re.compile(r"\A((?://.*\n)*)(?!//|template|struct|class|inline|using)")
 
 
+def _included(names: set[str], pieces: Iterable[Piece]) -> list[str]:
+    written = {name for piece in pieces for name in re.findall(r"std::(\w+)", piece.code)}
+    return [INCLUDES[name] for name in (names | written) & INCLUDES.keys()]
+
+
 def _is_global(item: Item) -> bool:
     return isinstance(item, n.Function) and item.role is n.Role.GLOBALS
 
@@ -41,7 +46,7 @@ class CppOutline(CppClasses):
         if helpers := self.helpers(None):
             inline = [each._replace(code=_PLAIN_FUNCTION.sub(r"\1inline ", each.code)) for each in helpers]
             everyone = {name for names in self.writer.used_in.values() for name in names}
-            lines = [INCLUDES[name] for name in everyone & INCLUDES.keys()]
+            lines = _included(everyone, inline)
             written.append(Written(f"{self.support}.hpp", [Piece("#pragma once"), *inline], 1, lines))
         return written
 
@@ -238,6 +243,6 @@ class CppOutline(CppClasses):
         return [Piece("\n".join(lines))] if lines else []
 
     def _written(self, path: str, unit: str, head: list[Piece], body: list[Piece]) -> Written:
-        lines = [INCLUDES[name] for name in self.writer.used_in[unit] & INCLUDES.keys()]
+        lines = _included(self.writer.used_in[unit], [*head, *body])
         ending = self.ends(unit, "end") if path.endswith(".cpp") else []
         return Written(path, [*head, *body, *ending], len(head), lines)

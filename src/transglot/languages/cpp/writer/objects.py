@@ -18,6 +18,7 @@ from transglot.languages.writing.outline import Written
 from transglot.passes.console import reads_console
 from transglot.passes.effects import Effects, lent_by
 from transglot.passes.objects import class_of
+from transglot.passes.overloads import separate_alike
 from transglot.passes.ownership import Ownership
 
 _BINARY = {
@@ -52,6 +53,7 @@ class CppWriter(CppPrinter):
             if any(each.specials.keys() & {"eq", "less", "compare"} for each in family)
         }
         self._starts = count(1)
+        separate_alike(self.module, lambda each: (self.is_operator(each), self.erased(each)))
 
     def reported_name(self, function: n.Function) -> str:
         return (

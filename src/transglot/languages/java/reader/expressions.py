@@ -9,11 +9,11 @@ from dataclasses import replace
 from tree_sitter import Node
 
 from transglot.ir import types as t
-from transglot.ir.build import Operand, field, forced
+from transglot.ir.build import Operand, as_statements, field, forced
 from transglot.ir.constants import NULL, integer, text, wrapped_value, zero_of
 from transglot.ir.functional import applied
 from transglot.ir.lattice import HEAPS, is_known, join, required, specialised, with_inner
-from transglot.ir.nodes import NOTHING, Body, Call, Expr, Function, Lambda, Literal
+from transglot.ir.nodes import NOTHING, Block, Body, Call, Expr, Function, Lambda, Literal
 from transglot.ir.places import after, is_place, kept, pinned, temporary, variable_of
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.traversal import variables
@@ -43,6 +43,7 @@ _PACKAGE = re.compile(r"^java(\.[a-z]+)+\.(?=[A-Z])")
 _UTF_8 = re.compile(r'([\w.]+\.)?UTF_8|"(?i:utf-8)"')
 _COMPARATOR = re.compile(r"->|::|Comparator|^Collections\b")
 _OF_EVERY_OBJECT = {("equals", 1), ("hashCode", 0), ("toString", 0), ("getClass", 0)}
+_TELL_OF_CHANGE = ("add", "offer", "addAll", "remove", "removeAll", "retainAll", "removeIf")
 _COMPOSING = ("reversed", "andThen", "compose", "negate", "and", "or", "thenComparing")
 
 
@@ -350,10 +351,33 @@ class JavaExpressions(JavaIteration):
             if made := self._spreading(found, operands) if found else self._of_class(space, name, operands):
                 return made
             raise Refusal(f"`{space.name}.{name}()`, which is unknown")
+        if (
+            name in _TELL_OF_CHANGE
+            and node != self.unused
+            and not self._path(owner)
+            and (made := self._whether_changed(node, owner))
+        ):
+            return made
         if self._path(owner) or not (self.spaces or owner.type == "identifier"):
             return self.library(node)
         with self.looking_at(owner) as whole:
             return (whole and self._of_object(whole, name, operands)) or self.library(node)
+
+    def _whether_changed(self, node: Node, owner: Node) -> Expr | None:
+        """For a method whose row has no result."""
+        with self.looking_at(owner) as whole:
+            if whole is None or not isinstance(required(whole.type), t.Container):
+                return None
+            if (plain := self.library(node)).type != t.VOID or (
+                node.parent and node.parent.type == "lambda_expression"
+            ):
+                return plain
+            before: Body = []
+            self._read[owner] = whole = pinned(self.present(whole), before)
+            size = kept(self.call("len", whole), before, "size")
+            return Block(
+                before + as_statements(self.library(node)), self.call("ne", self.call("len", whole), size)
+            )
 
     def _class_in_message(self, class_: Node) -> Expr | None:
         """An exception's message may name a class as the target does."""

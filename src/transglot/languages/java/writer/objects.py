@@ -1,5 +1,6 @@
 """Printing Java's methods, what it does with objects, and its names for what lies outside a method."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import PurePosixPath
@@ -17,6 +18,7 @@ from transglot.languages.writing.base import INDENT
 from transglot.languages.writing.code import PREFIX, Code, Slot
 from transglot.languages.writing.outline import Written, uses
 from transglot.passes.objects import changed_fields, class_of
+from transglot.passes.overloads import separate_alike
 
 _ROOT_PACKAGE = "root"
 
@@ -47,6 +49,7 @@ class JavaWriter(JavaPrinter):
         for function in module.functions:
             if function.special and function.special not in SPECIALS:
                 function.name = self.namer.joined(function.name)
+        separate_alike(module, self.erased)
         own = {each.name for each in module.classes} | self.stems
         self.renamed |= {
             e: f"java.util.{e}" for e in own if STANDARD_NAMES.get(e) == f"import java.util.{e};"
@@ -55,6 +58,10 @@ class JavaWriter(JavaPrinter):
         copies = (each for f in module.accepted() for each in calls(f.body) if each.op == "object.copy")
         self.cloned = {class_of(each.type) for each in copies} if module.classes else set()
         self.records = set(self._records()) if module.classes else set()
+
+    def erased(self, function: n.Function) -> object:
+        names = super().erased(function)
+        return tuple(re.sub(r"<.*>", "", each) for each in names) if isinstance(names, tuple) else names
 
     def _name_files(self) -> None:
         """What has no package cannot be used from one."""

@@ -13,7 +13,7 @@ from transglot.ir.constants import FALSE, NULL, TRUE, constant_value, integer
 from transglot.ir.lattice import is_mutable, join, required
 from transglot.ir.places import after, is_cheap, is_pure, pinned, targets_of
 from transglot.ir.refusal import Mismatch, Place, Refusal, Untypable
-from transglot.ir.traversal import variables
+from transglot.ir.traversal import variables, walk
 from transglot.ir.types import Kind, Order
 from transglot.languages.python.library import TABLE
 from transglot.languages.python.names import STANDARD_NAMES
@@ -271,6 +271,18 @@ class PythonExpressions(Inference):
                 choices = right, FALSE  # An empty container stands for false here.
             return after(before, self.call("choose", self.macro_truth(left), *choices))
 
+        match node:
+            case ast.BoolOp(ast.Or(), [ast.BoolOp(ast.And(), [test, chosen]), other]):
+                if (value := self.expression(chosen)).type not in (t.BOOL, t.UNKNOWN):  # `test and a or b`
+                    otherwise = self.expression(other)
+                    first = self.call(
+                        "choose",
+                        self.macro_truth(value := pinned(value, before := n.Body())),
+                        self.present(value),
+                        otherwise,
+                    )
+                    if is_pure(otherwise) or not any(isinstance(each, n.Block) for each in walk(otherwise)):
+                        return self.call("choose", self.condition(test), after(before, first), otherwise)
         return reduce(combined, map(self.expression, node.values))
 
     def read_IfExp(self, node: ast.IfExp) -> n.Expr:

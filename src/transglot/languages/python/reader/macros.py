@@ -331,6 +331,12 @@ class PythonMacros(PythonExpressions):
             "list.fold", items, one, n.Lambda((product, factor), self.call("mul", product, factor))
         )
 
+    def macro_replaced_by(self, whole: n.Expr, table: n.Expr) -> n.Expr:
+        before: n.Body = []
+        letters = as_comprehension(self.listed(whole), "ch")
+        each = self.call("map.get_or", pinned(table, before), letters.element, letters.element)
+        return after(before, self.call("str.from_chars", n.Comprehension(each, letters.clauses)))
+
     def macro_found(self, test: n.Expr) -> n.Expr:
         """A match. Unless the file asks for groups, only its presence can be used."""
         if _ASKS_FOR_GROUPS.search(self.code) and isinstance(test, n.Call):

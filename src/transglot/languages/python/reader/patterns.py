@@ -7,7 +7,7 @@ from functools import reduce
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import as_statements, field
-from transglot.ir.constants import FALSE, TRUE, integer, offset
+from transglot.ir.constants import FALSE, TRUE, integer, offset, text
 from transglot.ir.lattice import required
 from transglot.ir.places import after, pinned
 from transglot.ir.refusal import Refusal
@@ -44,10 +44,31 @@ def _alternatives(kind: ast.expr) -> list[ast.expr]:
 
 
 class PythonPatterns(PythonIteration):
+    is_in_message = False
+    """That of an exception, which may name a type loosely."""
+
     def read_Call(self, node: ast.Call, is_statement: bool = False) -> n.Expr:
         if self.path(node.func) == "isinstance" and len(node.args) == 2:
             return self._is_instance(self.operand(self.expression(node.args[0])), node.args[1])
+        if self.is_in_message and self.path(node.func) == "type" and len(node.args) == 1:
+            return text(f"<class '{self._type_name(node.args[0])}'>")
         return super().read_Call(node, is_statement)
+
+    def read_Attribute(self, node: ast.Attribute) -> n.Expr:
+        match node:
+            case ast.Attribute(ast.Call(callee, [value]), "__name__") if self.path(callee) == "type":
+                if not self.home_of(self.value(value)):
+                    return text(self._type_name(value))
+        return super().read_Attribute(node)
+
+    def _type_name(self, node: ast.expr) -> str:
+        held = self.operand(self.expression(node)).type
+        if not self.is_in_message and (
+            isinstance(held, t.Float) or not any(type(held) in each for each in _BUILT_IN.values())
+        ):
+            raise Refusal(f"the name of the type of {held}")
+        names = (name for name, kinds in _BUILT_IN.items() if type(held) in kinds)
+        return next(names, str(held))
 
     def read_Compare(self, node: ast.Compare) -> n.Expr:
         match node:

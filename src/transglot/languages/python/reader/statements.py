@@ -499,6 +499,13 @@ class PythonStatements(PythonPatterns):
         return FAILURES[name]
 
     def run_Raise(self, node: ast.Raise) -> n.Body:
+        self.is_in_message = True
+        try:
+            return self._raising(node)
+        finally:
+            self.is_in_message = False
+
+    def _raising(self, node: ast.Raise) -> n.Body:
         if self._caught and (node.exc is None or self.webs.variables.get(node.exc) is self._caught[-1]):
             return [n.Throw(n.Failure.ANY, self._caught[-1])]
         kind, arguments = (node.exc.func, node.exc.args) if isinstance(node.exc, ast.Call) else (node.exc, [])

@@ -1,12 +1,28 @@
 """Classes in their plainest form: at the top of their module, each with a constructor that is spelled out."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from keyword import iskeyword
 
 ENUMERATIONS = ("Enum", "IntEnum", "StrEnum")
+_NOT_PLAIN = frozenset({*ENUMERATIONS, "NamedTuple"})
+_CHANGING = (
+    "append",
+    "extend",
+    "insert",
+    "pop",
+    "remove",
+    "clear",
+    "sort",
+    "reverse",
+    "add",
+    "discard",
+    "update",
+    "setdefault",
+)
 _PULL = """while True:
     try:
         item = {}.__next__()
@@ -42,8 +58,52 @@ class Sugar:
             module.body = [made for node in module.body for made in self._hoisted(_as_class(node), module)]
         found = [node for module in modules for node in module.body if isinstance(node, ast.ClassDef)]
         self._by_name = {node.name: node for node in found}
+        self._override_attributes(found, [each for module in modules for each in ast.walk(module)])
         for node in found:
             self._add(node, ())
+
+    def _override_attributes(self, classes: Sequence[ast.ClassDef], nodes: Sequence[ast.AST]) -> None:
+        """A constant that subclasses give anew, and that is only read through objects, becomes a property."""
+        plain = [
+            each
+            for each in classes
+            if not each.decorator_list and not _NOT_PLAIN.intersection(map(last_name, each.bases))
+        ]
+        given = defaultdict[str, list[tuple[ast.ClassDef, ast.stmt, ast.expr | None]]](list)
+        for home, statement in ((each, one) for each in plain for one in each.body):
+            match statement:
+                case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(ast.Name(name), _, value):
+                    given[name].append((home, statement, value))
+        for name, places in given.items():
+            owners = {home.name for home, _, _ in places}
+            is_overridden = any(last_name(base) in owners for home, _, _ in places for base in home.bases)
+            values = [each for _, _, value in places if value for each in ast.walk(value)]
+            if (
+                not is_overridden
+                or any(isinstance(each, ast.Name) for each in values)
+                or self._is_changed(name, nodes)
+            ):
+                continue
+            for home, statement, value in places:
+                body = f"return {ast.unparse(value)}" if value else f"raise NotImplementedError({name!r})"
+                made = placed(ast.parse(f"@property\ndef {name}(self): {body}").body[0], statement)
+                home.body[home.body.index(statement)] = made
+                self.implicit.add(made)
+
+    def _is_changed(self, name: str, nodes: Sequence[ast.AST]) -> bool:
+        """Or read through a class."""
+        for node in nodes:
+            match node:
+                case ast.Attribute(whole, attribute, context) if attribute == name:
+                    if not isinstance(context, ast.Load) or last_name(whole) in (*self._by_name, "cls"):
+                        return True
+                case ast.Subscript(whole, _, ast.Store() | ast.Del()) if last_name(whole) == name:
+                    return True
+                case ast.Attribute(ast.Attribute(_, attribute), method) if (
+                    attribute == name and method in _CHANGING
+                ):
+                    return True
+        return False
 
     def _hoisted(self, node: ast.stmt, module: ast.Module) -> list[ast.stmt]:
         nested = (
