@@ -56,3 +56,16 @@ def test_counterexamples_are_small(name: str, expected: str, verdicts: dict[str,
     (verdict,) = verdicts[name]
     assert verdict.counterexample is not None
     assert verdict.counterexample.input == expected
+
+
+def test_bare_java_methods_keep_their_names() -> None:
+    java = (
+        'public String toString() { return "x"; }\nint g(int n) { return n; }\nint f(int n) { return g(n); }'
+    )
+    python = "def to_string(): return 'x'\ndef g(n): return -n\ndef f(n): return g(n)"
+    (rows,) = check_ports([PortJob("java", java, "python", python)])
+    assert [(each.name, each.verdict.status, each.verdict.blamed) for each in rows] == [
+        ("toString", "verified", ""),
+        ("g", "mismatch", ""),
+        ("f", "unchecked", "g"),
+    ]

@@ -16,7 +16,7 @@ from transglot.checker.exploring import (
     case_of,
     is_contradiction,
 )
-from transglot.checker.findings import RAISES_ON_OVERFLOW, Finding, Judge, Weight
+from transglot.checker.findings import RAISES_ON_OVERFLOW, TAKES_NO_NULL, Finding, Judge, Weight
 from transglot.checker.inputs import Input
 from transglot.checker.scheduling import Task, run
 from transglot.checker.shrinking import is_tiny, simpler_inputs
@@ -26,7 +26,7 @@ from transglot.checker.sufficiency import ENOUGH_INPUTS, Reach
 from transglot.checker.values import complexity, describe_range, show
 from transglot.checker.verdicts import Counterexample, Verdict
 from transglot.ir.types import Int
-from transglot.languages.harness import Probing
+from transglot.languages.harness import READS_INPUT, Probing
 from transglot.languages.outline import Routine
 from transglot.languages.running import CompileError, Program
 from transglot.languages.wire import Call, End, Outcome
@@ -84,8 +84,9 @@ def compile_only(target: Subject, reason: str) -> Task[Attempt]:
 
 def attempt(source: Source, target: Subject) -> Task[Attempt]:
     """The source must be prepared."""
-    if source.obstacle or target.obstacle:
-        reason = source.obstacle or f"the translation was not run: {target.obstacle}"
+    obstacle = target.obstacle or f"it {READS_INPUT}" * (target.reads_input > source.subject.reads_input)
+    if source.obstacle or obstacle:
+        reason = source.obstacle or f"the translation was not run: {obstacle}"
         return (yield from compile_only(target, reason))
     ours, theirs = source.subject.signature.parameters, target.signature.parameters
     binding = Binding.between(ours, theirs, target.harness.enforces_types, target.signature.is_variadic)
@@ -132,8 +133,7 @@ class _Comparison:
             )
         if leak := (yield from self._state_leak(agreed)):
             return Attempt(Standing.DIFFERS, leak, share)
-        taken = {probe for case in agreed for probe in case.outcome.probes}
-        reach = Reach.of(self._source.subject.branches(self._source.built), taken)
+        reach = self._reach(agreed)
         doubts = [self._with_example(finding) for finding in self._of(Weight.DOUBTFUL)[:1]]
         reason = doubts[0] if doubts else self._weakness(agreed, reach)
         verdict = Verdict(
@@ -171,6 +171,18 @@ class _Comparison:
             smallest, again = min(alike, key=_simplicity), []
         return self._verdict_on(smallest)
 
+    def _reach(self, agreed: Sequence[Case]) -> Reach:
+        taken = {probe for case in agreed for probe in case.outcome.probes}
+        branches, barred = self._source.subject.branches(self._source.built), self._needing_null()
+        return Reach.of({probe: line for probe, line in branches.items() if probe not in barred}, taken)
+
+    def _needing_null(self) -> set[int]:
+        """The branches that the source took only on a null which the translation cannot be given."""
+        on_null, otherwise = set[int](), set[int]()
+        for finding in self._findings:
+            (on_null if finding.remark == TAKES_NO_NULL else otherwise).update(finding.case.outcome.probes)
+        return (on_null - otherwise) & self._source.subject.branches(self._source.built).keys()
+
     def _source_outcomes(self, inputs: Sequence[Input], steps: int) -> Task[list[Outcome]]:
         calls = [call_of(each, max(STEPS, 2 * steps)) for each in inputs]
         return (yield from run(self._source.subject.language, self._source.built.program, calls))
@@ -187,7 +199,8 @@ class _Comparison:
 
     def _state_leak(self, agreed: Sequence[Case]) -> Task[Verdict | None]:
         """A source without state promises that calls do not affect each other, so chain some and see."""
-        if not self._judge.target.has_state or self._source.subject.has_state:
+        source = self._source.subject
+        if not self._judge.target.has_state or source.has_state or source.reads_input:
             return None
         cases = [case for case in agreed if not case.input.is_extreme and case.outcome.end is End.RETURNED]
         chain = cases[:: max(1, len(cases) // _CHAIN_LENGTH)]
@@ -222,7 +235,9 @@ class _Comparison:
     def _weakness(self, agreed: Sequence[Case], reach: Reach) -> str:
         """Why agreeing on these inputs proves too little, or "" if it proves enough."""
         evidence = self._evidence
-        is_finite = all(type(value) is bool for case in agreed for value in case.input.arguments)
+        is_finite = not self._source.subject.reads_input and all(
+            type(value) is bool for case in agreed for value in case.input.arguments
+        )
         is_all = self._is_all_that_exist(agreed) and (is_finite or len(agreed) >= _FEWEST_OF_ALL_THAT_EXIST)
         if len(agreed) < ENOUGH_INPUTS and not is_all:
             cause = f"; on most others the source {evidence.commonest_failure}" * bool(
@@ -249,7 +264,7 @@ class _Comparison:
             if c.counts and not c.input.is_wide and c.input.key not in keys
         ]
         refused = [f.case.input for f in self._findings if f.remark == RAISES_ON_OVERFLOW]
-        if refused and self._evidence.types == (Int(),):
+        if refused and self._evidence.types == (Int(),) and not self._source.subject.reads_input:
             tried = {case.input.arguments[0] for case in agreed}
             first = min(int(each.magnitude) for each in refused)
             return all(each in refused for each in left) and all(n in tried for n in range(2, first))
@@ -269,12 +284,16 @@ class _Comparison:
             name for name in subject.variables if not subject.harness.users_of(name) <= set(subject.parts)
         ]:
             notes.append(f"checked with the first value of `{shared[0]}`, which other functions may change")
+        if self._needing_null():
+            notes.append("the branches that only a null takes are out of reach, and not counted")
+        if subject.reads_input:
+            notes.append("checked on generated input: lines of numbers and words")
         if self._evidence.is_exhaustive and self._evidence.commonest_failure:
             notes.append(f"on the other inputs tried, the source {self._evidence.commonest_failure}")
         return notes
 
     def _with_example(self, finding: Finding) -> str:
-        return f"{finding.remark}, as with {self._judge.show_input(finding.case.input)}"
+        return f"{finding.remark}, as with {self._judge.show_input(finding.case.as_read)}"
 
     def _different_default(self) -> Counterexample | None:
         """Every call passes all arguments, so defaults that are plain literals are compared as written."""

@@ -23,6 +23,7 @@ from transglot.languages.wire import (
 )
 
 _NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)")
+_SIGNED_NAN = re.compile(r"-nan\b")
 _SEQUENCES = (list, tuple, Members, Entries)
 
 
@@ -115,7 +116,7 @@ class Comparer:
             return True
         if self.ignores_order:
             return sorted(source) == sorted(target)
-        ours, theirs = _NUMBER.split(source), _NUMBER.split(target)
+        ours, theirs = (_NUMBER.split(_SIGNED_NAN.sub("nan", text)) for text in (source, target))
         if ours[::2] != theirs[::2]:
             return False
         return all(

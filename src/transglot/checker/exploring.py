@@ -7,15 +7,19 @@ from functools import cached_property
 
 from transglot.checker.binding import adapt, fits
 from transglot.checker.comparing import Comparer
+from transglot.checker.feeding import FeedingMaker
 from transglot.checker.inputs import Input, InputMaker, is_position_name
 from transglot.checker.scheduling import Task, run
 from transglot.checker.subject import Built, Constants, Side, Subject
+from transglot.checker.sufficiency import Reach
 from transglot.ir.types import Type
 from transglot.languages.wire import HUGE, Call, End, Outcome, Value
 
 # Slowness is counted in probes passed rather than in time, so that a verdict repeats on any machine.
 STEPS, _MORE_STEPS, _MOST_STEPS = 20_000, 300_000, 6_000_000
 _FIRST_ROUND, _LATER_ROUND, _MOST_ROUNDS = 100, 60, 6
+# Only for the few functions that would otherwise miss `verified` for their branches.
+_STUBBORN_ROUNDS, _STUBBORN_INPUTS = 3, 300
 _WANTED, _COMFORTABLE = 110, 65
 _INPUTS_PER_PROBE = 8
 # A function that mostly says "no" is tested only by the inputs for which it says something else.
@@ -37,6 +41,11 @@ class Case:
     @property
     def path(self) -> tuple[int, ...]:
         return tuple(self.outcome.probes)
+
+    @property
+    def as_read(self) -> Input:
+        """The input, without the text that the source left unread."""
+        return replace(self.input, stdin=self.input.stdin[: self.outcome.consumed].rstrip())
 
     @cached_property
     def effect(self) -> str:
@@ -60,7 +69,8 @@ class Evidence:
 
 
 def call_of(input_: Input, steps: int = STEPS) -> Call:
-    return Call(input_.arguments, steps, (40 if input_.is_wide else 200) + steps // 500, input_.times)
+    milliseconds = (40 if input_.is_wide else 200) + steps // 500
+    return Call(input_.arguments, steps, milliseconds, input_.times, stdin=input_.stdin, is_metered=True)
 
 
 def case_of(source: Subject, input_: Input, outcome: Outcome) -> Case | None:
@@ -69,6 +79,8 @@ def case_of(source: Subject, input_: Input, outcome: Outcome) -> Case | None:
         return None
     is_undefined = outcome.overflowed and source.harness.overflow_is_undefined
     is_meant = outcome.end is End.RETURNED or is_deliberate(source, outcome)
+    if input_.stdin and (outcome.misread or not is_meant):
+        return None
     return Case(input_, outcome, counts=is_meant and not is_undefined)
 
 
@@ -85,7 +97,8 @@ def is_deliberate(source: Side, raised: Outcome) -> bool:
 
 def maker_for(source: Subject, types_: Sequence[Type]) -> InputMaker:
     names = [parameter.name for parameter in source.signature.parameters]
-    return InputMaker(names, types_, source.constants, source.has_state)
+    maker = FeedingMaker if source.reads_input else InputMaker
+    return maker(names, types_, source.constants, source.has_state)
 
 
 def samples_of(type_: Type) -> list[Value]:
@@ -95,6 +108,8 @@ def samples_of(type_: Type) -> list[Value]:
 
 
 def describe_failure(outcome: Outcome) -> str:
+    if outcome.misread:
+        return "cannot read its input"
     return {
         End.RETURNED: "overflows" if outcome.overflowed else "makes a huge value",
         End.RAISED: f"raises {outcome.error_name}",
@@ -115,6 +130,7 @@ class Exploration:
         self._tried: dict[str, tuple[Input, Outcome]] = {}
         self._cases: dict[str, Case] = {}
         self._is_erratic = False
+        self._first_reads: dict[str, str] = {}
 
     def evidence(self) -> Task[Evidence]:
         maker = self._maker
@@ -135,6 +151,10 @@ class Exploration:
                 break
             yield from self._try(self._next_inputs(round_))
         yield from self._retry_slow(_MORE_STEPS)
+        for _ in range(0 if maker.is_finite or is_always_slow else _STUBBORN_ROUNDS):
+            if not self._misses_branches():
+                break
+            yield from self._try(maker.with_blank_tables(_LATER_ROUND) + self._guided(_STUBBORN_INPUTS))
         failures = Counter(
             describe_failure(outcome)
             for key, (_, outcome) in self._tried.items()
@@ -184,8 +204,18 @@ class Exploration:
         for each in inputs:
             if (outcome := by_key[each.key]).end is not End.SKIPPED:
                 self._tried[each.key] = (each, outcome)
-                if case := case_of(self._source, each, outcome):
+                if (case := case_of(self._source, each, outcome)) and self._is_distinct(case):
                     self._cases[each.key] = case
+
+    def _is_distinct(self, case: Case) -> bool:
+        """Texts that differ only where the source does not read are one input."""
+        key = case.input.key
+        return not case.input.stdin or self._first_reads.setdefault(case.as_read.key, key) == key
+
+    def _misses_branches(self) -> bool:
+        usable = self._usable()
+        taken = {probe for case in usable for probe in case.outcome.probes}
+        return bool(usable and Reach.of(self._source.branches(self._built), taken).weakness)
 
     def _retry_slow(self, steps: int) -> Task[None]:
         """Give slow inputs more steps and memory, the lightest first, for as long as that pays."""
@@ -201,18 +231,24 @@ class Exploration:
             at_a_time = _SLOW_AT_A_TIME
 
     def _next_inputs(self, round_: int) -> list[Input]:
-        usable = [case for case in self._usable() if not case.input.is_wide and case.input.is_ascii]
-        usable = [case for case in usable if not self._has_null(case)]
+        count, usable = _LATER_ROUND * min(round_, 3), self._parents()
+        inputs = self._guided(count)
+        if len(usable) < _COMFORTABLE:
+            inputs += self._maker.unseen(self._maker.sweep(_WHOLE_RANGE))
+        return inputs + self._maker.blind(count // 2 if round_ > 1 or not usable else 0)
+
+    def _parents(self) -> list[Case]:
+        plain = (case for case in self._usable() if not case.input.is_wide and case.input.is_ascii)
+        return [case for case in plain if not self._has_null(case)]
+
+    def _guided(self, count: int) -> list[Input]:
+        usable = self._parents()
         usual, _ = _commonest_effect(usable)
         features = [[*case.outcome.probes, case.path, str(case.effect == usual)] for case in usable]
         seen = Counter(feature for own in features for feature in own)
         # An input counts for as much as its rarest feature, and for more if it got anywhere.
         weights = [len(own) / min(seen[feature] for feature in own) for own in features]
-        count = _LATER_ROUND * min(round_, 3)
-        inputs = self._maker.guided(count, [case.input for case in usable], weights)
-        if len(usable) < _COMFORTABLE:
-            inputs += self._maker.unseen(self._maker.sweep(_WHOLE_RANGE))
-        return inputs + self._maker.blind(count // 2 if round_ > 1 or not usable else 0)
+        return self._maker.guided(count, [case.input for case in usable], weights)
 
     def _is_enough(self, wants_variety: bool) -> bool:
         """With `wants_variety`, every comparison must also have gone both ways, several times."""

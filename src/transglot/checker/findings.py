@@ -68,13 +68,16 @@ class Judge:
             return Outcome(End.CRASHED, f"{UNFIT}: it takes {unfit}")
         # Where a time-out would be excused anyway, it is not worth a long wait.
         patience = _MILLISECONDS if case.counts and not case.input.is_wide else _MILLISECONDS // 5
-        return Call(arguments, _NO_STEP_LIMIT, patience + case.outcome.steps // 100, case.input.times)
+        patience += case.outcome.steps // 100
+        return Call(arguments, _NO_STEP_LIMIT, patience, case.input.times, stdin=case.input.stdin)
 
     def finding(self, case: Case, outcome: Outcome, unlike: Collection[object] | None = None) -> Finding:
         """`unlike` are the fields that the two sides hold in different ways, if that is known."""
         weight, remark = self._compare(case, outcome)
         if remark == _RESULT_DIFFERS and (doubt := self._doubt_about_objects(case.outcome, outcome, unlike)):
             weight, remark = Weight.DOUBTFUL, doubt
+        if weight is Weight.DIFFERS and case.input.stdin:
+            weight, remark = Weight.DOUBTFUL, f"{remark}, on input that may not be in the format meant"
         if weight is not Weight.AGREES and (excuse := self.excuse(case, outcome)):
             weight, remark = Weight.NOTED, excuse
         return Finding(case, outcome, weight, remark)
@@ -187,6 +190,8 @@ class Judge:
     def excuse(self, case: Case, outcome: Outcome) -> str:
         """Why a difference on this input does not make the translation wrong, if it does not."""
         input_, expected = case.input, case.outcome
+        if expected.compared_boxes:
+            return "differs where the source's `==` tells equal boxed integers apart"
         if not input_.is_ascii:
             return "differs on text beyond ASCII"
         if UNFIT in outcome.error and self._has_unfit_null(input_):
@@ -273,7 +278,8 @@ class Judge:
 
     def show_input(self, input_: Input) -> str:
         named = zip(self.binding.source, input_.arguments, strict=True)
-        text = ", ".join(f"{parameter.name} = {show(value)}" for parameter, value in named)
+        given = [f"{parameter.name} = {show(value)}" for parameter, value in named]
+        text = ", ".join(given + [f"the input {show(input_.stdin)}"] * bool(input_.stdin))
         return (text or "no arguments") + ", called twice" * (input_.times == 2)
 
 

@@ -31,6 +31,7 @@ _WIDE = (10**5, 10**5, 10**6, 10**9, 10**9, 10**12, 10**18)
 _LONG = (45, 130, 270)
 _NEAR_LIMIT = 2
 _MOST_PLANTED = 8
+_TABLE_SIDES = (12, 20, 33)
 
 
 @dataclass(frozen=True)
@@ -47,10 +48,11 @@ class Input:
     plan: Plan | None = None
     earlier: tuple[Value, ...] = ()
     """What earlier calls on the same objects were given that is large or beyond ASCII."""
+    stdin: str = ""
 
     @cached_property
     def key(self) -> str:
-        return f"{self.times} {spell(self.arguments)}"
+        return f"{self.times} {spell(self.arguments)}{self.stdin and f' <{self.stdin}'}"
 
     @cached_property
     def magnitude(self) -> float:
@@ -187,9 +189,21 @@ class InputMaker:
             for index, type_ in enumerate(self._types):
                 arguments = list(parent.arguments)
                 arguments[index] = _plant(constant, arguments[index], type_, random)
-                each = Input(tuple(arguments), parent.times)
+                each = Input(tuple(arguments), parent.times, stdin=parent.stdin)
                 made |= {each.key: each} if each.key != parent.key else {}
         return list(made.values())
+
+    def with_blank_tables(self, count: int) -> list[Input]:
+        """Inputs in which one list is roomy and holds one number throughout, as a fresh memo table does."""
+        random = self._random
+        tables = [i for i in self._sequences if _blank(self._types[i], 0, 1) is not None]
+
+        def made() -> Input:
+            drawn, index = self._draw(self._plan()), random.choice(tables)
+            table = _blank(self._types[index], random.choice((-1, -1, 0)), random.choice(_TABLE_SIDES))
+            return replace(drawn, arguments=(*drawn.arguments[:index], table, *drawn.arguments[index + 1 :]))
+
+        return self._new((made() for _ in range(count if tables else 0)), count)
 
     @cached_property
     def _all_types(self) -> list[Type]:
@@ -328,6 +342,14 @@ class InputMaker:
             number = high if size == 2**64 else random.randint(min(size, high) // 2, min(size, high))
             return fit(-number if value < 0 else number, type_)
         return value
+
+
+def _blank(type_: Type, number: int, side: int) -> Value:
+    """None unless the type is a table of integers."""
+    if isinstance(type_, types.ListOf):
+        item = _blank(type_.item, number, side)
+        return None if item is None else [item] * (type_.length or side)
+    return fit(number, type_) if isinstance(type_, types.Int) else None
 
 
 def _plant(constant: int | str, value: Value, type_: Type, random: Random) -> Value:

@@ -130,6 +130,9 @@ class Workshop:
         for index, request in enumerate(requests):
             if isinstance(request, _Run) == runs:
                 groups[request.language][index] = request.job if isinstance(request, _Run) else request.unit
+        # Code that needs no compiler goes first, since what it leads to may join the others' batch.
+        if not runs and (quick := [name for name in groups if not harness_of(name).enforces_types]):
+            groups = defaultdict(dict, {name: groups[name] for name in quick})
         serve = self._run if runs else self._build
         served = side_by_side([partial(serve, name, own) for name, own in groups.items()])
         replies = {index: reply for each in served for index, reply in each.items()}

@@ -13,7 +13,7 @@ from transglot.checker.scheduling import Task, pause, run
 from transglot.checker.subject import Built, Subject, built_from, error_of
 from transglot.ir import types
 from transglot.ir.types import Type
-from transglot.languages.harness import Driven, Harness, Probing
+from transglot.languages.harness import READS_INPUT, Driven, Harness, Probing
 from transglot.languages.running import CompileError
 from transglot.languages.wire import End
 
@@ -52,6 +52,8 @@ class Source:
         parameters = subject.signature.parameters
         choices = [[each for each in one.guesses or (one.type,) if _is_plain(each)] for one in parameters]
         needs = "it takes *args" * subject.signature.is_variadic or "it works on objects" * (not all(choices))
+        # The samples of a program say more about its input than the checker can guess.
+        needs = f"it {READS_INPUT}" * (subject.reads_input and subject.harness.is_program) or needs
         if obstacle := subject.obstacle or needs:
             self.obstacle = f"the source was not run: {obstacle}"
             return

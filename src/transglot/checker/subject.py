@@ -7,7 +7,7 @@ from functools import cached_property
 
 from transglot.checker.scheduling import Task, build
 from transglot.ir import types
-from transglot.languages.harness import Driven, Harness, Marks, Probing
+from transglot.languages.harness import READS_INPUT, Driven, Harness, Marks, Probing
 from transglot.languages.outline import Entry, Part, Routine, Signature, has_state, variables_of
 from transglot.languages.running import CompileError, Program
 from transglot.syntax import Kind, Token
@@ -87,6 +87,10 @@ class Reading:
             phrase for phrase, pattern in self.harness.outside_world.items() if pattern.search(self._words)
         ]
 
+    @property
+    def reads_input(self) -> bool:
+        return READS_INPUT in self.outside_world
+
     @cached_property
     def may_show_hash_order(self) -> bool:
         return self.harness.hash_order.search(self._words) is not None
@@ -131,6 +135,9 @@ class Reading:
 class Side(Reading):
     """Anything that a driver can call."""
 
+    supplied: tuple[str, ...] = ()
+    """What the checker makes up of the outside world."""
+
     def __init__(self, entry: Entry) -> None:
         super().__init__(entry.part.file, entry.part.file.used_by(entry.part))
         self.entry = entry
@@ -146,12 +153,15 @@ class Side(Reading):
     @cached_property
     def obstacle(self) -> str:
         """Why calling it would prove nothing, or "" if it would."""
-        found = (*(f"it {phrase}" for phrase in self.outside_world), *(part.obstacle for part in self.parts))
+        lacking = (f"it {phrase}" for phrase in self.outside_world if phrase not in self.supplied)
+        found = (*lacking, *(part.obstacle for part in self.parts))
         return next(filter(None, found), self.signature.obstacle)
 
 
 class Subject(Side):
     """A function that is called alone, with plain values."""
+
+    supplied = (READS_INPUT,)
 
     def __init__(self, harness: Harness, routine: Routine) -> None:
         super().__init__(harness.entry(routine))

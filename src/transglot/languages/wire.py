@@ -2,13 +2,14 @@
 
 A driver has a list of entries: functions, constructors, methods. It reads one call from each line:
 
-    STEPS MILLISECONDS TIMES ENTRY SLOT FILL COUNT ARGUMENT...
+    STEPS MILLISECONDS TIMES ENTRY SLOT FILL COUNT INPUT ARGUMENT...
 
 An argument is one word, or a word and its items: `n` (null), `b1`, `i-5`, `f0.5`, `sHEX` (UTF-8), `r2` (the
 object kept in a slot), and with a count `l` (list), `t` (tuple), `e` (set) and `m` (map: key, value,
 key...). A call starts from fresh globals and invokes its entry TIMES times, to show what it remembers. With
 TIMES 0 it invokes it once, on the globals and objects as the call before left them. Unless SLOT is 0, the
-result is kept.
+result is kept. INPUT is the standard input of all its invocations together, as `wHEX`, or as `mHEX` where it
+must be metered: handed out so slowly that no buffer hides how much was read.
 
 With a FILL other than -1, the call is a step of a script, and memory that the code leaves unset holds that
 byte. After a step that neither returns nor raises, the rest of its script is skipped. Where code manages
@@ -116,10 +117,13 @@ class Call(msgspec.Struct, frozen=True):
     entry: int = 0
     slot: int = 0
     fill: int = -1
+    stdin: str = ""
+    is_metered: bool = False
 
     def encode(self) -> str:
         header = f"{self.steps} {self.milliseconds} {self.times} {self.entry} {self.slot} {self.fill}"
-        return f"{header} {len(self.arguments)} {spell(self.arguments)}\n"
+        stdin = ("m" if self.is_metered else "w") + self.stdin.encode().hex()
+        return f"{header} {len(self.arguments)} {stdin} {spell(self.arguments)}\n"
 
 
 def spell(arguments: Sequence[Value]) -> str:
@@ -140,6 +144,12 @@ class Outcome(msgspec.Struct, frozen=True):
     steps: int = 0
     overflowed: bool = False
     """Signed arithmetic wrapped around."""
+    compared_boxes: bool = False
+    """Equal numbers were told apart, because they were not one object."""
+    consumed: int = 0
+    """How many bytes of its input were read."""
+    misread: bool = False
+    """A read failed without an exception: past the end, or on a word of the wrong kind."""
 
     @property
     def error_name(self) -> str:

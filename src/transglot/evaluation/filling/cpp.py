@@ -17,7 +17,7 @@ LIBRARY = {"adapt.hpp": (files("transglot.evaluation") / "resources/adapt.hpp").
 _CALL = re.compile(rf"\b{FILLED}\s*\(((?:[^()]|\(\))*)\)")
 _ARRAY_ARGUMENT = re.compile(r"\s*&(.+)\.front\(\)\s*")
 _VECTOR = re.compile(r"(?:std\s*::\s*)?vector\s*<(.+)>", re.DOTALL)
-_INTEGER = re.compile(r"\s*((int|long|(std::)?int(32|64)_t)\s*)+")
+_INTEGER = re.compile(r"\s*((int|long|BigInt|(std::)?int(32|64)_t)\s*)+")
 
 
 def fill(script: Script, candidate: Candidate) -> Unit:

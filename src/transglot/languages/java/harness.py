@@ -35,7 +35,7 @@ from transglot.languages.java.declarations import (
 from transglot.languages.java.signatures import TypeReader, is_tuple_record
 from transglot.languages.java.syntax import SYNTAX
 from transglot.languages.outline import Class, Entry, Part, Role, Routine, Signature
-from transglot.syntax import Kind, Token
+from transglot.syntax import Function, Kind, Token
 from transglot.syntax.trees import text_of, walk
 
 _SNIPPET_CLASS = "CheckedSnippet"
@@ -51,6 +51,7 @@ _CALLED_BY_THE_LIBRARY = (
     "iterator",
     "close",
 )
+_OF_EVERY_OBJECT = re.compile(r"(toString|hashCode|clone)\(\s*\)")
 _DECLARED = re.compile(r"\b(?:class|interface|enum|record)\s+(\w+)")
 _EXTENDED = re.compile(r"\bextends\s+([\w.]+)")
 
@@ -82,7 +83,7 @@ class JavaHarness(BraceHarness):
         self._class_parts: dict[Node, Part] = {}
         self.parts = [part for node in self.root.children for part in self._parts_of(node, None)]
         self.routines = [
-            Routine(function, self.part_around(function.node), is_main(function.node))
+            Routine(_as_written(function), self.part_around(function.node), is_main(function.node))
             for function in SYNTAX.functions(code)
         ]
 
@@ -216,8 +217,16 @@ def _as_file(code: str, add_imports: bool, own_classes: Collection[str]) -> str:
         return apply_edits(code.encode(), edits + [Edit(*_span(word), "") for word in extra])
     edits.append(Edit(members[0].start_byte, members[0].start_byte, f" class {_SNIPPET_CLASS} {{ ", order=-1))
     declarations = (node for node in members if node.type.endswith("_declaration") and not is_static(node))
-    edits += [Edit(node.start_byte, node.start_byte, "static ") for node in declarations]
+    edits += [
+        Edit(node.start_byte, node.start_byte, "static ")
+        for node in declarations
+        if not _OF_EVERY_OBJECT.fullmatch(name_of(node) + text_of(node.child_by_field_name("parameters")))
+    ]
     return apply_edits(code.encode(), edits) + "\n}"
+
+
+def _as_written(function: Function) -> Function:
+    return replace(function, qualified_name=function.qualified_name.removeprefix(f"{_SNIPPET_CLASS}."))
 
 
 def _span(node: Node) -> tuple[int, int]:

@@ -8,6 +8,7 @@ from transglot.languages.harness import Probing
 from transglot.syntax.trees import text_of, walk
 
 _ARITHMETIC = {"+": "add", "-": "subtract", "*": "multiply"}
+_MAY_BE_BOXED = {"identifier", "method_invocation", "array_access", "field_access"}
 _SIDE_EFFECTS = {"method_invocation", "update_expression", "assignment_expression"}
 
 
@@ -31,6 +32,15 @@ class JavaProber(Prober):
             self.surround(body, f"{{ {self.probe(node)}; {'yield ' * yields}", " }")
         elif self.probing is Probing.FULL:
             self._watch_overflow(node)
+            self._watch_identity(node)
+
+    def _watch_identity(self, node: Node) -> None:
+        """Whether `==` holds for two equal `Integer`s depends on a cache."""
+        sides = {side: node.child_by_field_name(side) for side in ("left", "right")}
+        operands = {side: each for side, each in sides.items() if each and each.type in _MAY_BE_BOXED}
+        if operator_of(node) in ("==", "!=") and operands.keys() == sides.keys():
+            for side, operand in operands.items():
+                self.surround(operand, f"transglot.Probe.{side}(", ")")
 
     def _watch_overflow(self, node: Node) -> None:
         """Java wraps in silence, so `+`, `-` and `*` go through overloads that notice."""

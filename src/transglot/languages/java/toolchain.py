@@ -26,6 +26,7 @@ from transglot.sandbox import MB, Command, Limits, Sandbox, Unavailable
 
 _RESOURCES = Path(__file__).with_name("resources")
 _DRIVERS = ("CompileBatch.java", "RunBatch.java")
+_ARCHIVE = "javac.jsa"
 _INSTALL = "install JDK 17 or later (`apt install default-jdk-headless`), or point JAVA_HOME at one"
 
 # Quick to start, few threads, and the same on every machine.
@@ -77,7 +78,9 @@ class JavaToolchain(SharingToolchain):
         folder = self.sandbox.new_folder()
         class_path = str(library[0] if library else folder / "nothing")
         arguments = ["transglot.driver.CompileBatch", *_JAVAC_FLAGS, "-cp", class_path, *options.flags]
-        driver = self._java(arguments, folder, (self._drivers, *library), _COMPILER_HEAP)
+        archive = f"-XX:SharedArchiveFile={self._compiler_classes / _ARCHIVE}"
+        driver = self._java([archive, *arguments], folder, (self._drivers, *library), _COMPILER_HEAP)
+        driver = replace(driver, readable=(*driver.readable, self._compiler_classes))
         sources = [replace(unit, name=unit.name.replace(".", "/")).sources(self.suffix) for unit in units]
         errors = compile_with_driver(self.sandbox, driver, sources)
         return [
@@ -118,6 +121,24 @@ class JavaToolchain(SharingToolchain):
     @cached_property
     def _drivers(self) -> Path:
         return self._library({name: (_RESOURCES / name).read_text(encoding="utf-8") for name in _DRIVERS})
+
+    @cached_property
+    def _compiler_classes(self) -> Path:
+        """A folder with the compiler's classes ready loaded. A JVM that cannot use them starts without."""
+
+        def build(folder: Path) -> list[Path]:
+            javac = ["-m", "jdk.compiler/com.sun.tools.javac.Main", *_JAVAC_FLAGS, "-d", "classes"]
+            arguments = [
+                f"-XX:ArchiveClassesAtExit={_ARCHIVE}",
+                *javac,
+                *(str(_RESOURCES / each) for each in _DRIVERS),
+            ]
+            command = self._java(arguments, folder, [], _COMPILER_HEAP)
+            readable = (*command.readable, _RESOURCES)
+            self.sandbox.run(replace(command, readable=readable, limits=compiler_limits(len(_DRIVERS))))
+            return [self._home / "release"]
+
+        return cached_build(self.sandbox, "javac", [self._home, _JVM_FLAGS], build)
 
     def _library(self, files: Mapping[str, str]) -> Path:
         def build(folder: Path) -> list[Path]:

@@ -22,7 +22,8 @@ struct CheckDriver {
 
     struct Header {
         long long steps, milliseconds, times, entry, slot, fill, count;
-        char* words;
+        char *words, *input;
+        size_t input_length;
     };
 
     static constexpr int most_probes = 1 << 16, most_globals = 256, most_entries = 2048, release = -1;
@@ -42,7 +43,7 @@ struct CheckDriver {
     static inline bool looks_for_leaks, script_is_over = true;
 
     static inline sigjmp_buf escape;
-    static inline bool is_tracing, is_serving, in_call, overflowed, taken[most_probes];
+    static inline bool is_tracing, is_serving, in_call, overflowed, misread, taken[most_probes];
     static inline const char *end, *error;
     static inline long long steps, step_limit = LLONG_MAX;
     static inline int last_probe, garbage;
@@ -202,6 +203,10 @@ struct CheckDriver {
         header.words = const_cast<char*>(*next);
         for (long long* number = &header.steps; number <= &header.count; number++)
             *number = strtoll(header.words, &header.words, 10);
+        WireReader reader{header.words + 1};
+        free(header.input);
+        header.input = reader.text(header.input_length);
+        header.words = const_cast<char*>(reader.at);
         if (header.fill >= 0) return answer_step(globals);
         run(globals, parity == 1 ? usual_garbage : 0);
         if (parity >= 0 || strcmp(end, "returned") != 0) return answer(writer.json);
@@ -226,6 +231,7 @@ struct CheckDriver {
         step_limit = header.steps;
         memset(taken, 0, last_probe + 1);
         steps = overflowed = 0, garbage = fill, end = "returned", error = "";
+        if (header.input_length) feed_input();
         const itimerval cpu{{}, {milliseconds / 1000, milliseconds % 1000 * 1000}};
         setitimer(ITIMER_PROF, &cpu, nullptr);
         alarm(3 + milliseconds / 100);
@@ -233,7 +239,7 @@ struct CheckDriver {
             in_call = true;
             try {
                 for (long time = 0; time == 0 || time < header.times; time++) {
-                    WireReader reader{header.words + 1};
+                    WireReader reader{header.words};
                     writer.size = 0;
                     header.entry == release ? release_objects()
                                             : entries[header.entry].invoke(entries[header.entry].function, reader);
@@ -253,6 +259,31 @@ struct CheckDriver {
         in_call = false;
         if (getpid() != worker) _exit(0);  // The function forked.
         finish_answer();
+    }
+
+    TRANSGLOT_PLAIN static void feed_input() {
+        int ends[2];
+        pipe2(ends, O_NONBLOCK);
+        ::write(ends[1], header.input, header.input_length);
+        dup2(ends[0], STDIN_FILENO);
+        ::close(ends[0]), ::close(ends[1]);
+        clearerr(stdin), std::cin.clear(), misread = false;
+    }
+
+    // Reading the rest also empties both buffers for the next call.
+    TRANSGLOT_PLAIN static void report_input() {
+        misread |= std::cin.fail() || feof(stdin);
+        size_t consumed = header.input_length;
+        for (std::cin.clear(); std::cin.get() != EOF || getchar() != EOF;) consumed--;
+        writer.put("\"consumed\":%zu,\"misread\":%s,", consumed, misread ? "true" : "false");
+    }
+
+    TRANSGLOT_PLAIN static int scan(const char* format, va_list places) {
+        const int filled = vscanf(format, places);
+        int wanted = 0;
+        for (const char* at = format; (at = strchr(at, '%')) && at[1]; at += 2) wanted += !strchr("%*n", at[1]);
+        misread |= filled < wanted;
+        return filled;
     }
 
     TRANSGLOT_PLAIN static void release_objects() {
@@ -288,6 +319,7 @@ struct CheckDriver {
         const ssize_t length = std::max<ssize_t>(0, ::read(printed, output, sizeof output));
         if (size_t(length) > WireWriter::longest_text) end = "exhausted", error = "output";
         if (strcmp(end, "returned") != 0) writer.size = 0;
+        if (header.input_length) report_input();
         writer.put("\"end\":\"%s\",\"steps\":%lld,\"overflowed\":%s,\"probes\":[", end, steps,
                    overflowed ? "true" : "false");
         for (int probe = 0; probe <= last_probe; probe++) {
@@ -383,6 +415,19 @@ void transglot_hook_array_size(void*, uintptr_t) __asm__("__ubsan_handle_vla_bou
 TRANSGLOT_PLAIN void transglot_hook_array_size(void*, uintptr_t size) {
     if (size != 0) transglot::CheckDriver::abandon("undefined", "an array of negative size");
 }
+
+// The C library's name for `scanf` depends on its version.
+#define TRANSGLOT_SCAN(symbol)                                            \
+    int transglot_hook##symbol(const char*, ...) __asm__(#symbol);        \
+    TRANSGLOT_PLAIN int transglot_hook##symbol(const char* format, ...) { \
+        va_list places;                                                   \
+        va_start(places, format);                                         \
+        const int filled = transglot::CheckDriver::scan(format, places);  \
+        va_end(places);                                                   \
+        return filled;                                                    \
+    }
+TRANSGLOT_SCAN(__isoc99_scanf)
+TRANSGLOT_SCAN(__isoc23_scanf)
 
 #define TRANSGLOT_ALLOCATE { return transglot::CheckDriver::allocate(size, __builtin_return_address(0)); }
 #define TRANSGLOT_DEALLOCATE noexcept { transglot::CheckDriver::deallocate(block); }

@@ -7,6 +7,7 @@
 #define TRANSGLOT_PLAIN __attribute__((no_sanitize("address", "undefined")))
 
 extern "C" void* __asan_region_is_poisoned(void*, size_t);
+extern "C" void __asan_poison_memory_region(const volatile void*, size_t);
 extern "C" int __sanitizer_get_ownership(const volatile void*);
 extern char transglot_code_start[] __asm__("__executable_start"), transglot_code_end[] __asm__("etext");
 extern char transglot_data_start[] __asm__("__data_start"), transglot_data_end[] __asm__("_end");

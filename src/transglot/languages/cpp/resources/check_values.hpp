@@ -419,6 +419,7 @@ struct WireArgument<T*> {
         constexpr bool is_text = std::is_same_v<Item, char>;
         const bool is_empty = length + is_text == 0;
         value = new Item[length + is_text + is_empty]() + is_empty;
+        if (is_empty) __asan_poison_memory_region(value - 1, sizeof(Item));
         if constexpr (has_rows) {
             rows = new WireArgument<Item>[length];
             for (size_t i = 0; i < length; i++) rows[i].load(reader), value[i] = rows[i].value;

@@ -2,6 +2,7 @@ package transglot;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -13,6 +14,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.util.HexFormat;
 import java.util.StringJoiner;
 import java.util.StringTokenizer;
 
@@ -35,6 +37,29 @@ public final class Driver extends Thread {
         }
     }
 
+    private static final class Input extends ByteArrayInputStream {
+        private final boolean isMetered;
+
+        Input(String word) {
+            super(HexFormat.of().parseHex(word.substring(1)));
+            isMetered = word.startsWith("m");
+        }
+
+        @Override
+        public int read(byte[] bytes, int offset, int length) {
+            return super.read(bytes, offset, isMetered ? Math.min(length, 1) : length);
+        }
+
+        @Override
+        public int available() {
+            return isMetered ? 0 : super.available();
+        }
+
+        int consumed() {
+            return pos;
+        }
+    }
+
     private static final String SKIPPED = "\"end\":\"skipped\"";
     private static final int LONGEST_OUTPUT = 20000;
     private static final long STACK_BYTES = 8 << 20;
@@ -50,6 +75,7 @@ public final class Driver extends Thread {
     private final boolean hasState;
     private final String[] globals;
 
+    private Input input = new Input("w");
     private ClassLoader loader;
     private Entry[] entries;
     private String[] firstValues;
@@ -143,7 +169,8 @@ public final class Driver extends Thread {
             scriptIsOver = !fields.startsWith("\"end\":\"returned") && !fields.startsWith("\"end\":\"raised");
             String probes = Probe.taken.toString().replace('{', '[').replace('}', ']');
             answer(fields + ",\"probes\":" + probes + ",\"steps\":" + Probe.steps + ",\"overflowed\":"
-                    + Probe.overflowed + ",\"stdout\":" + Values.write(output.toString(UTF_8)),
+                    + Probe.overflowed + ",\"compared_boxes\":" + Probe.comparedBoxes + ",\"consumed\":"
+                    + input.consumed() + ",\"stdout\":" + Values.write(output.toString(UTF_8)),
                 false);
         }
     }
@@ -157,6 +184,7 @@ public final class Driver extends Thread {
         int slot = Integer.parseInt(header.nextToken());
         isStep = !header.nextToken().equals("-1");
         int count = Integer.parseInt(header.nextToken());
+        System.setIn(input = new Input(header.nextToken()));
         String words = count == 0 ? "" : header.nextToken("\n");
 
         allow(SETUP_MILLISECONDS);

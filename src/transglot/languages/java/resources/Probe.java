@@ -16,6 +16,8 @@ public final class Probe {
     static long steps;
     static long stepLimit = Long.MAX_VALUE;
     static boolean overflowed;
+    static boolean comparedBoxes;
+    private static Object left;
     /** Set for a whole program, which may end at any point. */
     static PrintStream trace;
 
@@ -25,7 +27,7 @@ public final class Probe {
         taken.clear();
         steps = 0;
         stepLimit = limit;
-        overflowed = false;
+        overflowed = comparedBoxes = false;
     }
 
     public static boolean hit(int probe) {
@@ -48,6 +50,24 @@ public final class Probe {
     private static long compare(long wrapped, double estimate) {
         overflowed |= Math.abs(estimate - wrapped) > 0x1p60;
         return wrapped;
+    }
+
+    // `a == b` becomes `left(a) == right(b)`. Overloading keeps numbers from being boxed.
+    public static <T> T left(T a) { left = a; return a; }
+    public static int left(int a) { left = null; return a; }
+    public static long left(long a) { left = null; return a; }
+    public static float left(float a) { left = null; return a; }
+    public static double left(double a) { left = null; return a; }
+    public static boolean left(boolean a) { left = null; return a; }
+    public static int right(int b) { return b; }
+    public static long right(long b) { return b; }
+    public static float right(float b) { return b; }
+    public static double right(double b) { return b; }
+    public static boolean right(boolean b) { return b; }
+
+    public static <T> T right(T b) {
+        comparedBoxes |= (b instanceof Integer || b instanceof Long) && b != left && b.equals(left);
+        return b;
     }
 
     // `a + b` becomes `add(a, b)`. Overloading picks the types as the operator would.

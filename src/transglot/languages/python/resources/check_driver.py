@@ -40,6 +40,19 @@ class Output(io.StringIO):
         return super().write(text)
 
 
+class Input(io.RawIOBase):
+    """Gives a byte at a time, so that the buffers above it take no more than is asked for."""
+
+    def __init__(self, text: bytes) -> None:
+        self.text = io.BytesIO(text)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: memoryview) -> int:  # type: ignore[override]
+        return self.text.readinto(buffer[:1])
+
+
 class Probes:
     def __init__(self) -> None:
         self.reset(sys.maxsize)
@@ -209,10 +222,14 @@ class Caller:
         self.variables = variables
         self.first_values: dict[str, str] | None = None
         self.script_is_over = True
+        self.input = Input(b"")
 
     def call(self, line: str) -> str:
-        steps, milliseconds, times, entry, slot, fill, count, *words = line.split()
+        steps, milliseconds, times, entry, slot, fill, count, stdin, *words = line.split()
         allow(SETUP_SECONDS)
+        if stdin[1:]:
+            self.input = Input(bytes.fromhex(stdin[1:]))
+            sys.stdin = io.TextIOWrapper(io.BufferedReader(self.input), "utf-8")
         self.probes.reset(sys.maxsize)
         if fill != "-1" and times == "0" and self.script_is_over:
             return failure("skipped")
@@ -249,7 +266,8 @@ class Caller:
             value: object = self.modules.load(path)
             for attribute in attributes.split("."):
                 value = getattr(value, attribute, None)
-            values[name] = write(value)
+            # Writing an iterator would use it up.
+            values[name] = write(None if isinstance(value, Iterator) and not is_users(value) else value)
         return values
 
 
@@ -309,5 +327,6 @@ def serve(sources: Mapping[str, str], callees: Sequence[Place], variables: Mappi
             fields = failure("steps")
         caller.script_is_over = not fields.startswith(('"end":"returned', '"end":"raised'))
         steps, printed = probes.limit - probes.left, quote(output.getvalue())
+        fields += f',"consumed":{caller.input.text.tell()}'
         answer(f'{fields},"probes":{sorted(probes.taken)},"steps":{steps},"stdout":{printed}')
     os._exit(0)
