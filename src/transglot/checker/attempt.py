@@ -18,6 +18,7 @@ from transglot.checker.exploring import (
 )
 from transglot.checker.findings import RAISES_ON_OVERFLOW, TAKES_NO_NULL, Finding, Judge, Weight
 from transglot.checker.inputs import Input
+from transglot.checker.ordering import allowing_for_order
 from transglot.checker.scheduling import Task, run
 from transglot.checker.shrinking import is_tiny, simpler_inputs
 from transglot.checker.source import Source, first_line
@@ -117,12 +118,14 @@ class _Comparison:
         return any(map(self._judge.outgrows, self._findings))
 
     def attempt(self) -> Task[Attempt]:
-        self._findings = yield from self._compare(self._evidence.cases)
+        self._findings = yield from self._findings_on(self._evidence.cases)
         novel = self._judge.target.constants.without(self._source.subject.constants)
         if not self._of(Weight.DIFFERS) and (novel.integers or novel.texts):
             known = {case.input.key for case in self._evidence.cases}
             more = yield from self._evidence.exploration.around(novel)
-            self._findings += yield from self._compare([case for case in more if case.input.key not in known])
+            self._findings += yield from self._findings_on(
+                [case for case in more if case.input.key not in known]
+            )
         agreed = [f.case for f in self._findings if f.weight is Weight.AGREES and f.case.counts]
         share = len(agreed) / max(len(self._evidence.cases), 1)
         if differences := self._of(Weight.DIFFERS):
@@ -186,6 +189,10 @@ class _Comparison:
     def _source_outcomes(self, inputs: Sequence[Input], steps: int) -> Task[list[Outcome]]:
         calls = [call_of(each, max(STEPS, 2 * steps)) for each in inputs]
         return (yield from run(self._source.subject.language, self._source.built.program, calls))
+
+    def _findings_on(self, cases: Sequence[Case]) -> Task[list[Finding]]:
+        findings = yield from self._compare(cases)
+        return (yield from allowing_for_order(self._source.subject, self._judge, findings))
 
     def _compare(self, cases: Sequence[Case]) -> Task[list[Finding]]:
         planned = [self._judge.call(case) for case in cases]

@@ -85,6 +85,8 @@ class Harness(ABC):
     outside_world: ClassVar[Mapping[str, re.Pattern[str]]]
     """What makes a result depend on more than the arguments, by the phrase that says so."""
     hash_order: ClassVar[re.Pattern[str]]
+    sorted_tables: ClassVar[tuple[re.Pattern[str], str] | None] = None
+    """A substitution in the code that makes its hash tables sorted ones."""
     single_precision: ClassVar[re.Pattern[str] | None] = None
 
     parts: list[Part]

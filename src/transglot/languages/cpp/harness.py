@@ -40,6 +40,7 @@ class CppHarness(CppOutline):
         USES_SYSTEM: re.compile(r"\b([io]?fstream|filesystem|(fopen|freopen|socket|system|popen|getenv) \()"),
     })  # fmt: skip
     hash_order = re.compile(r"\bunordered_\w+")
+    sorted_tables = (re.compile(r"\bunordered_((multi)?(map|set))\b"), r"\1")
     single_precision = re.compile(r"\b(float|[\d.]+[fF])\b")
 
     @classmethod
