@@ -11,14 +11,14 @@ from transglot.checker.feeding import FeedingMaker
 from transglot.checker.inputs import Input, InputMaker, is_position_name
 from transglot.checker.scheduling import Task, run
 from transglot.checker.subject import Built, Constants, Side, Subject
-from transglot.checker.sufficiency import Reach
+from transglot.checker.sufficiency import ENOUGH_INPUTS, Reach
 from transglot.ir.types import Type
 from transglot.languages.wire import HUGE, Call, End, Outcome, Value
 
 # Slowness is counted in probes passed rather than in time, so that a verdict repeats on any machine.
 STEPS, _MORE_STEPS, _MOST_STEPS = 20_000, 300_000, 6_000_000
 _FIRST_ROUND, _LATER_ROUND, _MOST_ROUNDS = 100, 60, 6
-# Only for the few functions that would otherwise miss `verified` for their branches.
+# Only for the few functions that would otherwise just miss `verified`.
 _STUBBORN_ROUNDS, _STUBBORN_INPUTS = 3, 300
 _WANTED, _COMFORTABLE = 110, 65
 _INPUTS_PER_PROBE = 8
@@ -87,7 +87,7 @@ def case_of(source: Subject, input_: Input, outcome: Outcome) -> Case | None:
 def is_contradiction(first: Outcome, second: Outcome) -> bool:
     """Whether two runs of one input differ, other than by a limit. As text, since NaN differs from itself."""
     are_results = {first.end, second.end} <= {End.RETURNED, End.RAISED, End.UNDEFINED}
-    return are_results and repr(first) != repr(second)
+    return are_results and not (first.misread or second.misread) and repr(first) != repr(second)
 
 
 def is_deliberate(source: Side, raised: Outcome) -> bool:
@@ -130,6 +130,7 @@ class Exploration:
         self._tried: dict[str, tuple[Input, Outcome]] = {}
         self._cases: dict[str, Case] = {}
         self._is_erratic = False
+        self._usable: list[Case] = []
         self._first_reads: dict[str, str] = {}
 
     def evidence(self) -> Task[Evidence]:
@@ -142,17 +143,17 @@ class Exploration:
         first = maker.blind(_FIRST_ROUND, examples)
         # A few are run twice, to see whether the source repeats itself.
         yield from self._try(first + maker.extremes() + self._with_nulls(first) + first[-_SAMPLES:])
-        if len(self._usable()) < _SAMPLES:
+        if len(self._usable) < _SAMPLES:
             yield from self._retry_slow(_MORE_STEPS)
             yield from self._retry_slow(_MOST_STEPS)
-        is_always_slow = min((case.outcome.steps for case in self._usable()), default=0) > STEPS
+        is_always_slow = min((case.outcome.steps for case in self._usable), default=0) > STEPS
         for round_ in range(1, _MOST_ROUNDS):
             if maker.is_finite or is_always_slow or self._is_enough(wants_variety=round_ == 1):
                 break
             yield from self._try(self._next_inputs(round_))
         yield from self._retry_slow(_MORE_STEPS)
         for _ in range(0 if maker.is_finite or is_always_slow else _STUBBORN_ROUNDS):
-            if not self._misses_branches():
+            if not self._falls_short():
                 break
             yield from self._try(maker.with_blank_tables(_LATER_ROUND) + self._guided(_STUBBORN_INPUTS))
         failures = Counter(
@@ -168,12 +169,12 @@ class Exploration:
     def around(self, constants: Constants) -> Task[list[Case]]:
         """More cases, with these constants in them: those at which only a translation makes a decision."""
         parents = [
-            case.input for case in self._usable() if not case.input.is_extreme and not self._has_null(case)
+            case.input for case in self._usable if not case.input.is_extreme and not self._has_null(case)
         ]
         inputs = self._maker.planted(constants, parents)
         yield from self._try([each for each in inputs if each.key not in self._tried])
         keys = {each.key for each in inputs}
-        return sorted((case for case in self._usable() if case.input.key in keys), key=_running_order)
+        return sorted((case for case in self._usable if case.input.key in keys), key=_running_order)
 
     def _has_null(self, case: Case) -> bool:
         """One that no type tells of, so that there is nothing to vary."""
@@ -206,14 +207,17 @@ class Exploration:
                 self._tried[each.key] = (each, outcome)
                 if (case := case_of(self._source, each, outcome)) and self._is_distinct(case):
                     self._cases[each.key] = case
+        self._usable = self._fitting_cases()
 
     def _is_distinct(self, case: Case) -> bool:
         """Texts that differ only where the source does not read are one input."""
         key = case.input.key
         return not case.input.stdin or self._first_reads.setdefault(case.as_read.key, key) == key
 
-    def _misses_branches(self) -> bool:
-        usable = self._usable()
+    def _falls_short(self) -> bool:
+        usable = self._usable
+        if ENOUGH_INPUTS // 2 <= len(usable) < ENOUGH_INPUTS and not self._is_exhaustive():
+            return True
         taken = {probe for case in usable for probe in case.outcome.probes}
         return bool(usable and Reach.of(self._source.branches(self._built), taken).weakness)
 
@@ -223,10 +227,10 @@ class Exploration:
         # Negative numbers are where loops never end.
         slow.sort(key=lambda each: (" i-" in each.key, each.weight))
         at_a_time = _SAMPLES
-        while slow and (before := len(self._usable())) < _COMFORTABLE:
+        while slow and (before := len(self._usable)) < _COMFORTABLE:
             some, slow = slow[:at_a_time], slow[at_a_time:]
             yield from self._try(some, steps)
-            if 2 * (len(self._usable()) - before) < len(some):
+            if 2 * (len(self._usable) - before) < len(some):
                 break
             at_a_time = _SLOW_AT_A_TIME
 
@@ -238,7 +242,7 @@ class Exploration:
         return inputs + self._maker.blind(count // 2 if round_ > 1 or not usable else 0)
 
     def _parents(self) -> list[Case]:
-        plain = (case for case in self._usable() if not case.input.is_wide and case.input.is_ascii)
+        plain = (case for case in self._usable if not case.input.is_wide and case.input.is_ascii)
         return [case for case in plain if not self._has_null(case)]
 
     def _guided(self, count: int) -> list[Input]:
@@ -252,7 +256,7 @@ class Exploration:
 
     def _is_enough(self, wants_variety: bool) -> bool:
         """With `wants_variety`, every comparison must also have gone both ways, several times."""
-        usable = self._usable()
+        usable = self._usable
         hits = Counter(probe for case in usable for probe in case.outcome.probes)
         if len(usable) - _commonest_effect(usable)[1] < _UNUSUAL_EFFECTS:
             return False
@@ -274,7 +278,7 @@ class Exploration:
             return not dropped
         return bool(beyond) and whole[-1] in dropped and beyond[0].end not in (End.STEPS, End.TIME)
 
-    def _usable(self) -> list[Case]:
+    def _fitting_cases(self) -> list[Case]:
         """The cases that count, without those whose lengths or indices do not fit their sequences."""
         cases = [case for case in self._cases.values() if case.counts]
         bound = [index for index in self._maker.integers if self._is_bound_to_length(index)]
@@ -307,7 +311,7 @@ class Exploration:
 
     def _selection(self) -> list[Case]:
         """Every extreme, then inputs that do something rare, then others while they are cheap."""
-        usable, seen, chosen = self._usable(), Counter[Hashable](), dict[str, Case]()
+        usable, seen, chosen = self._usable, Counter[Hashable](), dict[str, Case]()
         usual, _ = _commonest_effect(usable)
         for case in usable:
             is_rare = any(seen[probe] < _INPUTS_PER_PROBE for probe in case.outcome.probes)

@@ -62,6 +62,7 @@ class JavaHarness(BraceHarness):
     misuse_errors = frozenset({
         "ArrayIndexOutOfBoundsException", "StringIndexOutOfBoundsException", "IndexOutOfBoundsException",
         "NegativeArraySizeException", "NullPointerException", "ClassCastException",
+        "IllegalArgumentException",
     })  # fmt: skip
     outside_world = MappingProxyType({
         IS_RANDOM: re.compile(r"\b(\w*Random|Math \. random|Collections \. shuffle|randomUUID)\b"),
