@@ -42,7 +42,7 @@ def _with_sorted_tables(source: Subject) -> Task[Program | None]:
     harness = source.harness
     if harness.sorted_tables is None:
         return None
-    driven = harness.drive(source.routine, Probing.BRANCHES, len(source.signature.parameters))
+    driven = source.drive(Probing.BRANCHES)
     if isinstance(driven, CompileError):
         return None
     (pattern, sorted_name), unit = harness.sorted_tables, driven.unit

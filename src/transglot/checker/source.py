@@ -4,7 +4,6 @@ import heapq
 import itertools
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from transglot.checker.binding import Binding, fits
 from transglot.checker.exploring import Evidence, Exploration, call_of, maker_for
@@ -39,6 +38,7 @@ class Trial:
 class Source:
     def __init__(self, subject: Subject) -> None:
         self.subject = subject
+        subject.take_rest_as_list()
         self.obstacle = ""
         """Why the source cannot be run, once `prepare` has finished."""
         self.built: Built
@@ -51,14 +51,13 @@ class Source:
         subject = self.subject
         parameters = subject.signature.parameters
         choices = [[each for each in one.guesses or (one.type,) if _is_plain(each)] for one in parameters]
-        needs = "it takes *args" * subject.signature.is_variadic or "it works on objects" * (not all(choices))
+        needs = "it works on objects" * (not all(choices))
         # The samples of a program say more about its input than the checker can guess.
         needs = f"it {READS_INPUT}" * (subject.reads_input and subject.harness.is_program) or needs
         if obstacle := subject.obstacle or needs:
             self.obstacle = f"the source was not run: {obstacle}"
             return
-        drive = partial(subject.harness.drive, subject.routine, arity=len(parameters))
-        built = yield from probed(subject.harness, drive, Probing.FULL)
+        built = yield from probed(subject.harness, subject.drive, Probing.FULL)
         if error := error_of(built):
             self.obstacle = f"the source does not compile on its own: {first_line(error.message)}"
             return

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from transglot.checker.scheduling import Task, build
@@ -177,6 +177,15 @@ class Subject(Side):
         )
         needs_object = "it works on an object" * (not self.entry.stands_alone)
         return super().obstacle or needs_object or next(unmade, "")
+
+    def take_rest_as_list(self) -> None:
+        self.entry = replace(self.entry, signature=self.signature.with_rest_as_list)
+
+    def drive(self, probing: Probing) -> Driven | CompileError:
+        """For calls with all its parameters."""
+        return self.harness.drive_entries(
+            [(self.entry, len(self.signature.parameters))], probing, scripted=False
+        )
 
     def build(self, probing: Probing, arity: int | None) -> Task[Built | CompileError]:
         return built_from(self.harness, self.harness.drive(self.routine, probing, arity))

@@ -42,4 +42,4 @@ class TypeTrials:
         yield from source.prepare()
         if not source.obstacle:
             yield from source.settle_types()
-        return {entry: source.types}
+        return {entry: source.types[: len(entry.parameters)]}

@@ -1,7 +1,7 @@
 """What a harness reads from a file: its parts, functions and classes, in terms free of any language."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from typing import TYPE_CHECKING
 
@@ -43,8 +43,19 @@ class Signature:
     """Arguments that the file itself passes."""
     obstacle: str = ""
     """Why the function cannot be called, if it cannot."""
-    is_variadic: bool = False
-    """It takes any more arguments, as a function that dispatches to overloads does."""
+    rest: Parameter | None = None
+    """The list of any more arguments that it takes, as a function that dispatches to overloads does."""
+
+    @property
+    def is_variadic(self) -> bool:
+        return self.rest is not None
+
+    @property
+    def with_rest_as_list(self) -> "Signature":
+        """A driver spreads the last argument of an entry that has this signature."""
+        if self.rest is None or self.rest in self.parameters:
+            return self
+        return replace(self, parameters=(*self.parameters, self.rest), examples=())
 
 
 @dataclass(frozen=True, eq=False)

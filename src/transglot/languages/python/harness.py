@@ -82,7 +82,7 @@ class PythonHarness(PythonOutline):
         self, entries: Entries, probing: Probing, scripted: bool = True
     ) -> Driven | CompileError:
         parts = self.needs(part for entry, _ in entries for part in entry.parts)
-        callees = [(module_of(entry.part.file.path), _callee(entry)) for entry, _ in entries]
+        callees = [(module_of(entry.part.file.path), _spreading(entry)) for entry, _ in entries]
         variables = {
             name: (module_of(part.file.path), path) for part in parts for name, path in part.variables.items()
         }
@@ -133,6 +133,12 @@ def _callee(entry: Entry) -> str:
         case Role.LONE_METHOD:
             return f"{owner}().{name}"
     return f"{owner}.{name}" if owner else name
+
+
+def _spreading(entry: Entry) -> str:
+    if entry.signature.rest not in entry.signature.parameters:
+        return _callee(entry)
+    return f"lambda *_arguments: ({_callee(entry)})(*_arguments[:-1], *_arguments[-1])"
 
 
 def _modules_with(parts: Sequence[Part]) -> _Modules:

@@ -66,8 +66,14 @@ class SignatureReader:
                 Parameter(argument.arg, type_, guesses, default=ast.unparse(default) if default else "")
             )
         complete = [example for example in examples if len(example) == len(parameters)]
-        result, is_variadic = self.annotation(function.returns), arguments.vararg is not None
-        return Signature(tuple(parameters), result, tuple(complete[:_MOST_EXAMPLES]), is_variadic=is_variadic)
+        result, rest = self.annotation(function.returns), self._rest(function)
+        return Signature(tuple(parameters), result, tuple(complete[:_MOST_EXAMPLES]), rest=rest)
+
+    def _rest(self, function: ast.FunctionDef) -> Parameter | None:
+        if (argument := function.args.vararg) is None:
+            return None
+        type_ = types.ListOf(self.annotation(argument.annotation))
+        return Parameter(argument.arg, type_, _guesses(type_, [], self._usage.of(function, argument.arg)))
 
     def field(self, owner: ast.ClassDef, declaration: ast.AnnAssign) -> Parameter:
         name, type_ = ast.unparse(declaration.target), self.annotation(declaration.annotation)

@@ -212,7 +212,8 @@ class UsageReader:
             owner = self.owners.get(function)
             names = {
                 argument.arg: Usage(argument.arg, classes=self._classes_near(owner))
-                for argument in (*function.args.posonlyargs, *function.args.args)
+                for argument in (*function.args.posonlyargs, *function.args.args, function.args.vararg)
+                if argument
             }
             self._read[function] = dict(names)
             body = _Body(names, self, self._fields_of(owner) if owner else None)
