@@ -106,3 +106,45 @@ def test_a_foreign_library_costs_only_its_users_and_is_named(target, run_all):
     assert all("numpy" in reason for reason in found.values())
     code = transglot.translate(NUMPY, "python", target, engine="rules", check=False).code
     assert run_all(target, [code], standalone=True) == ["9\n"]
+
+
+STUBS = {
+    "python": """
+import random
+
+
+class Die:
+    def roll(self, sides=6, loaded=None):
+        return random.randint(1, sides) if loaded is None else loaded + 1
+
+
+if len("a") > 1:
+    print(Die().roll(), Die().roll(8, 2))
+print(9)
+""",
+    "java": """
+import java.util.List;
+
+public class Main {
+    interface Counter {
+        <T> int count(List<T> items);
+    }
+
+    static class Plain implements Counter {
+        public <T> int count(List<T> items) { return items.size(); }
+    }
+
+    public static void main(String[] args) {
+        Counter counter = new Plain();
+        System.out.println(counter == null ? counter.count(List.of(1)) : 9);
+    }
+}
+""",
+}
+
+
+@pytest.mark.parametrize(("source", "target"), [("python", "java"), ("python", "cpp"), ("java", "cpp")])
+def test_the_callers_of_a_stub_compile(source, target, run_all):
+    assert refusals(STUBS[source], source, target)
+    code = transglot.translate(STUBS[source], source, target, engine="rules", check=False).code
+    assert run_all(target, [code], standalone=True) == ["9\n"]

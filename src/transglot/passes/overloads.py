@@ -18,13 +18,15 @@ def overloads(module: n.Module) -> list[list[n.Function]]:
     return [group for group in groups.values() if len(group) > 1]
 
 
-def separate_alike(module: n.Module, erased: Callable[[n.Function], object]) -> None:
+def separate_alike(module: n.Module, erased: Callable[[n.Function], tuple[object, ...]]) -> None:
     """Overloads that the target could not tell apart get names of their own. A constructor cannot."""
     for group in overloads(module):
         seen: set[object] = set()
         for function in sorted(group, key=lambda each: bool(each.special)):
-            if (key := erased(function)) not in seen:
-                seen.add(key)
+            key = erased(function)
+            keys = {key[: len(key) - omitted] for omitted in range(len(function.defaults) + 1)}
+            if seen.isdisjoint(keys):
+                seen |= keys
             elif function.is_constructor:
                 function.refusal = Refusal(
                     "a constructor that takes the same types as another", function.place

@@ -191,14 +191,20 @@ class Widths:
             )
         for home in self._module.classes:
             home.bases = [replace(b, arguments=tuple(map(self._stored, b.arguments))) for b in home.bases]
+        for function in self._module.functions:
+            if function.refusal and function.has_signature:
+                self._in_defaults(function)
         for_each_function(self._module, self._in_function)
 
-    def _in_function(self, function: n.Function) -> None:
-        map_expressions(function.body, self._sized)
+    def _in_defaults(self, function: n.Function) -> None:
         parameters = function.parameters[len(function.parameters) - len(function.defaults) :]
         function.defaults = [
             _as(self._sized(d), p.type) for d, p in zip(function.defaults, parameters, strict=True)
         ]
+
+    def _in_function(self, function: n.Function) -> None:
+        map_expressions(function.body, self._sized)
+        self._in_defaults(function)
         for node in walk(function.body):
             match node:
                 case n.Declare(target, value) | n.Assign(target, value) if value:

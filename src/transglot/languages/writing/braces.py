@@ -72,13 +72,13 @@ class BraceWriter(Writer):
             overflow.make_explicit(wrap)
             for_each_function(module, lambda function: drop_needless_guards(function, overflow.ranges))
 
-    def erased(self, function: n.Function) -> object:
+    def erased(self, function: n.Function) -> tuple[str, ...]:
         """What tells it from its overloads."""
         try:
             with self.writing(function):
                 return tuple(self.type_name(each.type) for each in function.stated)
         except Refusal:
-            return function
+            return (str(function.place),) * (len(function.stated) + 1)
 
     def is_swap(self, statement: n.Assign) -> bool:
         return self.table.find(n.Call("store", (statement.target, statement.value), t.VOID)) is not None

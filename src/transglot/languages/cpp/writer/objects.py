@@ -6,7 +6,7 @@ from itertools import count
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.classes import WORDS, families
-from transglot.ir.refusal import Place
+from transglot.ir.refusal import Place, Refusal
 from transglot.ir.traversal import calls, walk
 from transglot.languages.cpp.library import EXCEPTIONS
 from transglot.languages.cpp.writer.classes import template
@@ -37,6 +37,14 @@ _GREEDY = (
 _ALGORITHMS = frozenset(_GREEDY.split())
 
 
+def _generics(function: n.Function) -> list[t.TypeParameter]:
+    """Those that are not its class's."""
+    known = {each.name for each in function.home.type_parameters} if function.home else set()
+    types = (function.result, *(each.type for each in function.stated))
+    levels = (level for each in types for level in t.nested_types(each))
+    return [each for each in levels if isinstance(each, t.TypeParameter) and each.name not in known]
+
+
 class CppWriter(CppPrinter):
     def name_everything(self) -> None:
         for function in self.module.functions:
@@ -53,7 +61,11 @@ class CppWriter(CppPrinter):
             if any(each.specials.keys() & {"eq", "less", "compare"} for each in family)
         }
         self._starts = count(1)
-        separate_alike(self.module, lambda each: (self.is_operator(each), self.erased(each)))
+        for function in self.module.functions:
+            if (function.is_abstract or function.overrides or function.overriders) and _generics(function):
+                function.refusal = Refusal("a generic method that can be overridden", function.place)
+                function.body, function.is_abstract = [], False
+        separate_alike(self.module, lambda each: (self.is_operator(each), *self.erased(each)))
 
     def reported_name(self, function: n.Function) -> str:
         return (
@@ -120,14 +132,7 @@ class CppWriter(CppPrinter):
             return "int main(int argc, char* argv[])" if has_arguments else "int main()"
         home = function.home
         own = home.type_parameters if home else ()
-        levels = (
-            level
-            for each in (function.result, *(p.type for p in function.stated))
-            for level in t.nested_types(each)
-        )
-        generics = template(
-            e for e in levels if isinstance(e, t.TypeParameter) and e.name not in map(str, own)
-        )
+        generics = template(_generics(function))
         defaults = [
             f" = {self.initial(each)}" for each in function.defaults if has_defaults and not is_outside
         ]
@@ -147,7 +152,7 @@ class CppWriter(CppPrinter):
         result = self.type_name(function.result)
         result = f"{'const ' * is_const}{result}&" if lent_by(function) else result
         whole = f"{result} {scope}{name}({listed}){' const' * is_const}"
-        if is_outside:
+        if is_outside or (generics and function.this):
             return start + whole
         is_virtual = (function.is_abstract or function.overriders) and not function.overrides
         ending = " override" * bool(function.overrides) + " = 0" * function.is_abstract

@@ -59,9 +59,8 @@ class JavaWriter(JavaPrinter):
         self.cloned = {class_of(each.type) for each in copies} if module.classes else set()
         self.records = set(self._records()) if module.classes else set()
 
-    def erased(self, function: n.Function) -> object:
-        names = super().erased(function)
-        return tuple(re.sub(r"<.*>", "", each) for each in names) if isinstance(names, tuple) else names
+    def erased(self, function: n.Function) -> tuple[str, ...]:
+        return tuple(re.sub(r"<.*>", "", each) for each in super().erased(function))
 
     def _name_files(self) -> None:
         """What has no package cannot be used from one."""
@@ -125,8 +124,6 @@ class JavaWriter(JavaPrinter):
         home, parameters = function.home, function.stated[:count]
         listed = ", ".join(f"{self.type_name(each.type)} {each.name}" for each in parameters)
         access = "private" if function.is_private or (function.owner and not home) else "public"
-        if function.is_constructor and home:
-            return f"{access} {home.name}({listed})"
         types = (
             level
             for each in (*(p.type for p in parameters), function.result)
@@ -134,6 +131,9 @@ class JavaWriter(JavaPrinter):
         )
         known = {each.name for each in home.type_parameters} if home and function.this else set()
         generics = dict.fromkeys(e for e in types if isinstance(e, t.TypeParameter) and e.name not in known)
+        if function.is_constructor and home:
+            own = [each for each in generics if each.name not in {e.name for e in home.type_parameters}]
+            return " ".join(filter(None, [access, self.bounds(own), f"{home.name}({listed})"]))
         is_interface = home is not None and home.is_interface
         words = [
             "@Override\n" * (bool(function.overrides) or function.special in SPECIALS)

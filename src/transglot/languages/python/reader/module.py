@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
+from transglot.ir.constants import zero_of
 from transglot.ir.lattice import is_known, is_mutable, join, required, specialised
 from transglot.ir.places import rebound
 from transglot.ir.refusal import Place, Refusal, Untypable, as_refusal
@@ -454,10 +455,17 @@ class PythonReader(PythonClasses):
         functions = [function for function, _ in self.items]
         for function in functions:
             if function.refusal:
-                function.body, function.defaults = [], []
+                function.body = []
                 function.has_signature &= all(
                     is_known(each.type) for each in function.parameters
                 ) and is_known(function.result)
+                # Callers count on the stub's defaults.
+                last = function.parameters[len(function.parameters) - len(function.defaults) :]
+                function.defaults = [
+                    given if isinstance(given, n.Literal) and given.type == each.type else zero_of(each.type)
+                    for each, given in zip(last, function.defaults, strict=True)
+                    if function.has_signature
+                ]
         functions += [*self.complete_classes(), *self.module.functions]
         self._declare_globals(functions)
         own = {id(each) for function, nodes in self.items for each in self._remarks_in(function, nodes)}

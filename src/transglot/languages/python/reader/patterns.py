@@ -67,6 +67,7 @@ class PythonPatterns(PythonIteration):
             isinstance(held, t.Float) or not any(type(held) in each for each in _BUILT_IN.values())
         ):
             raise Refusal(f"the name of the type of {held}")
+        held = held.item if isinstance(held, t.OptionalOf) else held
         names = (name for name, kinds in _BUILT_IN.items() if type(held) in kinds)
         return next(names, str(held))
 
