@@ -134,7 +134,9 @@ def test_a_process_that_dies_is_reported():
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_no_process_outlives_the_run(ending):
     script = (
-        "import time\nfrom transglot.api.workers import map_on_cores\n"
+        "import signal, time\nfrom transglot.api.workers import map_on_cores\n"
+        # Tests that run as a background job inherit an ignored SIGINT.
+        "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "for _ in map_on_cores(time.sleep, [0, 3600, 3600], 2): print(flush=True)"
     )
     with subprocess.Popen(
@@ -142,5 +144,8 @@ def test_no_process_outlives_the_run(ending):
     ) as run:
         run.stdout.readline()
         run.send_signal(ending)
-        # The pipe ends only when every process that holds it has.
-        assert run.communicate(timeout=120)[0] == b""
+        try:
+            # The pipe ends only when every process that holds it has.
+            assert run.communicate(timeout=120)[0] == b""
+        finally:
+            run.kill()
