@@ -60,6 +60,7 @@ class Table:
         self.classes = {**EXPRESSION_CLASSES, **(classes or {})}
         self._lines = table_lines(package, "library.txt")
         self._written: dict[str, list[Row]] = {}
+        self._fitting: dict[tuple[str, ...], list[Row]] = {}
 
     @cached_property
     def _by_operation(self) -> dict[str, list[str]]:
@@ -76,11 +77,18 @@ class Table:
         rows = (Row(line) for line in self._lines if fragment in line)
         return [row for row in rows if row.is_read and fragment in row.code]
 
+    def _rows_for(self, call: Call) -> list[Row]:
+        """Those that the operations in its first two operands do not rule out."""
+        key = (call.op, *[each.op if type(each) is Call else "" for each in call.args[:2]])
+        if key not in self._fitting:
+            if call.op not in self._written:
+                rows = map(Row, self._by_operation.get(call.op, ()))
+                self._written[call.op] = [row for row in rows if row.is_written]
+            self._fitting[key] = [row for row in self._written[call.op] if row.term.may_match(key[1:])]
+        return self._fitting[key]
+
     def find(self, call: Call) -> tuple[Row, Bindings] | None:
-        if call.op not in self._written:
-            rows = map(Row, self._by_operation.get(call.op, ()))
-            self._written[call.op] = [row for row in rows if row.is_written]
-        for row in self._written[call.op]:
+        for row in self._rows_for(call):
             found: Bindings = {}
             if row.term.match(call, found, self.classes):
                 compared = (found[name] for name in row.compared_holes)

@@ -9,9 +9,11 @@ its opposite, as in `!array`. The same term can be matched against the IR, or bu
 
 import ast
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from importlib.resources import files
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from transglot.ir import types as t
 from transglot.ir.nodes import Call, Comprehension, Expr, Literal, Variable
@@ -104,7 +106,7 @@ class TypePattern(NamedTuple):
         return TYPE_CLASSES[self.name](type_) and all(pattern.admits(inner) for pattern, inner in pairs)
 
 
-class Guard(NamedTuple):
+class Guard(Struct, frozen=True):
     choices: tuple[TypePattern, ...]
     is_negated: bool
 
@@ -118,7 +120,7 @@ class Guard(NamedTuple):
 Bindings = dict[str, Expr | tuple[Expr, ...]]
 
 
-class Term(NamedTuple):
+class Term(Struct, frozen=True):
     name: str
     operands: "tuple[Term, ...] | None" = None
     """None for a hole or a constant."""
@@ -126,22 +128,28 @@ class Term(NamedTuple):
     constant: Literal | None = None
     is_spread: bool = False
 
-    def parts(self) -> Iterator["Term"]:
-        yield self
+    def parts(self) -> list["Term"]:
+        found = [self]
         for operand in self.operands or ():
-            yield from operand.parts()
+            found += operand.parts()
+        return found
+
+    def may_match(self, heads: Sequence[str]) -> bool:
+        """Of a call whose first operands are calls of these operations, where that is not empty."""
+        pairs = zip(self.operands or (), heads, strict=False)
+        return all(operand.operands is None or operand.name == head for operand, head in pairs)
 
     def holes(self) -> list[str]:
         return [part.name for part in self.parts() if part.operands is None and not part.constant]
 
     def match(self, expr: Expr, found: Bindings, classes: ExpressionClasses = EXPRESSION_CLASSES) -> bool:
         if self.constant:
-            if not isinstance(expr, Literal) or expr.value != self.constant.value:
+            if type(expr) is not Literal or expr.value != self.constant.value:
                 return False
         elif self.operands is None:
-            if found.setdefault(self.name, expr) != expr:
+            if (known := found.setdefault(self.name, expr)) is not expr and known != expr:
                 return False
-        elif not isinstance(expr, Call) or expr.op != self.name:
+        elif type(expr) is not Call or expr.op != self.name:
             return False
         else:
             patterns, args = self.operands, expr.args

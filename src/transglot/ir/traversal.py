@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-
-from msgspec import Struct
+from operator import attrgetter
+from typing import Any
 
 from transglot.ir.lattice import map_type
 from transglot.ir.nodes import (
@@ -44,96 +44,78 @@ from transglot.ir.refusal import Refusal
 from transglot.ir.types import Type
 
 Change = Callable[[Expr], Expr]
-_SIMPLE = frozenset({Assign, Declare, Evaluate, Return})
+
+# Most of the rules' time goes into walking, and a table by class is several times as quick as `match`.
+_OPERANDS: Mapping[type, Callable[[Any], Sequence[Expr]]] = {
+    Call: attrgetter("args"),
+    Invoke: attrgetter("args"),
+    Member: attrgetter("whole", "field"),
+    Update: attrgetter("target", "value"),
+    Lambda: lambda each: (*each.parameters, each.value),
+    Block: lambda each: (each.value,),
+    Comprehension: lambda each: (
+        *(part for c in each.clauses for part in (c.iterable, c.target, *c.conditions)),
+        each.element,
+    ),
+}
+_EXPRESSIONS: Mapping[type, Callable[[Any], Sequence[Expr]]] = {
+    Assign: attrgetter("target", "value"),
+    Declare: lambda each: (each.variable, each.value) if each.value else (each.variable,),
+    **dict.fromkeys((If, Loop), lambda each: (each.condition,)),
+    **dict.fromkeys((Evaluate, Return), lambda each: (each.value,) if each.value else ()),
+    Throw: lambda each: (each.detail,) if each.detail else (),
+    ForEach: attrgetter("iterable", "target"),
+    Switch: lambda each: (each.subject, *(value for case in each.cases for value in case.values)),
+    Try: lambda each: [handler.variable for handler in each.handlers],
+    Define: attrgetter("function.parameters"),
+}
+_BODIES: Mapping[type, Callable[[Any], Sequence[Body]]] = {
+    If: attrgetter("body", "otherwise"),
+    Loop: attrgetter("start", "body", "step"),
+    ForEach: lambda each: (each.body,),
+    Switch: lambda each: [case.body for case in each.cases],
+    Try: lambda each: (each.body, *(handler.body for handler in each.handlers), each.cleanup),
+    Define: lambda each: (each.function.body,),
+}
+_PARTS = {**_OPERANDS, **_EXPRESSIONS}
 
 
 def operands(expr: Expr) -> Sequence[Expr]:
-    match expr:
-        case Call() | Invoke():
-            return expr.args
-        case Variable() | Literal():
-            return ()
-        case Member():
-            return expr.whole, expr.field
-        case Update():
-            return expr.target, expr.value
-        case Lambda():
-            return (*expr.parameters, expr.value)
-        case Block():
-            return (expr.value,)
-    parts = (part for c in expr.clauses for part in (c.iterable, c.target, *c.conditions))
-    return (*parts, expr.element)
+    return listed(expr) if (listed := _OPERANDS.get(type(expr))) else ()
 
 
 def expressions(statement: Statement) -> Sequence[Expr]:
     """Those that a statement holds itself, with the variables that it declares."""
-    match statement:
-        case Assign():
-            return statement.target, statement.value
-        case Declare():
-            return (statement.variable, statement.value) if statement.value else (statement.variable,)
-        case If() | Loop():
-            return (statement.condition,)
-        case Evaluate(value) | Return(value) | Throw(_, value):
-            return (value,) if value else ()
-        case ForEach():
-            return statement.iterable, statement.target
-        case Switch():
-            return (statement.subject, *(value for case in statement.cases for value in case.values))
-        case Try():
-            return [handler.variable for handler in statement.handlers]
-        case Define():
-            return statement.function.parameters
-    return ()
+    return listed(statement) if (listed := _EXPRESSIONS.get(type(statement))) else ()
 
 
 def bodies(statement: Statement) -> Sequence[Body]:
-    if type(statement) in _SIMPLE:
-        return ()
-    match statement:
-        case If():
-            return statement.body, statement.otherwise
-        case Loop():
-            return statement.start, statement.body, statement.step
-        case ForEach():
-            return (statement.body,)
-        case Switch():
-            return [case.body for case in statement.cases]
-        case Try():
-            return (statement.body, *(handler.body for handler in statement.handlers), statement.cleanup)
-        case Define():
-            return (statement.function.body,)
-    return ()
+    return listed(statement) if (listed := _BODIES.get(type(statement))) else ()
 
 
 def walk(root: Node | Iterable[Node]) -> list[Node]:
     """Every node at or below the root, each before its children."""
     found: list[Node] = []
-    if isinstance(root, Struct):
-        _gather((root,), found)
-    else:
-        _gather(root, found)
+    _gather(root if hasattr(root, "__iter__") else (root,), found)
     return found
 
 
-def _gather(nodes: Iterable[Node], found: list[Node]) -> None:
-    """Most of the rules' time is spent here, so the commonest nodes are told by their exact class."""
+def _gather(nodes: Iterable[Any], found: list[Node]) -> None:
     for node in nodes:
         found.append(node)
-        if type(node) is Variable or type(node) is Literal:
+        kind = type(node)
+        if kind is Variable or kind is Literal:
             continue
-        if type(node) is Call:
+        if kind is Call:
             _gather(node.args, found)
-        elif type(node) is Assign:
-            _gather((node.target, node.value), found)
-        elif isinstance(node, Statement):
-            _gather(expressions(node), found)
-            for body in bodies(node):
-                _gather(body, found)
-        else:
-            if type(node) is Block:
+        elif kind in _PARTS:
+            if kind is Block:
                 _gather(node.body, found)
-            _gather(operands(node), found)
+            _gather(_PARTS[kind](node), found)
+            if kind in _BODIES:
+                for body in _BODIES[kind](node):
+                    if body:
+                        _gather(body, found)
 
 
 def variables(root: Node | Iterable[Node]) -> list[Variable]:
@@ -150,10 +132,10 @@ def code_of(body: Body) -> Body:
 
 
 def map_operands(expr: Expr, change: Change) -> Expr:
-    if isinstance(expr, (Variable, Literal)):
-        return expr
-    if isinstance(expr, Call):
+    if type(expr) is Call:
         return Call(expr.op, tuple(map(change, expr.args)), expr.type)
+    if type(expr) is Variable or type(expr) is Literal:
+        return expr
     match expr:
         case Invoke():
             return Invoke(expr.function, tuple(map(change, expr.args)))
@@ -166,6 +148,7 @@ def map_operands(expr: Expr, change: Change) -> Expr:
         case Block():
             map_expressions(expr.body, change)
             return Block(expr.body, change(expr.value))
+    assert isinstance(expr, Comprehension)
     clauses = (
         Clause(change(c.target), change(c.iterable), tuple(map(change, c.conditions))) for c in expr.clauses
     )
@@ -226,11 +209,9 @@ def substitute(body: Body, values: Mapping[Variable, Expr]) -> None:
 def all_bodies(body: Body) -> Iterator[Body]:
     """A body and those inside it, in expressions too, innermost first."""
     for node in reversed(walk(body)):
-        if type(node) is Variable or type(node) is Call or type(node) is Literal:
-            continue
-        if isinstance(node, Statement):
-            yield from bodies(node)
-        elif isinstance(node, Block):
+        if type(node) in _BODIES:
+            yield from _BODIES[type(node)](node)
+        elif type(node) is Block:
             yield node.body
     yield body
 
@@ -244,7 +225,10 @@ def rewrite_statements(body: Body, change: Callable[[Statement], Body | None]) -
                 replacement = change(statement)
             except Refusal as refusal:
                 raise refusal.at(statement.place) from None
-            for new in [statement] if replacement is None else replacement:
+            if replacement is None:
+                written.append(statement)
+                continue
+            for new in replacement:
                 new.place = new.place or statement.place
                 written.append(new)
         each[:] = written
@@ -277,7 +261,7 @@ def cloned(body: Body) -> Body:
 
 
 def with_nested(functions: Iterable[Function]) -> list[Function]:
-    nested = (node.function for f in functions for node in walk(f.body) if isinstance(node, Define))
+    nested = (node.function for f in functions for node in walk(f.body) if type(node) is Define)
     return [*functions, *nested]
 
 
@@ -289,9 +273,9 @@ def retype(module: Module, change: Callable[[Type], Type]) -> None:
         return known.get(type_) or known.setdefault(type_, map_type(type_, change))
 
     def retyped(expr: Expr) -> Expr:
-        if isinstance(expr, Call):
+        if type(expr) is Call:
             return Call(expr.op, expr.args, changed(expr.type))
-        return Literal(expr.value, changed(expr.type), expr.base) if isinstance(expr, Literal) else expr
+        return Literal(expr.value, changed(expr.type), expr.base) if type(expr) is Literal else expr
 
     functions = module.functions
     for home in module.classes:
