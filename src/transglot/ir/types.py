@@ -136,6 +136,8 @@ class TupleOf:
 @dataclass(frozen=True)
 class OptionalOf:
     item: "Type"
+    is_wrapper: bool = False
+    """Only a reader sees it: an object with methods of its own holds the item."""
 
     def __str__(self) -> str:
         return f"optional[{self.item}]"
