@@ -54,6 +54,10 @@ _RESHAPING = frozenset(
 )
 
 
+_FOLDED = frozenset({"len", "tuple.get", "copy", "is_instance", "max", "concat", "neg"})
+"""What `simplified` has cases for, besides the rows of the table."""
+
+
 class Deferred:
     """Source code that becomes a value or, once its parameters' types are known, a function."""
 
@@ -228,7 +232,7 @@ class Builder:
     def coerce(self, expr: Expr, wanted: Type) -> Expr:
         """The value as an assignment to that type would leave it."""
         source = expr.type
-        if source == wanted or isinstance(wanted, t.Unknown):
+        if source is wanted or source == wanted or isinstance(wanted, t.Unknown):
             return expr
         match expr:
             case Block(body, value):
@@ -308,6 +312,8 @@ class Builder:
             found: Bindings = {}
             if pattern.match(call, found):
                 return NEUTRAL.coerce(NEUTRAL.instantiate(simpler, found), call.type)
+        if call.op not in _FOLDED:
+            return call
         match call:
             case Call("len", (whole,)) if isinstance(whole.type, t.TupleOf) and is_pure(whole):
                 return integer(len(whole.type.items))
@@ -340,7 +346,9 @@ class Builder:
     def instantiate(self, term: Term, holes: Holes) -> Expr:
         """Build a term. What fills a hole is evaluated once, however often the term names it."""
         before: Body = []
-        values, uses, earlier = dict(holes), Counter(term.holes()), list[str]()
+        if len(names := term.holes()) == len(set(names)):
+            return forced(self._built(term, holes))
+        values, uses, earlier = dict(holes), Counter(names), list[str]()
         for name, hole in holes.items():
             if isinstance(hole, tuple) or (isinstance(hole, Deferred) and uses[name] < 2):
                 continue

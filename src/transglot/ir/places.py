@@ -68,6 +68,8 @@ def targets_of(target: Expr) -> Iterator[Expr]:
 
 def assigned_by(node: Node) -> Iterable[Expr]:
     """The places that one node assigns to."""
+    if type(node) is Variable or type(node) is Call or type(node) is Literal:
+        return ()
     match node:
         case Assign() | Update() | ForEach():
             return targets_of(node.target)
@@ -88,9 +90,9 @@ def rebound(root: Node | Iterable[Node]) -> list[Variable]:
 
 def has_own_effect(node: Node) -> bool:
     """Calls of the file's functions count, whatever they do. `passes.effects` knows better."""
-    if isinstance(node, Call):
+    if type(node) is Call:
         return node.op in MUTATING or node.op in ACTING
-    return isinstance(node, Invoke | Update | Block)
+    return type(node) in (Invoke, Update, Block)
 
 
 def is_pure(expr: Expr) -> bool:

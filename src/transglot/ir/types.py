@@ -232,7 +232,12 @@ ERROR = Opaque("exception")
 READER, WRITER = Opaque("an input"), Opaque("an output")
 
 
+_SIMPLE = frozenset({Void, Bool, Int, Float, Char, Str, Unknown})
+
+
 def inner_types(type_: Type) -> tuple[Type, ...]:
+    if type(type_) in _SIMPLE:
+        return ()
     match type_:
         case ListOf(item) | SetOf(item) | OptionalOf(item):
             return (item,)

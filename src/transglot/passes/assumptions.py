@@ -1,5 +1,6 @@
 """What range analysis assumes of a function's inputs, and what each operation can then give."""
 
+from functools import cache
 from typing import NamedTuple
 
 from transglot.ir import nodes as n
@@ -23,6 +24,7 @@ _COUNTS = frozenset(
 _SEARCHES = frozenset({"str.find", "str.rfind", "list.find", "list.rfind"})
 _LOOKUPS = frozenset({"set.discard", "set.remove", "map.discard", "list.remove", "map.at", "map.get"})
 
+_COMPOSITE = frozenset({t.Str, t.ListOf, t.SetOf, t.MapOf, t.TupleOf})
 _PARSING = frozenset({"int.parse", "int.parse_prefix", "float.parse", "apply", "enum.value", "read.scan"})
 
 
@@ -53,10 +55,10 @@ def result_of(call: n.Call, operands: tuple[Interval, ...], inputs: Inputs) -> I
     """The numbers in an operation's result. For one that changes a container, those that it puts there."""
     op, type_, longest = call.op, call.type, inputs.longest
     first = call.args[0].type if call.args else type_
-    if type_ == t.BOOL and op not in MUTATING:
+    if type(type_) is t.Bool and op not in MUTATING:
         return i.TRUTH
-    if (op in i.TRANSFERS or op == "ushr") and not isinstance(first, t.Str | t.Container | t.TupleOf):
-        return EMPTY if any(each.is_empty for each in operands) else _computed(call, operands)
+    if (op in i.TRANSFERS or op == "ushr") and type(first) not in _COMPOSITE:
+        return EMPTY if any([low > high for low, high in operands]) else _computed(call, operands)  # noqa: C419
     if op in ("largest", "smallest"):
         return i.point(i.of_type(type_)[op == "largest"]) if isinstance(type_, t.Int) else EVERYTHING
     if op in ("hash", "str.polynomial", "clock"):
@@ -95,7 +97,9 @@ def _moved(op: str, operands: tuple[Interval, ...]) -> Interval:
     if op == "list.filled":
         return operands[1]
     moved = operands[:1] if op in _LOOKUPS else operands[::2] if op == "map.get_or" else operands
-    kinds = (operation(op).parameter(at).name if at else "" for at in range(len(moved)))
-    return i.hull(
-        each for each, kind in zip(moved, kinds, strict=True) if kind not in ("i32", "i64", "opt", "fn")
-    )
+    return i.hull([each for at, each in enumerate(moved) if _is_moved(op, at)])
+
+
+@cache
+def _is_moved(op: str, at: int) -> bool:
+    return at == 0 or operation(op).parameter(at).name not in ("i32", "i64", "opt", "fn")

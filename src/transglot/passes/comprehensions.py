@@ -24,6 +24,8 @@ def use_loops_for_comprehensions(
     """`keeps` tells which comprehensions, lazy sequences and folds of them the target can write."""
 
     def visit(expr: n.Expr) -> n.Expr:
+        if type(expr) is n.Variable or type(expr) is n.Literal:
+            return expr
         if id(expr) in looped_over:
             return iterable(expr)
         if keeps(expr) or (lowered := _as_loop(expr)) is None:
@@ -44,7 +46,7 @@ def use_loops_for_comprehensions(
         return visit(expr)
 
     def note_loops(root: n.Node | n.Body) -> None:
-        looped_over.update({id(e.iterable): e.iterable for e in walk(root) if isinstance(e, n.ForEach)})
+        looped_over.update({id(e.iterable): e.iterable for e in walk(root) if type(e) is n.ForEach})
 
     looped_over: dict[int, n.Expr] = {}
     note_loops(function.body)

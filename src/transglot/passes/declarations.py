@@ -11,6 +11,8 @@ from transglot.passes.liveness import Liveness
 
 def bound_by(node: n.Node) -> list[n.Variable]:
     """The variables that a node declares."""
+    if type(node) in (n.Variable, n.Call, n.Literal, n.Assign):
+        return []
     match node:
         case n.Declare():
             return [node.variable]

@@ -26,11 +26,13 @@ from transglot.ir.nodes import (
 )  # fmt: skip
 from transglot.ir.operations import ACTING, MUTATING
 from transglot.ir.places import assigned_by, holder_of, root_of, targets_of
-from transglot.ir.traversal import calls, code_of, variables, walk, with_nested
+from transglot.ir.traversal import calls, code_of, variables, walk
 
 Part = tuple[Variable, int]
 """The containers so many levels inside a variable."""
 _DEEPEST = 4
+BINDING = frozenset({Declare, Assign, ForEach, Comprehension})
+"""The nodes that can have `bindings`."""
 
 
 class Changes(Struct):
@@ -95,7 +97,7 @@ def captures(function: Function) -> dict[Function, list[Variable]]:
 
 
 def _defined_in(function: Function) -> list[Function]:
-    return [node.function for node in walk(function.body) if isinstance(node, Define)]
+    return [node.function for node in walk(function.body) if type(node) is Define]
 
 
 def bindings(node: Node) -> Iterator[tuple[Variable, Expr, int]]:
@@ -154,18 +156,22 @@ class Effects:
     def __init__(self, module: Module) -> None:
         accepted = module.accepted()
         self._aliases: defaultdict[Variable, set[Part]] = defaultdict(set)
-        self.captured = {v for function in accepted for wanted in captures(function).values() for v in wanted}
-        called: set[Function] = set()
+        self.called: set[Function] = set()
+        nested: list[Function] = []
         for node in walk(statement for function in accepted for statement in function.body):
-            if type(node) is Variable or type(node) is Call:
-                continue
-            if isinstance(node, Invoke):
-                called.update((node.function, *node.function.overriders))
-            for name, source, depth in bindings(node):
-                self._aliases[name].update((root, level + depth) for root, level in _parts(source))
-        self.called = called
+            if type(node) in BINDING:
+                for name, source, depth in bindings(node):
+                    self._aliases[name].update((root, level + depth) for root, level in _parts(source))
+            elif type(node) is Invoke:
+                self.called.update((node.function, *node.function.overriders))
+            elif type(node) is Define:
+                nested.append(node.function)
+        outer = accepted if nested else ()
+        self.captured = {v for function in outer for wanted in captures(function).values() for v in wanted}
         self._changed: dict[Function, set[int]] = {}
-        self._summaries = {function: Changes() for function in with_nested(accepted) if function in called}
+        self._summaries = {
+            function: Changes() for function in (*accepted, *nested) if function in self.called
+        }
         callers = defaultdict[Function, list[Function]](list)
         for function in self._summaries:
             for callee in {node.function for node in walk(function.body) if isinstance(node, Invoke)}:
@@ -206,8 +212,13 @@ class Effects:
     def of(self, root: Node | Iterable[Node]) -> Changes:
         changes = Changes()
         for node in walk(root):
-            if isinstance(node, Variable):
+            if type(node) is Variable:
                 changes.read.add(node)
+                continue
+            if type(node) is Call:
+                changes.acts |= node.op in ACTING and not node.op.startswith("construct")
+                if node.op in MUTATING:
+                    self._mutate(node.args[0], 0, changes)
                 continue
             for place in assigned_by(node):
                 if isinstance(place, Variable):
@@ -219,12 +230,8 @@ class Effects:
                 elif isinstance(place, Call) and place.args:
                     is_store = place.op != "map.at" and not is_mutable(place.type)
                     self._mutate(place.args[0], 0, changes, resizes=not is_store)
-            changes.throws |= isinstance(node, Throw)
-            if isinstance(node, Call):
-                changes.acts |= node.op in ACTING and not node.op.startswith("construct")
-                if node.op in MUTATING:
-                    self._mutate(node.args[0], 0, changes)
-            elif isinstance(node, Invoke):
+            changes.throws |= type(node) is Throw
+            if type(node) is Invoke:
                 for function in (node.function, *node.function.overriders):
                     self._invoke(function, node.args, changes)
         for variable in list(changes.read):

@@ -19,6 +19,8 @@ class Interval(NamedTuple):
         (low, high), (other_low, other_high) = self, other
         if low <= other_low and other_high <= high:
             return self
+        if other_low < low and high < other_high:
+            return other
         return Interval(min(low, other_low), max(high, other_high))
 
     def __and__(self, other: "Interval") -> "Interval":

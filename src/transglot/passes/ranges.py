@@ -6,7 +6,8 @@ narrowed by the conditions passed. A container stands for all the numbers in it,
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
@@ -17,14 +18,14 @@ from transglot.ir.places import assigned_by, rebound, root_of, targets_of
 from transglot.ir.traversal import calls, map_expressions, map_operands, variables, walk
 from transglot.passes import intervals as i
 from transglot.passes.assumptions import MODEST, Inputs, result_of
-from transglot.passes.effects import Effects, bindings
+from transglot.passes.effects import BINDING, Effects, bindings
 from transglot.passes.intervals import EMPTY, EVERYTHING, Cell, Interval
 
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 _OPPOSITE = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}
 
 
-class Fact(NamedTuple):
+class Fact(Struct):
     operands: tuple[Interval, ...]
     result: Interval
     """The true value, before it is cut to a width."""
@@ -61,6 +62,7 @@ class Ranges:
         self._cells: defaultdict[Hashable, Cell] = defaultdict(Cell)
         self._values: defaultdict[n.Variable, Interval] = defaultdict(lambda: EMPTY)
         self._facts: dict[int, Fact] = {}
+        self._results: dict[int, Fact] = {}
         self._kept: list[n.Expr] = []  # so that no id in the facts is used again
         self._exits: defaultdict[tuple[n.Label, bool], list[State]] = defaultdict(list)
         self._assigned: dict[n.Statement, set[n.Variable]] = {}
@@ -70,6 +72,8 @@ class Ranges:
         functions = module.accepted()
         sums, products = set[n.Variable](), set[n.Variable]()
         for node in walk(statement for function in functions for statement in function.body):
+            if type(node) is n.Variable or type(node) is n.Call:
+                continue
             if isinstance(node, n.Assign | n.Update) and isinstance(node.target, n.Member):
                 ops = {each.op for each in calls(node.value)}
                 (products if ops & {"mul", "shl", "bit_xor", "largest", "smallest"} else sums).update(
@@ -77,7 +81,7 @@ class Ranges:
                 )
             if isinstance(node, n.Invoke):
                 self._shared.update(place for place in assigned_by(node) if isinstance(place, n.Variable))
-            for name, source, _ in bindings(node):
+            for name, source, _ in bindings(node) if type(node) in BINDING else ():
                 if root := root_of(source):
                     self._aliases[name].add(root[0])
         self._sums = sums - products if inputs is MODEST else set()
@@ -134,7 +138,9 @@ class Ranges:
         return known
 
     def _limits(self, type_: t.Type) -> Interval:
-        return self._ceiling if type(type_) is t.Int and type_.bits is None else i.of_type(type_)
+        if type(type_) is not t.Int:
+            return EVERYTHING
+        return self._ceiling if type_.bits is None else i.of_type(type_)
 
     def _store(self, place: n.Expr, values: Interval, state: dict[n.Variable, Interval]) -> None:
         if isinstance(place, n.Variable) and self._is_tracked(place):
@@ -192,6 +198,8 @@ class Ranges:
 
     def _statement(self, statement: n.Statement, state: dict[n.Variable, Interval]) -> State:
         match statement:
+            case n.Assign() if type(statement.target) is n.Variable:
+                self._store(statement.target, self._value(statement.value, state), state)
             case n.Assign(n.Call("tuple.of", targets), n.Call("tuple.of", values)):
                 for target, given in zip(targets, [self._value(each, state) for each in values], strict=True):
                     self._store(target, given, state)
@@ -309,7 +317,7 @@ class Ranges:
     def _narrow(self, expr: n.Expr, op: str, other: Interval, state: dict[n.Variable, Interval]) -> None:
         gap = not isinstance(expr.type, t.Float)
         match expr:
-            case _ if other.is_empty:
+            case _ if other.is_empty or type(expr) is n.Literal:
                 pass
             case n.Call("convert", (inner,)) if not isinstance(inner.type, t.Float):
                 if gap:
@@ -339,16 +347,16 @@ class Ranges:
     # Expressions
 
     def _value(self, expr: n.Expr, state: dict[n.Variable, Interval]) -> Interval:
+        if type(expr) is n.Variable:
+            values = state.get(expr) if self._is_tracked(expr) else None
+            return (values or self.of_variable(expr)).clamped(self._limits(expr.type))
+        if type(expr) is n.Call:
+            return self._call(expr, state)
         match expr:
-            case n.Variable():
-                values = state.get(expr) if self._is_tracked(expr) else None
-                return (values or self.of_variable(expr)).clamped(self._limits(expr.type))
-            case n.Literal(value):
-                if isinstance(value, str):
-                    return i.point(ord(value)) if expr.type == t.CHAR else EMPTY
-                return EMPTY if value is None or value != value else _finite(value)
-            case n.Call():
-                return self._call(expr, state)
+            case n.Literal():
+                if isinstance(constant := expr.value, str):
+                    return i.point(ord(constant)) if expr.type == t.CHAR else EMPTY
+                return EMPTY if constant is None or constant != constant else _finite(constant)
             case n.Invoke(function, args):
                 given, callees = [self._value(arg, state) for arg in args], (function, *function.overriders)
                 for callee in callees:
@@ -382,6 +390,7 @@ class Ranges:
                     for condition in clause.conditions:
                         inside, _ = self._branch(condition, inside)
                 return self._value(element, inside)
+        assert isinstance(expr, n.Lambda)
         return self._lambda(expr, None, state)
 
     def _lambda(
@@ -408,14 +417,13 @@ class Ranges:
         else:
             found: list[Interval] = []
             for arg in args:
-                is_function = isinstance(arg, n.Lambda) and op != "apply"
                 found.append(
                     self._lambda(arg, found[0], state)
-                    if isinstance(arg, n.Lambda) and is_function
+                    if type(arg) is n.Lambda and op != "apply"
                     else self._value(arg, state)
                 )
             operands = tuple(found)
-            result = self._midpoint(call, operands) or result_of(call, operands, self._inputs)
+            result = self._result(call, operands)
             if op in MUTATING:
                 self._fill(args[0], result)
                 result = self._inputs.of_type(call.type) if call.type in (t.CHAR, t.BOOL) else result
@@ -431,6 +439,14 @@ class Ranges:
         return (
             limits if op == "wrap" or (call.type != t.BIG and self._wraps(call)) else result.clamped(limits)
         )
+
+    def _result(self, call: n.Call, operands: tuple[Interval, ...]) -> Interval:
+        """From one round to the next, most operands stay as they were."""
+        if call.op == "add" and (middle := self._midpoint(call, operands)):
+            return middle
+        if (known := self._results.get(id(call))) is None or known.operands != operands:
+            known = self._results[id(call)] = Fact(operands, result_of(call, operands, self._inputs))
+        return known.result
 
     def _midpoint(self, call: n.Call, operands: tuple[Interval, ...]) -> Interval | None:
         """`low + (high - low) / 2` lies between the two, which its parts do not show."""

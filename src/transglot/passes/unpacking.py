@@ -18,10 +18,10 @@ def assign_one_by_one(function: n.Function, effects: Effects, keeps: Callable[[n
         return isinstance(target, n.Variable) and target.is_temporary and used.count(target) == 1
 
     def split(statement: n.Statement) -> n.Body | None:
-        if not isinstance(statement, n.Assign) or keeps(statement):
+        if not isinstance(statement, n.Assign):
             return None
         match statement.target:
-            case n.Call("tuple.of", targets):
+            case n.Call("tuple.of", targets) if not keeps(statement):
                 before: n.Body = []
                 values = _parts(statement.value, targets, before, n.Caution.DOMAIN in function.cautions)
                 pairs = [

@@ -1,5 +1,6 @@
 """The syntax of one language: shared algorithms, steered by each language's tables and hooks."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -10,9 +11,10 @@ from tree_sitter import Language, Node, Parser, Tree
 from transglot.syntax.literals import Number
 from transglot.syntax.scopes import Declaration, resolve
 from transglot.syntax.tokens import Kind, Token
-from transglot.syntax.trees import ancestors, text_of, walk
+from transglot.syntax.trees import ancestors, holding, text_of, walk
 
 Parts = Sequence[Node | Token]
+_WORD = re.compile(rb"\w+")
 
 
 @dataclass(frozen=True)
@@ -56,9 +58,9 @@ class Syntax(ABC):
         """The tokens of `code`. Their normal form drops differences of style and keeps the meaning."""
         return self.tokens_of(self.parse(code).root_node, normal)
 
-    def tokens_of(self, root: Node, normal: bool = False) -> list[Token]:
-        """The tokens below one node. Names declared outside it are free."""
-        declared = resolve(root, self)
+    def tokens_of(self, root: Node, normal: bool = False, only: Sequence[int] | None = None) -> list[Token]:
+        """The tokens below one node. Names declared outside it are free. For `only`, see `resolve`."""
+        declared = resolve(root, self, only)
         tokens: list[Token] = []
         stack: list[Node | Token] = [root]
         while stack:
@@ -74,7 +76,7 @@ class Syntax(ABC):
                 kind = Kind.MEMBER if at is None else Kind.FREE if at < 0 else Kind.BOUND
                 tokens.append(Token(text_of(node), kind, node.start_byte, -1 if at is None else at))
             elif node.child_count and node.type not in self.atom_types:
-                stack.extend(reversed(node.children))
+                stack.extend(reversed(holding(node.children, only)))
             elif text := text_of(node).strip():
                 tokens.append(Token(text, self.atom_kinds.get(node.type, Kind.SYMBOL), node.start_byte))
         return tokens
@@ -105,9 +107,18 @@ class Syntax(ABC):
 
     def imports(self, code: str) -> list[str]:
         """The import lines that `code` lacks for the standard names that it uses."""
+        return self.missing_imports(code, self.library_names(self.standard_tokens(code)))
+
+    def missing_imports(self, code: str, names: Iterable[str]) -> list[str]:
         present = {line.strip() for line in code.splitlines()}
-        lines = {self.standard_names.get(name, "") for name in self.library_names(self.tokens(code))}
-        return sorted(lines - present - {""})
+        return sorted({self.standard_names[name] for name in names} - present)
+
+    def standard_tokens(self, code: str, normal: bool = False) -> list[Token]:
+        """Those that are spelt like a standard name with an import. The rest of the tree is not walked."""
+        words = _WORD.finditer(code.encode())
+        only = [word.start() for word in words if self.standard_names.get(word[0].decode())]
+        tokens = self.tokens_of(self.parse(code).root_node, normal, only) if only else []
+        return [token for token in tokens if self.standard_names.get(token.text)]
 
     def render(self, words: Sequence[str]) -> str:
         """Unformatted code with these token texts."""

@@ -1,12 +1,12 @@
 """Scope analysis: tie each use of a name to its declaration."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
 
 from tree_sitter import Node
 
-from transglot.syntax.trees import text_of
+from transglot.syntax.trees import holding, text_of
 
 
 class Declaration(NamedTuple):
@@ -43,8 +43,10 @@ class Scope:
         return -1
 
 
-def resolve(root: Node, rules: ScopeRules) -> dict[int, int]:
-    """Map the offset of each name to that of its declaration, or to -1 if it is free. Members are absent."""
+def resolve(root: Node, rules: ScopeRules, only: Sequence[int] | None = None) -> dict[int, int]:
+    """Map the offset of each name to that of its declaration, or to -1 if it is free. Members are absent.
+
+    `only` has the offsets of all mentions of the names that matter."""
     uses: list[tuple[Scope, tuple[str, str], int]] = []
     declarations: dict[int, int] = {}  # a function's name lies inside the scope that the function opens
     stack = [(root, root, Scope())]
@@ -59,5 +61,5 @@ def resolve(root: Node, rules: ScopeRules) -> dict[int, int]:
             first, _ = scope.names.setdefault(key, (name.start_byte, 0 if hoisted else name.start_byte))
             declarations[name.start_byte] = first
         inner = Scope(scope) if node.type in rules.scope_types else scope
-        stack.extend((child, node, inner) for child in reversed(node.named_children))
+        stack += [(child, node, inner) for child in reversed(holding(node.named_children, only))]
     return {at: declarations.get(at, scope.find(key, at)) for scope, key, at in uses}

@@ -1,6 +1,7 @@
 """Small helpers over tree-sitter nodes. None recurses, so deep code cannot overflow the stack."""
 
-from collections.abc import Callable, Iterator
+from bisect import bisect_left
+from collections.abc import Callable, Iterator, Sequence
 
 from tree_sitter import Node
 
@@ -17,6 +18,13 @@ def walk(root: Node, enter: Callable[[Node], bool] | None = None) -> Iterator[No
         yield node
         if enter is None or node is root or enter(node):
             stack.extend(reversed(node.children))
+
+
+def holding(nodes: list[Node], offsets: Sequence[int] | None) -> list[Node]:
+    """Those in which one of the sorted byte offsets lies. All, for None."""
+    if offsets is None:
+        return nodes
+    return [n for n in nodes if bisect_left(offsets, n.start_byte) != bisect_left(offsets, n.end_byte)]
 
 
 def ancestors(node: Node) -> Iterator[Node]:

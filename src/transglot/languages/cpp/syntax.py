@@ -31,6 +31,7 @@ _NAMED = _CLASSES | {
 _DIRECTIVES = {"preproc_include", "preproc_def", "preproc_function_def", "preproc_call"}
 _CONDITIONALS = {"preproc_if", "preproc_ifdef", "preproc_else", "preproc_elif", "preproc_elifdef"}
 _SYNONYMS = {"and": "&&", "or": "||", "not": "!", "xor": "^", "not_eq": "!=", "NULL": "nullptr"}
+_SCOPE = re.compile(rb"(\branges\s*)?::\s*")
 _RAW_STRING = re.compile(r'R"([^(]*)\((.*)\)\1"', re.S)
 
 
@@ -128,20 +129,13 @@ class CppSyntax(BraceSyntax):
         return (token.text for token in tokens if token.kind in (Kind.FREE, Kind.SYMBOL))
 
     def imports(self, code: str) -> list[str]:
-        tokens = self.tokens(code)
-        unqualified = [
-            t for before, t in zip([Token(""), *tokens], tokens, strict=False) if before.text != "::"
-        ]
-        needs_using = any(self.standard_names.get(name) for name in self.library_names(unqualified))
+        tokens, data = self.standard_tokens(code), code.encode()
+        scopes = {found.end(): found[1] for found in _SCOPE.finditer(data)}
+        needs_using = any(self.library_names([each for each in tokens if each.start not in scopes]))
         # A name in `std::ranges` is declared in the same header as its namesake in `std`.
-        in_ranges = (
-            self.standard_names.get(name.text)
-            for scope, colons, name in zip(tokens, tokens[1:], tokens[2:], strict=False)
-            if (scope.text, colons.text) == ("ranges", "::")
-        )
-        headers = super().imports(code)
-        missing = {header for header in in_ranges if header and header not in code} - set(headers)
-        return sorted([*headers, *missing]) + [USING_STD] * (needs_using and USING_STD not in code)
+        in_ranges = (each.text for each in tokens if scopes.get(each.start))
+        headers = self.missing_imports(code, [*self.library_names(tokens), *in_ranges])
+        return headers + [USING_STD] * (needs_using and USING_STD not in code)
 
     def text_value(self, literal: str) -> str | None:
         raw = _RAW_STRING.fullmatch(literal)

@@ -172,7 +172,8 @@ class PythonSyntax(Syntax):
         return None if field and parent.child_by_field_name(field) == name else ""
 
     def imports(self, code: str) -> list[str]:
-        statements = [node for node in walk(self.parse(code).root_node) if node.type in _IMPORTS]
+        nodes = walk(self.parse(code).root_node) if "import" in code else ()
+        statements = [node for node in nodes if node.type in _IMPORTS]
         imported = {
             text_of(name.child_by_field_name("alias") or name).split(".")[0]
             for statement in statements
@@ -180,11 +181,11 @@ class PythonSyntax(Syntax):
         }
         used = {
             token.text
-            for token in self.tokens(code, normal=True)
+            for token in self.standard_tokens(code, normal=True)
             if token.kind is Kind.FREE
             and not any(s.start_byte <= token.start < s.end_byte for s in statements)
         }
-        lines = {self.standard_names.get(name, "") for name in used - imported} - {""}
+        lines = {self.standard_names[name] for name in used - imported}
         return sorted(lines, key=lambda line: (line.startswith("from"), line))
 
     def standalone(self, node: Node) -> str:
