@@ -103,6 +103,8 @@ def plain_level(type_: Type) -> Type:
             return MapOf(key, value, order)
         case Str():
             return STR
+        case OptionalOf(item, True):
+            return OptionalOf(item)
     return type_
 
 

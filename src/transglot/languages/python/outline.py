@@ -18,6 +18,7 @@ from transglot.languages.python.classes import bases_of, class_variables, is_pla
 from transglot.languages.python.imports import Import, Importer, module_of
 from transglot.languages.python.signatures import SignatureReader, is_decorated
 from transglot.languages.python.syntax import SYNTAX
+from transglot.languages.python.walking import children, descendants
 from transglot.syntax import Token
 
 _CONTAINERS = (ast.List, ast.Dict, ast.Set, ast.ListComp, ast.DictComp, ast.SetComp, ast.Call)
@@ -57,7 +58,7 @@ class PythonOutline(Harness):
                 yield read_class(node, self._path_of(part), part, self.signatures)
 
     def dependencies(self) -> Iterator["PythonOutline"]:
-        imports = (node for node in ast.walk(self.module) if isinstance(node, Import))
+        imports = (node for node in descendants(self.module) if isinstance(node, Import))
         files = self.project.index(_by_module)
         return (
             file
@@ -145,13 +146,13 @@ class PythonOutline(Harness):
             statement.name: statement for statement in body if isinstance(statement, ast.FunctionDef)
         }
         self._holders = {statement.name for statement in body if isinstance(statement, ast.ClassDef)}
-        for node in ast.walk(self.module):
+        for node in descendants(self.module):
             if isinstance(node, Import) and any(self.importer.modules_of(node)):
                 self._holders |= _bound_by(node)
         self.rebound = _rebound_in(self.module)
         self._stored = {
             node.attr
-            for node in ast.walk(self.module)
+            for node in descendants(self.module)
             if isinstance(node, ast.Attribute)
             and isinstance(node.ctx, ast.Store)
             and ast.unparse(node.value) != "self"
@@ -196,7 +197,7 @@ class PythonOutline(Harness):
                 self._add(member, part, frozenset() if is_free else frozenset({statement.name}))
 
     def _part(self, statement: ast.stmt, names: Iterable[str], parent: Part | None) -> Part:
-        nodes, uses = list(ast.walk(statement)), global_names(statement)
+        nodes, uses = list(descendants(statement)), global_names(statement)
         members = frozenset(node.attr for node in nodes if isinstance(node, ast.Attribute))
         if any(
             isinstance(node, ast.Name) and (node.id in ("self", "cls") or node.id in self._holders)
@@ -244,11 +245,11 @@ class PythonOutline(Harness):
                 return global_names(self._functions[name]) & self._changeable
         receivers = {
             base.id
-            for node in ast.walk(statement)
+            for node in descendants(statement)
             if isinstance(node, ast.Expr)
             and isinstance(node.value, ast.Call)
             and isinstance(node.value.func, ast.Attribute)
-            for base in ast.walk(node.value.func)
+            for base in descendants(node.value.func)
             if isinstance(base, ast.Name)
         }
         return set(_targets(statement)) | (receivers & self._assigned)
@@ -295,11 +296,11 @@ def _bound_by(statement: Import) -> set[str]:
 
 
 def _rebound_in(tree: ast.AST) -> set[str]:
-    return {name for node in ast.walk(tree) if isinstance(node, ast.Global) for name in node.names}
+    return {name for node in descendants(tree) if isinstance(node, ast.Global) for name in node.names}
 
 
 def _holds_container(tree: ast.AST) -> bool:
-    return any(isinstance(node, _CONTAINERS) for node in ast.walk(tree))
+    return any(isinstance(node, _CONTAINERS) for node in descendants(tree))
 
 
 def _targets(statement: ast.stmt) -> Iterator[str]:
@@ -320,7 +321,7 @@ def _targets(statement: ast.stmt) -> Iterator[str]:
                 node = node.value
             yield from [node.id] if isinstance(node, ast.Name) else []
         elif not isinstance(node, ast.comprehension):
-            waiting += ast.iter_child_nodes(node)
+            waiting += children(node)
 
 
 def _is_inert(statement: ast.stmt) -> bool:

@@ -6,17 +6,19 @@ from collections import Counter
 from copy import deepcopy
 
 from transglot.languages.python.reader.webs import bound_name
+from transglot.languages.python.walking import descendants
 
 _ALIASED = re.compile(
     r"(?:sys\.)?std(?:in|out)(?:\.\w+)*|open\(0\)\.\w+|(?:math|heapq|bisect)\.[a-z_]\w+(?<!\.pi)(?<!\.inf)"
     r"|input|range|print"
 )
 _CONVERSION = re.compile(r"for (\w+) in range\((?:0, )?[\w()]+\):\s+(\w+)\[\1\] = (int|float)\(\2\[\1\]\)")
-_READING = re.compile(r"\b(input|stdin|open|fileinput)\b")
+_READING = frozenset({"input", "stdin", "open", "fileinput"})
+_NAME_FIELDS: dict[type, str] = {ast.Name: "id", ast.Attribute: "attr", ast.alias: "name"}
 
 
 def inline_aliases(module: ast.Module) -> None:
-    nodes = list(ast.walk(module))
+    nodes = descendants(module)
     stores = Counter(bound_name(each) for each in nodes)
     aliases: dict[str, ast.Assign] = {}
     for node in nodes:
@@ -31,17 +33,18 @@ def inline_aliases(module: ast.Module) -> None:
 
 def convert_lists_whole(module: ast.Module) -> None:
     """A loop that turns a new list's words into numbers one by one makes another list instead."""
-    for body in (each for node in ast.walk(module) if isinstance(each := getattr(node, "body", 0), list)):
+    for body in (each for node in descendants(module) if isinstance(each := getattr(node, "body", 0), list)):
         for at, node in enumerate(body):
-            found = isinstance(node, ast.For) and _CONVERSION.fullmatch(ast.unparse(node))
+            is_short = isinstance(node, ast.For) and [*map(type, node.body)] == [ast.Assign]
+            found = at and is_short and _CONVERSION.fullmatch(ast.unparse(node))
             if found and any(re.match(rf"{found[2]} = .*\)$", ast.unparse(each)) for each in body[:at]):
                 body[at] = ast.parse(f"{found[2]} = [{found[3]}(word) for word in {found[2]}]").body[0]
-                for each in ast.walk(body[at]):
+                for each in descendants(body[at]):
                     ast.copy_location(each, node)
 
 
 def may_read_input(node: ast.AST) -> bool:
-    return _READING.search(ast.unparse(node)) is not None
+    return any(getattr(each, _NAME_FIELDS.get(type(each), ""), "") in _READING for each in descendants(node))
 
 
 class _Inlined(ast.NodeTransformer):
@@ -59,7 +62,7 @@ class _Inlined(ast.NodeTransformer):
         if node.id not in self._aliases:
             return node
         made = deepcopy(self._aliases[node.id].value)
-        for each in ast.walk(made):
+        for each in descendants(made):
             ast.copy_location(each, node)
         return self.generic_visit(made)
 

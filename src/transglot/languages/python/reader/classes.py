@@ -21,7 +21,7 @@ from transglot.ir.places import is_pure
 from transglot.ir.refusal import Place, Refusal
 from transglot.ir.traversal import code_of, variables
 from transglot.languages.python.library import DUNDERS, FAILURES
-from transglot.languages.python.reader.statements import PythonStatements
+from transglot.languages.python.reader.exceptions import PythonExceptions
 from transglot.languages.python.reader.sugar import ENUMERATIONS, Sugar, last_name
 from transglot.languages.python.reader.webs import Webs, own_nodes, parameters_of, stored_attributes
 
@@ -47,7 +47,7 @@ def first_place(node: ast.FunctionDef | ast.ClassDef) -> Place:
     return Place(min(each.lineno for each in (node, *node.decorator_list)), node.col_offset + 1)
 
 
-class PythonClasses(PythonStatements):
+class PythonClasses(PythonExceptions):
     def __init__(self, code: str, module: ast.Module, webs: Webs, sugar: Sugar) -> None:
         super().__init__(code, module, webs)
         self.sugar = sugar

@@ -20,6 +20,7 @@ from transglot.languages.python.names import STANDARD_NAMES
 from transglot.languages.python.reader.aliases import may_read_input
 from transglot.languages.python.reader.inference import UNREAD, Inference, Pending
 from transglot.languages.python.reader.webs import Webs
+from transglot.languages.python.walking import descendants
 from transglot.languages.reading.base import HOLE_PREFIX, Shape
 
 SYMBOLS: dict[type[ast.AST], str] = {
@@ -52,7 +53,7 @@ class PythonExpressions(Inference):
         self.function = n.Function("", Place(1, 1))
         self.refusals: list[Refusal] = []
         self._imported: dict[str, str] = {}
-        for node in ast.walk(module) if "import" in code else ():
+        for node in descendants(module) if "import" in code else ():
             for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
                 home = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
                 names = dir(math) if f"{home}{alias.name}" == "math.*" else [alias.name]

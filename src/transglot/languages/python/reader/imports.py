@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from transglot.ir.nodes import Variable
 from transglot.languages.python.project import module_path
 from transglot.languages.python.reader.webs import Webs
+from transglot.languages.python.walking import descendants
 
 
 class Imports:
@@ -19,7 +20,7 @@ class Imports:
         self._stars: list[list[int]] = [[] for _ in modules]
         self.imported: set[int] = set()
         for at, module in enumerate(modules) if len(modules) > 1 else ():
-            for node in ast.walk(module):
+            for node in descendants(module):
                 for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
                     self._note(at, node, alias)
 
@@ -40,7 +41,7 @@ class Imports:
         """For each module, at least the names that others use."""
         found = [name for names in self._names for _, name in names.values()]
         for at, module in enumerate(self._modules):
-            nodes = ast.walk(module) if self._names[at] else ()
+            nodes = descendants(module) if self._names[at] else ()
             for node in nodes:
                 if isinstance(node, ast.Attribute) and ast.unparse(node.value) in self._names[at]:
                     found.append(node.attr)
@@ -60,7 +61,7 @@ class Imports:
             return next(filter(None, (resolved(other, name, depth + 1) for other in self._stars[at])), None)
 
         for at, module in enumerate(self._modules):
-            for node in ast.walk(module) if self._names[at] else ():
+            for node in descendants(module) if self._names[at] else ():
                 found = None
                 if isinstance(node, ast.Name) and node not in webs.variables:
                     found = resolved(at, node.id)

@@ -7,6 +7,7 @@ from copy import deepcopy
 
 from transglot.languages.python.reader.sugar import last_name, placed
 from transglot.languages.python.reader.webs import stored_attributes
+from transglot.languages.python.walking import descendants
 
 _NOT_SHARED = ("__init__", "__post_init__", "__eq__", "__hash__", "__repr__", "__str__", "__lt__")
 
@@ -68,7 +69,7 @@ class Kinship:
             roots = list(dict.fromkeys(self._lineage(each)[-1] for each in nodes))
             base = self._new_base(roots)
         heirs = [self._members(e) for e in self._classes.values() if base in self._lineage(e)[1:]]
-        named = {getattr(each, "attr", "") for module in self._modules for each in ast.walk(module)}
+        named = {getattr(each, "attr", "") for module in self._modules for each in descendants(module)}
         counts, own = Counter(name for members in heirs for name in members), self._members(base)
         for name in (e for e in counts if counts[e] > 1 and e not in own and e not in _NOT_SHARED):
             if name in named or name.endswith("__"):

@@ -11,6 +11,7 @@ from transglot.ir import types as t
 from transglot.ir.operations import ITEM_ACCESS
 from transglot.languages.python.reader.sugar import last_name
 from transglot.languages.python.reader.webs import Webs, own_nodes, parameters_of
+from transglot.languages.python.walking import children, descendants
 
 _SMALLEST_SENTINEL = 1e5
 _INFINITY = re.compile(r"(?i)float\('[-+]?inf(inity)?'\)|(math\.)?inf")
@@ -28,7 +29,7 @@ class Mixtures:
     @cached_property
     def only_printed(self) -> set[n.Variable]:
         """The variables, and the names of functions, whose values go nowhere but into `print`."""
-        nodes = list(ast.walk(self._module))
+        nodes = list(descendants(self._module))
         shown = {
             each.func if isinstance(each, ast.Call) else each
             for node in nodes
@@ -43,7 +44,7 @@ class Mixtures:
     @cached_property
     def sentinels(self) -> set[float]:
         """The floats from which a search among integers may start, without their signs."""
-        return {value for node in ast.walk(self._module) if (value := _sentinel(node))}
+        return {value for node in descendants(self._module) if (value := _sentinel(node))}
 
     def is_whole(self, value: n.Expr, names: Mapping[n.Variable, n.Function]) -> bool:
         """Whether a float is an integer in the source, unless it is one of the `sentinels`."""
@@ -64,7 +65,7 @@ class Mixtures:
         """What any other float may reach."""
         flows: list[tuple[ast.AST, ast.AST]] = []
         arguments = defaultdict[n.Variable | None, list[ast.expr]](list)
-        nodes = list(ast.walk(self._module))
+        nodes = list(descendants(self._module))
         for node in nodes:
             match node:
                 case ast.Assign(targets, value):
@@ -117,13 +118,11 @@ class Mixtures:
                     is_method or last_name(callee) in _KEEP_INTEGERS
                 ):
                     return last_name(callee) not in _GIVE_INTEGERS
-                parts = [*node.args, *node.keywords, *ast.iter_child_nodes(callee)]
+                parts = [*node.args, *node.keywords, *children(callee)]
                 return any(self._has_real(each, real) for each in parts)
             case ast.Attribute(owner):
                 return last_name(owner) != "sys"
-        return self._variables.get(node) in real or any(
-            self._has_real(e, real) for e in ast.iter_child_nodes(node)
-        )
+        return self._variables.get(node) in real or any(self._has_real(e, real) for e in children(node))
 
 
 def _was_integer(value: n.Expr, op: str) -> bool:

@@ -10,6 +10,7 @@ from transglot.ir import nodes as n
 from transglot.ir.refusal import SYNTAX_ERROR, Place, Refusal
 from transglot.languages.python.layout import LAYOUT
 from transglot.languages.python.reader.aliases import convert_lists_whole, inline_aliases
+from transglot.languages.python.walking import descendants
 
 
 def parsed(code: str, offset: int = 0) -> tuple[ast.Module, list[n.Function]]:
@@ -48,7 +49,7 @@ def parsed(code: str, offset: int = 0) -> tuple[ast.Module, list[n.Function]]:
 def pack_surplus_arguments(module: ast.Module) -> None:
     """`*args` becomes one more parameter, if each mention of its function is a call that can fill it."""
     functions = [each for each in module.body if isinstance(each, ast.FunctionDef) and each.args.vararg]
-    nodes = list(ast.walk(module)) if functions else []
+    nodes = descendants(module) if functions else []
     for function in functions:
         given, count = function.args, len(function.args.posonlyargs) + len(function.args.args)
         mentions = [each for each in nodes if getattr(each, "id", None) == function.name]

@@ -13,6 +13,7 @@ from transglot.ir.places import after, pinned
 from transglot.ir.refusal import Refusal
 from transglot.languages.python.reader.iteration import PythonIteration
 from transglot.languages.python.reader.sugar import last_name
+from transglot.languages.python.walking import descendants
 from transglot.languages.reading.base import by_name
 from transglot.languages.reading.objects import downcast, is_instance
 
@@ -28,7 +29,7 @@ _BUILT_IN: dict[str, tuple[type, ...]] = by_name({
 def is_plain(pattern: ast.pattern) -> bool:
     """Whether it takes nothing apart."""
     return not any(
-        isinstance(e, ast.MatchClass | ast.MatchSequence | ast.MatchMapping) for e in ast.walk(pattern)
+        isinstance(e, ast.MatchClass | ast.MatchSequence | ast.MatchMapping) for e in descendants(pattern)
     )
 
 

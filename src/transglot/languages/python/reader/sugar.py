@@ -7,6 +7,8 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from keyword import iskeyword
 
+from transglot.languages.python.walking import descendants
+
 ENUMERATIONS = ("Enum", "IntEnum", "StrEnum")
 _NOT_PLAIN = frozenset({*ENUMERATIONS, "NamedTuple"})
 _CHANGING = (
@@ -58,7 +60,7 @@ class Sugar:
             module.body = [made for node in module.body for made in self._hoisted(_as_class(node), module)]
         found = [node for module in modules for node in module.body if isinstance(node, ast.ClassDef)]
         self._by_name = {node.name: node for node in found}
-        self._override_attributes(found, [each for module in modules for each in ast.walk(module)])
+        self._override_attributes(found, [each for module in modules for each in descendants(module)])
         for node in found:
             self._add(node, ())
 
@@ -77,7 +79,7 @@ class Sugar:
         for name, places in given.items():
             owners = {home.name for home, _, _ in places}
             is_overridden = any(last_name(base) in owners for home, _, _ in places for base in home.bases)
-            values = [each for _, _, value in places if value for each in ast.walk(value)]
+            values = [each for _, _, value in places if value for each in descendants(value)]
             if (
                 not is_overridden
                 or any(isinstance(each, ast.Name) for each in values)
@@ -128,7 +130,9 @@ class Sugar:
         for method in (each for each in node.body if isinstance(each, ast.FunctionDef)):
             if "classmethod" in map(last_name, method.decorator_list) and method.args.args:
                 name = method.args.args.pop(0).arg
-                for use in (one for one in ast.walk(method) if isinstance(one, ast.Name) and one.id == name):
+                for use in (
+                    one for one in descendants(method) if isinstance(one, ast.Name) and one.id == name
+                ):
                     use.id = node.name
         node.body = [made for each in node.body for made in self._properties(each) or [each]]
         if any(getattr(each, "name", "") == "__next__" for each in node.body):
@@ -191,7 +195,7 @@ def _pull_from_next(node: ast.ClassDef) -> None:
 
 def placed(made: ast.stmt, model: ast.stmt) -> ast.stmt:
     """With every node at the start of the model."""
-    for each in ast.walk(made):
+    for each in descendants(made):
         ast.copy_location(each, model)
         each.end_lineno = model.lineno  # type: ignore[attr-defined]
     return made
@@ -263,7 +267,7 @@ def _as_class(node: ast.stmt) -> ast.stmt:
                 made = ast.parse(
                     f"class {name}(NamedTuple):\n " + "\n ".join(f"{each}: Any" for each in fields)
                 ).body[0]
-                for each in ast.walk(made):
+                for each in descendants(made):
                     ast.copy_location(each, node)
                 return made
     return node

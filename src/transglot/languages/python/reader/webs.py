@@ -10,9 +10,11 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from transglot.ir.nodes import Variable
 from transglot.ir.types import UNKNOWN
+from transglot.languages.python.walking import children, descendants
 
 Reaching = dict[str, frozenset[ast.AST]]
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_BINDING = frozenset({ast.arg, ast.FunctionDef, ast.ClassDef, ast.ExceptHandler, ast.MatchAs, ast.MatchStar})
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Lambda, *_COMPREHENSIONS)
 
 
@@ -22,9 +24,9 @@ def own_nodes(body: Iterable[ast.AST]) -> Iterator[ast.AST]:
     while stack:
         yield (node := stack.pop())
         if not isinstance(node, _SCOPES):
-            stack += list(ast.iter_child_nodes(node))[::-1]
+            stack += children(node)[::-1]
         elif isinstance(node, _COMPREHENSIONS):  # `:=` binds in the scope around it.
-            yield from (each.target for each in ast.walk(node) if isinstance(each, ast.NamedExpr))
+            yield from (each.target for each in descendants(node) if isinstance(each, ast.NamedExpr))
 
 
 def parameters_of(function: ast.FunctionDef | ast.Lambda) -> list[ast.arg]:
@@ -45,8 +47,12 @@ def stored_attributes(method: ast.FunctionDef) -> Iterator[str]:
 
 
 def bound_name(node: ast.AST) -> str | None:
+    if type(node) is ast.Name:
+        return node.id if type(node.ctx) is ast.Store else None
+    if type(node) not in _BINDING:
+        return None
     match node:
-        case ast.Name(name, ast.Store()) | ast.arg(name) | ast.FunctionDef(name) | ast.ClassDef(name):
+        case ast.arg(name) | ast.FunctionDef(name) | ast.ClassDef(name):
             return name
         case ast.ExceptHandler(name=name) | ast.MatchAs(name=name) | ast.MatchStar(name=name):
             return name
@@ -102,7 +108,7 @@ class Webs:
         self._parents: dict[ast.AST, ast.AST] = {}
         self._scope = top = _Scope(None, list(own_nodes(module.body)))
         top.names.update(
-            name for node in ast.walk(module) if isinstance(node, ast.Global) for name in node.names
+            name for node in descendants(module) if isinstance(node, ast.Global) for name in node.names
         )
         self._scopes = [top]
         self._inline: dict[str, ast.AST] = {}  # the names of the lambdas and comprehensions around
@@ -162,9 +168,11 @@ class Webs:
 
     def _expression(self, node: ast.AST, state: Reaching) -> None:
         match node:
-            case ast.Name(name, context):
-                is_store = isinstance(context, ast.Store)
-                self._mention(name, node, state, reads=not is_store, writes=is_store)
+            case ast.Name():
+                is_store = isinstance(node.ctx, ast.Store)
+                self._mention(node.id, node, state, reads=not is_store, writes=is_store)
+            case ast.Constant():
+                pass
             case ast.NamedExpr(target, value):
                 self._expression(value, state)
                 self._mention(target.id, target, state, reads=True, writes=True)
@@ -172,16 +180,16 @@ class Webs:
                 outer = dict(self._inline)
                 for clause in [] if isinstance(node, ast.Lambda) else node.generators:
                     self._expression(clause.iter, state)
-                    self._bind_inline(ast.walk(clause.target), state)
+                    self._bind_inline(descendants(clause.target), state)
                     for condition in clause.ifs:
                         self._expression(condition, state)
                 self._bind_inline(parameters_of(node) if isinstance(node, ast.Lambda) else (), state)
-                for part in ast.iter_child_nodes(node):
+                for part in children(node):
                     if isinstance(part, ast.expr):
                         self._expression(part, state)
                 self._inline = outer
             case _:
-                for part in ast.iter_child_nodes(node):
+                for part in children(node):
                     self._expression(part, state)
                 if name_ := bound_name(node):
                     self._mention(name_, node, state, reads=False, writes=True)
