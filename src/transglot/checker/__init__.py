@@ -6,6 +6,7 @@ files that has been finished.
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from transglot.checker.jobs import Choice, FileJob, FunctionJob, FunctionVerdict, PortJob
@@ -27,28 +28,38 @@ __all__ = [
     "Verdict",
     "check_ports",
     "choose_candidates",
+    "sharing_work",
     "try_types",
 ]
+
+
+def sharing_work() -> AbstractContextManager[object]:
+    """Inside it, these calls share their running compilers, and explore each source only once."""
+    from transglot.checker.batches import session
+
+    return session()
 
 
 def choose_candidates(
     files: Sequence[FileJob], *, sandbox: bool = True, progress: Callable[[int], None] | None = None
 ) -> list[list[Choice]]:
     """Return, for each file, one `Choice` for each of its `functions`, in their order."""
-    from transglot.checker.batches import check_all
+    from transglot.checker.batches import session
     from transglot.checker.choosing import CandidateCheck
 
-    return check_all([CandidateCheck(file) for file in files], sandbox, progress)
+    with session() as shared:
+        return shared.check_all([CandidateCheck(file) for file in files], sandbox, progress)
 
 
 def check_ports(
     ports: Sequence[PortJob], *, sandbox: bool = True, progress: Callable[[int], None] | None = None
 ) -> list[list[FunctionVerdict]]:
     """Return, for each port, a verdict on each function of its source."""
-    from transglot.checker.batches import check_all
+    from transglot.checker.batches import session
     from transglot.checker.ports import port_checks
 
-    return check_all(port_checks(ports), sandbox, progress)
+    with session() as shared:
+        return shared.check_all(port_checks(ports, shared), sandbox, progress)
 
 
 def try_types(files: Sequence[tuple[str, str]], *, sandbox: bool = True) -> "list[dict[int, Types]]":
@@ -57,13 +68,14 @@ def try_types(files: Sequence[tuple[str, str]], *, sandbox: bool = True) -> "lis
     Functions, methods and constructors are known by their line, and `self` is left out. Only those whose
     types the source leaves open are tried. A class stands as `Opaque` with its name.
     """
-    from transglot.checker.batches import check_all
+    from transglot.checker.batches import session
     from transglot.checker.trials import TypeTrials
     from transglot.languages.harnesses import harness_of
 
-    trials = [
-        None if harness_of(language).enforces_types else TypeTrials(language, code)
-        for language, code in files
-    ]
-    found = iter(check_all([each for each in trials if each and each.size], sandbox, None))
+    with session() as shared:
+        trials = [
+            None if harness_of(language).enforces_types else TypeTrials(language, code, shared)
+            for language, code in files
+        ]
+        found = iter(shared.check_all([each for each in trials if each and each.size], sandbox, None))
     return [next(found) if each and each.size else {} for each in trials]

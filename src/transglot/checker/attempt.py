@@ -68,6 +68,8 @@ class Attempt:
 
 
 def broken(error: CompileError) -> Attempt:
+    if error.is_transient:
+        return not_run(f"the translation could not be compiled: {first_line(error.message)}")
     reason = f"the translation does not compile: {first_line(error.message)}"
     return Attempt(
         Standing.BROKEN, Verdict("untranslated", reason, compiler_message=error.message), error=error
@@ -122,7 +124,7 @@ class _Comparison:
         novel = self._judge.target.constants.without(self._source.subject.constants)
         if not self._of(Weight.DIFFERS) and (novel.integers or novel.texts):
             known = {case.input.key for case in self._evidence.cases}
-            more = yield from self._evidence.exploration.around(novel)
+            more = yield from self._evidence.exploration.around(novel, self._evidence.cases)
             self._findings += yield from self._findings_on(
                 [case for case in more if case.input.key not in known]
             )

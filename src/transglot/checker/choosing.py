@@ -8,7 +8,7 @@ from transglot.checker.attempt import Attempt, Standing, attempt, broken, compil
 from transglot.checker.binding import Binding
 from transglot.checker.blame import blaming
 from transglot.checker.jobs import Choice, FileJob
-from transglot.checker.scheduling import Task, gather, pause
+from transglot.checker.scheduling import Memo, Task, gather, pause
 from transglot.checker.source import Source
 from transglot.checker.subject import Subject
 from transglot.checker.verdicts import Verdict
@@ -40,15 +40,18 @@ class CandidateCheck:
     def without_running(self, reason: str) -> list[Choice]:
         return [self._unrun(place, Verdict("unchecked", reason)) for place in range(self.size)]
 
+    def transient(self, answer: list[Choice]) -> list[Choice]:
+        return [Choice(each.index, each.verdict.transient()) for each in answer]
+
     @cached_property
     def _sources(self) -> dict[int, Source]:
         harness = harness_of(self._job.source_language)(self._job.source_code)
-        unclaimed, sources = list(harness.routines), {}
+        unclaimed, sources, memo = list(harness.routines), {}, Memo()
         for place, function in enumerate(self._job.functions):
             wanted = (function.line, function.qualified_name.rpartition(".")[2])
             if routine := next((r for r in unclaimed if (r.function.line, r.function.name) == wanted), None):
                 unclaimed.remove(routine)
-                sources[place] = Source(Subject(harness, routine))
+                sources[place] = Source(Subject(harness, routine), memo)
         return sources
 
     @cached_property

@@ -25,6 +25,7 @@ _INPUTS_PER_PROBE = 8
 # A function that mostly says "no" is tested only by the inputs for which it says something else.
 _UNUSUAL_EFFECTS = 20
 _STEPS_IN_ALL = 250_000
+_CUBED_BITS_PER_STEP = 1 << 10
 _SLOW_AT_A_TIME = 12
 _SAMPLES = 4
 _WHOLE_RANGE = range(-16, 129)
@@ -41,6 +42,14 @@ class Case:
     @property
     def path(self) -> tuple[int, ...]:
         return tuple(self.outcome.probes)
+
+    @property
+    def cost(self) -> int:
+        """In steps. Arithmetic on long numbers passes no probe."""
+        result = self.outcome.result
+        return self.outcome.steps + (
+            result.bit_length() ** 3 // _CUBED_BITS_PER_STEP if type(result) is int else 0
+        )
 
     @property
     def as_read(self) -> Input:
@@ -166,10 +175,12 @@ class Exploration:
             self._types, self._selection(), self._is_exhaustive(), commonest, self._is_erratic, self
         )
 
-    def around(self, constants: Constants) -> Task[list[Case]]:
+    def around(self, constants: Constants, cases: Sequence[Case]) -> Task[list[Case]]:
         """More cases, with these constants in them: those at which only a translation makes a decision."""
         parents = [
-            case.input for case in self._usable if not case.input.is_extreme and not self._has_null(case)
+            case.input
+            for case in cases
+            if case.counts and not case.input.is_extreme and not self._has_null(case)
         ]
         inputs = self._maker.planted(constants, parents)
         yield from self._try([each for each in inputs if each.key not in self._tried])
@@ -311,7 +322,8 @@ class Exploration:
 
     def _selection(self) -> list[Case]:
         """Every extreme, then inputs that do something rare, then others while they are cheap."""
-        usable, seen, chosen = self._usable, Counter[Hashable](), dict[str, Case]()
+        usable = sorted(self._usable, key=lambda case: max(case.cost, STEPS))
+        seen, chosen = Counter[Hashable](), dict[str, Case]()
         usual, _ = _commonest_effect(usable)
         for case in usable:
             is_rare = any(seen[probe] < _INPUTS_PER_PROBE for probe in case.outcome.probes)
@@ -320,12 +332,12 @@ class Exploration:
             if is_rare or is_unusual or is_new_path or case.input.is_extreme:
                 chosen[case.input.key] = case
                 seen.update([*case.outcome.probes, case.path, *["unusual"] * is_unusual])
-        steps = sum(case.outcome.steps for case in chosen.values())
+        steps = sum(case.cost for case in chosen.values())
         for case in usable:
-            is_cheap = steps + case.outcome.steps < _STEPS_IN_ALL
+            is_cheap = steps + case.cost < _STEPS_IN_ALL
             if case.input.key not in chosen and len(chosen) < (_WANTED if is_cheap else _COMFORTABLE):
                 chosen[case.input.key] = case
-                steps += case.outcome.steps
+                steps += case.cost
         failures = Counter[str]()
         for case in sorted(self._cases.values(), key=lambda case: case.input.weight):
             failures[case.outcome.error_name] += not case.counts

@@ -1,7 +1,7 @@
 """Finding what each function and class of a source has become in its translation."""
 
 import posixpath
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
@@ -42,13 +42,16 @@ class Match:
 class Pairing:
     """For all the jobs that share two projects."""
 
-    def __init__(self, jobs: Sequence[PortJob]) -> None:
+    def __init__(self, jobs: Sequence[PortJob], known: dict[Hashable, Project]) -> None:
+        """`known` holds the sources that have been read, and gets this one."""
         first = jobs[0]
         sources = first.source_files or {first.source_path: first.source_code}
-        self.source = Project(harness_of(first.source_language), sources)
-        self.target = Project(
-            harness_of(first.target_language), first.target_files or {first.target_path: first.target_code}
+        targets = first.target_files or {first.target_path: first.target_code}
+        self.source = known.setdefault(
+            (first.source_language, *sources.items()), Project(harness_of(first.source_language), sources)
         )
+        is_itself = (first.source_language, sources) == (first.target_language, targets)
+        self.target = self.source if is_itself else Project(harness_of(first.target_language), targets)
         self._paths = {job.source_path: job.target_path for job in jobs}
         self._names = {(job.source_path, *key): name for job in jobs for key, name in job.names.items()}
         self.match, self.class_for = cache(self._match), cache(self._class_for)

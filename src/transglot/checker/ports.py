@@ -8,13 +8,14 @@ from functools import cached_property
 import msgspec
 
 from transglot.checker.attempt import Attempt, Standing, attempt, broken, compile_only, not_run
+from transglot.checker.batches import Session
 from transglot.checker.binding import plain_name
 from transglot.checker.jobs import FunctionVerdict, PortJob
 from transglot.checker.objects.cast import works_on_objects
 from transglot.checker.objects.checking import check_objects
 from transglot.checker.pairing import Match, Pairing
 from transglot.checker.programs import ProgramCheck
-from transglot.checker.scheduling import Task, gather
+from transglot.checker.scheduling import Memo, Task, gather
 from transglot.checker.settling import TOP_LEVEL, Settlement
 from transglot.checker.source import Source
 from transglot.checker.subject import Side, Subject, built_from, error_of
@@ -28,8 +29,8 @@ _TOP_LEVEL_LINE = 0
 
 
 class PortCheck:
-    def __init__(self, job: PortJob, pairing: Pairing) -> None:
-        self._job, self._pairing = job, pairing
+    def __init__(self, job: PortJob, pairing: Pairing, memo: Memo) -> None:
+        self._job, self._pairing, self._memo = job, pairing, memo
         functions = syntax_of(job.source_language).functions(job.source_code)
         self._functions = [each for each in functions if self._is_wanted(each.line)]
         self._attempts: dict[Routine | None, Attempt] = {}
@@ -67,6 +68,9 @@ class PortCheck:
         return rows + [FunctionVerdict(TOP_LEVEL, "", 1, verdict)] * (
             _TOP_LEVEL_LINE in (self._job.lines or ())
         )
+
+    def transient(self, answer: list[FunctionVerdict]) -> list[FunctionVerdict]:
+        return [replace(each, verdict=each.verdict.transient()) for each in answer]
 
     def _is_wanted(self, line: int) -> bool:
         return self._job.lines is None or line in self._job.lines
@@ -114,7 +118,7 @@ class PortCheck:
 
     def _try_alone(self, routine: Routine, counterpart: Routine) -> Task[dict[Routine, Attempt]]:
         source, target = (
-            Source(Subject(routine.part.file, routine)),
+            Source(Subject(routine.part.file, routine), self._memo),
             Subject(counterpart.part.file, counterpart),
         )
         yield from source.prepare()
@@ -183,14 +187,14 @@ class PortCheck:
         )
 
 
-def port_checks(jobs: Sequence[PortJob]) -> list[PortCheck]:
+def port_checks(jobs: Sequence[PortJob], session: Session) -> list[PortCheck]:
     """Jobs that pass the same two projects share one reading of them."""
     keys = [(id(job.source_files or job), id(job.target_files or job)) for job in jobs]
     groups = defaultdict[object, list[PortJob]](list)
     for key, job in zip(keys, jobs, strict=True):
         groups[key].append(job)
-    pairings = {key: Pairing(own) for key, own in groups.items()}
-    return [PortCheck(job, pairings[key]) for key, job in zip(keys, jobs, strict=True)]
+    pairings = {key: Pairing(own, session.sources) for key, own in groups.items()}
+    return [PortCheck(job, pairings[key], session.memo) for key, job in zip(keys, jobs, strict=True)]
 
 
 def _telling(tried: Attempt) -> tuple[bool, ...]:

@@ -5,7 +5,7 @@ a compiler or a JVM starts once for all of them.
 """
 
 from collections import defaultdict
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
@@ -21,6 +21,7 @@ _LIMITS = Limits(cpu_seconds=30, wall_seconds=120, memory_bytes=512 * MB, output
 # Many generated numbers become the size of a table. With little memory, those fail at once.
 _FRUGAL_LIMITS = replace(_LIMITS, memory_bytes=96 * MB)
 _MOST_RESTARTS = 4
+_SIGNALS_OF_OTHERS = (9, 15)
 
 T = TypeVar("T")
 
@@ -37,7 +38,12 @@ class _Run:
     job: Job
 
 
-Task = Generator[list[_Build | _Run], list[Any], T]
+class _Trouble:
+    """Tells those who watch a task that it has met what a second try may not."""
+
+
+_Request = _Build | _Run | _Trouble
+Task = Generator[list[_Request], list[Any], T]
 
 
 def gather(tasks: Iterable[Task[T]]) -> Task[list[T]]:
@@ -52,6 +58,11 @@ def gather(tasks: Iterable[Task[T]]) -> Task[list[T]]:
             except StopIteration as finished:
                 results[index] = finished.value
                 del running[index]
+            except Exception:
+                # Others may be waiting for work that these have begun.
+                for each in running.values():
+                    each.close()
+                raise
         if running:
             answers = iter((yield [request for requests in asked.values() for request in requests]))
             replies = {index: [next(answers) for _ in requests] for index, requests in asked.items()}
@@ -63,32 +74,85 @@ def pause() -> Task[None]:
     yield []
 
 
+def watched(task: Task[T]) -> Task[tuple[T, bool]]:
+    """With whether it met passing trouble."""
+    met_trouble = False
+    try:
+        requests = next(task)
+        while True:
+            met_trouble = met_trouble or any(isinstance(each, _Trouble) for each in requests)
+            requests = task.send((yield requests))
+    except StopIteration as finished:
+        return finished.value, met_trouble
+
+
+class Memo:
+    """Does each piece of work once, however many tasks want it."""
+
+    def __init__(self) -> None:
+        self._done: dict[Hashable, tuple[Any, bool]] = {}
+        self._begun: set[Hashable] = set()
+
+    def once(self, key: Hashable, work: Callable[[], Task[T]]) -> Task[T]:
+        while key in self._begun:
+            yield from pause()
+        if key not in self._done:
+            self._begun.add(key)
+            try:
+                self._done[key] = yield from watched(work())
+            finally:
+                self._begun.discard(key)
+        elif self._done[key][1]:
+            yield [_Trouble()]
+        result: T = self._done[key][0]
+        return result
+
+    def clear(self) -> None:
+        self._done.clear()
+        self._begun.clear()
+
+
 def build(language: str, unit: Unit) -> Task[Program | CompileError]:
     built: Program | CompileError | None = None
     while built is None:
         (built,) = yield [_Build(language, unit)]
+    if isinstance(built, CompileError) and built.is_transient:
+        yield [_Trouble()]
     return built
 
 
 def run(language: str, program: Program, calls: Sequence[Call], frugal: bool = False) -> Task[list[Outcome]]:
     """One outcome for each call. Those after a time-out are skipped, so put the largest last."""
     outcomes: list[Outcome] = []
-    for _ in range(_MOST_RESTARTS):
-        if len(outcomes) >= len(calls) or (outcomes and outcomes[-1].end is End.TIME):
+    limits = _FRUGAL_LIMITS if frugal else _LIMITS
+    for restarts in range(_MOST_RESTARTS):
+        if len(outcomes) >= len(calls):
             break
         stdin = "".join(call.encode() for call in calls[len(outcomes) :])
-        (result,) = yield [
-            _Run(language, Job(program, stdin=stdin, limits=_FRUGAL_LIMITS if frugal else _LIMITS))
-        ]
-        answered = list(decode_outcomes(result.stdout))
-        outcomes += answered
-        if len(outcomes) < len(calls) and not (answered and answered[-1].end is End.TIME):
+        (result,) = yield from run_jobs(language, [Job(program, stdin=stdin, limits=limits)])
+        outcomes += decode_outcomes(result.stdout)
+        # Someone else is likelier to have killed it than it itself, so the call is made again.
+        if len(outcomes) < len(calls) and not _timed_out(outcomes) and (restarts or not _was_killed(result)):
             outcomes.append(_last_outcome(result))
+        if _timed_out(outcomes):
+            yield [_Trouble()]
+            break
     return (outcomes + [Outcome(End.SKIPPED)] * len(calls))[: len(calls)]
 
 
 def run_jobs(language: str, jobs: Sequence[Job]) -> Task[list[RunResult]]:
-    return (yield [_Run(language, job) for job in jobs])
+    results: list[RunResult] = yield [_Run(language, job) for job in jobs]
+    if any(each.timed_out or _was_killed(each) for each in results):
+        yield [_Trouble()]
+    return results
+
+
+def _timed_out(outcomes: Sequence[Outcome]) -> bool:
+    return bool(outcomes) and outcomes[-1].end is End.TIME
+
+
+def _was_killed(result: RunResult) -> bool:
+    return result.ending is Ending.EXITED and -result.exit_code in _SIGNALS_OF_OTHERS
 
 
 def _last_outcome(result: RunResult) -> Outcome:
@@ -123,12 +187,12 @@ class Workshop:
             result: T = finished.value
             return result
 
-    def _serve(self, requests: Sequence[_Build | _Run]) -> list[Any]:
-        """Builds get no answer while anything can run, so that they pile up into few batches."""
-        runs = any(isinstance(request, _Run) for request in requests)
+    def _serve(self, requests: Sequence[_Request]) -> list[Any]:
+        """Builds get no answer while anything else goes on, so that they pile up into few batches."""
+        runs = not all(isinstance(request, _Build) for request in requests)
         groups = defaultdict[str, dict[int, Any]](dict)
         for index, request in enumerate(requests):
-            if isinstance(request, _Run) == runs:
+            if not isinstance(request, _Trouble) and isinstance(request, _Run) == runs:
                 groups[request.language][index] = request.job if isinstance(request, _Run) else request.unit
         # Code that needs no compiler goes first, since what it leads to may join the others' batch.
         if not runs and (quick := [name for name in groups if not harness_of(name).enforces_types]):
@@ -152,5 +216,8 @@ class Workshop:
         keys = {index: (language, unit.code, *unit.files.items()) for index, unit in units.items()}
         new = {key: units[index] for index, key in keys.items() if key not in self._built}
         built = compile_all(self.toolchain(language), list(new.values()), harness_of(language).options)
-        self._built.update(zip(new, built, strict=True))
-        return {index: self._built[key] for index, key in keys.items()}
+        answers = dict(zip(new, built, strict=True))
+        self._built |= {
+            key: each for key, each in answers.items() if isinstance(each, Program) or not each.is_transient
+        }
+        return {index: answers.get(key) or self._built[key] for index, key in keys.items()}

@@ -2,13 +2,15 @@
 
 import heapq
 import itertools
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import TypeVar
 
 from transglot.checker.binding import Binding, fits
 from transglot.checker.exploring import Evidence, Exploration, call_of, maker_for
 from transglot.checker.inputs import Input
-from transglot.checker.scheduling import Task, pause, run
+from transglot.checker.scheduling import Memo, Task, run
 from transglot.checker.subject import Built, Subject, built_from, error_of
 from transglot.ir import types
 from transglot.ir.types import Type
@@ -16,6 +18,7 @@ from transglot.languages.harness import READS_INPUT, Driven, Harness, Probing
 from transglot.languages.running import CompileError
 from transglot.languages.wire import End
 
+T = TypeVar("T")
 Types = tuple[Type, ...]
 
 _TRIAL_INPUTS, _MOST_TRIALS, _MOST_COMBINATIONS = 16, 12, 4096
@@ -36,8 +39,8 @@ class Trial:
 
 
 class Source:
-    def __init__(self, subject: Subject) -> None:
-        self.subject = subject
+    def __init__(self, subject: Subject, memo: Memo) -> None:
+        self.subject, self._memo = subject, memo
         subject.take_rest_as_list()
         self.obstacle = ""
         """Why the source cannot be run, once `prepare` has finished."""
@@ -45,7 +48,6 @@ class Source:
         self.types: Types = ()
         self._guesses: list[Types] = []
         self._trials: dict[Types, Trial] = {}
-        self._evidence: dict[Types, Evidence | None] = {}
 
     def prepare(self) -> Task[None]:
         subject = self.subject
@@ -57,7 +59,7 @@ class Source:
         if obstacle := subject.obstacle or needs:
             self.obstacle = f"the source was not run: {obstacle}"
             return
-        built = yield from probed(subject.harness, subject.drive, Probing.FULL)
+        built = yield from self._once("built", partial(probed, subject.harness, subject.drive, Probing.FULL))
         if error := error_of(built):
             self.obstacle = f"the source does not compile on its own: {first_line(error.message)}"
             return
@@ -78,16 +80,16 @@ class Source:
             chosen = hinted if self._trials[hinted].runs_like(self._trials[chosen]) else chosen
         targets = {origin: binding.target[index].type for origin, index in binding.pairs()}
         chosen = tuple(_with_lengths(type_, targets.get(index)) for index, type_ in enumerate(chosen))
-        if chosen not in self._evidence:
-            self._evidence[chosen] = None
-            self._evidence[chosen] = yield from Exploration(self.subject, self.built, chosen).evidence()
-        while (evidence := self._evidence[chosen]) is None:
-            yield from pause()
-        return evidence
+        return (
+            yield from self._once(chosen, lambda: Exploration(self.subject, self.built, chosen).evidence())
+        )
 
     def settle_types(self) -> Task[None]:
         yield from self._try([each for each in self._guesses if each not in self._trials])
         self.types = best_guess({each: self._trials[each] for each in self._guesses})
+
+    def _once(self, what: Hashable, work: Callable[[], Task[T]]) -> Task[T]:
+        return self._memo.once((self.subject.routine, what), work)
 
     def _hinted(self, binding: Binding) -> Types:
         hinted, signature = list(self.types), self.subject.signature
@@ -114,7 +116,11 @@ class Source:
         return maker_for(self.subject, types_).blind(_TRIAL_INPUTS)
 
     def _try(self, guesses: Sequence[Types]) -> Task[None]:
-        inputs = [self._samples(each) for each in guesses]
+        found = yield from self._once(("trials", *guesses), partial(self._trials_of, guesses))
+        self._trials |= found
+
+    def _trials_of(self, guesses: Sequence[Types]) -> Task[dict[Types, Trial]]:
+        inputs, trials = [self._samples(each) for each in guesses], {}
         calls = [call_of(input_) for group in inputs for input_ in group]
         outcomes = iter((yield from run(self.subject.language, self.built.program, calls, frugal=True)))
         for each, group in zip(guesses, inputs, strict=True):
@@ -122,7 +128,8 @@ class Source:
             returned = [outcome for outcome in own if outcome.end is End.RETURNED]
             type_errors = sum(outcome.error_name in self.subject.harness.type_errors for outcome in own)
             probes = {probe for outcome in returned for probe in outcome.probes}
-            self._trials[each] = Trial(len(returned), type_errors, len(probes))
+            trials[each] = Trial(len(returned), type_errors, len(probes))
+        return trials
 
 
 def probed(

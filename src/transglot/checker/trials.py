@@ -1,5 +1,6 @@
 """Finding by trial the types with which a function runs, where its source declares none."""
 
+from transglot.checker.batches import Session
 from transglot.checker.jobs import PortJob
 from transglot.checker.objects.cast import holds_object
 from transglot.checker.objects.trials import try_method_types
@@ -11,8 +12,9 @@ from transglot.languages.outline import Entry
 
 
 class TypeTrials:
-    def __init__(self, language: str, code: str) -> None:
-        self._pairing = Pairing([PortJob(language, code, language, code)])
+    def __init__(self, language: str, code: str, session: Session) -> None:
+        self._memo = session.memo
+        self._pairing = Pairing([PortJob(language, code, language, code)], session.sources)
         (self._file,) = self._pairing.source.files.values()
         entries = map(self._file.entry, self._file.routines)
         self._open = [entry for entry in entries if any(len(each.guesses) > 1 for each in entry.parameters)]
@@ -36,9 +38,12 @@ class TypeTrials:
     def without_running(self, reason: str) -> dict[int, Types]:
         return {}
 
+    def transient(self, answer: dict[int, Types]) -> dict[int, Types]:
+        return answer
+
     def _try(self, entry: Entry) -> Task[dict[Entry, Types]]:
         assert entry.routine is not None
-        source = Source(Subject(self._file, entry.routine))
+        source = Source(Subject(self._file, entry.routine), self._memo)
         yield from source.prepare()
         if not source.obstacle:
             yield from source.settle_types()

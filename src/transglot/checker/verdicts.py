@@ -39,9 +39,15 @@ class Grounds(msgspec.Struct, omit_defaults=True, kw_only=True):
     """Set when the translation does not compile; among candidates, the error of the first."""
     blamed: str = ""
     """The qualified name of the callee at fault, when that is why this function is `unchecked`."""
+    is_transient: bool = False
+    """It is not `verified`, and its file's check met trouble that may pass: a time-out, a full disk, a killed
+    or missing compiler. Another run may end otherwise."""
 
 
 class Verdict(Grounds):
     status: Status
     reason: str = ""
     """One line on why the status is not `verified`."""
+
+    def transient(self) -> "Verdict":
+        return msgspec.structs.replace(self, is_transient=self.status != "verified")

@@ -22,7 +22,13 @@ from transglot.sandbox import MB, Command, Limits, RunResult, Sandbox
 from transglot.sandbox.command import decode_output
 
 _DIAGNOSTIC = re.compile(r"(?m)^([^\s:]+):(\d+)(?::\d+)?: +(?:fatal )?(error|required from)")
+_PASSING_TROUBLE = re.compile(
+    r": (No space left on device|Disk quota exceeded)|(Killed|Terminated) signal terminated program"
+    r"|terminated with signal (9|15)\b|the compiler failed \((ended by signal (9|15)|stopped at the time)\b"
+)
 _LARGEST_FILE = 1 << 20
+PROMPT = b"\x04"
+"""What a toolchain's servers print when they want more work."""
 
 Place = tuple[str, int]
 """A file and a line."""
@@ -52,6 +58,8 @@ class BuildOptions:
     Python modules are importable, Java classes are on the class path (make them public, in a package),
     and C++ headers go into the precompiled header.
     """
+    shares_library: bool = False
+    """Java: jobs in one JVM may share the library's classes, whose statics then stay as they were left."""
     sanitize: bool = False
     """C++: end the program at undefined behaviour (AddressSanitizer, UBSan, libstdc++ assertions)."""
     flags: Sequence[str] = ()
@@ -68,6 +76,8 @@ class Program:
     readable: tuple[Path, ...]
     sanitized: bool = False
     needs_own_process: bool = False
+    shared: tuple[Path, ...] = ()
+    """What a host may load once for all its jobs."""
 
 
 @dataclass(frozen=True)
@@ -81,6 +91,11 @@ class CompileError:
     @property
     def is_drivers(self) -> bool:
         return bool(self.places) and all(path == DRIVER for path, _ in self.places)
+
+    @property
+    def is_transient(self) -> bool:
+        """It says nothing of the unit: the disk was full, or the compiler was killed or ran out of time."""
+        return _PASSING_TROUBLE.search(self.message) is not None
 
     @classmethod
     def read(cls, message: str, own_files: Collection[str]) -> "CompileError":
@@ -126,6 +141,11 @@ class Toolchain(ABC):
 
     def __init__(self, sandbox: Sandbox) -> None:
         self.sandbox = sandbox
+
+    @staticmethod
+    @abstractmethod
+    def files() -> list[Path]:
+        """Those whose size and time tell which compiler is installed. Raises `Unavailable` if none is."""
 
     @abstractmethod
     def describe(self) -> str:

@@ -2,7 +2,7 @@
 
 The host gets the limits as arguments, and on stdin a line of base64 fields for each job: search path, entry,
 stdin, arguments. It prints a line for each job that it finishes, and stops where it cannot vouch for a fresh
-state. A job that no host reports is run alone.
+state. A job that no host reports is run alone. A host that is a server answers an empty line with `PROMPT`.
 """
 
 import os
@@ -14,7 +14,7 @@ from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
-from transglot.languages.running import Job, Toolchain
+from transglot.languages.running import Job, Program, Toolchain
 from transglot.sandbox import MB, Command, Ending, Limits, RunResult
 from transglot.sandbox.command import decode_output
 
@@ -27,19 +27,20 @@ class SharingToolchain(Toolchain):
     def run_all(self, jobs: Sequence[Job]) -> list[RunResult]:
         """Neighbouring jobs with equal limits share a host."""
         results: list[RunResult] = []
-        for (alone, _), group in groupby(
-            jobs, lambda job: (job.program.needs_own_process or job.keeps_files, job.limits)
+        for (alone, *_), group in groupby(
+            jobs,
+            lambda job: (job.program.needs_own_process or job.keeps_files, job.limits, job.program.shared),
         ):
             pending = list(group)
             while pending:
-                shared = [] if alone or len(pending) == 1 else self._run_hosted(pending[:_JOBS_PER_HOST])
+                shared = [] if alone else self._run_hosted(pending[:_JOBS_PER_HOST])
                 done = shared or [self.run(pending[0])]
                 results += done
                 del pending[: len(done)]
         return results
 
     @abstractmethod
-    def _host(self, arguments: Sequence[str], limits: Limits) -> Command:
+    def _host(self, arguments: Sequence[str], limits: Limits, programs: Sequence[Program]) -> Command:
         """`limits` are for all its jobs together, without what the host itself needs."""
 
     def _run_hosted(self, jobs: Sequence[Job]) -> list[RunResult]:
@@ -51,9 +52,10 @@ class SharingToolchain(Toolchain):
             wall_seconds=each.deadline * (len(jobs) + 1),
             output_bytes=3 * each.output_bytes + 16 * MB,
         )
-        host = self._host([*map(str, (each.cpu_seconds, each.deadline, each.output_bytes))], total)
-        readable = list({*host.readable, *(path for job in jobs for path in job.program.readable)})
-        result = self.sandbox.run(replace(host, stdin=b"".join(map(_request, jobs)), readable=readable))
+        arguments = [*map(str, (each.cpu_seconds, each.deadline, each.output_bytes))]
+        host = self._host(arguments, total, [job.program for job in jobs])
+        requests = b"".join(map(_request, jobs)) + b"\n" * bool(host.prompt)
+        result = self.sandbox.run(replace(host, stdin=requests))
         return [
             RunResult(
                 Ending[ending],

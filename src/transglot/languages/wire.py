@@ -28,7 +28,7 @@ probe's number when it is first passed, `overflow`, `raised ERROR` or `undefined
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
 from enum import StrEnum
 from typing import Any
 
@@ -37,50 +37,45 @@ import msgspec
 MARK = "\x1e"
 RELEASE = -1
 GARBAGE = 0x55
+_NESTING = (list, dict)
+_JSON = json.JSONDecoder(strict=False)
 _ESCAPED_BYTES = re.compile(r"(?<!\\ud[89ab]..)(?:\\udc[89a-f].)+")
 
 
-@dataclass(frozen=True)
-class Members:
+class Members(msgspec.Struct, frozen=True, gc=False):
     """The items of a set, or of another container whose order means nothing."""
 
     items: Sequence["Value"]
 
 
-@dataclass(frozen=True)
-class Entries:
+class Entries(msgspec.Struct, frozen=True, gc=False):
     pairs: Sequence[tuple["Value", "Value"]]
 
 
-@dataclass(frozen=True)
-class Kept:
+class Kept(msgspec.Struct, frozen=True, gc=False):
     """In an argument: the object that an earlier call made."""
 
     slot: int
 
 
-@dataclass(frozen=True)
-class Instance:
+class Instance(msgspec.Struct, frozen=True, gc=False):
     name: str
     fields: Mapping[str, "Value"]
     """The names of private ones start with `_`."""
 
 
-@dataclass(frozen=True)
-class Constant:
+class Constant(msgspec.Struct, frozen=True, gc=False):
     """Of an enum."""
 
     name: str
     number: int | None
 
 
-@dataclass(frozen=True)
-class Cycle:
+class Cycle(msgspec.Struct, frozen=True, gc=False):
     distance: int
 
 
-@dataclass(frozen=True)
-class Unreadable:
+class Unreadable(msgspec.Struct, frozen=True, gc=False):
     """A value that the driver cannot write down, such as a function or a huge container."""
 
     what: str
@@ -130,7 +125,7 @@ def spell(arguments: Sequence[Value]) -> str:
     return " ".join(map(_words, arguments))
 
 
-class Outcome(msgspec.Struct, frozen=True):
+class Outcome(msgspec.Struct, frozen=True, gc=False):
     end: End
     error: str = ""
     """The exception as `Name: message`, or what else went wrong."""
@@ -158,20 +153,22 @@ class Outcome(msgspec.Struct, frozen=True):
 
 def decode_outcomes(output: str) -> Iterator[Outcome]:
     """The answers in a driver's output, up to the first that is damaged."""
-    for line in output.split(MARK)[1:]:
-        try:
-            fields = json.loads(_ESCAPED_BYTES.sub(_as_text, line.partition("\n")[0]), strict=False)
-            yield Outcome(
-                **{
-                    **fields,
-                    "end": End(fields["end"]),
-                    "result": _value(fields.get("result")),
-                    "arguments": [_value(argument) for argument in fields.get("arguments", ())],
-                    "changed": {name: _value(value) for name, value in fields.get("changed", {}).items()},
-                }
-            )
-        except (ValueError, TypeError, KeyError, AttributeError):
-            return
+    if "\\udc" in output:
+        output = _ESCAPED_BYTES.sub(_as_text, output)
+    known: dict[str, Outcome] = {}  # Many calls do the same.
+    with suppress(ValueError, TypeError, KeyError, AttributeError):
+        for line in output.split(MARK)[1:]:
+            yield known.get(line) or known.setdefault(line, _outcome(line))
+
+
+def _outcome(line: str) -> Outcome:
+    fields, _ = _JSON.raw_decode(line)
+    fields["end"] = End(fields["end"])
+    if line.count("{") > 1 + ("changed" in fields):
+        fields["result"] = _value(fields.get("result"))
+        fields["arguments"] = _value(fields.get("arguments", []))
+        fields["changed"] = {name: _value(value) for name, value in fields.get("changed", {}).items()}
+    return Outcome(**fields)
 
 
 def _as_text(escapes: re.Match[str]) -> str:
@@ -180,7 +177,7 @@ def _as_text(escapes: re.Match[str]) -> str:
 
 def _value(data: Any) -> Value:
     if isinstance(data, list):
-        return [_value(item) if type(item) in (list, dict) else item for item in data]
+        return [_value(item) if type(item) in _NESTING else item for item in data]
     if not isinstance(data, dict):
         scalar: Value = data
         return scalar
@@ -189,7 +186,9 @@ def _value(data: Any) -> Value:
     if "map" in data:
         return Entries([(_value(key), _value(value)) for key, value in data["map"]])
     if "fields" in data:
-        return Instance(data["class"], {name: _value(item) for name, item in data["fields"].items()})
+        fields = data["fields"]
+        fields.update([(name, _value(item)) for name, item in fields.items() if type(item) in _NESTING])
+        return Instance(data["class"], fields)
     if "enum" in data:
         return Constant(data["enum"], data["number"])
     if "cycle" in data:

@@ -1,6 +1,6 @@
 """What is asked of the sandbox, and what it answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
@@ -48,6 +48,16 @@ class Command:
     """Added to a fixed, minimal environment. Nothing is inherited."""
     reserves_memory: bool = False
     """Set for programs that map far more than they touch (AddressSanitizer): only touched pages count."""
+    prompt: bytes = b""
+    """Set for a server: what it prints when it wants more input. It is then paused rather than ended, and
+    may be given the `stdin` of a later command with the same `server`, under that one's limits of time and
+    output. It keeps the folder that it started in."""
+
+    @property
+    def server(self) -> Hashable:
+        """What commands must have in common to share a process."""
+        start = (*self.arguments, *self.readable, *self.environment.items())
+        return (start, self.limits.memory_bytes) if self.prompt else None
 
 
 class Ending(StrEnum):

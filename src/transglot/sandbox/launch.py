@@ -22,7 +22,7 @@ def launch(command: Command, seccomp: Filter | None) -> tuple[subprocess.Popen[b
     """Start the leader of a new process group. If confined, also return its seccomp listener."""
     ours, theirs = socket.socketpair()
     with ours, theirs, tempfile.TemporaryFile() as stdin:
-        stdin.write(command.stdin)
+        stdin.write(b"" if command.prompt else command.stdin)
         stdin.seek(0)
 
         def prepare() -> None:
@@ -38,7 +38,7 @@ def launch(command: Command, seccomp: Filter | None) -> tuple[subprocess.Popen[b
         try:
             process = subprocess.Popen(
                 command.arguments,
-                stdin=stdin,
+                stdin=subprocess.PIPE if command.prompt else stdin,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 cwd=command.folder,
@@ -64,11 +64,12 @@ def _set_limits(command: Command) -> None:
     """Per-process bounds that the kernel holds at once, between the warden's looks at the totals."""
     limits = command.limits
     bounds = {
-        resource.RLIMIT_CPU: math.ceil(limits.cpu_seconds) + 1,
         resource.RLIMIT_FSIZE: limits.disk_bytes,
         resource.RLIMIT_NOFILE: _OPEN_FILES,
         resource.RLIMIT_CORE: 0,
     }
+    if not command.prompt:  # A server's time is counted anew for each command.
+        bounds[resource.RLIMIT_CPU] = math.ceil(limits.cpu_seconds) + 1
     if sys.platform == "linux":
         bounds[resource.RLIMIT_STACK] = _STACK_BYTES
         if not command.reserves_memory:
@@ -84,6 +85,7 @@ def _set_limits(command: Command) -> None:
 def _confine(command: Command, seccomp: Filter) -> int:
     kernel.drop_privileges()
     kernel.die_with_parent()
-    own_stdin = Path(f"/proc/{os.getpid()}/fd/0")
-    landlock.restrict_self([*command.readable, own_stdin], command.folder)
+    # A server's is a pipe, for which Landlock takes no rule.
+    own_stdin = [] if command.prompt else [Path(f"/proc/{os.getpid()}/fd/0")]
+    landlock.restrict_self([*command.readable, *own_stdin], command.folder)
     return seccomp.install()

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from collections.abc import Hashable
 from multiprocessing import Pipe
 from pathlib import Path
 from typing import Self
@@ -44,8 +45,8 @@ class Sandbox:
         return Path(tempfile.mkdtemp(dir=self._scratch))
 
     def run(self, command: Command) -> RunResult:
-        """Run a command to its end or its limits. No process outlives this call, even on Ctrl-C."""
-        warden = self._take_warden()
+        """Run a command to its end or its limits. Only a paused server outlives this call."""
+        warden = self._take_warden(command)
         try:
             answer = warden.ask(command)
         except BaseException:
@@ -64,12 +65,14 @@ class Sandbox:
             warden.stop()
         remove_folder(self._scratch)
 
-    def _take_warden(self) -> "_Warden":
+    def _take_warden(self, command: Command) -> "_Warden":
         with self._lock:
             if not self._wardens:
                 raise ValueError("the sandbox is closed")
             if self._idle:
-                return self._idle.pop()
+                warden = max(reversed(self._idle), key=lambda each: command.server in each.servers)
+                self._idle.remove(warden)
+                return warden
             self._wardens.append(_Warden(self._scratch, self.confined))
             return self._wardens[-1]
 
@@ -78,6 +81,7 @@ class _Warden:
     """A handle on one `transglot.sandbox.warden` process, which runs one command at a time."""
 
     def __init__(self, scratch: Path, confined: bool) -> None:
+        self.servers: set[Hashable] = set()
         self._connection, theirs = Pipe()
         settings = [str(theirs.fileno()), str(scratch), "confined" if confined else "unconfined"]
         with theirs:
@@ -91,6 +95,7 @@ class _Warden:
             )
 
     def ask(self, command: Command) -> RunResult | Unavailable:
+        self.servers.add(command.server)
         try:
             self._connection.send(command)
             answer: RunResult | Unavailable = self._connection.recv()

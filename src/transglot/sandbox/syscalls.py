@@ -18,11 +18,12 @@ _WAITING = """
     futex poll ppoll select pselect6 epoll_create epoll_create1 epoll_ctl epoll_wait epoll_pwait eventfd2
     nanosleep clock_nanosleep pause sched_yield wait4 waitid restart_syscall
 """
+# Not `timer_create`, with which a paused server could wake itself.
 _OWN_PROCESS = """
     execve exit exit_group arch_prctl set_tid_address set_robust_list rseq getrlimit setrlimit getrusage times
     getpid getppid gettid getpgrp getuid geteuid getgid getegid getresuid getresgid getgroups
     rt_sigaction rt_sigprocmask rt_sigreturn rt_sigpending rt_sigsuspend rt_sigtimedwait sigaltstack
-    alarm setitimer getitimer timer_create timer_settime timer_gettime timer_getoverrun timer_delete
+    alarm setitimer getitimer
 """
 _MACHINE = "uname sysinfo getcpu sched_getaffinity getrandom time gettimeofday clock_gettime clock_getres"
 # The only sockets are connected pairs, which runtimes use among their own threads.

@@ -26,10 +26,10 @@ def in_group(process: int, group: int) -> bool:
 
 def measure(group: int) -> Usage:
     usage = Usage()
-    for process in _PROC.glob("[0-9]*"):
-        if in_group(int(process.name), group):
+    for name in filter(str.isdigit, os.listdir(_PROC) if _PROC.is_dir() else ()):  # noqa: PTH208
+        if in_group(int(name), group):
             with suppress(OSError):
-                fields = (process / "stat").read_bytes().rpartition(b")")[2].split()
+                fields = (_PROC / name / "stat").read_bytes().rpartition(b")")[2].split()
                 usage.cpu_seconds += sum(map(int, fields[_CPU_TICKS])) / os.sysconf("SC_CLK_TCK")
                 usage.memory_bytes += int(fields[_RESIDENT_PAGES]) * os.sysconf("SC_PAGE_SIZE")
                 usage.threads += int(fields[_THREADS])

@@ -8,6 +8,7 @@ import os
 import signal
 import socket
 import sys
+from collections.abc import Hashable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -18,11 +19,14 @@ from transglot.sandbox.scratch import remove_folder
 from transglot.sandbox.seccomp import Filter
 from transglot.sandbox.supervision import Dismissed, Supervision
 
+_MOST_PAUSED = 4
+
 
 class Warden:
     def __init__(self, caller: Connection) -> None:
         self._caller = caller
         self._seccomp: Filter | None = None
+        self._paused: dict[Hashable, Supervision] = {}
         self._child_ended, wake = os.pipe()
         os.set_blocking(wake, False)
         signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
@@ -37,6 +41,8 @@ class Warden:
         with suppress(Dismissed, EOFError, OSError):
             while True:
                 self._caller.send(self._run(self._caller.recv(), confined))
+        for server in self._paused.values():
+            server.end()
         if not self._told_to_stop:
             remove_folder(scratch)
 
@@ -44,9 +50,15 @@ class Warden:
         try:
             if confined and self._seccomp is None:
                 self._seccomp = Filter()
-            return Supervision(command, self._seccomp).finish(self._caller.fileno(), self._child_ended)
+            program = self._paused.pop(command.server, None) or Supervision(command, self._seccomp)
         except Unavailable as error:
             return error
+        result = program.finish(command, self._caller.fileno(), self._child_ended)
+        if program.is_paused:
+            self._paused[command.server] = program
+        if len(self._paused) > _MOST_PAUSED:
+            self._paused.pop(next(iter(self._paused))).end()
+        return result
 
     def _note_stop(self, *_: object) -> None:
         self._told_to_stop = True

@@ -21,7 +21,7 @@ from transglot.languages.running import (
     compiler_limits,
     write_files,
 )
-from transglot.sandbox import MB, Command, Limits, RunResult, Sandbox, Unavailable
+from transglot.sandbox import MB, Command, Ending, Limits, RunResult, Sandbox, Unavailable
 
 _RESOURCES = Path(__file__).with_name("resources")
 _INSTALL = "install GCC 11 or later (`apt install g++`)"
@@ -57,6 +57,10 @@ class CppToolchain(Toolchain):
         prefix = self._compiler.parent.parent
         parts = ("bin", "lib", "lib64", "libexec", "include", "*-linux-*")
         self._installation = tuple(path for part in parts for path in prefix.glob(part))
+
+    @staticmethod
+    def files() -> list[Path]:
+        return [_find_compiler()]
 
     def describe(self) -> str:
         return f"g++ {self._version} ({self._compiler})"
@@ -134,7 +138,10 @@ class CppToolchain(Toolchain):
         if result.ok:
             return _program(folder, build)
         message = re.sub(r"(?m)^\./", "", result.stderr.strip())
-        return CompileError(message or f"the compiler failed ({result.summary})")
+        has_said_all = message and result.ending is Ending.EXITED and result.exit_code > 0
+        return CompileError(
+            message if has_said_all else f"{message}\nthe compiler failed ({result.summary})".strip()
+        )
 
     def _link(self, sources: Sequence[str], folder: Path, build: _Build, units: int) -> RunResult:
         header = () if build.options.standalone else ("-include", str(build.header_folder / _HEADER))

@@ -8,7 +8,7 @@ from transglot.languages.brace_harness import BraceHarness, by_file
 from transglot.languages.harness import Driven, Entries, Probing, routines_in
 from transglot.languages.java.declarations import binary_name, package_of, public_class
 from transglot.languages.java.probes import JavaProber
-from transglot.languages.outline import Entry, Part, Role, Routine, has_state, variables_of
+from transglot.languages.outline import Entry, Part, Role, Routine
 from transglot.languages.running import DRIVER, BuildOptions, Unit
 from transglot.syntax.literals import quote
 from transglot.syntax.trees import text_of
@@ -17,7 +17,9 @@ _RESOURCES = Path(__file__).with_name("resources")
 _SUPPORT = ("Driver.java", "Entry.java", "Probe.java", "Values.java")
 _MAIN_CLASS = "CheckedCode"
 _KINDS = {Role.CONSTRUCTOR: "new", Role.METHOD: "named", Role.SETTER: "set"}
-OPTIONS = BuildOptions({name: (_RESOURCES / name).read_text(encoding="utf-8") for name in _SUPPORT})
+OPTIONS = BuildOptions(
+    {name: (_RESOURCES / name).read_text(encoding="utf-8") for name in _SUPPORT}, shares_library=True
+)
 
 
 def serving(parts: Sequence[Part], entries: Entries, probing: Probing, scripted: bool) -> Driven:
@@ -26,8 +28,8 @@ def serving(parts: Sequence[Part], entries: Entries, probing: Probing, scripted:
         at = routine.function.node.start_byte
         prober.edits[routine.part.file].append(Edit(at, at, f"@transglot.Entry.Mark({at}) "))
     listed = ", ".join(quote(_description(entry)) for entry, _ in entries)
-    settings = [str(has_state(parts)).lower(), *map(quote, variables_of(parts).values())]
-    call = f"serve({_MAIN_CLASS}.class, new java.lang.String[] {{{listed}}}, {', '.join(settings)})"
+    variables = "".join(f", {quote(access)}" for part in parts for access in part.variables.values())
+    call = f"serve({_MAIN_CLASS}.class, new java.lang.String[] {{{listed}}}{variables})"
     return _driven(parts, prober, f"transglot.Driver.{call};")
 
 

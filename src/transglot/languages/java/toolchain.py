@@ -13,6 +13,7 @@ from transglot.languages.build_cache import cached_build
 from transglot.languages.java.declarations import binary_name, is_main, public_class
 from transglot.languages.java.syntax import SYNTAX
 from transglot.languages.running import (
+    PROMPT,
     BuildOptions,
     CompileError,
     Job,
@@ -45,6 +46,8 @@ _JVM_FLAGS = (
 )
 # Inline concatenation spares each program the linking of `invokedynamic` call sites.
 _JAVAC_FLAGS = ("-proc:none", "-nowarn", "-XDstringConcat=inline")
+# JShell's way to keep the library's classes loaded from one compilation to the next, which halves their cost.
+_TASK_POOL = "--add-exports=jdk.compiler/com.sun.tools.javac.api=ALL-UNNAMED"
 _JVM_MEMORY, _JVM_THREADS, _JVM_CPU_SECONDS = 384 * MB, 24, 0.5
 _COMPILER_HEAP = 1024 * MB
 # These reach the process's own streams or end, which jobs in a shared JVM do not have.
@@ -61,6 +64,11 @@ class JavaToolchain(SharingToolchain):
         # Distributions keep a JDK's settings in /etc and link to them.
         settings = (*self._home.glob("lib/*.cfg"), *self._home.glob("conf/**/*"))
         self._installation = (self._home, *(path.resolve() for path in settings if path.is_symlink()))
+        self._compiling, self._programs = sandbox.new_folder(), sandbox.new_folder()
+
+    @staticmethod
+    def files() -> list[Path]:
+        return [_find_jdk() / name for name in ("release", "bin/javac")]
 
     def describe(self) -> str:
         version = re.search(r'JAVA_VERSION="(.*)"', (self._home / "release").read_text())
@@ -75,24 +83,27 @@ class JavaToolchain(SharingToolchain):
 
     def _compile(self, units: Sequence[Unit], options: BuildOptions) -> list[Program | CompileError]:
         library = (self._library(options.library),) if options.library else ()
-        folder = self.sandbox.new_folder()
-        class_path = str(library[0] if library else folder / "nothing")
+        class_path = str(library[0] if library else self._compiling / "nothing")
         arguments = ["transglot.driver.CompileBatch", *_JAVAC_FLAGS, "-cp", class_path, *options.flags]
-        archive = f"-XX:SharedArchiveFile={self._compiler_classes / _ARCHIVE}"
-        driver = self._java([archive, *arguments], folder, (self._drivers, *library), _COMPILER_HEAP)
-        driver = replace(driver, readable=(*driver.readable, self._compiler_classes))
+        settings = [f"-XX:SharedArchiveFile={self._compiler_classes / _ARCHIVE}", _TASK_POOL]
+        driver = self._java(
+            [*settings, *arguments], self._compiling, (self._drivers, *library), _COMPILER_HEAP
+        )
+        driver = replace(driver, readable=(*driver.readable, self._compiler_classes, self._compiling))
         sources = [replace(unit, name=unit.name.replace(".", "/")).sources(self.suffix) for unit in units]
-        errors = compile_with_driver(self.sandbox, driver, sources)
+        built = compile_with_driver(self.sandbox, driver, sources, self._programs)
         return [
-            error
-            or Program(
+            folder
+            if isinstance(folder, CompileError)
+            else Program(
                 (unit.name,),
-                (folder / str(index), *library),
+                (folder, *library),
                 needs_own_process=any(
                     map(_NEEDS_OWN_PROCESS.search, (*files.values(), *options.library.values()))
                 ),
+                shared=library if options.shares_library else (),
             )
-            for index, (unit, files, error) in enumerate(zip(units, sources, errors, strict=True))
+            for unit, files, folder in zip(units, sources, built, strict=True)
         ]
 
     def _command(self, job: Job, folder: Path) -> Command:
@@ -112,11 +123,13 @@ class JavaToolchain(SharingToolchain):
             [*java, *arguments], folder, readable=(*self._installation, *class_path), reserves_memory=True
         )
 
-    def _host(self, arguments: Sequence[str], limits: Limits) -> Command:
-        """One JVM, with a class loader for each job."""
-        main = ["transglot.driver.RunBatch", *arguments]
-        command = self._java(main, self.sandbox.new_folder(), [self._drivers], limits.memory_bytes)
-        return replace(command, limits=_with_room_for_jvm(limits))
+    def _host(self, arguments: Sequence[str], limits: Limits, programs: Sequence[Program]) -> Command:
+        """One JVM, with a class loader for each job. It stays for later batches."""
+        main, class_path = ["transglot.driver.RunBatch", *arguments], [self._drivers, *programs[0].shared]
+        command = self._java(main, self.sandbox.new_folder(), class_path, limits.memory_bytes)
+        libraries = sorted({path for each in programs for path in each.readable[1:]})
+        readable = (*command.readable, self._programs, *libraries)
+        return replace(command, limits=_with_room_for_jvm(limits), readable=readable, prompt=PROMPT)
 
     @cached_property
     def _drivers(self) -> Path:
@@ -127,7 +140,14 @@ class JavaToolchain(SharingToolchain):
         """A folder with the compiler's classes ready loaded. A JVM that cannot use them starts without."""
 
         def build(folder: Path) -> list[Path]:
-            javac = ["-m", "jdk.compiler/com.sun.tools.javac.Main", *_JAVAC_FLAGS, "-d", "classes"]
+            javac = [
+                "-m",
+                "jdk.compiler/com.sun.tools.javac.Main",
+                _TASK_POOL,
+                *_JAVAC_FLAGS,
+                "-d",
+                "classes",
+            ]
             arguments = [
                 f"-XX:ArchiveClassesAtExit={_ARCHIVE}",
                 *javac,
@@ -136,14 +156,14 @@ class JavaToolchain(SharingToolchain):
             command = self._java(arguments, folder, [], _COMPILER_HEAP)
             readable = (*command.readable, _RESOURCES)
             self.sandbox.run(replace(command, readable=readable, limits=compiler_limits(len(_DRIVERS))))
-            return [self._home / "release"]
+            return self.files()
 
         return cached_build(self.sandbox, "javac", [self._home, _JVM_FLAGS], build)
 
     def _library(self, files: Mapping[str, str]) -> Path:
         def build(folder: Path) -> list[Path]:
             write_files(folder, files)
-            javac = ["com.sun.tools.javac.Main", "--release", "17", *_JAVAC_FLAGS, "-d", ".", *files]
+            javac = ["com.sun.tools.javac.Main", _TASK_POOL, *_JAVAC_FLAGS, "-d", ".", *files]
             command = self._java(javac, folder, [folder], _COMPILER_HEAP)
             result = self.sandbox.run(replace(command, limits=compiler_limits(len(files))))
             if not result.ok:
@@ -151,7 +171,7 @@ class JavaToolchain(SharingToolchain):
                     f"{self.describe()} cannot compile the support code ({result.summary}); {_INSTALL}\n"
                     + result.stderr
                 )
-            return [self._home / "release"]
+            return self.files()
 
         return cached_build(self.sandbox, "java", [self._home, _JAVAC_FLAGS, dict(files)], build)
 

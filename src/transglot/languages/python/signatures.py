@@ -1,7 +1,6 @@
 """The neutral types of a Python function: from annotations, then call sites and doctests, then use."""
 
 import ast
-import doctest
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -12,6 +11,7 @@ from transglot.ir import types
 from transglot.ir.types import Type
 from transglot.languages.outline import Parameter, Signature
 from transglot.languages.python.usage import Usage, UsageReader
+from transglot.languages.python.walking import descendants
 from transglot.languages.wire import Entries, Members, Value
 
 _SIMPLE: dict[str, Type] = {
@@ -82,7 +82,7 @@ class SignatureReader:
 
     def attribute(self, owner: ast.ClassDef, name: str) -> Parameter:
         """One that the methods of a class assign."""
-        for node in ast.walk(owner):
+        for node in descendants(owner):
             if isinstance(node, ast.AnnAssign) and ast.unparse(node.target) in (name, f"self.{name}"):
                 return replace(self.field(owner, node), name=name, default="")
         return Parameter(
@@ -125,8 +125,8 @@ class SignatureReader:
         owner = self._usage.owners.get(function)
         calls = list(self._calls[owner.name if owner and function.name == "__init__" else function.name])
         with suppress(ValueError, SyntaxError):
-            for example in doctest.DocTestParser().get_examples(ast.get_docstring(function) or ""):
-                calls += _calls_by_name(ast.parse(example.source))[function.name]
+            for example in _doctests(ast.get_docstring(function) or ""):
+                calls += _calls_by_name(ast.parse(example))[function.name]
         for call in calls:
             with suppress(ValueError, TypeError):
                 yield [
@@ -147,7 +147,7 @@ class SignatureReader:
             if not isinstance(s, ast.FunctionDef | ast.ClassDef) or s.name == "main"
         )
         assignments = (
-            node for driver in drivers for node in ast.walk(driver) if isinstance(node, ast.Assign)
+            node for driver in drivers for node in descendants(driver) if isinstance(node, ast.Assign)
         )
         return {
             ast.unparse(node.targets[0]): ast.Constant(1)
@@ -157,9 +157,17 @@ class SignatureReader:
         }
 
 
+def _doctests(docstring: str) -> list[str]:
+    if ">>>" not in docstring:
+        return []
+    import doctest  # It loads a debugger and a test runner, which takes a tenth of a small file's time.
+
+    return [each.source for each in doctest.DocTestParser().get_examples(docstring)]
+
+
 def _calls_by_name(tree: ast.AST) -> dict[str, list[ast.Call]]:
     calls = defaultdict(list)
-    for node in ast.walk(tree):
+    for node in descendants(tree):
         if isinstance(node, ast.Call):
             calls[getattr(node.func, "id", None) or getattr(node.func, "attr", "")].append(node)
     return calls

@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from transglot.languages.batch_compiler import compile_with_driver
@@ -29,21 +30,26 @@ class PythonToolchain(SharingToolchain):
     suffix = ".py"
     empty_program = "pass"
 
+    @staticmethod
+    def files() -> list[Path]:
+        return [_INTERPRETER]
+
     def describe(self) -> str:
         return f"Python {platform.python_version()} ({_INTERPRETER})"
 
     def _compile(self, units: Sequence[Unit], options: BuildOptions) -> list[Program | CompileError]:
         library = (self._library(options.library),) if options.library else ()
-        folder = self.sandbox.new_folder()
-        errors = self._compile_into(folder, [unit.sources(self.suffix) for unit in units])
+        sources = [unit.sources(self.suffix) for unit in units]
+        built = self._compile_into(self.sandbox.new_folder(), sources)
         return [
-            error
-            or Program(
-                (str(folder / str(index) / f"{unit.name}.py"),),
-                (folder / str(index), *library),
-                needs_own_process=any(map(_NEEDS_OWN_PROCESS.search, unit.sources(self.suffix).values())),
+            folder
+            if isinstance(folder, CompileError)
+            else Program(
+                (str(folder / f"{unit.name}.py"),),
+                (folder, *library),
+                needs_own_process=any(map(_NEEDS_OWN_PROCESS.search, files.values())),
             )
-            for index, (unit, error) in enumerate(zip(units, errors, strict=True))
+            for unit, files, folder in zip(units, sources, built, strict=True)
         ]
 
     def _command(self, job: Job, folder: Path) -> Command:
@@ -56,7 +62,7 @@ class PythonToolchain(SharingToolchain):
             environment={**_SAME_EVERY_RUN, "PYTHONPATH": search_path(job.program.readable)},
         )
 
-    def _host(self, arguments: Sequence[str], limits: Limits) -> Command:
+    def _host(self, arguments: Sequence[str], limits: Limits, programs: Sequence[Program]) -> Command:
         """One interpreter, which forks for each job."""
         roomier = replace(
             limits,
@@ -65,16 +71,25 @@ class PythonToolchain(SharingToolchain):
             processes=limits.processes + 1,
         )
         command = [*_RUN, "--batch", *arguments]
-        return Command(command, self.sandbox.new_folder(), b"", roomier, _INSTALLATION, _SAME_EVERY_RUN)
+        readable = list({*_INSTALLATION, *(path for each in programs for path in each.readable)})
+        return Command(command, self.sandbox.new_folder(), b"", roomier, readable, _SAME_EVERY_RUN)
 
-    def _compile_into(self, folder: Path, sources: Sequence[Mapping[str, str]]) -> list[CompileError | None]:
-        driver = Command([*_START, str(_RESOURCES / "compile_batch.py")], folder, readable=_INSTALLATION)
-        return compile_with_driver(self.sandbox, driver, sources)
+    @cached_property
+    def _compiler(self) -> Command:
+        folder = self.sandbox.new_folder()
+        return Command(
+            [*_START, str(_RESOURCES / "compile_batch.py")], folder, readable=(*_INSTALLATION, folder)
+        )
+
+    def _compile_into(self, home: Path, sources: Sequence[Mapping[str, str]]) -> list[Path | CompileError]:
+        return compile_with_driver(self.sandbox, self._compiler, sources, home)
 
     def _library(self, files: Mapping[str, str]) -> Path:
         def build(folder: Path) -> list[Path]:
-            if error := self._compile_into(folder, [files])[0]:
-                raise Unavailable(f"{self.describe()} cannot compile the support code:\n{error.message}")
-            return [_INTERPRETER]
+            (built,) = self._compile_into(folder, [files])
+            if isinstance(built, CompileError):
+                raise Unavailable(f"{self.describe()} cannot compile the support code:\n{built.message}")
+            built.rename(folder / "0")
+            return self.files()
 
         return cached_build(self.sandbox, "python", [_INTERPRETER, dict(files)], build) / "0"

@@ -14,6 +14,7 @@ from typing import TypeGuard
 
 from transglot.ir import types
 from transglot.ir.types import Type
+from transglot.languages.python.walking import descendants
 
 
 class Sign(Flag):
@@ -145,7 +146,7 @@ class UsageReader:
     """Reads the functions of a module, following arguments into the module's other functions."""
 
     def __init__(self, module: ast.Module, others: Sequence[ast.Module] = ()) -> None:
-        nodes = [node for each in (*others, module) for node in ast.walk(each)]
+        nodes = [node for each in (*others, module) for node in descendants(each)]
         self.classes = {node.name: node for node in nodes if isinstance(node, ast.ClassDef)}
         self.owners = {member: owner for owner in self.classes.values() for member in owner.body}
         self._functions = {node.name: node for node in nodes if isinstance(node, ast.FunctionDef)}
@@ -168,7 +169,7 @@ class UsageReader:
             fields = self._fields[owner] = defaultdict(lambda: Usage(classes=classes))
             for method in owner.body:
                 body = _Body({}, self, fields)
-                for node in ast.walk(method):
+                for node in descendants(method):
                     body.observe(node)
             for name in classes.get(owner.name, ()):
                 fields[name].name = name.lstrip("_")
@@ -196,7 +197,7 @@ class UsageReader:
         for name, owner in self.classes.items():
             stored = (
                 node.attr
-                for node in ast.walk(owner)
+                for node in descendants(owner)
                 if _is_own_attribute(node) and isinstance(node.ctx, ast.Store)
             )
             declared = (
@@ -218,7 +219,7 @@ class UsageReader:
             self._read[function] = dict(names)
             body = _Body(names, self, self._fields_of(owner) if owner else None)
             for _ in range(2):  # The second pass sees the aliases and signs that the first found late.
-                for node in ast.walk(function):
+                for node in descendants(function):
                     body.observe(node)
             for name in body.copied & names.keys():
                 names[name].signs &= ~Sign.LIST
@@ -293,7 +294,7 @@ class _Body:
 
     def _store(self, place: ast.expr, value: ast.expr) -> None:
         """What is put into an object's field is used as that field is."""
-        if any(map(_is_own_attribute, ast.walk(place))) and (stored := self._usage(place)):
+        if any(map(_is_own_attribute, descendants(place))) and (stored := self._usage(place)):
             if (usage := self._usage(value)) and usage is not stored:
                 usage.learn_from(stored)
             stored.signs |= Sign.MAP if isinstance(value, ast.Dict) else _literal_sign(value) & ~Sign.LETTER

@@ -2,6 +2,8 @@ package transglot.driver;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.sun.source.util.JavacTask;
+import com.sun.tools.javac.api.JavacTaskPool;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -14,7 +16,6 @@ import java.util.Locale;
 import java.util.stream.Stream;
 import javax.tools.Diagnostic;
 import javax.tools.DiagnosticCollector;
-import javax.tools.JavaCompiler;
 import javax.tools.JavaFileObject;
 import javax.tools.StandardJavaFileManager;
 import javax.tools.StandardLocation;
@@ -26,6 +27,7 @@ import javax.tools.ToolProvider;
  */
 public final class CompileBatch {
     private static final int RELEASE = 17;
+    private static final JavacTaskPool POOL = new JavacTaskPool(1);
 
     public static void main(String[] arguments) throws IOException {
         List<String> options = new ArrayList<>(List.of(arguments));
@@ -33,17 +35,20 @@ public final class CompileBatch {
         if (Runtime.version().feature() != RELEASE) {
             options.addAll(List.of("--release", String.valueOf(RELEASE)));
         }
-        JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
-        StandardJavaFileManager files = compiler.getStandardFileManager(null, Locale.ROOT, UTF_8);
+        StandardJavaFileManager files = ToolProvider.getSystemJavaCompiler().getStandardFileManager(null, Locale.ROOT, UTF_8);
         BufferedReader names = new BufferedReader(new InputStreamReader(System.in, UTF_8));
         for (String name; (name = names.readLine()) != null; ) {
-            String errors = compile(compiler, files, options, Path.of(name).toAbsolutePath());
+            if (name.isEmpty()) {
+                System.out.print('\4');
+                System.out.flush();
+                continue;
+            }
+            String errors = compile(files, options, Path.of(name).toAbsolutePath());
             System.out.println(name + " " + Base64.getEncoder().encodeToString(errors.getBytes(UTF_8)));
         }
     }
 
-    private static String compile(
-            JavaCompiler compiler, StandardJavaFileManager files, List<String> options, Path folder)
+    private static String compile(StandardJavaFileManager files, List<String> options, Path folder)
             throws IOException {
         List<Path> sources;
         try (Stream<Path> paths = Files.walk(folder)) {
@@ -52,7 +57,7 @@ public final class CompileBatch {
         files.setLocationFromPaths(StandardLocation.CLASS_OUTPUT, List.of(folder));
         DiagnosticCollector<JavaFileObject> diagnostics = new DiagnosticCollector<>();
         var units = files.getJavaFileObjectsFromPaths(sources);
-        if (compiler.getTask(null, files, diagnostics, options, null, units).call()) {
+        if (POOL.getTask(null, files, diagnostics, options, null, units, JavacTask::call)) {
             return "";
         }
         List<String> errors = new ArrayList<>();

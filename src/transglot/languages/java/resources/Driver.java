@@ -14,6 +14,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.StringJoiner;
 import java.util.StringTokenizer;
@@ -72,32 +73,32 @@ public final class Driver extends Thread {
     private final String[] calls = new String(System.in.readAllBytes(), UTF_8).split("\n");
     private final Class<?> program;
     private final String[] descriptions;
-    private final boolean hasState;
     private final String[] globals;
 
     private Input input = new Input("w");
     private ClassLoader loader;
     private Entry[] entries;
     private String[] firstValues;
+    private boolean mayHaveChanged;
     private boolean isStep;
     private boolean scriptIsOver = true;
     private volatile long phase;
     private volatile long allowedMilliseconds = SETUP_MILLISECONDS;
     private boolean abandoned;
 
-    private Driver(Class<?> program, String[] descriptions, boolean hasState, String[] globals)
+    private Driver(Class<?> program, String[] descriptions, String[] globals)
         throws IOException {
         super(null, null, "checked", STACK_BYTES);
         this.program = program;
         this.descriptions = descriptions;
-        this.hasState = hasState;
         this.globals = globals;
     }
 
     /** Each of the globals is `Class#field`. */
-    public static void serve(Class<?> program, String[] descriptions, boolean hasState, String... globals)
+    public static void serve(Class<?> program, String[] descriptions, String... globals)
         throws IOException, InterruptedException {
-        Driver driver = new Driver(program, descriptions, hasState, globals);
+        Driver driver = new Driver(program, descriptions, globals);
+        Probe.trace = null;
         System.setErr(new PrintStream(OutputStream.nullOutputStream()));
         driver.setDaemon(true);
         driver.start();
@@ -105,6 +106,7 @@ public final class Driver extends Thread {
     }
 
     public static void trace(Class<?> program, String className) throws Throwable {
+        Probe.reset(Long.MAX_VALUE);
         Probe.trace = System.err;
         try {
             Class<?> owner = Class.forName(className, true, program.getClassLoader());
@@ -194,9 +196,13 @@ public final class Driver extends Thread {
         if (isStep && times == 0 && scriptIsOver) {
             return SKIPPED;
         }
-        if (loader == null || (hasState && times > 0)) {
+        if (loader == null || (mayHaveChanged && times > 0)) {
             load();
         }
+        if (times > 0) {
+            Values.kept.clear();
+        }
+        mayHaveChanged = globals.length > 0;
         if (entries[number] == null) {
             entries[number] = new Entry(descriptions[number], loader);
         }
@@ -223,6 +229,8 @@ public final class Driver extends Thread {
             written.add(Values.write(arguments[i]));
         }
         String[] after = readGlobals();
+        // Of an object or a table, the written form may not show all.
+        mayHaveChanged = !Arrays.equals(after, firstValues) || String.join("", after).contains("{\"");
         for (int i = 0; i < globals.length; i++) {
             if (!after[i].equals(firstValues[i])) {
                 changed.add(Values.write(globals[i].split("#")[1]) + ":" + after[i]);

@@ -29,12 +29,14 @@ import java.util.Properties;
  * <p>The arguments are the limits of each job: CPU seconds, seconds on the clock, and bytes of output. A line
  * of stdin is a job: its class path, main class, stdin and arguments, in Base64 and separated by spaces. Each
  * job gets a line of stdout: ending, exit code, CPU seconds, and stdout and stderr in Base64. After a job that
- * leaves a trace the JVM halts, and the caller starts another for the rest.
+ * leaves a trace the JVM halts, and the caller starts another for the rest. An empty line is answered with a
+ * prompt, unless the heap has grown too large to be kept. Jobs share the classes of the JVM's own class path.
  */
 public final class RunBatch implements Runnable {
     private static final PrintStream REPORTS = System.out;
     private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
     private static final long STACK_BYTES = 64 << 20;
+    private static final long LARGEST_KEPT_HEAP = 128 << 20;
     private static final int LOOK_MILLISECONDS = 20;
 
     private static double cpuLimit;
@@ -70,6 +72,14 @@ public final class RunBatch implements Runnable {
         Properties properties = (Properties) System.getProperties().clone();
         Locale locale = Locale.getDefault();
         for (String line; (line = jobs.readLine()) != null; ) {
+            if (line.isEmpty()) {
+                if (Runtime.getRuntime().totalMemory() > LARGEST_KEPT_HEAP) {
+                    break;
+                }
+                REPORTS.print('\4');
+                REPORTS.flush();
+                continue;
+            }
             current = new RunBatch(line);
             current.report(current.watch(), String.valueOf(current.exitCode));
             if (current.group.activeCount() > 0 || new File(".").list().length > 0) {
@@ -120,7 +130,7 @@ public final class RunBatch implements Runnable {
             for (int i = 0; i < arguments.length; i++) {
                 arguments[i] = text(i + 3);
             }
-            ClassLoader loader = new URLClassLoader(classPath, ClassLoader.getPlatformClassLoader());
+            ClassLoader loader = new URLClassLoader(classPath, ClassLoader.getSystemClassLoader());
             Thread.currentThread().setContextClassLoader(loader);
             Method main = loader.loadClass(text(1)).getMethod("main", String[].class);
             main.setAccessible(true);

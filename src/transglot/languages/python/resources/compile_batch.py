@@ -22,5 +22,6 @@ def first_error(folder: Path) -> str:
 
 
 if __name__ == "__main__":
-    for name in sys.stdin.read().split():
-        print(name, b64encode(os.fsencode(first_error(Path(name)))).decode(), flush=True)
+    for name in map(str.strip, sys.stdin):
+        answer = name and f"{name} {b64encode(os.fsencode(first_error(Path(name)))).decode()}\n"
+        print(answer or "\x04", end="", flush=True)
