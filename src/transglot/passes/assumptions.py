@@ -1,6 +1,6 @@
 """What range analysis assumes of a function's inputs, and what each operation can then give."""
 
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from transglot.ir import nodes as n
@@ -40,10 +40,15 @@ class Inputs(NamedTuple):
 
     def of_type(self, type_: t.Type) -> Interval:
         """The numbers in a value that comes from outside."""
-        if type_ in (t.CHAR, t.BOOL):
-            return Interval(0, self.last_char) if type_ == t.CHAR else i.TRUTH
-        numbers = (each for each in t.nested_types(type_) if isinstance(each, t.Int | t.Float))
-        return i.hull(i.of_type(each).clamped(i.around_zero(self.largest)) for each in numbers)
+        return _from_outside(type_, self.largest, self.last_char)
+
+
+@lru_cache(maxsize=256, typed=True)
+def _from_outside(type_: t.Type, largest: float, last_char: int) -> Interval:
+    if type_ in (t.CHAR, t.BOOL):
+        return Interval(0, last_char) if type_ == t.CHAR else i.TRUTH
+    numbers = (each for each in t.nested_types(type_) if isinstance(each, t.Int | t.Float))
+    return i.hull(i.of_type(each).clamped(i.around_zero(largest)) for each in numbers)
 
 
 MODEST = Inputs(10_000, 10_000, 127)

@@ -219,6 +219,7 @@ class Bound:
     Any other growth that goes on, as of a product, has no end.
     """
 
+    __slots__ = ("_can_shrink", "_last", "_leaps", "_rounds", "_step", "value")
     _PATIENCE, _MOST_LEAPS, _SLACK = 9, 3, 4
 
     def __init__(self, can_shrink: bool) -> None:
@@ -251,6 +252,8 @@ class Bound:
 class Cell:
     """The values of something that feeds back into itself, such as a variable at the top of a loop."""
 
+    __slots__ = ("_high", "_low", "_seen", "value")
+
     def __init__(self, can_shrink: bool = False) -> None:
         """One that `can_shrink` is told all its values anew in each round."""
         self.value = self._seen = EMPTY
@@ -261,5 +264,7 @@ class Cell:
 
     def settle(self, steps: int) -> bool:
         moved = self._low.settle(-self._seen.low, steps) | self._high.settle(self._seen.high, steps)
-        self.value, self._seen = Interval(-self._low.value, self._high.value), EMPTY
+        if (ends := (-self._low.value, self._high.value)) != self.value:
+            self.value = Interval(*ends)
+        self._seen = EMPTY
         return moved

@@ -96,7 +96,8 @@ class Fitter:
 
     def _by_row(self, call: n.Call, row: Row, found: Bindings, before: n.Body) -> n.Call:
         """What the row's code writes twice is evaluated once, and so is all that comes before it."""
-        holes = [name for name in row.term.holes() if not isinstance(found[name], tuple)]
+        named = row.term.holes() if row.repeated_holes else ()
+        holes = [name for name in named if not isinstance(found[name], tuple)]
         costly = [
             at for at, name in enumerate(holes) if name in row.repeated_holes and not _is_cheap(found[name])
         ]

@@ -1,11 +1,13 @@
 """Range analysis: which numbers can reach each operation, given which can come in.
 
-The whole module is walked until nothing grows. Numbers in local variables follow the flow of control, and are
+The functions are walked until nothing grows. Numbers in local variables follow the flow of control, and are
 narrowed by the conditions passed. A container stands for all the numbers in it, wherever they were put.
 """
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable
+from functools import partial
+from operator import is_
 
 from msgspec import Struct
 
@@ -60,6 +62,9 @@ class Ranges:
         larger than a length. Unbounded integers fail outside the `ceiling`."""
         self._inputs, self._wraps, self._positions, self._ceiling = inputs, wraps, positions, ceiling
         self._cells: defaultdict[Hashable, Cell] = defaultdict(Cell)
+        self._users: defaultdict[Cell, list[int]] = defaultdict(list)
+        self._touched: set[Cell] = set()
+        self._turn = 0
         self._values: defaultdict[n.Variable, Interval] = defaultdict(lambda: EMPTY)
         self._facts: dict[int, Fact] = {}
         self._results: dict[int, Fact] = {}
@@ -86,13 +91,27 @@ class Ranges:
                     self._aliases[name].add(root[0])
         self._sums = sums - products if inputs is MODEST else set()
         self._mutated = {v for function in functions for v, _ in effects.of(function.body).mutated}
-        is_growing = True
-        while is_growing:
+        self._settle(functions)
+        for scratch in (self._results, self._assigned, self._users, self._touched):
+            scratch.clear()
+
+    def _settle(self, functions: list[n.Function]) -> None:
+        """A round takes the functions that use a value which has grown. The last one takes all."""
+        due = everyone = list(range(len(functions)))
+        while due:
             self._facts.clear()
             self._values.clear()
-            for function in functions:
-                self._function(function)
-            is_growing = any([cell.settle(inputs.longest) for cell in self._cells.values()])  # noqa: C419
+            self._touched.clear()
+            for self._turn in due:
+                self._function(functions[self._turn])
+            grown = [cell for cell in self._touched if cell.settle(self._inputs.longest)]
+            due = sorted({at for cell in grown for at in self._users[cell]}) or everyone * (due != everyone)
+
+    def _cell(self, key: Hashable) -> Cell:
+        self._touched.add(cell := self._cells[key])
+        if self._users[cell][-1:] != [self._turn]:
+            self._users[cell].append(self._turn)
+        return cell
 
     # Results
 
@@ -100,25 +119,29 @@ class Ranges:
         return self._facts.get(id(call))
 
     def of_variable(self, variable: n.Variable) -> Interval:
-        return self._values[variable] if self._is_tracked(variable) else self._cells[variable].value
+        return self._values[variable] if self._is_tracked(variable) else self._cell(variable).value
 
     def of_result(self, function: n.Function) -> Interval:
         is_open = function.refusal or function.is_abstract
-        return self._inputs.of_type(function.result) if is_open else self._cells[function].value
+        return self._inputs.of_type(function.result) if is_open else self._cell(function).value
 
     def rewrite(self, body: n.Body, change: Callable[[n.Call, n.Call], n.Expr]) -> None:
         """Replace each operation, innermost first, keeping its facts. `change` gets it as it was, and as it
         is with its operands changed."""
 
-        def visit(old: n.Expr) -> n.Expr:
-            new = map_operands(old, visit)
-            if isinstance(old, n.Call) and isinstance(new, n.Call):
-                self._carry(old, new)
-                new = change(old, new)
-                self._carry(old, new)
-            return new
+        map_expressions(body, partial(self._rewritten, change))
 
-        map_expressions(body, visit)
+    def _rewritten(self, change: Callable[[n.Call, n.Call], n.Expr], old: n.Expr) -> n.Expr:
+        new = map_operands(old, partial(self._rewritten, change))
+        if type(old) is not n.Call or type(new) is not n.Call:
+            return new
+        if all(map(is_, old.args, new.args)):
+            self._kept.append(new := old)
+        else:
+            self._carry(old, new)
+        if (changed := change(old, new)) is not new:
+            self._carry(old, changed)
+        return changed
 
     def _carry(self, old: n.Expr, new: n.Expr) -> None:
         self._kept += (old, new)
@@ -147,10 +170,10 @@ class Ranges:
             state[place] = values
             self._values[place] |= values
         elif isinstance(place, n.Variable):
-            self._cells[place].add(values)
+            self._cell(place).add(values)
         elif isinstance(place, n.Member):
             self._value(place.whole, state)
-            self._cells[place.field].add(values)
+            self._cell(place.field).add(values)
         elif isinstance(place, n.Call) and place.op == "tuple.of":
             for part in targets_of(place):
                 self._store(part, values, state)
@@ -166,7 +189,7 @@ class Ranges:
         while waiting:
             if (variable := waiting.pop()) not in seen:
                 seen.add(variable)
-                self._cells[variable].add(values)
+                self._cell(variable).add(values)
                 waiting += self._aliases.get(variable, ())
 
     # Statements
@@ -175,7 +198,7 @@ class Ranges:
         state: dict[n.Variable, Interval] = {}
         self._current = function
         for parameter in function.parameters:
-            values = self._cells[function, parameter].value
+            values = self._cell((function, parameter)).value
             if function.owner is None:
                 is_position = parameter in self._positions
                 values |= (
@@ -187,7 +210,7 @@ class Ranges:
         for parameter, default in zip(
             reversed(function.parameters), reversed(function.defaults), strict=False
         ):
-            self._cells[function, parameter].add(self._value(default, state))
+            self._cell((function, parameter)).add(self._value(default, state))
         self._body(function.body, state)
 
     def _body(self, body: n.Body, state: State) -> State:
@@ -218,7 +241,7 @@ class Ranges:
                 self._exits[label, goes_on].append(state)
                 return None
             case n.Return(value) | n.Throw(_, value):
-                self._cells[self._current].add(self._value(value, state) if value else EMPTY)
+                self._cell(self._current).add(self._value(value, state) if value else EMPTY)
                 return None
             case n.Evaluate(value):
                 self._value(value, state)
@@ -248,7 +271,7 @@ class Ranges:
             self._value(loop.iterable, state)
         entry = dict(state)
         for variable in self._assigned[loop]:
-            state[variable] = state.get(variable, EMPTY) | self._cells[loop, variable].value
+            state[variable] = state.get(variable, EMPTY) | self._cell((loop, variable)).value
         inside: State
         left: State
         if isinstance(loop, n.ForEach):
@@ -268,7 +291,7 @@ class Ranges:
                 again, left = self._branch(loop.condition, again)
             left = None if loop.condition == TRUE else left
         for variable in self._assigned[loop] if again else ():
-            self._cells[loop, variable].add((again or {}).get(variable, EMPTY))
+            self._cell((loop, variable)).add((again or {}).get(variable, EMPTY))
         return _joined(left, *self._exits.pop((loop.label, False), ()))
 
     def _bind_items(
@@ -361,9 +384,9 @@ class Ranges:
                 given, callees = [self._value(arg, state) for arg in args], (function, *function.overriders)
                 for callee in callees:
                     for parameter, arg, values in zip(callee.parameters, args, given, strict=False):
-                        self._cells[callee, parameter].add(values)
+                        self._cell((callee, parameter)).add(values)
                         if parameter in self._mutated or parameter.passing is n.Passing.REFERENCE:
-                            self._fill(arg, self._cells[parameter].value)
+                            self._fill(arg, self._cell(parameter).value)
                 return i.hull(map(self.of_result, callees)).clamped(self._limits(expr.type))
             case n.Member(whole, field):
                 self._value(whole, state)
