@@ -6,10 +6,12 @@ import pytest
 
 from transglot.diagnostics import SourceError
 from transglot.neural.config import SHIPPED_MODEL
+from transglot.neural.drafting import search_by_drafts
 from transglot.neural.runtime import OnnxNetwork
 from transglot.neural.search import Request, Search
 from transglot.neural.translator import Translator
-from transglot.training.export import ModelWriter, load_model
+from transglot.neural.vocabulary import Vocabulary
+from transglot.training.export import load_model, write_model
 from transglot.training.network.generation import TorchNetwork
 
 FUNCTIONS = [
@@ -23,7 +25,7 @@ FUNCTIONS = [
 
 @pytest.mark.parametrize("beam", [1, 3])
 def test_onnx_gives_pytorchs_tokens_and_scores(random_model, corpus, tmp_path, beam):
-    ModelWriter(random_model, corpus.vocabulary).write(tmp_path)
+    write_model(tmp_path, random_model, corpus.vocabulary)
     sequences = corpus.sequences("java", "functions")
     requests = [Request(sequences[at], 1, at % 2 * 2) for at in (0, 81, 170)]
     by_torch, by_onnx = (
@@ -32,6 +34,26 @@ def test_onnx_gives_pytorchs_tokens_and_scores(random_model, corpus, tmp_path, b
     )
     assert [h.ids.tolist() for h in by_onnx] == [h.ids.tolist() for h in by_torch]
     np.testing.assert_allclose([h.score for h in by_onnx], [h.score for h in by_torch], atol=1e-3)
+
+
+def test_drafting_changes_nothing_in_an_answer_that_runs_to_its_limit(random_model, corpus, tmp_path):
+    write_model(tmp_path, random_model, corpus.vocabulary)
+    network, request = OnnxNetwork(tmp_path), Request(corpus.sequences("java", "functions")[0], 1, 0)
+    [[plain]] = Search(network, corpus.vocabulary)([request])
+    drafted = search_by_drafts(network, corpus.vocabulary, request)
+    assert (drafted.ids.tolist(), drafted.finished) == (plain.ids.tolist(), False)
+    assert drafted.score == pytest.approx(plain.score, abs=1e-3)
+
+
+@pytest.mark.parametrize("target", ["java", "cpp"])
+def test_drafting_writes_the_same_in_far_fewer_passes(target):
+    network, passes = OnnxNetwork(SHIPPED_MODEL), []
+    translator, decoder = Translator(network, Vocabulary.load(SHIPPED_MODEL)), network.decoder
+    network.decoder = lambda inputs: passes.append(inputs) or decoder(inputs)
+    drafted = translator.translate(FUNCTIONS[2:], "python", target)
+    few = len(passes)
+    assert translator.translate(FUNCTIONS[2:] * 4, "python", target) == drafted * 4
+    assert few < 0.7 * (len(passes) - few)
 
 
 @pytest.mark.parametrize("beam", [1, 4])
@@ -48,7 +70,7 @@ def test_a_batch_gives_what_its_functions_give_alone():
     assert translator.translate(FUNCTIONS, "python", "java", 2) == alone
 
 
-@pytest.mark.parametrize("name", ["weights.safetensors", "decoder.onnx", "vocabulary.json", "config.json"])
+@pytest.mark.parametrize("name", ["weights.safetensors", "vocabulary.json", "config.json"])
 def test_a_damaged_file_is_named(tmp_path, name):
     folder = shutil.copytree(SHIPPED_MODEL, tmp_path / "model")
     (folder / name).write_bytes((folder / name).read_bytes()[:-9])

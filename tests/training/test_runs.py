@@ -52,7 +52,7 @@ def test_tiny_goes_through_every_stage(tiny_run):
     assert steps[-1]["denoising"] < steps[0]["denoising"]
     assert any(name.startswith("back_translation/") for name in logged(tiny_run, "validation")[-1])
     assert list((tiny_run / "tensorboard").glob("events*"))
-    assert {path.suffix for path in tiny_run.glob("[mc]*/*")} == {".json", ".onnx", ".safetensors"}
+    assert {path.suffix for path in tiny_run.glob("[mc]*/*")} == {".json", ".safetensors"}
     assert len(Translator.load(tiny_run / "model").translate(["int f() { return 1; }"], "cpp", "java")) == 1
 
 

@@ -49,7 +49,7 @@ def test_other_code_or_options_are_translated_anew(run, change):
     assert [run(**change)[1], run(**change)[1], run()[1]] == [True, False, False]
 
 
-@pytest.mark.parametrize("name", ["package/rules/engine.py", "model/decoder.onnx", "bin/g++", "bin/javac"])
+@pytest.mark.parametrize("name", ["package/rules/engine.py", "model/config.json", "bin/g++", "bin/javac"])
 def test_a_changed_tool_model_or_compiler_is_noticed(run, tmp_path, monkeypatch, name):
     (path := tmp_path / name).parent.mkdir(parents=True)
     path.touch(0o755)

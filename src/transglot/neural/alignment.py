@@ -6,6 +6,8 @@ token either copies an equal source token, most likely a near one, or is an inse
 alone. It has no weights and sees only the past. Cross-attention takes its log-probabilities as a bias.
 """
 
+from functools import lru_cache
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,13 +22,19 @@ _ANYWHERE = 2e-4
 _INSERTION = 0.02
 
 
+@lru_cache(maxsize=8)
+def _jumps(length: int) -> Floats:
+    """[from, to]"""
+    jump = np.arange(length) - np.arange(length)[:, None]
+    weights = np.where(jump > 0, _AHEAD * _AHEAD_DECAY ** abs(jump), _BACK * _BACK_DECAY ** abs(jump))
+    return (np.where(jump == 0, _NEXT, weights) + _ANYWHERE).astype(np.float32)
+
+
 class Alignment:
     def __init__(self, sources: Ids, beam: int) -> None:
         """`sources` is [batch, source]."""
         batch, length = sources.shape
-        jump = np.arange(length) - np.arange(length)[:, None]
-        weights = np.where(jump > 0, _AHEAD * _AHEAD_DECAY ** abs(jump), _BACK * _BACK_DECAY ** abs(jump))
-        self._jumps = (np.where(jump == 0, _NEXT, weights) + _ANYWHERE).astype(np.float32)
+        self._jumps = np.ascontiguousarray(_jumps(1 << length.bit_length())[:length, :length])
         self._sources = sources[:, None]
         self._state = np.zeros((batch, beam, length), np.float32)
         self._state[..., 0] = 1

@@ -1,6 +1,7 @@
 """Which brackets and blocks are open. The model is told how deep it is, and may only close what it opened."""
 
 from functools import lru_cache
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,13 @@ DEEPEST = 11  # the model is told of no greater depth
 PAIRS = (("{", "}"), ("(", ")"), ("[", "]"), ("{|", "|}"))  # the first is a block
 _BITS, _TOP = 3, 7  # a stack is an integer with one digit for each open bracket
 _FULL = 1 << 59
+Stacks = TypeVar("Stacks", int, Ids)
+
+
+def _after(stack: Stacks, opened: Stacks, closed: Stacks) -> Stacks:
+    """The kinds of bracket that a token opens and closes are 0 for none."""
+    after: Stacks = (stack >> _BITS * (closed > 0)) % _FULL << _BITS * (opened > 0) | opened
+    return after
 
 
 class Brackets:
@@ -40,14 +48,20 @@ class Brackets:
         return np.zeros((*shape, 3), np.int64)
 
     def advance(self, state: Ids, tokens: Ids) -> Ids:
-        stack, opened = state[..., 2], self._opens[tokens]
-        stack = np.where(self._closes[tokens] > 0, stack >> _BITS, stack)
-        stack = np.where(opened > 0, (stack % _FULL) << _BITS | opened, stack)
+        stack = _after(state[..., 2], self._opens[tokens], self._closes[tokens])
         return np.concatenate([state[..., :2] + self._changes[tokens], stack[..., None]], axis=-1)
+
+    def along(self, state: Ids, tokens: Ids) -> Ids:
+        """[length, 3] one hypothesis's `state` [3] after each of `tokens` [length]."""
+        states, stack = np.empty((len(tokens), 3), np.int64), int(state[2])
+        kinds = zip(self._opens[tokens].tolist(), self._closes[tokens].tolist(), strict=True)
+        states[:, :2] = state[:2] + self._changes[tokens].cumsum(axis=0)
+        states[:, 2] = [stack := _after(stack, opened, closed) for opened, closed in kinds]
+        return states
 
     def depths(self, state: Ids) -> Ids:
         """As `nesting`, after the last token."""
-        return state[..., :2].clip(0, DEEPEST)
+        return np.minimum(np.maximum(state[..., :2], 0), DEEPEST)
 
     def bans(self, state: Ids) -> NDArray[np.float32]:
         """[batch, beam, vocabulary] minus infinity for a wrong closer, and for ending too early."""

@@ -9,10 +9,11 @@ from msgspec import Meta, Struct
 
 from transglot.diagnostics import SourceError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Version 1 also held ONNX graphs, which are now made when a model is loaded."""
 SHIPPED_MODEL = Path(__file__).with_name("model")
 CONFIG_FILE, VOCABULARY_FILE, WEIGHTS_FILE = "config.json", "vocabulary.json", "weights.safetensors"
-ENCODER_FILE, DECODER_FILE = "encoder.onnx", "decoder.onnx"
+ROTARY_BASE, MASKED = 2000.0, -1e4
 
 Positive = Annotated[int, Meta(gt=0)]
 Index = Annotated[int, Meta(ge=0)]
@@ -57,6 +58,11 @@ class ModelConfig(Settings, frozen=True):
         if self.positions == "rotary" and self.head_size % 2:
             raise ValueError("rotary positions need an even head_size")
 
+    @property
+    def slopes(self) -> list[float]:
+        """One for each head."""
+        return [*self.alignment_slopes, *[0.0] * (self.heads - len(self.alignment_slopes))]
+
 
 class Manifest(Struct, frozen=True):
     format_version: int
@@ -69,11 +75,11 @@ class _Versioned(Struct):
 
 
 def read_versioned(path: Path, shape: type[T], version: int) -> T:
-    """Read a JSON file that states its `format_version`."""
+    """Read a JSON file that states its `format_version`, which may be any up to `version`."""
     try:
         data = path.read_bytes()
         found = msgspec.json.decode(data, type=_Versioned).format_version
-        if found != version:
+        if not 1 <= found <= version:
             raise SourceError(
                 f"has format {found}, but this transglot reads {version}; upgrade it", str(path)
             )
@@ -87,7 +93,7 @@ def read_versioned(path: Path, shape: type[T], version: int) -> T:
 def read_manifest(folder: Path) -> Manifest:
     """Read a model folder's settings, and make sure that its other files are the ones written with them."""
     manifest = read_versioned(folder / CONFIG_FILE, Manifest, FORMAT_VERSION)
-    for name in (VOCABULARY_FILE, WEIGHTS_FILE, ENCODER_FILE, DECODER_FILE):
+    for name in (VOCABULARY_FILE, WEIGHTS_FILE):
         require_digest(folder / name, manifest.digests.get(name))
     return manifest
 

@@ -1,4 +1,4 @@
-"""A model folder on ONNX Runtime, behind the interface that search drives."""
+"""A model folder on ONNX Runtime, behind the interfaces that search and drafting drive."""
 
 import os
 from pathlib import Path
@@ -6,88 +6,139 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-from numpy.typing import NDArray
+import safetensors.numpy
 
 from transglot.neural.alignment import Floats
-from transglot.neural.config import DECODER_FILE, ENCODER_FILE, ModelConfig, read_manifest
+from transglot.neural.config import MASKED, WEIGHTS_FILE, read_manifest
+from transglot.neural.graphs import decoder_graph, encoder_graph, layer_names
 from transglot.neural.inputs import Sources
 from transglot.neural.vocabulary import PAD, Ids
 
 _MOST_THREADS = 4  # the matrices of one decoding step are too small for more
 _ERRORS_ONLY = 3
-
-
-def layer_names(prefix: str, config: ModelConfig) -> list[str]:
-    return [f"{prefix}_{part}_{n}" for n in range(config.decoder_layers) for part in ("keys", "values")]
+_STEPS_BETWEEN_SWEEPS = 6
 
 
 class _Graph:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, graph: bytes) -> None:
         options = onnxruntime.SessionOptions()
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         options.intra_op_num_threads = min(cores, _MOST_THREADS)
+        options.enable_mem_pattern = False  # No two runs have the same shapes.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.add_session_config_entry("session.set_denormal_as_zero", "1")
         options.log_severity_level = _ERRORS_ONLY
-        self._session = onnxruntime.InferenceSession(str(path), options, providers=["CPUExecutionProvider"])
-        self._inputs = [
-            given.name for given in self._session.get_inputs()
-        ]  # export drops those that go unused
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self._inputs = [given.name for given in self._session.get_inputs()]
 
     def __call__(self, inputs: dict[str, Any]) -> list[Floats]:
+        """The graph takes those that its model has a use for."""
         outputs: list[Floats] = self._session.run(None, {name: inputs[name] for name in self._inputs})
         return outputs
 
 
+def _mask(is_seen: Any) -> Floats:
+    return np.where(is_seen, np.float32(0), np.float32(MASKED))
+
+
 class OnnxNetwork:
     def __init__(self, folder: Path) -> None:
-        self.config = read_manifest(folder).model
-        self._encoder, self._decoder = _Graph(folder / ENCODER_FILE), _Graph(folder / DECODER_FILE)
-
-    def start(self, sources: Sources, targets: Ids, beam: int) -> "_OnnxDecoding":
-        distances = None if sources.distances is None else sources.distances.astype(np.int64)
-        memories = self._encoder(
-            {
-                "ids": sources.ids,
-                "languages": sources.languages,
-                "blocks": sources.blocks,
-                "distances": distances,
-            }
+        self.config = config = read_manifest(folder).model
+        weights = safetensors.numpy.load_file(folder / WEIGHTS_FILE)
+        self._encoder, self.decoder = (
+            _Graph(make(config, weights)) for make in (encoder_graph, decoder_graph)
         )
-        by_sentence = dict(zip(layer_names("memory", self.config), memories, strict=True))
-        return _OnnxDecoding(
-            self._decoder,
-            self.config,
-            {"present": sources.ids != PAD, **by_sentence},
-            np.repeat(targets, beam),
-        )
-
-
-class _OnnxDecoding:
-    def __init__(
-        self, decoder: _Graph, config: ModelConfig, by_sentence: dict[str, NDArray[Any]], targets: Ids
-    ) -> None:
-        self._decoder, self._by_sentence, self._position = decoder, by_sentence, 0
-        self._past_names = layer_names("past", config)
-        nothing = np.zeros((len(targets), config.heads, 0, config.head_size), np.float32)
-        self._by_row: dict[str, NDArray[Any]] = {
-            "languages": targets,
-            **dict.fromkeys(self._past_names, nothing),
+        self._embeddings = {
+            name.removesuffix(".weight"): table * np.float32(config.width**0.5)
+            for name, table in weights.items()
+            if name.count(".") == 1
         }
+
+    def embedded(self, **ids: Ids) -> Floats:
+        """The sum over those of these embeddings that the model has. The first has the whole shape."""
+        first, *others = (self._embeddings[name][at] for name, at in ids.items() if name in self._embeddings)
+        total: Floats = sum(others, first)
+        return total
+
+    def start(self, sources: Sources, targets: Ids, beam: int) -> "OnnxDecoding":
+        config, ids = self.config, sources.ids
+        present, positions = ids != PAD, np.tile(np.arange(ids.shape[1]), (len(ids), 1))
+        is_repeated = np.tril(ids[:, :, None] == ids[:, None], -1).any(-1).astype(np.int64)
+        leaves = self.embedded(tokens=ids, positions=positions)
+        states = self.embedded(
+            tokens=ids, positions=positions, block_depth=sources.blocks, first_use=is_repeated
+        )
+        if config.encoder_language:
+            states += self.embedded(languages=sources.languages[:, None])
+        padding = _mask(present)[:, None, None]
+        given = {"states": states, "leaves": leaves, "positions": positions}
+        given["seen"] = padding.repeat(ids.shape[1], axis=2)
+        if config.graph and sources.distances is not None:
+            given["adjacent"] = _mask((sources.distances < config.graph.threshold) & present[:, None])[
+                :, None
+            ]
+        return OnnxDecoding(self, self._encoder(given), padding, targets, beam)
+
+
+class OnnxDecoding:
+    """A sentence's hypotheses share one store of keys and values, and each sees those of its own tokens.
+
+    So a step of the beam copies nothing, and tokens that were drafted in vain are simply cut off.
+    """
+
+    def __init__(
+        self, network: OnnxNetwork, memories: list[Floats], padding: Floats, targets: Ids, beam: int
+    ) -> None:
+        config, batch = network.config, len(targets)
+        self._network, self._padding, self._targets = network, padding, targets[:, None]
+        self._memories = dict(zip(layer_names("memory", config), memories, strict=True))
+        nothing = np.zeros((batch, config.heads, 0, config.head_size), np.float32)
+        self._past = dict.fromkeys(layer_names("past", config), nothing)
+        self._slopes = np.array(config.slopes, np.float32)[:, None, None]
+        self._seen = np.zeros((batch, beam, 0), np.float32)  # [batch, beam, past]
+        self._own, self._position = _mask(np.eye(beam)), 0
 
     def step(self, tokens: Ids, nesting: Ids, alignment: Floats) -> Floats:
-        given = {
-            "ids": tokens.reshape(-1, 1),
-            "nesting": nesting.reshape(-1, 1, 2),
-            "position": np.array([self._position]),
-            "alignment": alignment,
-        }
-        log_probabilities, *known = self._decoder(given | self._by_sentence | self._by_row)
-        self._by_row.update(zip(self._past_names, known, strict=True))
+        if tokens.shape[1] > 1 and self._position % _STEPS_BETWEEN_SWEEPS == _STEPS_BETWEEN_SWEEPS - 1:
+            self._sweep()
+        own = np.broadcast_to(self._own, (len(tokens), *self._own.shape))
+        self._seen = np.concatenate([self._seen, own], axis=2)
         self._position += 1
-        return log_probabilities.reshape(*tokens.shape, -1)
+        return self._decode(tokens, np.full_like(tokens, self._position - 1), nesting, alignment, self._seen)
 
     def select(self, sentences: Ids | None, rows: Ids) -> None:
-        self._by_row = {name: array[rows] for name, array in self._by_row.items()}
+        batch, beam, past = self._seen.shape
+        self._seen = self._seen.reshape(batch * beam, past)[rows].reshape(-1, beam, past)
         if sentences is not None:
-            self._by_sentence = {name: array[sentences] for name, array in self._by_sentence.items()}
+            self._padding, self._targets = self._padding[sentences], self._targets[sentences]
+            self._memories = {name: array[sentences] for name, array in self._memories.items()}
+            self._past = {name: array[sentences] for name, array in self._past.items()}
+
+    def read(self, start: int, tokens: Ids, nesting: Ids, alignment: Floats) -> Floats:
+        """For one sentence without a beam: what follows each of `tokens` [1, new], which go on from the first
+        `start` that it was given before."""
+        positions = np.arange(start, end := start + tokens.shape[1])[None]
+        self._past = {name: array[:, :, :start] for name, array in self._past.items()}
+        return self._decode(
+            tokens, positions, nesting, alignment, _mask(np.arange(end) <= positions[..., None])
+        )
+
+    def _decode(self, tokens: Ids, positions: Ids, nesting: Ids, alignment: Floats, seen: Floats) -> Floats:
+        states = self._network.embedded(
+            tokens=tokens, positions=positions, languages=self._targets,
+            block_depth=nesting[..., 0], bracket_depth=nesting[..., 1],
+        )  # fmt: skip
+        aligned = self._slopes * alignment[:, None] + self._padding
+        given = {"states": states, "positions": positions, "seen": seen[:, None], "aligned": aligned}
+        log_probabilities, *known = self._network.decoder(given | self._memories | self._past)
+        self._past = dict(zip(self._past, known, strict=True))
+        return log_probabilities
+
+    def _sweep(self) -> None:
+        """Drop what no hypothesis sees any more."""
+        is_dead = self._seen.all(axis=1)
+        kept = np.argsort(is_dead, axis=1, kind="stable")[:, : (~is_dead).sum(axis=1).max()]
+        self._seen = np.take_along_axis(self._seen, kept[:, None], axis=2)
+        sentences, heads = np.ogrid[: len(kept), : len(self._slopes)]
+        where = (sentences[..., None], heads[..., None], kept[:, None])
+        self._past = {name: array[where] for name, array in self._past.items()}

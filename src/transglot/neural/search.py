@@ -49,6 +49,28 @@ class Hypothesis(NamedTuple):
     finished: bool
 
 
+class Task(NamedTuple):
+    """A batch of requests, as arrays."""
+
+    sources: Sources
+    targets: Ids  # [batch]
+    bans: Floats  # [batch, 1, vocabulary] minus infinity for what may not be written
+    limits: Ids  # [batch] the most tokens
+
+    @classmethod
+    def of(
+        cls, config: ModelConfig, vocabulary: Vocabulary, requests: Sequence[Request], with_graph: bool = True
+    ) -> "Task":
+        rows, languages = [r.ids for r in requests], np.array([r.source for r in requests])
+        allowed = np.stack([vocabulary.allowed(request.ids, request.target) for request in requests])
+        return cls(
+            make_sources(vocabulary, rows, languages, with_graph and config.graph is not None),
+            np.array([request.target for request in requests]),
+            np.where(allowed, 0, -np.inf).astype(np.float32)[:, None],
+            np.minimum([_LONGEST_RATIO * len(row) + _LONGEST_MARGIN for row in rows], config.max_length),
+        )
+
+
 @dataclass(frozen=True)
 class Search:
     network: Network
@@ -79,13 +101,8 @@ class Search:
 
     def _search(self, requests: Sequence[Request]) -> Iterator[tuple[int, list[Hypothesis]]]:
         config, vocabulary, beam = self.network.config, self.vocabulary, self.beam
-        rows, targets = [request.ids for request in requests], np.array([r.target for r in requests])
-        languages = np.array([request.source for request in requests])
-        sources = make_sources(vocabulary, rows, languages, self.with_graph and config.graph is not None)
+        sources, targets, bans, limits = Task.of(config, vocabulary, requests, self.with_graph)
         decoding, alignment = self.network.start(sources, targets, beam), Alignment(sources.ids, beam)
-        allowed = np.stack([vocabulary.allowed(request.ids, request.target) for request in requests])
-        bans = np.where(allowed, 0, -np.inf).astype(np.float32)[:, None]
-        limits = np.minimum([_LONGEST_RATIO * len(row) + _LONGEST_MARGIN for row in rows], config.max_length)
         beams = _Beams(len(requests), beam, int(limits.max()), self.length_penalty)
         tokens = np.repeat(vocabulary.start(targets)[:, None], beam, axis=1)
         draws = np.stack([np.random.default_rng(r.seed).random(limits.max()) for r in requests])
@@ -93,7 +110,8 @@ class Search:
         unclosed = brackets.start(tokens.shape)
         for position in count():
             log_probabilities = decoding.step(tokens, brackets.depths(unclosed), alignment.bias())
-            log_probabilities += bans + brackets.bans(unclosed)
+            log_probabilities += bans
+            log_probabilities += brackets.bans(unclosed)
             if self.temperature:
                 log_probabilities = _only_drawn(log_probabilities, self.temperature, draws[:, position])
             origins, tokens = beams.extend(log_probabilities, limits)
@@ -119,6 +137,16 @@ def _only_drawn(log_probabilities: Floats, temperature: float, draws: NDArray[np
     return np.where(np.arange(weights.shape[-1]) == drawn, log_probabilities, np.float32(-np.inf))
 
 
+def _highest(scores: Floats, count: int) -> tuple[Ids, NDArray[np.bool_]]:
+    """Where each row's are, and which of them are finite. For so few, this is quicker than partitioning."""
+    rows, places, values = np.arange(len(scores)), [], []
+    for _ in range(count):
+        places.append(at := scores.argmax(axis=1))
+        values.append(scores[rows, at])
+        scores[rows, at] = -np.inf
+    return np.array(places).T, np.isfinite(values).T
+
+
 class _Beams:
     """The hypotheses of a batch. A closed one stays in its beam, and competes on its normalised score."""
 
@@ -138,14 +166,12 @@ class _Beams:
         log_probabilities[self.closed] = -np.inf
         log_probabilities[self.closed, PAD] = 0
         lengths = self._lengths + ~self.closed
-        totals = self._totals[..., None] + log_probabilities
-        if beam == 1:
-            best = totals.argmax(axis=2)
-        else:
-            scores = totals / (lengths**self._penalty).astype(np.float32)[..., None]
-            best = np.argpartition(-scores.reshape(batch, -1), beam - 1, axis=1)[:, :beam]
+        totals = np.add(log_probabilities, self._totals[..., None], out=log_probabilities)
+        scores: Floats = totals / (lengths**self._penalty).astype(np.float32)[..., None]
+        best, is_possible = _highest(scores.reshape(batch, -1), beam)
         sentences, (origins, tokens) = np.arange(batch)[:, None], np.divmod(best, size)
-        self._totals, self._lengths = totals[sentences, origins, tokens], lengths[sentences, origins]
+        self._totals = np.where(is_possible, totals[sentences, origins, tokens], np.float32(-np.inf))
+        self._lengths = lengths[sentences, origins]
         if beam > 1:
             self._ids = self._ids[sentences, origins]
         self._ids[..., self._step] = tokens

@@ -8,6 +8,7 @@ from pathlib import Path
 from transglot.languages import syntax_of
 from transglot.neural.annotations import with_inferred_types
 from transglot.neural.config import model_folder
+from transglot.neural.drafting import search_by_drafts
 from transglot.neural.repair import repaired
 from transglot.neural.runtime import OnnxNetwork
 from transglot.neural.search import Hypothesis, Network, Request, Search
@@ -15,6 +16,8 @@ from transglot.neural.vocabulary import Encoded, Vocabulary
 from transglot.neural.words import SELF, Word, read_words, write_words
 from transglot.syntax import Function, Kind, Syntax, Token
 
+_MOST_DRAFTED = 3  # more functions share the cost of a step better in a batch
+_BATCH_TOKENS = 4000
 _PLURALS = {
     "name": "names",
     "text": "strings",
@@ -64,11 +67,17 @@ class Translator:
             for job, encoded, refusal in zip(jobs, encodings, refusals, strict=True)
             if not refusal
         ]
-        results = iter(Search(self._network, self._vocabulary, beam, batch_tokens=2500)(requests))
+        results = iter(self.search(requests, beam))
         return [
             Answer([], refusal) if refusal else self._answer(job, encoded, next(results))
             for job, encoded, refusal in zip(jobs, encodings, refusals, strict=True)
         ]
+
+    def search(self, requests: Sequence[Request], beam: int) -> list[list[Hypothesis]]:
+        network = self._network
+        if beam == 1 and len(requests) <= _MOST_DRAFTED and isinstance(network, OnnxNetwork):
+            return [[search_by_drafts(network, self._vocabulary, request)] for request in requests]
+        return Search(network, self._vocabulary, beam, batch_tokens=_BATCH_TOKENS)(requests)
 
     def _encode(self, job: Job) -> Encoded:
         words = source_words(self._vocabulary, syntax_of(job.source), job.function, job.names)

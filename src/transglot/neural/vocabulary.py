@@ -10,13 +10,14 @@ from msgspec import Struct, structs
 from numpy.typing import NDArray
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers
 
-from transglot.neural.config import FORMAT_VERSION, VOCABULARY_FILE, read_versioned
+from transglot.neural.config import VOCABULARY_FILE, read_versioned
 from transglot.neural.words import SELF, Category, Reading, Word
 
 Ids = NDArray[np.int64]
 PAD, END, MASK = 0, 1, 2
 _FIRST_START = 3  # then one start token for each language
 
+FORMAT_VERSION = 1
 # What an unassigned placeholder reads as. Each parses wherever a word of its kind does.
 _STAND_INS: dict[Category, str] = {"text": "", "char": "?", "int": "2", "real": "2.0"}
 _MASKED = Word("name", "masked")

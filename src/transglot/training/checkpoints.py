@@ -13,7 +13,9 @@ from msgspec import Struct
 from transglot.diagnostics import UsageError
 from transglot.files import staged_folder
 from transglot.neural.config import as_json, digest_of, read_versioned, require_digest
-from transglot.training.export import ModelWriter
+from transglot.neural.vocabulary import Vocabulary
+from transglot.training.export import write_model
+from transglot.training.network.transformer import Transformer
 from transglot.training.recipe import Recipe
 
 FORMAT_VERSION = 1
@@ -34,13 +36,17 @@ def latest_checkpoint(run: Path) -> Path | None:
 
 
 def save_checkpoint(
-    run: Path, progress: Progress, writer: ModelWriter, optimiser: torch.optim.Optimizer
+    run: Path,
+    progress: Progress,
+    model: Transformer,
+    vocabulary: Vocabulary,
+    optimiser: torch.optim.Optimizer,
 ) -> None:
     states = optimiser.state_dict()["state"]
     tensors = {f"{index}.{name}": value for index, state in states.items() for name, value in state.items()}
     destination = run / f"{_PREFIX}{progress.step:09d}"
     with staged_folder(destination) as folder:
-        writer.write(folder)
+        write_model(folder, model, vocabulary)
         safetensors.torch.save_file(tensors, folder / _OPTIMISER_FILE)
         signed = msgspec.structs.replace(progress, optimiser_digest=digest_of(folder / _OPTIMISER_FILE))
         (folder / _STATE_FILE).write_bytes(as_json(signed))

@@ -23,7 +23,7 @@ from transglot.neural.translator import Translator
 from transglot.training import checkpoints, start
 from transglot.training.corpus.store import INDEX_FILE, Corpus
 from transglot.training.examples import ExampleMaker, Examples
-from transglot.training.export import ModelWriter
+from transglot.training.export import write_model
 from transglot.training.monitor import Monitor
 from transglot.training.network.generation import TorchNetwork
 from transglot.training.noise import Corrupter
@@ -71,7 +71,6 @@ class Trainer:
                 accelerator.scaler.load_state_dict(progress.scaler)
         self.objectives = Objectives(self.model, corpus.vocabulary)
         self.distributed, self.optimiser = accelerator.prepare(self.objectives, optimiser)
-        self.writer: ModelWriter | None = None
         self.monitor: Monitor | None = None
 
     def train(self, bars: Bars, say: Callable[[str], None], benchmark: Benchmark | None = None) -> None:
@@ -81,7 +80,6 @@ class Trainer:
                 stack.enter_context(_exclusive(self.run))
                 total = sum(stage.steps for stage in self.recipe.stages)
                 self.monitor = stack.enter_context(closing(Monitor(self.run, self.step, total, bars, say)))
-                self.writer = ModelWriter(self.model, self.vocabulary)
             for stage in self.recipe.stages:
                 if stage.pairs and (obstacle := self.supply.obstacle(stage)):
                     say(f"stage {stage.name} will back-translate for want of pairs: {obstacle}")
@@ -91,9 +89,9 @@ class Trainer:
                     self._get_pairs(self.recipe.stages[: number + 1], bars, say)
                     self._train_stage(number, stage, first_step, benchmark)
                 first_step += stage.steps
-            if self.writer:
+            if self.accelerator.is_main_process:
                 with staged_folder(self.run / MODEL_FOLDER) as folder:
-                    self.writer.write(folder)
+                    write_model(folder, self.model, self.vocabulary)
         self.accelerator.wait_for_everyone()
 
     def _get_pairs(self, stages: Sequence[Stage], bars: Bars, say: Callable[[str], None]) -> None:
@@ -102,8 +100,6 @@ class Trainer:
             self.supply.serve(stages, translator, bars, self.accelerator.on_main_process(say))
         if self.supply.pairs.training and "translation" in stages[-1].objectives:
             self.vocabulary = self.vocabulary.extended(self.supply.pairs.counts(), annotates=True)
-            if self.writer:
-                self.writer.vocabulary = self.vocabulary
 
     def _train_stage(self, number: int, stage: Stage, first_step: int, benchmark: Benchmark | None) -> None:
         recipe, accelerator, vocabulary = self.recipe, self.accelerator, self.vocabulary
@@ -138,12 +134,12 @@ class Trainer:
                     scores = validate(self.objectives, alone, self.corpus, stage, self.supply.pairs)
                     scores |= benchmark_bleu(search, benchmark) if benchmark else {}
                 self.monitor.validated(self.step, stage.name, scores)
-            if self.writer and is_due(recipe.checkpoint_every):
+            if self.accelerator.is_main_process and is_due(recipe.checkpoint_every):
                 scaler = accelerator.scaler.state_dict() if accelerator.scaler else {}
                 progress = checkpoints.Progress(
                     checkpoints.FORMAT_VERSION, recipe, self.corpus_digest, self.step, scaler
                 )
-                checkpoints.save_checkpoint(self.run, progress, self.writer, self.optimiser)
+                checkpoints.save_checkpoint(self.run, progress, self.model, self.vocabulary, self.optimiser)
 
     def _train_step(
         self, batches: Sequence[Examples], stage: Stage, first_step: int, making_seconds: float

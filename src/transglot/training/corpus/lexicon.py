@@ -8,8 +8,7 @@ from tokenizers import models, pre_tokenizers, trainers
 
 from transglot.languages import NAMES
 from transglot.neural.brackets import PAIRS
-from transglot.neural.config import FORMAT_VERSION
-from transglot.neural.vocabulary import VocabularyFile, new_tokenizer, spelled
+from transglot.neural.vocabulary import FORMAT_VERSION, VocabularyFile, new_tokenizer, spelled
 from transglot.neural.words import SELF, SUFFIXES, Category, Reading, Word
 
 _SLOTS: dict[Category, int] = {"name": 40, "text": 32, "char": 24, "int": 24, "real": 8}

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from transglot.neural.config import GraphConfig, ModelConfig
+from transglot.neural.config import MASKED, GraphConfig, ModelConfig
 from transglot.training.network.layers import KeysValues, attend, linear, split_heads
 
 
@@ -40,7 +40,7 @@ class GraphAttention(nn.Module):
     def forward(self, embedded: Tensor, distances: Tensor, present: Tensor) -> Tensor:
         """[batch, length, heads * head_size] from the shared embeddings [batch, length, width]."""
         adjacent = (distances < self.graph.threshold) & present[:, None]  # equation 4
-        mask = torch.where(adjacent, 0.0, -1e4)[:, None]
+        mask = torch.where(adjacent, 0.0, MASKED)[:, None]
         features: Tensor = self.layers[0](embedded, mask)
         for layer in self.layers[1:]:
             features = features + layer(features, mask)

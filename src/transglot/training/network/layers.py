@@ -6,7 +6,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from transglot.neural.config import ModelConfig
+from transglot.neural.config import ROTARY_BASE, ModelConfig
 
 
 class Rotation(NamedTuple):
@@ -17,7 +17,7 @@ class Rotation(NamedTuple):
 
     @classmethod
     def at(cls, positions: Tensor, head_size: int) -> "Rotation":
-        frequencies = 2000.0 ** -(torch.arange(0, head_size, 2, device=positions.device) / head_size)
+        frequencies = ROTARY_BASE ** -(torch.arange(0, head_size, 2, device=positions.device) / head_size)
         angles = positions[:, None, None] * frequencies
         return cls(torch.cat([angles.cos()] * 2, -1), torch.cat([-angles.sin(), angles.sin()], -1))
 

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from transglot.neural.brackets import DEEPEST
-from transglot.neural.config import ModelConfig
+from transglot.neural.config import MASKED, ModelConfig
 from transglot.neural.vocabulary import PAD
 from transglot.training.network.domain import Discriminator
 from transglot.training.network.graph import GraphAttention
@@ -28,7 +28,7 @@ def _embedding(count: int, width: int, scale: float) -> nn.Embedding:
 
 
 def _padding_bias(present: Tensor) -> Tensor:
-    return torch.where(present, 0.0, -1e4)[:, None, None]
+    return torch.where(present, 0.0, MASKED)[:, None, None]
 
 
 class Transformer(nn.Module):
@@ -50,8 +50,7 @@ class Transformer(nn.Module):
         self.encoder_norm, self.decoder_norm = nn.LayerNorm(width), nn.LayerNorm(width)
         self.discriminator = Discriminator(width, languages)
         self.graph = GraphAttention(config, config.graph) if config.graph else None
-        slopes = [*config.alignment_slopes, *[0.0] * (config.heads - len(config.alignment_slopes))]
-        self.register_buffer("slopes", torch.tensor(slopes)[:, None, None], persistent=False)
+        self.register_buffer("slopes", torch.tensor(config.slopes)[:, None, None], persistent=False)
 
     @property
     def decoder_layers(self) -> Sequence[DecoderLayer]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from transglot.checker import Status
 from transglot.checker.attempt import attempt
-from transglot.checker.batches import check_all
+from transglot.checker.batches import session
 from transglot.checker.scheduling import Task, gather
 from transglot.checker.source import Source
 from transglot.checker.subject import Subject
@@ -49,6 +49,9 @@ class Proposal:
     def without_running(self, reason: str) -> dict[str, Result]:
         return dict.fromkeys(self.candidates, Result("unchecked"))
 
+    def transient(self, answer: dict[str, Result]) -> dict[str, Result]:
+        return answer
+
     def _first_verified(self, source: Source, target: str) -> Task[Result]:
         status: Status = "untranslated"
         for code in self.candidates[target]:
@@ -69,7 +72,8 @@ def require_toolchains(languages: Sequence[str]) -> None:
 
 
 def verify(proposals: Sequence[Proposal]) -> list[dict[str, Result]]:
-    return check_all(proposals, True, None)
+    with session() as shared:
+        return shared.check_all(proposals, True, None)
 
 
 def _subject(language: str, code: str) -> Subject | None:
