@@ -49,11 +49,11 @@ def test_other_code_or_options_are_translated_anew(run, change):
     assert [run(**change)[1], run(**change)[1], run()[1]] == [True, False, False]
 
 
-@pytest.mark.parametrize("name", ["package/rules/engine.py", "model/config.json", "bin/g++", "bin/javac"])
+@pytest.mark.parametrize("name", ["package/rules/engine.py", "model/config.json", "bin/compiler"])
 def test_a_changed_tool_model_or_compiler_is_noticed(run, tmp_path, monkeypatch, name):
     (path := tmp_path / name).parent.mkdir(parents=True)
     path.touch(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    monkeypatch.setattr("transglot.languages.toolchains.toolchain_files", lambda: [tmp_path / "bin/compiler"])
     options = Options("java", model=tmp_path / "model")
     before = cache.Cache(options)._entry(HALF)
     assert cache.Cache(options)._entry(HALF) == before
@@ -81,3 +81,8 @@ def test_what_could_not_be_checked_is_tried_again(run, monkeypatch):
     [function] = run(check=True)[0].reports[0].functions
     assert (function.status, function.reason) == ("unchecked", "no sandbox")
     assert run(check=True)[1]
+
+
+def test_a_file_that_only_speaks_of_trouble_is_kept(run):
+    project = Project([HALF.sources[0]._replace(code="def f(x='No space left'):\n    return eval(x)\n")])
+    assert [run(project)[1], run(project)[1]] == [True, False]

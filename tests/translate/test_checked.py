@@ -4,7 +4,10 @@ import pytest
 
 import transglot
 from transglot.api import neural_engine
+from transglot.api.folders import Folder
 from transglot.api.programs import Program
+from transglot.api.report import Report
+from transglot.api.translation import Options
 from transglot.checker.verdicts import SAMPLES
 
 REFUSED = "def {0}(n: int) -> int:\n    return eval('n') % 5\n"
@@ -18,10 +21,9 @@ def statuses(report):
 def model_answers(monkeypatch):
     def propose(drafts, beam, model):
         for unit in (unit for draft in drafts for unit in draft.units if unit.function):
-            unit.candidates, unit.chosen = (
-                [f"static long {unit.name}(long n) {{ return {answers[unit.name]}; }}"],
-                0,
-            )
+            body = answers[unit.name]
+            code = body if "{" in body else f"static long {unit.name}(long n) {{ return {body}; }}"
+            unit.candidates, unit.chosen = [code], 0
 
     answers = {}
     monkeypatch.setattr(neural_engine, "propose", propose)
@@ -43,6 +45,32 @@ def test_only_a_verified_answer_of_the_model_becomes_code(model_answers):
     }
     assert "\n        return Math.floorMod(n, 5L);" in code
     assert "// A guess, not to be trusted:" in code and "//     return n % 5;" in code
+
+
+@pytest.mark.parametrize(
+    ("target", "answer", "engine"),
+    [
+        ("java", "Math.floorMod(n, 5L)", "neural"),
+        ("cpp", "long long right(long long n) { return (n % 5 + 5) % 5; }", "neural"),
+        ("cpp", "int right(const long long& n) { return (n % 5 + 5) % 5; }", "rules"),
+    ],
+)
+def test_the_model_helps_in_a_project_where_its_answer_fits(model_answers, files, target, answer, engine):
+    model_answers.update(right=answer)
+    library = REFUSED.format("right") + "def one() -> int:\n    return 1\n"
+    user = "from lib import one\ndef user(n: int) -> int:\n    return one() + n % 2\n"
+    folder = files({"lib.py": library, "user.py": user})
+    report = Report(list(Folder(folder, None, Options(target), folder.parent / "out", None).translate(False)))
+    assert statuses(report)["right"] == ("verified" if engine == "neural" else "untranslated", engine)
+    assert statuses(report)["user"] == ("verified", "rules")
+
+
+def test_an_answer_that_breaks_a_caller_is_taken_back(model_answers):
+    model_answers.update(right="static Object right(long n) { return Math.floorMod(n, 5L); }")
+    source = REFUSED.format("right") + "def user(n: int) -> int:\n    return right(n) + 1\n"
+    code, report = transglot.translate(source, "python", "java")
+    assert statuses(report)["right"] == ("untranslated", "rules")
+    assert statuses(report)["user"] == ("unchecked", "rules") and "right was not translated" in code
 
 
 def test_without_a_check_the_answer_of_the_model_stays_a_comment(model_answers):

@@ -66,6 +66,5 @@ def _translate(options: Options, batch: list[Project]) -> list[Translated]:
 
 
 def _failed(project: Project, cause: str) -> Translated:
-    return Translated(
-        {}, [FileReport(each.path, None, [], f"{each.path}: {cause}") for each in project.sources]
-    )
+    reports = [FileReport(each.path, None, [], f"{each.path}: {cause}") for each in project.sources]
+    return Translated({}, reports, is_transient=True)

@@ -4,13 +4,10 @@ An entry starts with a checksum, so one that is damaged or half written is made 
 """
 
 import os
-import re
-import shutil
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property
 from hashlib import sha256
 from importlib.util import find_spec
 from pathlib import Path
@@ -19,14 +16,12 @@ import msgspec
 
 from transglot.api.translation import Options, Project, Translated
 from transglot.languages.build_cache import cache_folder
-from transglot.sandbox import Sandbox, Unavailable
 
 _PACKAGE = Path(__file__).parents[1]
 _LIBRARIES = (
-    "clang_format", "msgspec", "numpy", "onnxruntime", "ruff", "tokenizers",
+    "clang_format", "msgspec", "numpy", "onnxruntime", "ruff", "safetensors", "tokenizers",
     "tree_sitter", "tree_sitter_cpp", "tree_sitter_java", "tree_sitter_python",
 )  # fmt: skip
-_PASSING_TROUBLE = re.compile(rb"No space left|Disk quota|process was ended")
 _CHECKSUM_BYTES = sha256().digest_size
 _KEPT_SECONDS = 30 * 24 * 3600
 
@@ -51,15 +46,12 @@ class Cache:
 
     def put(self, project: Project, done: Translated) -> None:
         """Not what a second try may mend."""
-        if not done.files or not self._could_check(project.sources[0].language):
+        if done.is_transient:
             return
         with suppress(OSError, UnicodeEncodeError):
-            if not _PASSING_TROUBLE.search(
-                msgspec.json.encode([(each.functions, each.error) for each in done.reports])
-            ):
-                content = msgspec.msgpack.encode(done)
-                self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # It holds the user's code.
-                self._entry(project).write_bytes(sha256(content).digest() + content)
+            content = msgspec.msgpack.encode(done)
+            self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)  # It holds the user's code.
+            self._entry(project).write_bytes(sha256(content).digest() + content)
 
     def drop_old_entries(self) -> None:
         with suppress(OSError):
@@ -70,23 +62,6 @@ class Cache:
     def _entry(self, project: Project) -> Path:
         return self._folder / sha256(ascii((self._setting, project)).encode()).hexdigest()
 
-    def _could_check(self, source: str) -> bool:
-        return not self._options.check or (
-            source in self._runnable and self._options.target in self._runnable
-        )
-
-    @cached_property
-    def _runnable(self) -> set[str]:
-        from transglot.languages.toolchains import TOOLCHAINS, toolchain_of
-
-        found = set()
-        with suppress(Unavailable), Sandbox(self._options.sandbox) as sandbox:
-            for language in TOOLCHAINS:
-                with suppress(Unavailable):
-                    toolchain_of(language, sandbox)
-                    found.add(language)
-        return found
-
 
 def _inputs(options: Options) -> Iterator[Path]:
     """The files on which a result depends, besides its sources. The package holds the shipped model."""
@@ -96,11 +71,9 @@ def _inputs(options: Options) -> Iterator[Path]:
             yield from (Path(parent, name) for name in sorted(names))
     yield from (Path(spec.origin) for spec in map(find_spec, _LIBRARIES) if spec and spec.origin)
     if options.check:
-        found = (
-            shutil.which(name, path=folder) for name in ("g++", "javac") for folder in os.get_exec_path()
-        )
-        yield from (Path(each).resolve() for each in found if each)
-        yield from (Path(home, "release") for home in filter(None, [os.environ.get("JAVA_HOME")]))
+        from transglot.languages.toolchains import toolchain_files
+
+        yield from toolchain_files()
 
 
 def _stamp(path: Path) -> tuple[int, ...]:

@@ -64,6 +64,8 @@ def _settle(draft: Draft, unit: Unit, choice: Choice) -> None:
         unit.verdict = Verdict("unchecked", f"it uses {', '.join(missing)}, which the file does not define")
     else:
         unit.refuse(choice.verdict.reason, choice.verdict.compiler_message)
+    if unit.verdict and choice.verdict.is_transient:
+        unit.verdict = unit.verdict.transient()
 
 
 def _choose_top_level(drafts: Sequence[Draft], role: Role, confined: bool) -> None:
@@ -84,7 +86,7 @@ def _choose_top_level(drafts: Sequence[Draft], role: Role, confined: bool) -> No
                         queue.pop(0)
     except Unavailable as error:
         for unit in units:
-            unit.verdict = unit.verdict or Verdict("unchecked", str(error))
+            unit.verdict = unit.verdict or Verdict("unchecked", str(error)).transient()
 
 
 def _is_settled(unit: Unit, result: running.Program | running.CompileError) -> bool:

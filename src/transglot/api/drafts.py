@@ -83,6 +83,10 @@ class Draft:
                 item.function if item.role is Role.FUNCTION else self.source.wrapped(item.statements)
             )
 
+    @property
+    def met_trouble(self) -> bool:
+        return any(unit.verdict and unit.verdict.is_transient for unit in self.units)
+
     def class_names(self) -> set[str]:
         """What the file declares in the parts that are not translated."""
         others = (unit.item.code for unit in self.units if unit.item.role is Role.OTHER)

@@ -116,6 +116,8 @@ class Program:
     stdin: Sequence[str] = ()
     compiler_messages: dict[str, str] = field(default_factory=dict)
     """By the source's path, for those that were checked: why its translation as a whole does not compile."""
+    troubles: set[str] = field(default_factory=set)
+    """The sources whose check met trouble that may pass, in any attempt at this program."""
 
     @cached_property
     def output(self) -> rules.Output:

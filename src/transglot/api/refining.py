@@ -45,6 +45,8 @@ def check(programs: Sequence[Program], sandbox: bool, are_variants: bool = False
     asked = [(program, *each) for program in programs for each in _jobs(program, are_variants)]
     answers = check_ports([job for _, _, job, _ in asked], sandbox=sandbox)
     for (program, path, _, entries), verdicts in zip(asked, answers, strict=True):
+        if any(each.verdict.is_transient for each in verdicts):
+            program.troubles.add(path)
         waiting = defaultdict[object, list[FunctionVerdict]](list)
         for each in verdicts:
             waiting[MODULE if each.name == MODULE else (each.line, each.name.rpartition(".")[2])].append(each)
@@ -89,7 +91,7 @@ def _jobs(program: Program, is_variant: bool) -> Iterator[tuple[str, PortJob, li
 
 
 def _under(program: Program, request: Request) -> Program:
-    return Program(request, program.stdin)
+    return Program(request, program.stdin, troubles=program.troubles)
 
 
 def _with_tried_types(programs: Sequence[Program], sandbox: bool) -> list[Program]:

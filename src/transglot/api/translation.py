@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple, get_args
@@ -9,6 +10,7 @@ from typing import Literal, NamedTuple, get_args
 from transglot.api.finding import read_code
 from transglot.api.nesting import room_to_recurse
 from transglot.api.report import FileReport, FunctionReport, Report, Texts
+from transglot.checker import sharing_work
 from transglot.diagnostics import UsageError
 from transglot.languages import require_language, syntax_of
 from transglot.languages.layout import layout_of
@@ -67,6 +69,8 @@ class Translated(NamedTuple):
     files: dict[str, str]
     """Code by relative path, with what the target needs besides the files that were asked for."""
     reports: list[FileReport]
+    is_transient: bool = False
+    """It met trouble that may pass, such as a time-out or a full disk."""
 
 
 class Translation(NamedTuple):
@@ -111,10 +115,10 @@ def translate_projects(projects: Sequence[Project], options: Options) -> list[Tr
     for source in (each for project in projects for each in project.sources):
         if require_language(source.language) == options.target:
             raise UsageError(f"{source.path}: is already {options.target}")
-    with room_to_recurse():
+    with room_to_recurse(), sharing_work() if options.check else nullcontext():
         done = list((_by_model if options.engine == "neural" else _by_rules)(projects, options))
     formatted = iter(layout_of(options.target).format_all([c for each in done for c in each.files.values()]))
-    for project, (files, reports) in zip(projects, done, strict=True):
+    for project, (files, reports, _) in zip(projects, done, strict=True):
         by_stem = defaultdict[str, list[str]](list)
         for path in files:
             files[path] = next(formatted)
@@ -144,6 +148,7 @@ def _by_model(projects: Sequence[Project], options: Options) -> Iterator[Transla
         yield Translated(
             {each.stem + suffix: assemble(drafts[each]) for each in sources},
             [_report(each, reports(drafts[each]), options.target, {}) for each in sources],
+            any(drafts[each].met_trouble for each in sources),
         )
 
 
@@ -160,8 +165,8 @@ def _by_rules(projects: Sequence[Project], options: Options) -> Iterator[Transla
         from transglot.api import refining
 
         programs = refining.checked(programs, options.sandbox)
-    alone = (each for each in programs if len(each.request.files) == 1 and options.engine == "auto")
-    if needy := [each for each in alone if any(entry.needs_model for entry in each.entries)]:
+    needy = [each for each in programs if any(entry.needs_model for entry in each.entries)]
+    if needy and options.engine == "auto":
         from transglot.api.fallback import ask_the_model
 
         ask_the_model(needy, options.beam_size, options.model, options.check, options.sandbox)
@@ -172,7 +177,7 @@ def _by_rules(projects: Sequence[Project], options: Options) -> Iterator[Transla
         for file in own:
             if message := program.compiler_messages.get(file.source):
                 file.error = f"{file.source}: its translation does not compile: {message}"
-        yield Translated(program.texts(), own)
+        yield Translated(program.texts(), own, bool(program.troubles))
 
 
 def _report(

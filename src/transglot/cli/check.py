@@ -35,12 +35,13 @@ def command(
       transglot check old/ new/ --report report.html
       transglot check solve.py solve.cpp --stdin sample.txt
     """
-    from transglot.api.checking import check_files, pair_files
+    from transglot.api.checking import Comparison
     from transglot.files import read_source
 
     samples = [read_source(path) for path in stdin or ()]
-    with progress("Checking", len(pair_files(source, translation))) as advance:
-        result = check_files(source, translation, stdin=samples, sandbox=not no_sandbox, progress=advance)
+    comparison = Comparison(source, translation)
+    with progress("Checking", len(comparison.pairs)) as advance:
+        result = comparison.check(samples, not no_sandbox, advance)
     tables = ["\n".join(_table(file)) for file in result.files if file.functions or file.error]
     show("\n\n".join([*tables, totals(result)]), is_result=True)
     if report:

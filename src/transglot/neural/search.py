@@ -167,7 +167,7 @@ class _Beams:
         log_probabilities[self.closed, PAD] = 0
         lengths = self._lengths + ~self.closed
         totals = np.add(log_probabilities, self._totals[..., None], out=log_probabilities)
-        scores: Floats = totals / (lengths**self._penalty).astype(np.float32)[..., None]
+        scores = np.divide(totals, (lengths**self._penalty)[..., None], dtype=np.float32)
         best, is_possible = _highest(scores.reshape(batch, -1), beam)
         sentences, (origins, tokens) = np.arange(batch)[:, None], np.divmod(best, size)
         self._totals = np.where(is_possible, totals[sentences, origins, tokens], np.float32(-np.inf))
