@@ -134,6 +134,12 @@ def test_java_jobs_in_one_jvm_behave_as_if_alone(sandbox):
     assert [result.exit_code for result in results] == [0, 0, 0, 4, 0, 0, 0, 0]
 
 
+def test_java_units_share_a_compiler_but_no_class(sandbox):
+    units = [java("System.out.print(new P(1));", f"record P(int {name}) {{}}") for name in "xy"]
+    results = outcomes(sandbox, "java", units) + outcomes(sandbox, "java", [*units, java("new P(1);")])
+    assert [getattr(each, "stdout", None) for each in results] == ["P[x=1]", "P[y=1]"] * 2 + [None]
+
+
 def test_cpp_units_share_an_executable_but_no_macro_or_name(sandbox):
     codes = [
         cpp("cout << LIMIT << f();", "#define LIMIT 5\n#define cerr cout\nint f() { return 1; }"),

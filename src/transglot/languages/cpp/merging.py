@@ -41,6 +41,7 @@ class _Token(NamedTuple):
     at_top: bool
     """Outside all brackets but those of namespaces and `extern "C"`."""
     depth: int
+    in_namespace: bool
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,14 @@ class Header:
 
     files: Set[str]
     names: Set[str]
+    global_names: Set[str]
+    """Those of its names that can be seen without `using namespace`."""
 
 
-def namespace_level_names(preprocessed: str) -> set[str]:
-    return {token.text for token in _scan(preprocessed) if token.at_top and token.text.isidentifier()}
+def namespace_level_names(preprocessed: str) -> tuple[set[str], set[str]]:
+    """Those of any namespace, and those of the global one."""
+    tokens = [token for token in _scan(preprocessed) if token.at_top and token.text.isidentifier()]
+    return {each.text for each in tokens}, {each.text for each in tokens if not each.in_namespace}
 
 
 def mergeable_form(code: str, header: Header) -> str | None:
@@ -66,7 +71,8 @@ def mergeable_form(code: str, header: Header) -> str | None:
             edits.append((*match.span(), ""))
     tokens = list(_scan(code))
     end_of_main = _end_of_main(tokens)
-    if end_of_main is None or tokens[-1].depth != 0 or _reaches_outside(tokens, header.names):
+    names = header.names if "namespace" in code else header.global_names
+    if end_of_main is None or tokens[-1].depth != 0 or _reaches_outside(tokens, names):
         return None
     # Only the global `main` returns 0 by itself.
     edits.append((end_of_main, end_of_main, "return 0;"))
@@ -144,7 +150,7 @@ def _is_harmless_macro(directive: str) -> bool:
 
 def _scan(code: str) -> Iterator[_Token]:
     """Tokens without comments and directives. After a bracket that closes nothing, the depth stays -1."""
-    open_brackets: list[tuple[str, bool]] = []
+    open_brackets: list[tuple[str, bool, bool]] = []
     opens_namespace = broken = False
     previous = ""
     for match in _TOKEN.finditer(code):
@@ -154,10 +160,12 @@ def _scan(code: str) -> Iterator[_Token]:
         if text in _CLOSERS.values():
             broken = broken or not open_brackets or open_brackets.pop()[0] != text
         at_top = not open_brackets or open_brackets[-1][1]
-        yield _Token(text, match.start(), at_top, -1 if broken else len(open_brackets) + (text in _CLOSERS))
+        in_namespace = bool(open_brackets) and open_brackets[-1][2]
+        depth = -1 if broken else len(open_brackets) + (text in _CLOSERS)
+        yield _Token(text, match.start(), at_top, depth, in_namespace)
         if text in _CLOSERS:
             is_namespace = text == "{" and (opens_namespace or previous.startswith('"C'))
-            open_brackets.append((_CLOSERS[text], at_top and is_namespace))
+            open_brackets.append((_CLOSERS[text], at_top and is_namespace, in_namespace or opens_namespace))
         opens_namespace = text == "namespace" or (opens_namespace and text not in ("{", ";"))
         previous = text
 

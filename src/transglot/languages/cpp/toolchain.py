@@ -31,7 +31,7 @@ _FILL_UNSET_VARIABLES = "-ftrivial-auto-var-init=pattern"
 _SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-D_GLIBCXX_ASSERTIONS")
 # Leak detection needs ptrace, and symbolising a report takes longer than most runs.
 _SANITIZER_SETTINGS = {"ASAN_OPTIONS": "detect_leaks=0:symbolize=0:quarantine_size_mb=16"}
-_HEADER, _CONTENTS, _EXECUTABLE = "transglot.hpp", "contents.json", "program"
+_HEADER, _CONTENTS, _EXECUTABLE = "transglot.hpp", "names.json", "program"
 _UNITS_PER_EXECUTABLE = 64
 # What the globals of merged programs may take, together, from each one's limits.
 _SHARED_GLOBALS = Limits(cpu_seconds=0.2, memory_bytes=96 * MB)
@@ -77,7 +77,7 @@ class CppToolchain(Toolchain):
         flags = (*_FLAGS, *repeatable, *(_SANITIZE if options.sanitize else ()), *options.flags)
         build = _Build(options, flags, self._precompiled_header(flags, options.library))
         contents = json.loads((build.header_folder / _CONTENTS).read_bytes())
-        header = merging.Header(set(contents["files"]), set(contents["names"]))
+        header = merging.Header(**{key: set(words) for key, words in contents.items()})
         forms = {
             index: (f"{unit.name}.cpp", form)
             for index, unit in enumerate(units)
@@ -181,7 +181,7 @@ class CppToolchain(Toolchain):
                     )
             return [self._compiler, *_list_contents(folder)]
 
-        return cached_build(self.sandbox, "cpp", [self._compiler, flags, files], build)
+        return cached_build(self.sandbox, "cpp", [self._compiler, flags, files, _CONTENTS], build)
 
 
 def _list_contents(folder: Path) -> list[Path]:
@@ -190,7 +190,8 @@ def _list_contents(folder: Path) -> list[Path]:
     (folder / "expanded").unlink()
     paths = {Path(name) for name in re.findall(r'(?m)^# 1 "([^"<]+)" 1', expanded)}
     files = {"/".join(path.parts[-count:]) for path in paths for count in (1, 2)}
-    contents = {"files": sorted(files), "names": sorted(merging.namespace_level_names(expanded))}
+    names, global_names = merging.namespace_level_names(expanded)
+    contents = {"files": sorted(files), "names": sorted(names), "global_names": sorted(global_names)}
     (folder / _CONTENTS).write_text(json.dumps(contents))
     return [path for path in paths if path.is_absolute()]
 

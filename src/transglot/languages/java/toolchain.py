@@ -46,8 +46,6 @@ _JVM_FLAGS = (
 )
 # Inline concatenation spares each program the linking of `invokedynamic` call sites.
 _JAVAC_FLAGS = ("-proc:none", "-nowarn", "-XDstringConcat=inline")
-# JShell's way to keep the library's classes loaded from one compilation to the next, which halves their cost.
-_TASK_POOL = "--add-exports=jdk.compiler/com.sun.tools.javac.api=ALL-UNNAMED"
 _JVM_MEMORY, _JVM_THREADS, _JVM_CPU_SECONDS = 384 * MB, 24, 0.5
 _COMPILER_HEAP = 1024 * MB
 # These reach the process's own streams or end, which jobs in a shared JVM do not have.
@@ -85,10 +83,8 @@ class JavaToolchain(SharingToolchain):
         library = (self._library(options.library),) if options.library else ()
         class_path = str(library[0] if library else self._compiling / "nothing")
         arguments = ["transglot.driver.CompileBatch", *_JAVAC_FLAGS, "-cp", class_path, *options.flags]
-        settings = [f"-XX:SharedArchiveFile={self._compiler_classes / _ARCHIVE}", _TASK_POOL]
-        driver = self._java(
-            [*settings, *arguments], self._compiling, (self._drivers, *library), _COMPILER_HEAP
-        )
+        archive = f"-XX:SharedArchiveFile={self._compiler_classes / _ARCHIVE}"
+        driver = self._java([archive, *arguments], self._compiling, (self._drivers, *library), _COMPILER_HEAP)
         driver = replace(driver, readable=(*driver.readable, self._compiler_classes, self._compiling))
         sources = [replace(unit, name=unit.name.replace(".", "/")).sources(self.suffix) for unit in units]
         built = compile_with_driver(self.sandbox, driver, sources, self._programs)
@@ -143,7 +139,6 @@ class JavaToolchain(SharingToolchain):
             javac = [
                 "-m",
                 "jdk.compiler/com.sun.tools.javac.Main",
-                _TASK_POOL,
                 *_JAVAC_FLAGS,
                 "-d",
                 "classes",
@@ -163,7 +158,7 @@ class JavaToolchain(SharingToolchain):
     def _library(self, files: Mapping[str, str]) -> Path:
         def build(folder: Path) -> list[Path]:
             write_files(folder, files)
-            javac = ["com.sun.tools.javac.Main", _TASK_POOL, *_JAVAC_FLAGS, "-d", ".", *files]
+            javac = ["com.sun.tools.javac.Main", "--release", "17", *_JAVAC_FLAGS, "-d", ".", *files]
             command = self._java(javac, folder, [folder], _COMPILER_HEAP)
             result = self.sandbox.run(replace(command, limits=compiler_limits(len(files))))
             if not result.ok:

@@ -2,8 +2,6 @@ package transglot.driver;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.sun.source.util.JavacTask;
-import com.sun.tools.javac.api.JavacTaskPool;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
@@ -16,6 +14,7 @@ import java.util.Locale;
 import java.util.stream.Stream;
 import javax.tools.Diagnostic;
 import javax.tools.DiagnosticCollector;
+import javax.tools.JavaCompiler;
 import javax.tools.JavaFileObject;
 import javax.tools.StandardJavaFileManager;
 import javax.tools.StandardLocation;
@@ -27,7 +26,7 @@ import javax.tools.ToolProvider;
  */
 public final class CompileBatch {
     private static final int RELEASE = 17;
-    private static final JavacTaskPool POOL = new JavacTaskPool(1);
+    private static final JavaCompiler COMPILER = ToolProvider.getSystemJavaCompiler();
 
     public static void main(String[] arguments) throws IOException {
         List<String> options = new ArrayList<>(List.of(arguments));
@@ -35,7 +34,7 @@ public final class CompileBatch {
         if (Runtime.version().feature() != RELEASE) {
             options.addAll(List.of("--release", String.valueOf(RELEASE)));
         }
-        StandardJavaFileManager files = ToolProvider.getSystemJavaCompiler().getStandardFileManager(null, Locale.ROOT, UTF_8);
+        StandardJavaFileManager files = COMPILER.getStandardFileManager(null, Locale.ROOT, UTF_8);
         BufferedReader names = new BufferedReader(new InputStreamReader(System.in, UTF_8));
         for (String name; (name = names.readLine()) != null; ) {
             if (name.isEmpty()) {
@@ -57,7 +56,8 @@ public final class CompileBatch {
         files.setLocationFromPaths(StandardLocation.CLASS_OUTPUT, List.of(folder));
         DiagnosticCollector<JavaFileObject> diagnostics = new DiagnosticCollector<>();
         var units = files.getJavaFileObjectsFromPaths(sources);
-        if (POOL.getTask(null, files, diagnostics, options, null, units, JavacTask::call)) {
+        // JShell's pool of tasks is twice as fast, but keeps the records of one unit for the next, and crashes.
+        if (COMPILER.getTask(null, files, diagnostics, options, null, units).call()) {
             return "";
         }
         List<String> errors = new ArrayList<>();
