@@ -1,5 +1,8 @@
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -76,6 +79,21 @@ def test_a_damaged_file_is_named(tmp_path, name):
     (folder / name).write_bytes((folder / name).read_bytes()[:-9])
     with pytest.raises(SourceError, match=f"{name}: is damaged"):
         Translator.load(folder)
+
+
+def test_the_runtime_loads_without_telemetry_and_leaves_the_smallest_floats_alone():
+    code = """
+import os, sys
+def note(event, arguments):
+    if event == "import" and arguments[0] == "onnxruntime":
+        assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+sys.addaudithook(note)
+from transglot.neural.translator import Translator
+Translator.load().translate(["def f(a): return a"], "python", "java")
+print(float("5e-324") * 2)
+"""
+    environment = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True) == "1e-323\n"
 
 
 def test_a_newer_format_is_named(tmp_path):

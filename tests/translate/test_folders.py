@@ -89,6 +89,15 @@ def test_a_write_that_fails_leaves_the_old_file(tmp_path, monkeypatch, trouble):
     assert written(tmp_path) == {"a.py": "old"}
 
 
+def test_two_names_that_the_file_system_takes_for_one_lose_nothing(files, tmp_path):
+    folder = files({"Util.py": "def one() -> int:\n    return 1\n", "util.cpp": "int two() { return 2; }"})
+    (out := tmp_path / "out").mkdir()
+    (out / "util.java").symlink_to("Util.java")  # As where case is ignored.
+    reports = list(Folder(folder, None, Options("java", "rules", check=False), out, None).translate(True))
+    assert [bool(each.error) for each in reports] == [False, True]
+    assert "one()" in (out / "Util.java").read_text()
+
+
 def test_a_file_that_is_replaced_keeps_its_mode(tmp_path):
     (tmp_path / "a.py").touch(0o700)
     assert write_output(tmp_path / "a.py", "new", force=True) == ""

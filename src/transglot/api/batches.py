@@ -8,8 +8,9 @@ from math import ceil
 from transglot.api.cache import Cache
 from transglot.api.report import FileReport
 from transglot.api.translation import Options, Project, Translated, translate_projects
-from transglot.api.workers import cores, map_on_cores
+from transglot.api.workers import map_on_cores
 from transglot.diagnostics import TransglotError
+from transglot.machine import cores
 
 # In characters of source. A process must earn its start, and a batch that of the compilers.
 _LEAST_PER_PROCESS, _MOST_PER_BATCH = 6_000, 32_000

@@ -29,6 +29,8 @@ class Folder:
         self._folder, self._options, self._output = folder, options, output
         self._suffix = syntax_of(options.target).suffixes[0]
         self._errors: dict[str, str] = {}
+        self._written: dict[str, Path] = {}
+        """By the name that a file system which ignores case sees."""
         found = {
             path.relative_to(folder).as_posix(): own
             for path, own in sorted(code_files(folder, output, self._note_unreadable))
@@ -121,9 +123,19 @@ class Folder:
         for path, code in done.files.items():
             stem, output = _stem(path), self._output / path
             is_marker_there = stem not in stems and not code and output.exists()
-            if stems.get(stem, True) and not is_marker_there and (error := write_output(output, code, force)):
+            if (
+                stems.get(stem, True)
+                and not is_marker_there
+                and (error := self._write_file(output, code, force))
+            ):
                 errors.setdefault(stem if stem in stems else "", error)
         return errors
+
+    def _write_file(self, output: Path, code: str, force: bool) -> str:
+        earlier = self._written.setdefault(str(output).casefold(), output)
+        if str(earlier) != str(output) and earlier.exists() and output.exists() and output.samefile(earlier):
+            return f"{output}: is the same file as {earlier} here; rename one of their sources"
+        return write_output(output, code, force)
 
 
 def _stem(path: str) -> str:

@@ -1,5 +1,6 @@
 """The report of a run, shared by `translate` and `check`. Its JSON form is part of the interface."""
 
+import json
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -80,7 +81,7 @@ class Report(msgspec.Struct):
 
     def to_json(self) -> bytes:
         bare = Report([msgspec.structs.replace(file, texts=None) for file in self.files])
-        return msgspec.json.format(msgspec.json.encode(bare)) + b"\n"
+        return _encoded(json.dumps(msgspec.to_builtins(bare), indent=2, ensure_ascii=False) + "\n")
 
     def to_html(self) -> str:
         from transglot.api.page import page
@@ -91,6 +92,11 @@ class Report(msgspec.Struct):
         """As a page if the name ends in `.html`, and else as JSON."""
         is_page = Path(path).suffix.lower() == ".html"
         try:
-            write_atomically(Path(path), self.to_html().encode() if is_page else self.to_json())
+            write_atomically(Path(path), _encoded(self.to_html()) if is_page else self.to_json())
         except OSError as error:
             raise UsageError(f"{path}: cannot write the report: {error.strerror}") from None
+
+
+def _encoded(text: str) -> bytes:
+    """A file's name need not be Unicode."""
+    return text.encode(errors="backslashreplace")

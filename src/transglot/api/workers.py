@@ -11,17 +11,17 @@ from multiprocessing.connection import Connection, wait
 from multiprocessing.queues import SimpleQueue
 from typing import TypeVar
 
+from transglot.machine import cores
+
+_MOST_PROCESSES = 61  # Windows allows no more.
+
 T = TypeVar("T")
 R = TypeVar("R")
 
 
-def cores() -> list[int]:
-    return sorted(os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(os.cpu_count() or 1))
-
-
 def map_on_cores(work: Callable[[T], R], items: Sequence[T], processes: int) -> Iterator[tuple[T, R | None]]:
     """Each item with its result, as they are done. None is for one whose process was ended."""
-    processes = min(processes, len(items))
+    processes = min(processes, len(items), _MOST_PROCESSES)
     if processes < 2:
         yield from ((item, work(item)) for item in items)
         return

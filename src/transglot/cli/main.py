@@ -1,6 +1,7 @@
 """The `transglot` command. Each subcommand imports what it needs only when it runs."""
 
 import gc
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -12,8 +13,9 @@ from transglot.cli.console import say_error
 from transglot.diagnostics import TransglotError
 
 _COMMANDS = ("translate", "check", "corpus", "train", "eval", "doctor")
-# Trees of code are many small objects and few cycles, so the default of 700 wastes a tenth of the time.
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+# Trees of code are many small objects, so by default a tenth of the time goes into looking for garbage. Full
+# collections stay frequent, since each finished pass leaves cycles as large as the program.
+_COLLECTION_THRESHOLDS = 20_000, 5, 1
 
 
 def _show_version(asked: bool) -> None:
@@ -52,7 +54,9 @@ def _app(commands: Sequence[str]) -> typer.Typer:
 
 
 def main() -> None:
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(*_COLLECTION_THRESHOLDS)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # As stderr does. Code is written as UTF-8.
     named = [name for name in sys.argv[1:2] if name in _COMMANDS]
     try:
         _app(named or _COMMANDS)(prog_name="transglot")

@@ -1,6 +1,5 @@
 """A model folder on ONNX Runtime, behind the interfaces that search and drafting drive."""
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 import onnxruntime
 import safetensors.numpy
 
+from transglot.machine import cores
 from transglot.neural.alignment import Floats
 from transglot.neural.config import MASKED, WEIGHTS_FILE, read_manifest
 from transglot.neural.graphs import decoder_graph, encoder_graph, layer_names
@@ -21,12 +21,11 @@ _STEPS_BETWEEN_SWEEPS = 6
 
 class _Graph:
     def __init__(self, graph: bytes) -> None:
+        onnxruntime.disable_telemetry_events()  # For builds that read no environment variable.
         options = onnxruntime.SessionOptions()
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-        options.intra_op_num_threads = min(cores, _MOST_THREADS)
+        options.intra_op_num_threads = min(len(cores()), _MOST_THREADS)
         options.enable_mem_pattern = False  # No two runs have the same shapes.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.add_session_config_entry("session.set_denormal_as_zero", "1")
         options.log_severity_level = _ERRORS_ONLY
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
         self._inputs = [given.name for given in self._session.get_inputs()]
