@@ -301,6 +301,8 @@ class Builder:
                 return self.simplified(Call(op, (self.coerce(whole, wanted), *rest), wanted))
             case Comprehension(element, clauses), t.ListOf(item):
                 return Comprehension(self.coerce(element, item), clauses)
+            case Lambda(parameters, value), t.FunctionOf(_, t.VOID) if value.type != t.VOID:
+                return Lambda(parameters, Block(as_statements(value), NOTHING))
             case Lambda(parameters, value), t.FunctionOf(_, result):
                 return Lambda(parameters, self.coerce(value, result))
         return None
@@ -478,7 +480,7 @@ def as_statements(expr: Expr) -> Body:
         ):
             return as_statements(inner)
     # A pure expression is kept if it may be there to fail, as in `int(text)`.
-    return [Evaluate(expr)] if expr is not NOTHING and not (is_pure(expr) and not _may_fail(expr)) else []
+    return [Evaluate(expr)] if expr != NOTHING and not (is_pure(expr) and not _may_fail(expr)) else []
 
 
 def _may_fail(expr: Expr) -> bool:

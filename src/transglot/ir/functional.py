@@ -13,6 +13,7 @@ from transglot.ir.nodes import (
     Call,
     Clause,
     Comprehension,
+    Evaluate,
     Expr,
     ForEach,
     If,
@@ -22,7 +23,7 @@ from transglot.ir.nodes import (
 )
 from transglot.ir.places import is_cheap, kept, temporary
 from transglot.ir.refusal import Mismatch
-from transglot.ir.traversal import substituted, variables
+from transglot.ir.traversal import cloned, substituted, variables, walk
 
 _DESCENDS = {
     "lt": False,
@@ -35,10 +36,19 @@ _DESCENDS = {
 }
 
 
+def _fresh(value: Expr) -> Expr:
+    """With statements of its own, since those are changed in place."""
+    if not any(type(node) is Block for node in walk(value)):
+        return value
+    [copy] = cloned([Evaluate(value)])
+    assert isinstance(copy, Evaluate)
+    return copy.value
+
+
 def applied(function: Expr, args: Sequence[Expr]) -> Expr:
     """The arguments are cheap."""
     if isinstance(function, Lambda):
-        return substituted(function.value, dict(zip(function.parameters, args, strict=True)))
+        return substituted(_fresh(function.value), dict(zip(function.parameters, args, strict=True)))
     if not isinstance(required(function.type), t.FunctionOf):
         raise Mismatch(f"{function.type} as a function")
     return Call("apply", (function, *args), t.inner_types(function.type)[-1])
@@ -94,7 +104,7 @@ def _sort_by_key(items: Expr, a: Variable, b: Variable, comparison: Expr) -> Exp
     descends = _DESCENDS[comparison.op]
     if a not in variables(key):
         key, other, descends = other, key, not descends
-    if b in variables(key) or substituted(other, {b: a}) != key:
+    if b in variables(key) or substituted(_fresh(other), {b: a}) != key:
         return None
     suffix = "_descending" * descends
     return (
@@ -107,7 +117,7 @@ def _sort_by_key(items: Expr, a: Variable, b: Variable, comparison: Expr) -> Exp
 def _sort_by_comparison(sort: Call, items: Expr, a: Variable, b: Variable, value: Expr) -> Expr:
     if sort.op == "list.sort_with":
         return sort
-    after = call("choose", substituted(value, {a: b, b: a}), integer(1), integer(0))
+    after = call("choose", substituted(_fresh(value), {a: b, b: a}), integer(1), integer(0))
     return call("list.sort_with", items, Lambda((a, b), call("choose", value, integer(-1), after)))
 
 

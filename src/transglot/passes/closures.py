@@ -1,15 +1,20 @@
 """Lambdas that may be called after their function has returned."""
 
+from collections.abc import Collection
 from itertools import count
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import as_statements
+from transglot.ir.classes import member_function, new_field
 from transglot.ir.operations import operation
-from transglot.ir.refusal import Refusal
-from transglot.ir.traversal import map_expressions, map_operands, rewrite, variables, walk
+from transglot.ir.places import is_place, rebound
+from transglot.ir.refusal import Place, Refusal
+from transglot.ir.traversal import map_expressions, map_operands, rewrite, substitute, variables, walk
 from transglot.passes.declarations import bound_by
 from transglot.passes.effects import Effects, captures
+
+_HOLDER = "Shared"
 
 
 def lasting_lambdas(function: n.Function) -> list[n.Lambda]:
@@ -21,7 +26,7 @@ def lasting_lambdas(function: n.Function) -> list[n.Lambda]:
         match node:
             case n.Call(op, args):
                 brief += [arg for at, arg in enumerate(args) if operation(op).parameter(at).name == "fn"]
-            case n.Invoke(callee, args) if not callee.overriders:
+            case n.Invoke(callee, args):
                 brief += [
                     arg for arg, p in zip(args, callee.parameters, strict=False) if _is_only_called(p, callee)
                 ]
@@ -30,35 +35,90 @@ def lasting_lambdas(function: n.Function) -> list[n.Lambda]:
     return [each for each in lambdas if all(each is not other for other in brief)]
 
 
-def _is_only_called(name: n.Variable, function: n.Function) -> bool:
-    if not isinstance(name.type, t.FunctionOf):
+def _is_only_called(name: n.Variable, function: n.Function, asking: Collection[n.Variable] = ()) -> bool:
+    """Here, or in the functions that it is passed on to."""
+    if not isinstance(name.type, t.FunctionOf) or function.is_abstract or function.overriders:
         return False
+    if name in asking:
+        return True
     nodes = walk(function.body)
     calls = sum(isinstance(e, n.Call) and e.op == "apply" and e.args[0] is name for e in nodes)
-    calls += sum(isinstance(e, n.Invoke) and e.function is function and name in e.args for e in nodes)
+    calls += sum(
+        arg is name and _is_only_called(parameter, each.function, {*asking, name})
+        for each in nodes
+        if isinstance(each, n.Invoke)
+        for arg, parameter in zip(each.args, each.function.parameters, strict=False)
+    )
     is_captured = any(
         isinstance(e, n.Lambda) and name in variables(e) for e in nodes if name in function.parameters
     )
     return not is_captured and nodes.count(name) == calls + (name not in function.parameters)
 
 
+def _changed_captures(lasting: n.Lambda, function: n.Function, effects: Effects) -> list[n.Variable]:
+    """What it shares with its function, if one of them may change that once the lambda is made."""
+    own = {variable for node in walk(lasting) for variable in bound_by(node)}
+    shared = {each for each in variables(lasting) if not each.is_global and each is not function.this} - own
+    later = [each for each in function.body if any(node is lasting for node in walk(each))][:1]
+    rest = function.body[function.body.index(later[0]) :] if later else function.body
+    changes = (*effects.of(rest).mutated, *effects.of([lasting.value]).mutated)
+    changed = [each for each, _ in changes if not isinstance(each.type, t.ObjectOf)]
+    return [each for each in dict.fromkeys([*changed, *rebound(lasting)]) if each in shared]
+
+
+def share_changed_captures(module: n.Module) -> None:
+    """For a target whose lasting lambdas copy their variables. One that changes moves into an object."""
+    lasting = {f: found for f in module.accepted() if (found := lasting_lambdas(f))}
+    effects = Effects(module) if lasting else None
+    for function, lambdas in lasting.items():
+        assert effects
+        changed = (each for one in lambdas for each in _changed_captures(one, function, effects))
+        declared = {
+            node.variable
+            for node in walk(function.body)
+            if isinstance(node, n.Declare) and node.value and not is_place(node.value)
+        }
+        for variable in (each for each in dict.fromkeys(list(changed)) if each in declared):
+            _move_into_object(variable, function, _holder(module, function.place))
+
+
+def _holder(module: n.Module, near: Place) -> n.Function:
+    """The constructor of the class of such objects."""
+    if made := next((f for f in module.functions if f.name == _HOLDER and not f.place.column), None):
+        return made
+    held, place = t.TypeParameter("T"), Place(module.file_of(near).offset + 1, 0)
+    home = n.Class(_HOLDER, place, place.line, type_parameters=(held,), doc="A variable that lambdas share.")
+    made = member_function(home, _HOLDER, place, "new")
+    assert made.this
+    made.is_implicit, made.parameters = True, [n.Variable("value", held)]
+    made.body = [n.Assign(n.Member(made.this, new_field(home, "value", held)), made.parameters[0])]
+    module.classes.append(home)
+    module.functions.append(made)
+    return made
+
+
+def _move_into_object(variable: n.Variable, function: n.Function, make: n.Function) -> None:
+    assert make.home
+    holder = n.Variable(variable.name, t.ObjectOf(make.home, (variable.type,)))
+    substitute(function.body, {variable: n.Member(holder, make.home.fields[0])})
+    for node in walk(function.body):
+        if isinstance(node, n.Declare) and node.variable is variable and node.value:
+            node.variable, node.value = (
+                holder,
+                n.Call("instance", (n.Invoke(make, (node.value,)),), holder.type),
+            )
+
+
 def close_over_copies(function: n.Function, effects: Effects) -> None:
     if not (lasting := lasting_lambdas(function)):
         return
+    for each in lasting:
+        if changed := _changed_captures(each, function, effects):
+            raise Refusal(f"a lambda that outlives `{changed[0].name}`, which is still changed")
 
     def closed(expr: n.Expr) -> n.Expr:
         is_lasting, made = any(expr is each for each in lasting), map_operands(expr, closed)
-        if not is_lasting:
-            return made
-        shared = {each for each in variables(expr) if not each.is_global and each is not function.this}
-        later = [each for each in function.body if expr in walk(each)][:1]
-        rest = function.body[function.body.index(later[0]) :] if later else function.body
-        changes = (*effects.of(rest).mutated, *effects.of([getattr(expr, "value", expr)]).mutated)
-        if changed := next(
-            (v for v, _ in changes if v in shared and not isinstance(v.type, t.ObjectOf)), None
-        ):
-            raise Refusal(f"a lambda that outlives `{changed.name}`, which is still changed")
-        return n.Call("closure", (made,), made.type)
+        return n.Call("closure", (made,), made.type) if is_lasting else made
 
     map_expressions(function.body, closed)
 

@@ -19,7 +19,7 @@ def is_lazy(items: n.Expr) -> bool:
         return any(is_lazy(each.iterable) for each in items.clauses)
     if not isinstance(items, n.Call):
         return False
-    return items.op in ("drain", *_BOUNDED) or (
+    return items.op in ("drain", "endless", *_BOUNDED) or (
         items.op in ("enumerate", "zip") and any(map(is_lazy, items.args))
     )
 
@@ -103,6 +103,13 @@ class _Puller:
                 iterator = self._held(source, "iterator")
                 self._stop_unless(self._iterators.has_next(iterator), body)
                 return kept(self._iterators.next(iterator), body, "item")
+            case n.Call("endless", (seed, following)):
+                item, has_begun = kept(seed, self._before, "current"), kept(FALSE, self._before, "has begun")
+                body += [
+                    n.If(has_begun, [n.Assign(item, applied(following, [item]))]),
+                    n.Assign(has_begun, TRUE),
+                ]
+                return item
             case n.Call("zip", sources):
                 return call("tuple.of", *[self.pull(each, body) for each in sources])
             case n.Call("enumerate", (source, start)):

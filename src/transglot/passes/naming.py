@@ -93,7 +93,11 @@ class Namer:
         everyone = [*function.parameters, *(node for node in nodes if isinstance(node, n.Variable))]
         everyone = [each for each in everyone if not each.home]  # A writer can qualify a member.
         outside = {variable.name for variable in everyone if variable.is_global} | set(avoided)
-        outside |= {each.name for each in with_nested([function])[1:]}
+        nested: set[str] = set()
+        for each in with_nested([function])[1:]:
+            each.name = next(name for name in _choices(each.name, False) if name not in nested)
+            nested.add(each.name)
+        outside |= nested
         chosen = {variable.name for variable in everyone if not variable.is_temporary}
         named = {function.this}
         outside.update(each.name for each in named if each)

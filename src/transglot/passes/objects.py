@@ -109,10 +109,15 @@ def _ordered_parameters(nodes: Sequence[n.Node]) -> Iterator[str]:
                 yield from (each.name for each in t.nested_types(first) if isinstance(each, t.TypeParameter))
 
 
-def refuse_uncertain_text(module: n.Module) -> None:
-    """Generic code cannot print floats and truth values as each language does."""
-    printing = [f for f in module.accepted() if any(each.op == "any.text" for each in calls(f.body))]
-    given: list[t.Type] = []
+def generic_printers(module: n.Module) -> list[n.Function]:
+    """The source's functions that make text of a value of a type parameter."""
+    own = (each for each in module.accepted() if each.place.column or each.is_implicit)
+    return [f for f in own if any(each.op == "any.text" for each in calls(f.body))]
+
+
+def uncertain_text(module: n.Module) -> list[t.Type]:
+    """The floats and truth values that those are given. Each language prints these in its own way."""
+    printing, given = generic_printers(module), list[t.Type]()
     for node in walk(s for function in module.accepted() for s in function.body) if printing else ():
         if isinstance(node, n.Invoke) and node.function in printing:
             pairs = zip(node.function.parameters, node.args, strict=False)
@@ -121,9 +126,12 @@ def refuse_uncertain_text(module: n.Module) -> None:
                 for p, a in pairs
                 if any(isinstance(e, t.TypeParameter) for e in t.nested_types(p.type))
             ]
-    if any(isinstance(level, t.Bool | t.Float) for each in given for level in t.nested_types(each)):
-        for function in printing:
-            function.refusal = Refusal("a float or truth value of a generic type as text", function.place)
+    return [level for each in given for level in t.nested_types(each) if isinstance(level, t.Bool | t.Float)]
+
+
+def refuse_uncertain_text(module: n.Module) -> None:
+    for function in generic_printers(module) if uncertain_text(module) else ():
+        function.refusal = Refusal("a float or truth value of a generic type as text", function.place)
 
 
 def _may_lack(value: n.Expr) -> bool:

@@ -19,17 +19,19 @@ _COMMUTATIVE = frozenset({"add", "mul", "min", "max", "bit_and", "bit_or", "bit_
 def forget_source_kinds(module: n.Module) -> None:
     """What a declaration said about holding a value served the reader. Where it left the order of a set or
     map open, any will do, so it takes that of its peers and can be passed to them."""
-    orders: dict[t.Type, Order] = {}
+    orders: dict[object, Order] = {}
 
     def noted(level: t.Type) -> t.Type:
         level = plain_level(level)
         if isinstance(level, t.SetOf | t.MapOf) and level.order is not Order.UNSPECIFIED:
             orders.setdefault(replace(level, order=Order.UNSPECIFIED), level.order)
+            if _is_generic(level):
+                orders.setdefault(type(level), level.order)
         return level
 
     def ordered(level: t.Type) -> t.Type:
         if isinstance(level, t.SetOf | t.MapOf) and level.order is Order.UNSPECIFIED:
-            return replace(level, order=orders.get(level, otherwise))
+            return replace(level, order=orders.get(level) or orders.get(type(level), otherwise))
         return level
 
     is_wary = any(n.Caution.ORDER in function.cautions for function in module.functions)
@@ -44,12 +46,30 @@ def forget_source_kinds(module: n.Module) -> None:
         retype(module, ordered)
 
 
+def _is_generic(type_: t.Type) -> bool:
+    return any(isinstance(level, t.TypeParameter) for level in t.nested_types(type_))
+
+
+class SeenOrders:
+    """The types of the sets and maps whose order may reach a result. A generic one stands for any."""
+
+    def __init__(self, module: n.Module) -> None:
+        functions = module.accepted()
+        self._seen = {essence(each.type) for function in functions for each in seen_in_order(function.body)}
+        types = {each.type for f in functions if self._seen for each in (*f.parameters, *variables(f.body))}
+        generic = {type(level) for each in types for level in t.nested_types(each) if _is_generic(level)}
+        self._kinds = generic.intersection(map(type, self._seen))
+
+    def __contains__(self, type_: t.Type) -> bool:
+        return type(type_) in self._kinds or essence(type_) in self._seen
+
+
 def forget_unseen_order(module: n.Module) -> None:
     """A map whose order of insertion nothing can see need not keep it."""
-    seen = {essence(each.type) for function in module.accepted() for each in seen_in_order(function.body)}
+    seen = SeenOrders(module)
 
     def loosened(level: t.Type) -> t.Type:
-        if isinstance(level, t.MapOf) and level.order is Order.INSERTION and essence(level) not in seen:
+        if isinstance(level, t.MapOf) and level.order is Order.INSERTION and level not in seen:
             return replace(level, order=Order.UNSPECIFIED)
         return level
 

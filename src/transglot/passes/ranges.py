@@ -441,7 +441,7 @@ class Ranges:
             found: list[Interval] = []
             for arg in args:
                 found.append(
-                    self._lambda(arg, found[0], state)
+                    self._lambda(arg, next(iter(found), None), state)
                     if type(arg) is n.Lambda and op != "apply"
                     else self._value(arg, state)
                 )

@@ -23,7 +23,7 @@ def assign_one_by_one(function: n.Function, effects: Effects, keeps: Callable[[n
         match statement.target:
             case n.Call("tuple.of", targets) if not keeps(statement):
                 before: n.Body = []
-                values = _parts(statement.value, targets, before, n.Caution.DOMAIN in function.cautions)
+                values = _parts(statement.value, targets, before)
                 pairs = [
                     (a, b) for a, b in zip(targets, values, strict=True) if not (is_ignored(a) and is_pure(b))
                 ]
@@ -34,7 +34,7 @@ def assign_one_by_one(function: n.Function, effects: Effects, keeps: Callable[[n
     rewrite_statements(function.body, split)
 
 
-def _parts(value: n.Expr, targets: Sequence[n.Expr], before: n.Body, checks: bool) -> list[n.Expr]:
+def _parts(value: n.Expr, targets: Sequence[n.Expr], before: n.Body) -> list[n.Expr]:
     if isinstance(value, n.Call) and value.op in ("tuple.of", "list.of") and len(value.args) == len(targets):
         return list(value.args)
     is_safe = is_cheap(value) and not set(variables(value)).intersection(variables(targets))
@@ -43,9 +43,8 @@ def _parts(value: n.Expr, targets: Sequence[n.Expr], before: n.Body, checks: boo
     )
     if isinstance(whole.type, t.TupleOf):
         return [field(whole, at) for at in range(len(targets))]
-    if checks:
-        failure = n.Throw(n.Failure.VALUE, text(f"expected {len(targets)} values"))
-        before.append(n.If(call("ne", call("len", whole), integer(len(targets))), [failure]))
+    failure = n.Throw(n.Failure.VALUE, text(f"expected {len(targets)} values"))
+    before.append(n.If(call("ne", call("len", whole), integer(len(targets))), [failure]))
     op = "str.at" if isinstance(whole.type, t.Str) else "list.at"
     return [call(op, whole, integer(at)) for at in range(len(targets))]
 

@@ -13,11 +13,7 @@ def leads(module: n.Module, written: Collection[n.Function], layout: Layout) -> 
     """See `Outline`. A text ends with a line break if a blank line follows it."""
     if not module.remarks:
         return {}
-    shown = [
-        f
-        for f in module.functions
-        if not f.owner and not f.is_implicit and (f in written or f.refusal) and f.place.column
-    ]
+    shown = [f for f in module.functions if not f.owner and not f.is_implicit and (f in written or f.refusal)]
     variables = [each for home in module.classes for each in (*home.fields, *(home.constants or ()))]
     anchors: list[tuple[Place, int, object]] = [(each.place, each.last_line, each) for each in shown]
     anchors += [(each.declared_at, each.declared_at.line, each) for each in shown if each.declared_at]
@@ -25,7 +21,7 @@ def leads(module: n.Module, written: Collection[n.Function], layout: Layout) -> 
         (each.place, each.last_line if each.refusal else each.place.line, each) for each in module.classes
     ]
     anchors += [(each.place, each.place.line, each) for each in variables if each.place]
-    anchors.sort(key=lambda each: each[0])
+    anchors = sorted((each for each in anchors if each[0].column), key=lambda each: each[0])
     found = defaultdict[object, str](str)
     lines = {id(file): file.code.split("\n") for file in module.files}
     for remark in sorted(module.remarks, key=lambda each: each.place):

@@ -159,7 +159,7 @@ def write(module: n.Module, target: str, support: str = "support") -> Output:
             f.refusal,
             notes.get(f, ()),
             bool(f.home),
-            bool(f.name) and not f.is_implicit,
+            bool(f.name and f.place.column) and not f.is_implicit,
         )
     files = writer.files(texts, leads(module, texts, writer.layout), support)
     return Output(files, outcomes, writer.support())

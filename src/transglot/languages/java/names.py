@@ -19,12 +19,21 @@ _CLASSES = {
     "java.io": "BufferedReader BufferedWriter IOException InputStreamReader OutputStreamWriter PrintWriter",
     "java.math": "BigDecimal BigInteger MathContext RoundingMode",
     "java.text": "DecimalFormat",
-    "java.util": "AbstractMap ArrayDeque ArrayList Arrays BitSet Collection Collections Comparator Deque "
-    "HashMap HashSet Hashtable Iterator LinkedHashMap LinkedHashSet LinkedList List ListIterator Locale Map "
-    "NavigableMap NavigableSet NoSuchElementException Objects Optional PriorityQueue Queue Random Scanner "
+    "java.nio.charset": "StandardCharsets",
+    "java.time": "DayOfWeek LocalDate",
+    "java.time.temporal": "ChronoUnit",
+    "java.util": "AbstractMap ArrayDeque ArrayList Arrays Base64 BitSet Collection Collections Comparator "
+    "Deque DoubleSummaryStatistics EmptyStackException EnumMap EnumSet HashMap HashSet Hashtable "
+    "IntSummaryStatistics Iterator LinkedHashMap LinkedHashSet LinkedList List ListIterator Locale "
+    "LongSummaryStatistics Map NavigableMap NavigableSet NoSuchElementException Objects Optional "
+    "OptionalDouble OptionalInt OptionalLong PriorityQueue Queue Random Scanner "
     "Set SortedMap SortedSet Stack StringJoiner StringTokenizer TreeMap TreeSet Vector",
-    "java.util.function": "BiConsumer BiFunction BinaryOperator Consumer Function Predicate Supplier "
-    "UnaryOperator",
+    "java.util.concurrent": "ConcurrentHashMap CopyOnWriteArrayList",
+    "java.util.concurrent.atomic": "AtomicBoolean AtomicInteger AtomicLong AtomicReference",
+    "java.util.function": "BiConsumer BiFunction BiPredicate BinaryOperator BooleanSupplier Consumer "
+    "DoubleBinaryOperator DoubleUnaryOperator Function IntBinaryOperator IntConsumer IntFunction "
+    "IntPredicate IntSupplier IntUnaryOperator LongBinaryOperator LongUnaryOperator Predicate Supplier "
+    "ToDoubleFunction ToIntFunction UnaryOperator",
     "java.util.regex": "Matcher Pattern",
     "java.util.stream": "Collectors DoubleStream IntStream LongStream Stream",
 }

@@ -338,7 +338,12 @@ class BraceExpressions(Reader[Node]):
                 bind_type_parameters(parameter.type, args[0].type, given)
                 continue
             else:
-                value = self.passed(forced(operand), parameter.type, parameter.passing, function)
+                value = self.passed(
+                    self.argument(operand, specialised(parameter.type, given)),
+                    parameter.type,
+                    parameter.passing,
+                    function,
+                )
             if value != NULL:
                 bind_type_parameters(parameter.type, value.type, given)
             wanted = specialised(parameter.type, given)
@@ -352,6 +357,9 @@ class BraceExpressions(Reader[Node]):
         made: Expr = Invoke(function, tuple(args))
         result = specialised(function.result, given)
         return cost, made if result == function.result else Call("instance", (made,), result)
+
+    def argument(self, operand: Operand, wanted: Type) -> Expr:
+        return forced(operand)
 
     def passed(self, value: Expr, wanted: Type, passing: Passing, function: Function) -> Expr:
         return value

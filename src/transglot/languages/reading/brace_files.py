@@ -101,6 +101,9 @@ class BraceReader(BraceStatements):
                 self.module.remarks.append(n.Remark(self.place_of(node), said))
                 self._doc = node if text_of(node).startswith("/**") else None
 
+    def last_line_of(self, node: Node) -> int:
+        return node.end_point.row + 1
+
     def doc_of(self, node: Node) -> str:
         if self._doc is None or self._doc.end_point.row + 1 != node.start_point.row:
             return ""
@@ -111,7 +114,7 @@ class BraceReader(BraceStatements):
         self, node: Node, function: n.Function | None = None, role: n.Role = n.Role.FUNCTION
     ) -> n.Function:
         function = function or n.Function("", self.place_of(node), role=role)
-        function.last_line, function.cautions = node.end_point.row + 1, self._cautions(function.place.line)
+        function.last_line, function.cautions = self.last_line_of(node), self._cautions(function.place.line)
         function.has_signature = False
         if function.role is n.Role.FUNCTION:
             function.doc = self.doc_of(node)
@@ -126,7 +129,7 @@ class BraceReader(BraceStatements):
 
     def add_class(self, node: Node, name: str, parent: Space) -> Space:
         space = parent.spaces[name] = Space(name, parent)
-        space.home = n.Class(name, self.place_of(node), node.end_point.row + 1, doc=self.doc_of(node))
+        space.home = n.Class(name, self.place_of(node), self.last_line_of(node), doc=self.doc_of(node))
         self.spaces[space.home] = space
         self.module.classes.append(space.home)
         return space

@@ -74,7 +74,9 @@ class BraceStatements(BraceExpressions):
         self.function, self.exits, self.hoisted = function, [], []
         try:
             function.body = (
-                self.block(body) if body.type == self.block_type else self.returning(self.expression(body))
+                self.block(body)
+                if body.type == self.block_type
+                else self.returning(self.expecting(body, result))
             )
         finally:
             self.function, self.exits, self.hoisted = outer
@@ -89,6 +91,11 @@ class BraceStatements(BraceExpressions):
         match code_of(function.body):
             case [n.Return(value) | n.Evaluate(value)] if value:
                 return n.Lambda(tuple(parameters), value)
+        steps = function.body[: -1 if function.body and isinstance(function.body[-1], n.Return) else None]
+        if function.result == t.VOID and not any(isinstance(e, n.Return | n.Define) for e in walk(steps)):
+            only = steps[0].value if len(steps) == 1 and isinstance(steps[0], n.Evaluate) else None
+            is_plain = only and only.type == t.VOID
+            return n.Lambda(tuple(parameters), only if only and is_plain else n.Block(steps, n.NOTHING))
         self.hoisted.append(n.Define(function))
         own = tuple(n.Variable(each.name, each.type) for each in parameters)
         return n.Lambda(own, n.Invoke(function, own))

@@ -1,10 +1,10 @@
 """What takes a comparator or a test: heaps, sets and maps with an order of their own, and searches.
 
 A set or map that descends is a sorted one, read backwards. A heap with any other order holds each item in an
-object that compares by it.
+object that compares by it, with what the order needs of local variables as that is when the item goes in.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
@@ -15,10 +15,18 @@ from transglot.ir.classes import WORDS, member_function, new_field
 from transglot.ir.constants import TRUE, integer
 from transglot.ir.functional import applied
 from transglot.ir.lattice import is_known, required
-from transglot.ir.places import after, is_cheap, is_place, kept, pinned, temporary
+from transglot.ir.places import after, is_cheap, is_place, is_pure, kept, pinned, rebound, temporary
 from transglot.ir.refusal import Mismatch, Place, Refusal
-from transglot.ir.traversal import substituted, variables, walk
-from transglot.languages.reading.brace_files import BraceReader
+from transglot.ir.traversal import (
+    bottom_up,
+    map_expressions,
+    map_operands,
+    substitute,
+    substituted,
+    variables,
+    walk,
+)
+from transglot.languages.reading.supplement import Supplemented
 from transglot.passes.declarations import bound_by
 
 _MIRRORED = {"keys.floor": "keys.ceiling", "keys.lower": "keys.higher"}
@@ -33,7 +41,46 @@ def _descending_levels(type_: t.Type) -> list[int]:
     return [at for at, level in enumerate(t.nested_types(required(type_))) if _descends(level)]
 
 
-class Orders(BraceReader):
+def _returning(before: n.Body, value: n.Expr) -> n.Body:
+    """A function that is defined only to be called for the value gives its own body."""
+    match before, value:
+        case [n.Define(function)], n.Invoke(callee, args) if callee is function and not any(
+            each in function.parameters for each in rebound(function.body)
+        ):
+            substitute(function.body, dict(zip(function.parameters, args, strict=True)))
+            return function.body
+    return [*before, n.Return(value)]
+
+
+def _store_local_keys(make: n.Function, compare: n.Function) -> list[n.Expr]:
+    """Each number or text that the order takes from local variables, for one item, becomes a field."""
+    assert make.home and make.this
+    home, this, keys = make.home, make.this, list[n.Expr]()
+    own = {each for node in walk(compare.body) for each in bound_by(node)}
+
+    def locals_in(root: n.Expr | n.Body) -> set[n.Variable]:
+        return {each for each in variables(root) if not each.is_global} - own - set(compare.parameters)
+
+    def stored(expr: n.Expr) -> n.Expr:
+        sides = [each for each in compare.parameters if each in variables(expr)] or compare.parameters[:1]
+        is_key = isinstance(required(expr.type), t.Scalar | t.Str) and is_pure(expr) and len(sides) == 1
+        if not is_key or not locals_in(expr) or not own.isdisjoint(variables(expr)):
+            return map_operands(expr, stored)
+        held = n.Member(sides[0], home.fields[0])
+        key = bottom_up(lambda each: make.parameters[0] if each == held else each)(expr)
+        if key not in keys:
+            keys.append(key)
+            make.parameters.append(given := n.Variable(f"key{len(keys) if keys[1:] else ''}", key.type))
+            make.body.append(n.Assign(n.Member(this, new_field(home, given.name, key.type)), given))
+        return n.Member(sides[0], home.fields[1 + keys.index(key)])
+
+    map_expressions(compare.body, stored)
+    if locals_in(compare.body):
+        raise Refusal("a priority queue whose order depends on local variables")
+    return keys
+
+
+class Orders(Supplemented):
     sort_by_comparator: str
     """The operation that takes the language's comparators."""
 
@@ -41,6 +88,8 @@ class Orders(BraceReader):
         super().__init__(code)
         self._wrappers: dict[t.Type, n.Function] = {}
         """Each with its constructor."""
+        self._local_keys: dict[t.Type, Sequence[n.Expr]] = {}
+        """For each wrapper, its constructor's further arguments, in terms of the first parameter."""
 
     def plain_direction(self, item: t.Type, comparator: Deferred) -> t.Order | None:
         """None unless it is the items' own order, or the reverse."""
@@ -71,9 +120,9 @@ class Orders(BraceReader):
             return t.ListOf(item, kind=t.Kind.MIN_HEAP if is_least else t.Kind.MAX_HEAP)
         if not is_known(item):
             raise Refusal("a priority queue with an order of its own, apart from its declaration")
-        if any(isinstance(each, t.TypeParameter) for each in t.nested_types(item)):
-            raise Refusal("a priority queue of a type parameter, with an order of its own")
         home = n.Class(f"QueueItem{len(self._wrappers) + 1 if self._wrappers else ''}", place, place.line)
+        levels = (each for each in t.nested_types(item) if isinstance(each, t.TypeParameter))
+        home.type_parameters = tuple(dict.fromkeys(levels))
         held, given = new_field(home, "item", item), n.Variable("item", item)
         with self._apart() as before:
             function = comparator.function([item, item])
@@ -87,10 +136,8 @@ class Orders(BraceReader):
         sides = [n.Member(each, held) for each in compare.parameters]
         compare.result = t.BOOL if is_test else t.I32
         value = applied(function, sides[::-1] if takes_last else sides)
-        compare.body = [*before, n.Return(self.coerce(value, compare.result))]
-        own = {*compare.parameters, *(each for node in walk(compare.body) for each in bound_by(node))}
-        if any(not each.is_global and each not in own for each in variables(compare.body)):
-            raise Refusal("a priority queue whose order depends on local variables")
+        compare.body = _returning(before, self.coerce(value, compare.result))
+        self._local_keys[home.type] = _store_local_keys(make, compare)
         make.is_implicit = compare.is_implicit = True
         self.module.classes.append(home)
         self.module.functions += [make, compare]
@@ -181,17 +228,25 @@ class Orders(BraceReader):
             make = self._wrappers[t.inner_types(heap.type)[0]]
             if op == "heap.push":
                 item = self.coerce(forced(operands[1]), make.parameters[0].type)
-                return super().call(op, heap, n.Invoke(make, (item,)))
+                before, local = n.Body(), self._local_keys[make.result]
+                item = pinned(item, before, "item") if local else item
+                keys = (substituted(each, {make.parameters[0]: item}) for each in local)
+                return after(before, super().call(op, heap, n.Invoke(make, (item, *keys))))
             assert make.home
             return n.Member(super().call(op, *operands, result=result), make.home.fields[0])
         return super().call(op, *operands, result=result)
 
     def listed(self, expr: n.Expr) -> n.Expr:
         items = super().listed(expr)
+        if self.holds_wrappers(items.type) and (home := self._wrappers[t.inner_types(items.type)[0]].home):
+            each = temporary("queued", home.type)
+            return n.Comprehension(n.Member(each, home.fields[0]), (n.Clause(each, items),))
         return self.call("list.reversed", items) if _descends(expr.type) else items
 
     def coerce(self, expr: n.Expr, wanted: t.Type) -> n.Expr:
         is_both = all(isinstance(required(each), t.Container) for each in (expr.type, wanted))
         if is_both and _descending_levels(expr.type) != _descending_levels(wanted):
             raise Mismatch("a set or map that descends, as one that does not")
+        if is_both and self.holds_wrappers(expr.type) and not self.holds_wrappers(required(wanted)):
+            raise Mismatch("a priority queue with an order of its own, as one without")
         return super().coerce(expr, wanted)

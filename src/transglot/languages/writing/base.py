@@ -353,7 +353,7 @@ class Writer(ABC):
     def relaxed(self, call: n.Call, kinds: Sequence[str]) -> list[n.Expr]:
         """The operands, without the conversions that the language makes by itself."""
         args = [
-            self.loose(arg) if kind in ("i32", "i64", "f64", "int") else arg
+            self.loose(arg) if kind in ("i32", "i64", "f64") or (kind == "int" and not _wraps(arg)) else arg
             for arg, kind in zip(call.args, kinds, strict=True)
         ]
         pair = [at for at, kind in enumerate(kinds) if kind in _SHARED]
@@ -371,6 +371,10 @@ class Writer(ABC):
     def spelling(self, name: str, call: n.Expr) -> str:
         """What a row means by `$Type`: that of the result. `$Item` is that of its items."""
         return self.type_name(call.type if name == "Type" else t.inner_types(call.type)[-1])
+
+
+def _wraps(expr: n.Expr) -> bool:
+    return isinstance(expr, n.Call) and expr.op == "wrap"
 
 
 def number_text(value: int, base: int, separator: str) -> str:

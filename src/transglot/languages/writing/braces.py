@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
+from transglot.ir.build import as_statements
 from transglot.ir.classes import delegation
 from transglot.ir.lattice import arithmetic_type, widens
 from transglot.ir.places import is_pure
@@ -305,7 +306,7 @@ class BraceWriter(Writer):
         body, result = (value.body, value.value) if isinstance(value, n.Block) else ([], value)
         outer = self.lines, self.depth
         self.lines, self.depth = [], 0
-        self.statements([*body, n.Evaluate(result) if result.type == t.VOID else n.Return(result)])
+        self.statements([*body, *(as_statements(result) if result.type == t.VOID else [n.Return(result)])])
         lines, (self.lines, self.depth) = self.lines, outer
         return (
             f"{{ {lines[0]} }}"

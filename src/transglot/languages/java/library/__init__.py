@@ -42,6 +42,7 @@ TABLE = Table(
     "downcast super construct construct.error enum.all enum.with_name",
     classes={
         "boxed": is_boxed,
+        "maybe": lambda expr: getattr(expr.type, "is_wrapper", False),
         "long": lambda expr: expr.type in (t.I64, t.U32, t.U64),
         "comparable": lambda expr: _is_comparable(expr.type),
         "of_comparable": _is_of_comparable,

@@ -3,25 +3,28 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from tree_sitter import Node
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.classes import new_field
+from transglot.ir.classes import member_function, new_field
 from transglot.ir.constants import integer, text
-from transglot.ir.lattice import as_ancestor, is_known
+from transglot.ir.lattice import as_ancestor, is_known, join_all
 from transglot.ir.refusal import SYNTAX_ERROR, Refusal
 from transglot.ir.traversal import calls
+from transglot.languages.java.reader.calls import BOUNDED_MAP, CAUSE
+from transglot.languages.java.reader.macros import CONTENTS
 from transglot.languages.java.reader.members import JavaMembers, modifiers
-from transglot.languages.java.reader.types import FUNCTIONS, OBJECT, type_name
+from transglot.languages.java.reader.types import FUNCTIONS, OBJECT, type_name, without_raw
 from transglot.languages.reading.base import Cautions, ParameterTypes
 from transglot.languages.reading.brace_expressions import OUTER, child, described, parts
 from transglot.languages.reading.brace_files import Phase
 from transglot.languages.reading.spaces import Space, space_named
 from transglot.passes import for_each_function
 from transglot.passes.laziness import pull_lazily
+from transglot.passes.objects import generic_printers, uncertain_text
 from transglot.syntax.trees import ancestors, first_error, text_of, walk
 
 _CLASSES = ("class_declaration", "interface_declaration", "enum_declaration", "record_declaration")
@@ -39,6 +42,11 @@ _MARKERS = (
 )
 # A class keeps the methods that these ask for, but cannot stand for a container of the library.
 _CONTAINERS = ("Collection", "List", "Set", "Map", "Queue", "Deque", "Entry", "Enumeration", "CharSequence")
+_EXTENSIBLE = (
+    "ArrayList", "LinkedList", "ArrayDeque", "Vector", "Stack", "HashSet", "LinkedHashSet", "TreeSet",
+    "HashMap", "LinkedHashMap", "TreeMap", "Hashtable", "StringBuilder",
+)  # fmt: skip
+"""An object of a class that extends one of these holds it in a field."""
 _CALLED = ("compare", "apply", "applyAsInt", "applyAsLong", "applyAsDouble", "test", "accept", "get", "run")
 
 
@@ -56,6 +64,12 @@ def _bases(node: Node) -> list[Node]:
     ]
 
 
+def _orders_by_access(base: Node) -> bool:
+    """Whether the class that extends this `LinkedHashMap` makes it more than a map that keeps its order."""
+    declaration = next(each for each in ancestors(base) if each.type in _CLASSES)
+    return bool(re.search(r"removeEldestEntry|super\s*\([^;]*,[^;]*,", text_of(declaration)))
+
+
 def _words(node: Node) -> dict[str, None]:
     return dict.fromkeys(text_of(each) for each in walk(node) if each.type in ("identifier", "this"))
 
@@ -66,6 +80,7 @@ def _is_idle_constructor(node: Node) -> bool:
 
 
 _MOST_KINDS = 6
+_SETTINGS = ("object_type", "parameter_class", "prints_anything")
 
 
 def _losses(module: n.Module) -> tuple[int, int]:
@@ -75,30 +90,40 @@ def _losses(module: n.Module) -> tuple[int, int]:
 
 
 class JavaReader(JavaMembers):
-    def __init__(self, code: str) -> None:
-        super().__init__(code)
-        self.fixed: dict[n.Variable, n.Expr] = {}
-        """The values of hidden fields for the object that is about to be made."""
-
     def read(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
-        module = self._read_once(cautions, types)
-        if self.object_type != OBJECT or not self.stored_as_objects or not any(_losses(module)):
-            return module
+        """Again with other settings, as long as the last reading showed that one may serve better."""
 
-        def again(object_type: t.Type) -> tuple[n.Module, tuple[t.Type, ...]]:
+        def again(model: "JavaReader", **settings: object) -> "JavaReader":
             reader = JavaReader(self.code)
-            reader.module.files, reader.object_type = self.module.files, object_type
-            return reader.read(cautions, types), tuple(reader.stored_as_objects)
+            reader.module.files = self.module.files
+            vars(reader).update({name: getattr(model, name) for name in _SETTINGS} | settings)
+            reader._read_once(cautions, types)
+            return reader
 
-        held: tuple[t.Type, ...] = ()
-        for _ in range(_MOST_KINDS):
-            other, more = again(t.UnionOf(held))
-            if not more or not any(_losses(other)):
-                break
-            held += more
-        if len(held) == 1 and held != (OBJECT,) and _losses(plain := again(held[0])[0]) <= _losses(other):
-            other = plain
-        return other if held and _losses(other) < _losses(module) else module
+        def losses(reader: "JavaReader") -> tuple[int, int]:
+            return _losses(reader.module)
+
+        self._read_once(cautions, types)
+        best, family = self, join_all([each for each in self.passed_as_objects if each != OBJECT])
+        if isinstance(family, t.ObjectOf) and any(losses(self)):
+            best = min(self, again(self, parameter_class=family.of.place), key=losses)
+        if best.stored_as_objects and any(losses(best)):
+            held: tuple[t.Type, ...] = ()
+            for _ in range(_MOST_KINDS):
+                union = again(best, object_type=t.UnionOf(held))
+                if not union.stored_as_objects or not any(losses(union)):
+                    break
+                held += tuple(union.stored_as_objects)
+            plain = [again(best, object_type=held[0])] if len(held) == 1 and held != (OBJECT,) else []
+            best = min(best, *plain, union, key=losses) if held else best
+        printed = {
+            *uncertain_text(best.module),
+            *(best.stored_as_objects if generic_printers(best.module) else ()),
+        }
+        if any(isinstance(each, t.Bool | t.Float | t.Container) for each in printed):
+            is_deep = any(isinstance(each, t.Container) for each in best.stored_as_objects)
+            best = again(best, prints_anything="textOfAny" if is_deep else "textOf")
+        return best.module
 
     def _read_once(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
         """A program that reads its numbers and asks for `BigInteger` needs it."""
@@ -107,8 +132,9 @@ class JavaReader(JavaMembers):
         )
         always = n.Caution.UNBOUNDED | n.Caution.WIDTH if needs_big else n.Caution.NONE
         module = super().read(lambda line: cautions(line) | always, types)
-        if self.iterators.methods:
-            for_each_function(module, lambda function: pull_lazily(function, self.iterators))
+        has_endless = re.search(r"Stream\s*\.\s*(iterate|generate)\b", self.code) is not None
+        if self.iterators.methods or has_endless:
+            for_each_function(module, lambda function: pull_lazily(function, self.iterators, has_endless))
         return module
 
     @cached_property
@@ -139,6 +165,10 @@ class JavaReader(JavaMembers):
         package.spaces.update(
             {name: each for name, each in space.spaces.items() if name not in package.spaces}
         )
+
+    def collect_part(self, root: Node, space: Space) -> None:
+        self.generics, self.expected = {}, {}
+        self._collect(root, space)
 
     def _collect(self, body: Node, space: Space) -> None:
         for node in self.declarations(body):
@@ -205,9 +235,8 @@ class JavaReader(JavaMembers):
         ):
             return False
         has_lambdas = "->" in self.code or "::" in self.code
-        is_short = len(parts(members[0].child_by_field_name("parameters"))) <= 2
         is_implemented = re.search(rf"\b(implements|extends)\b[^{{;]*\b{re.escape(name)}\b", self.code)
-        return has_lambdas and is_short and not is_implemented and not members[0].child_by_field_name("body")
+        return has_lambdas and not is_implemented and not members[0].child_by_field_name("body")
 
     def _add_class(self, node: Node, parent: Space, captured: Sequence[n.Variable] | None = None) -> None:
         name, body = text_of(node.child_by_field_name("name")), child(node, "body")
@@ -222,6 +251,10 @@ class JavaReader(JavaMembers):
         is_inner = node.type == "class_declaration" and "static" not in modifiers(node)
         is_inner &= bool(parent.home and not parent.home.is_interface) or captured is not None
         self._open(space, node, is_inner, captured or ())
+        around = [each.name for each in space.outwards() if each.name]
+        if not self.supplied_at:
+            depth = 1 + sum(each.type in _CLASSES for each in ancestors(node))
+            self.binary_names[home] = ".".join([*around[depth:][::-1], "$".join(around[:depth][::-1])])
         home.is_interface = node.type == "interface_declaration"
         if fault := next(filter(None, (first_error(each) for each in node.children if each != body)), None):
             home.refusal = Refusal(SYNTAX_ERROR, self.place_of(fault))
@@ -282,10 +315,8 @@ class JavaReader(JavaMembers):
         assert home
         for node in bases:
             name = type_name(node)
-            found = space_named(
-                self.source_of(parts(node)[0] if node.type == "generic_type" else node).split("."),
-                self.levels,
-            )
+            path = self.source_of(parts(node)[0] if node.type == "generic_type" else node).split(".")
+            found = self.class_named(path) if name != home.name or not self.supplied_at else None
             if found and found.home and isinstance(base := self.type_of(node), t.ObjectOf):
                 home.bases.append(base)
                 space.bases.append(found)
@@ -301,18 +332,36 @@ class JavaReader(JavaMembers):
                     )
                 )
                 space.bases.append(self.spaces[base.of])
+            elif name == "LinkedHashMap" and not self.supplied_at and _orders_by_access(node):
+                home.bases.append(base := self.supplied_type(BOUNDED_MAP, *t.inner_types(self.type_of(node))))
+                space.bases.append(self.spaces[base.of])
             elif name in _CONTAINERS:
                 self.own_containers.add(home)
+            elif name in _EXTENSIBLE:
+                self.own_containers.add(home)
+                held = t.Str(is_builder=True) if name == "StringBuilder" else without_raw(self.type_of(node))
+                space.names[CONTENTS] = new_field(home, "text" if name == "StringBuilder" else "items", held)
             elif name in self.failures:
                 home.failure = self.failures[name][0]
+                if "getCause" in self.code and not self.supplied_at:
+                    space.names[CAUSE] = new_field(home, "cause", self.supplied_type("Cause"))
             elif name in FUNCTIONS:
-                self.later(Phase.CLASSES, home, space, lambda: self._make_callable(space))
+                self.later(Phase.CLASSES, home, space, partial(self._make_callable, space, node))
             elif name not in _MARKERS:
                 raise Refusal(f"a class that extends `{name}`", self.place_of(node))
 
-    def _make_callable(self, space: Space) -> None:
-        found = [function for name in _CALLED for function in space.functions.get(name, ())]
-        self.callables.update({space.home: found[0]} if space.home and found else {})
+    def _make_callable(self, space: Space, base: Node) -> None:
+        """A class that leaves the interface's method to its subclasses gets it as an abstract one."""
+        home, function = space.home, self.type_of(base)
+        assert home and isinstance(function, t.FunctionOf)
+        found = [each for name in _CALLED for each in space.functions.get(name, ())]
+        declaration = next(each for each in ancestors(base) if each.type in _CLASSES)
+        if not found and (names := [each for each in _CALLED if each in _words(declaration)]):
+            found = space.functions[names[0]] = [member_function(home, names[0], home.place)]
+            found[0].parameters += map(n.Variable, "abc", function.parameters)
+            found[0].result, found[0].is_abstract, found[0].is_implicit = function.result, True, True
+            self.module.functions += found
+        self.callables.update({home: found[0]} if found else {})
 
     def _name_function_type(self, node: Node) -> None:
         method, signature = parts(child(node, "body"))[0], n.Function("", self.place_of(node))

@@ -28,17 +28,22 @@ class JavaCursors(JavaStreams):
     def declare_iterator(self, name: str, given: Node) -> n.Body:
         """Over anything but a list, it runs through a copy of the items."""
         shape, body = self.shape(given), n.Body()
-        if shape.label != ".iterator()":
-            raise Refusal("an iterator that does not come straight from a collection")
         source = self.present(self.expression(child(given, "object")))
+        items: n.Expr
         if getattr(source.type, "kind", None) in HEAPS:
             raise Refusal("an iterator over a priority queue")
-        if isinstance(source.type, t.ListOf) and is_place(source):
+        start = [self.expression(each) for each in parts(child(given, "arguments"))] or [integer(0)]
+        if shape.label == ".descendingIterator()":
+            items, source = kept(self.call("list.reversed", source), body, "items"), n.NOTHING
+        elif isinstance(source.type, t.ListOf) and is_place(source):
             items = source = source if isinstance(source, n.Variable) else kept(source, body, "items")
         else:
             source = self.listed(source)
             items = kept(self.call("copy", source), body, "items")
-        self.scopes[-1][name] = n.Call("position", (items, kept(integer(0), body, "index"), source), ITERATOR)
+        at = kept(start[0], body, "index")
+        turns = shape.label == ".listIterator()" and re.search(rf"\b{name}\s*\.\s*previous\b", self.code)
+        last = kept(integer(-1), body, "last") if turns else offset(at, -1)
+        self.scopes[-1][name] = n.Call("position", (items, at, source, last), ITERATOR)
         return body
 
     def declare_matcher(self, name: str, given: Node) -> n.Body:
@@ -51,9 +56,13 @@ class JavaCursors(JavaStreams):
         )
         groups = kept(n.Literal(None, t.OptionalOf(t.inner_types(every.type)[0])), body, "groups")
         finds = re.search(rf"\b{name}\s*\.\s*find\b", self.code)
-        self.scopes[-1][name] = n.Call(
-            "position", (groups, every, kept(every, body, "matches") if finds else every), MATCHER
+        rest, spans = (
+            kept(every, body, "matches") if finds else every,
+            self.call("regex.spans", *operands(every)),
         )
+        if re.search(rf"\b{name}\s*\.\s*(start|end)\b", self.code):
+            spans = kept(spans, body, "spans")
+        self.scopes[-1][name] = n.Call("position", (groups, every, rest, spans), MATCHER)
         return body
 
     def _matched(self, groups: n.Expr, found: n.Expr) -> n.Expr:
@@ -62,34 +71,68 @@ class JavaCursors(JavaStreams):
         )
 
     def macro_matches(self, matcher: n.Expr) -> n.Expr:
-        groups, every, _ = _state(matcher, MATCHER)
+        groups, every, *_ = _state(matcher, MATCHER)
         return self._matched(groups, self.call("regex.match", *operands(every), TRUE))
 
     def macro_find(self, matcher: n.Expr) -> n.Expr:
-        groups, _, rest = _state(matcher, MATCHER)
+        groups, _, rest, _ = _state(matcher, MATCHER)
         first = self.coerce(self.call("list.pop_front", rest), groups.type)
         return self._matched(groups, self.call("choose", self.call("is_empty", rest), NULL, first))
 
     def macro_group(self, matcher: n.Expr, number: n.Expr) -> n.Expr:
-        return self.call("list.at", _state(matcher, MATCHER)[0], number)
+        groups, every, *_ = _state(matcher, MATCHER)
+        names = self.group_names.get(self.text_of(operands(every)[1]) or "", [])
+        if (name := self.text_of(number)) and name in names:
+            number = integer(1 + names.index(name))
+        return self.call("list.at", groups, number)
+
+    def macro_span(self, matcher: n.Expr, side: n.Expr) -> n.Expr:
+        """Of the match that was found last."""
+        _, every, rest, spans = _state(matcher, MATCHER)
+        if rest is every:
+            raise Refusal("the place of a match that was not searched for")
+        at = offset(self.call("sub", self.call("len", spans), self.call("len", rest)), -1)
+        return self.call("tuple.get", self.call("list.at", spans, at), side)
 
     def macro_has_next(self, iterator: n.Expr) -> n.Expr:
-        items, at, _ = _state(iterator, ITERATOR)
+        items, at, *_ = _state(iterator, ITERATOR)
         return self.call("lt", at, self.call("len", items))
 
+    def macro_next_index(self, iterator: n.Expr) -> n.Expr:
+        return _state(iterator, ITERATOR)[1]
+
     def macro_next(self, iterator: n.Expr) -> n.Expr:
-        items, at, _ = _state(iterator, ITERATOR)
-        before: n.Body = []
+        items, at, _, last = _state(iterator, ITERATOR)
+        before: n.Body = [n.Assign(last, at)] if isinstance(last, n.Variable) else []
         item = kept(self.call("list.at", items, at), before, "item")
         return n.Block([*before, n.Assign(at, offset(at, 1))], item)
 
+    def macro_previous(self, iterator: n.Expr) -> n.Expr:
+        items, at, _, last = _state(iterator, ITERATOR)
+        before: n.Body = [n.Assign(at, offset(at, -1)), n.Assign(last, at)]
+        return n.Block(before, kept(self.call("list.at", items, at), before, "item"))
+
+    def macro_set_last(self, iterator: n.Expr, value: n.Expr) -> n.Expr:
+        items, _, source, last = _state(iterator, ITERATOR)
+        if source is not items:
+            raise Refusal("a change through this iterator")
+        return self.assign(self.call("list.at", items, last), value)
+
+    def macro_add_here(self, iterator: n.Expr, value: n.Expr) -> n.Expr:
+        items, at, source, _ = _state(iterator, ITERATOR)
+        if source is not items:
+            raise Refusal("a change through this iterator")
+        adding = n.Evaluate(self.call("list.insert", items, at, value))
+        return n.Block([adding, n.Assign(at, offset(at, 1))], n.NOTHING)
+
     def macro_remove_last(self, iterator: n.Expr) -> n.Expr:
-        items, at, source = _state(iterator, ITERATOR)
-        last = self.call("list.at", items, offset(at, -1))
+        items, at, source, index = _state(iterator, ITERATOR)
+        last = self.call("list.at", items, index)
         match source:
             case _ if source is items:
-                removal = self.call("list.pop_at", items, at)
-                return n.Block([n.Assign(at, offset(at, -1)), n.Evaluate(removal)], n.NOTHING)
+                return n.Block(
+                    [n.Assign(at, index), n.Evaluate(self.call("list.pop_at", items, at))], n.NOTHING
+                )
             case n.Call("list.from", (whole,)) if is_place(whole):
                 return self.call(
                     "set.discard" if isinstance(whole.type, t.SetOf) else "map.discard", whole, last
@@ -99,8 +142,8 @@ class JavaCursors(JavaStreams):
         raise Refusal("removing through this iterator")
 
     def declare_joiner(self, name: str, given: Node) -> n.Body:
-        if given.type != "object_creation_expression":
-            raise Refusal("a `StringJoiner` that is made elsewhere")
+        if given.type != "object_creation_expression" or "setEmptyValue" in self.code:
+            return []
         body, words = n.Body(), n.Variable(name, t.ListOf(t.STR))
         marks = [self.coerce(self.expression(each), t.STR) for each in parts(child(given, "arguments"))]
         fixed = [each if isinstance(each, n.Literal) else kept(each, body, "mark") for each in marks]

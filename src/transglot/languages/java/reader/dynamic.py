@@ -4,8 +4,9 @@ there, which the reader finds by reading again whenever it meets another."""
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.constants import NULL, zero_of
-from transglot.ir.lattice import essence, is_known, required
-from transglot.ir.refusal import Mismatch, Refusal
+from transglot.ir.lattice import essence, is_known, join_all, required, specialised
+from transglot.ir.places import after, pinned
+from transglot.ir.refusal import Mismatch, Place, Refusal
 from transglot.languages.java.reader.cursors import JavaCursors
 from transglot.languages.java.reader.types import OBJECT
 from transglot.languages.reading.objects import is_instance
@@ -19,6 +20,11 @@ class JavaDynamic(JavaCursors):
         super().__init__(code)
         self.object_type: t.Type = OBJECT
         self.stored_as_objects: dict[t.Type, None] = {}
+        self.parameter_class: Place | None = None
+        """Of the class that has all the objects that are passed as an `Object`, if they have one."""
+        self.prints_anything = ""
+        """The part of the supplement that makes text of a generic value, where each target's own differs."""
+        self.passed_as_objects: dict[t.Type, None] = {}
 
     def coerce(self, expr: n.Expr, wanted: t.Type) -> n.Expr:
         is_object = wanted == self.object_type and isinstance(wanted, t.UnionOf | t.TypeParameter)
@@ -36,14 +42,36 @@ class JavaDynamic(JavaCursors):
             self.stored_as_objects[held] = None
         return n.Call("any.view", (expr,), wanted)
 
+    def passed(self, value: n.Expr, wanted: t.Type, passing: n.Passing, function: n.Function) -> n.Expr:
+        if wanted == OBJECT and value != NULL:
+            self.passed_as_objects[essence(value.type)] = None
+        return value
+
     def macro_listed(self, *values: n.Expr) -> n.Expr:
         if len({essence(each.type) for each in values if isinstance(each.type, t.Scalar | t.Str)}) > 1:
             raise Mismatch("items of several types")
-        return self.call("list.of", *values)
+        item = join_all([each.type for each in values])
+        if item is None:
+            return self.call("list.of", *values)
+        return n.Call("list.of", tuple(self.coerce(each, item) for each in values), t.ListOf(item))
 
     def macro_mixed(self, *values: n.Expr) -> n.Expr:
         items = tuple(self.coerce(each, self.object_type) for each in values)
         return n.Call("list.of", items, t.ListOf(self.object_type))
+
+    def macro_text(self, value: n.Expr) -> n.Expr:
+        if isinstance(value.type, t.UnionOf) and value.type.items:
+            before: n.Body = []
+            value = pinned(value, before)
+            *others, last = value.type.items
+            made = self.macro_text(self.cast_of_object(value, last))
+            for each in others:
+                shown = self.macro_text(self.cast_of_object(value, each))
+                made = self.call("choose", self.test_of_object(value, each), shown, made)
+            return after(before, made)
+        if isinstance(value.type, t.TypeParameter) and self.prints_anything and not self.supplied_at:
+            return self.supplied_call(self.prints_anything, [value])
+        return super().macro_text(value)
 
     def is_dynamic(self, value: n.Expr) -> bool:
         return required(value.type) == OBJECT or isinstance(required(value.type), t.UnionOf)
@@ -53,12 +81,17 @@ class JavaDynamic(JavaCursors):
             return n.Call("any.view", (self.present(value),), wanted)
         if isinstance(wanted, t.ListOf) and wanted.item in (t.UNKNOWN, self.object_type):
             wanted = t.ListOf(required(value.type))
+        if isinstance(wanted, t.MapOf):
+            wanted = specialised(wanted, {t.UNKNOWN: required(value.type)})
         return n.Call("any.cast", (self.present(value),), wanted)
 
     def test_of_object(self, value: n.Expr, wanted: t.Type) -> n.Expr:
         if isinstance(wanted, t.ObjectOf):
             return is_instance(n.Call("any.view", (value,), OBJECT), wanted.of)
-        is_list = isinstance(wanted, t.ListOf) and wanted.kind is t.Kind.LIST
-        if not is_list and wanted not in _TOLD_APART:
+        if isinstance(wanted, t.MapOf):
+            sample: t.Type = t.MapOf(t.I32, t.I32)
+        elif isinstance(wanted, t.ListOf) and wanted.kind is t.Kind.LIST:
+            sample = t.ListOf(t.I32)
+        elif (sample := wanted) not in _TOLD_APART:
             raise Refusal(f"`instanceof {wanted}` on an `Object`")
-        return self.call("any.holds", value, zero_of(t.ListOf(t.I32) if is_list else wanted))
+        return self.call("any.holds", value, zero_of(sample))

@@ -1,12 +1,11 @@
 """What Java's table names besides operations: text, and calls whose meaning depends on more than types."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 
 from transglot.ir import types as t
 from transglot.ir.build import Deferred, Operand, as_statements, field, forced
-from transglot.ir.constants import NULL, constant_value, integer, offset, text, zero_of
+from transglot.ir.constants import NULL, integer, offset, text
 from transglot.ir.functional import applied, as_comprehension, as_loops
 from transglot.ir.lattice import required
 from transglot.ir.nodes import (
@@ -32,14 +31,14 @@ from transglot.ir.nodes import (
     Variable,
 )
 from transglot.ir.operations import ITEM_ACCESS
-from transglot.ir.places import after, is_pure, kept, pinned, temporary
+from transglot.ir.places import after, is_place, kept, pinned, temporary
 from transglot.ir.refusal import Refusal
 from transglot.ir.types import Kind, Type
 from transglot.languages.reading.formats import Style, bracketed, percent_format, styled
 from transglot.languages.reading.objects import text_method
 from transglot.languages.reading.orders import Orders
 
-_PLAIN_PATTERN = re.compile(r"(?:[^\\.^$|?*+()\[\]{}]|\\\W)+")
+CONTENTS = "<contents>"
 
 
 class JavaMacros(Orders):
@@ -78,6 +77,11 @@ class JavaMacros(Orders):
                         self.macro_text(field(value, 1)),
                     ),
                 )
+            case t.ObjectOf(home) if home.name == "ComparatorMap" and not home.place.column:
+                entries = self.method_call(value, "entrySet", []) or value
+                return bracketed(self, entries, self.macro_text, "{", "}")
+            case t.ObjectOf(home) if not home.special("text") and (items := self.contents_of(value)):
+                return self.macro_text(items)
             case t.ObjectOf(home):
                 is_wary = Caution.DOMAIN in self.function.cautions and value is not self.this
                 value = pinned(value, before) if is_wary else value
@@ -102,6 +106,10 @@ class JavaMacros(Orders):
                 return bracketed(self, self.listed(value), self.macro_text)
         raise Refusal(f"{value.type} as text")
 
+    def contents_of(self, whole: Expr) -> Expr | None:
+        """The container or builder in an object whose class extends one."""
+        return self.member(whole, CONTENTS)
+
     def _implied_text(self, home: Class) -> Callable[[Expr], Expr] | None:
         def of_record(whole: Expr) -> Expr:
             pairs = ((text(f", {e.name}="), self.macro_text(Member(whole, e))) for e in home.fields)
@@ -121,36 +129,33 @@ class JavaMacros(Orders):
 
     def macro_format(self, template: Expr, *values: Expr) -> Expr:
         def write(value: Expr, style: Style) -> Expr:
-            if style.kind == "g":
+            if style.kind in "gG":
                 raise Refusal("the format `%g`")
-            return styled(
-                self, value, style._replace(kind="s") if style.kind == "b" else style, "float.fixed_half_up"
+            value = (style.kind in "fe" and self.method_call(value, "doubleValue", [])) or value
+            style = style._replace(kind={"b": "s", "B": "S"}.get(style.kind, style.kind))
+            made = styled(self, value, style, "float.fixed_half_up")
+            if Caution.DOMAIN not in self.function.cautions:
+                return made
+            faults = (
+                []
+                if isinstance(style.precision, int | None)
+                else [self.call("lt", style.precision, integer(0))]
             )
+            if not isinstance(width := style.width, int):
+                is_plain = not style.is_left and style.fill == " "
+                faults.append(self.call("eq" if is_plain else "le", width, integer(0)))
+                left = styled(
+                    self,
+                    value,
+                    style._replace(width=self.call("neg", width), is_left=True),
+                    "float.fixed_half_up",
+                )
+                made = (
+                    self.call("choose", self.call("lt", width, integer(0)), left, made) if is_plain else made
+                )
+            return after([If(each, [Throw(Failure.VALUE, text("a bad format"))]) for each in faults], made)
 
-        return percent_format(self, template, values, write)
-
-    def macro_split(self, whole: Expr, pattern: Expr) -> Expr:
-        if isinstance(pattern, Literal) and _PLAIN_PATTERN.fullmatch(str(pattern.value)):
-            return self.call("str.split_trimmed", whole, self._plain(pattern))
-        if pattern == text(""):
-            return self.coerce(self.listed(whole), t.ListOf(t.STR))
-        return self.call("regex.split_trimmed", whole, self.macro_pattern(pattern))
-
-    def macro_split_all(self, whole: Expr, pattern: Expr) -> Expr:
-        made = self.macro_split(whole, pattern)
-        return (
-            Call(made.op.removesuffix("_trimmed"), made.args, made.type) if isinstance(made, Call) else made
-        )
-
-    def _plain(self, pattern: Expr) -> Expr:
-        if not _PLAIN_PATTERN.fullmatch(written := self.text_of(pattern) or ""):
-            raise Refusal("a regular expression that is applied only so many times")
-        return text(re.sub(r"\\(.)", r"\1", written))
-
-    def macro_split_limited(self, whole: Expr, pattern: Expr, limit: Expr) -> Expr:
-        if (constant_value(limit) or 0) < 1:
-            raise Refusal("`split` with a limit that is computed")
-        return self.call("str.split_first", whole, self._plain(pattern), offset(limit, -1))
+        return percent_format(self, template, values, write, bare_zero=False)
 
     def macro_remove_all(self, items: Expr, others: Expr, keeps: Expr) -> Expr:
         before: Body = []
@@ -185,7 +190,8 @@ class JavaMacros(Orders):
         return items
 
     def macro_numbers(self, items: Expr, item: Type) -> Expr:
-        return self.coerce(items, t.ListOf(item))
+        is_other = is_place(items) and t.inner_types(items.type) != (item,)
+        return self.coerce(as_comprehension(items) if is_other else items, t.ListOf(item))
 
     def macro_as_list(self, items: Expr) -> Expr:
         if isinstance(items, Call) and isinstance(items.type, t.ListOf):
@@ -203,6 +209,32 @@ class JavaMacros(Orders):
         index = pinned(index, before, "index")
         return after(before, self.call("str.splice", whole, index, offset(index, 1), text("")))
 
+    def macro_padded_slice(self, whole: Expr, start: Expr, end: Expr) -> Expr:
+        """`Arrays.copyOfRange` may end past the array."""
+        if Caution.INDEXES not in self.function.cautions:
+            return self.call("slice", whole, start, end)
+        before: Body = []
+        whole, start, end = (pinned(each, before) for each in (whole, start, end))
+        stop = self.call("min", end, self.call("len", whole))
+        made = kept(self.call("slice", whole, start, stop), before, "part")
+        before += as_statements(
+            self.call("list.resize", made, self.call("sub", end, start), self.macro_zero_item(whole))
+        )
+        return Block(before, made)
+
+    def macro_with_length(self, whole: Expr, size: Expr) -> Expr:
+        if Caution.INDEXES not in self.function.cautions or size == integer(0):
+            return self.call("slice", whole, integer(0), size)
+        padded = self.call("str.pad_right", whole, size, Literal("\0", t.CHAR))
+        return self.call("slice", padded, integer(0), size)
+
+    def macro_trimmed(self, whole: Expr) -> Expr:
+        """`trim` also takes control characters, and no space beyond ASCII."""
+        if Caution.DOMAIN not in self.function.cautions:
+            return self.call("str.strip", whole)
+        blanks = text("".join(map(chr, range(ord(" ") + 1))))
+        return self.call("str.strip_right", self.call("str.strip_left", whole, blanks), blanks)
+
     def macro_size(self, whole: Expr) -> Expr:
         if getattr(whole.type, "order", None) is t.Order.BITS:
             raise Refusal("the capacity of a `BitSet`")
@@ -213,38 +245,8 @@ class JavaMacros(Orders):
         bits, at = pinned(bits, before), kept(self.coerce(start, t.I32), before, "index")
         return Block([*before, Loop(self.call("set.contains", bits, at), [Assign(at, offset(at, 1))])], at)
 
-    def macro_map_of(self, *values: Expr) -> Expr:
-        return self.call(
-            "map.of", *(self.call("tuple.of", *pair) for pair in zip(values[::2], values[1::2], strict=False))
-        )
-
-    def macro_distinct(self, items: Expr) -> Expr:
-        item = t.inner_types(items.type)[0]
-        return self.call(
-            "copy", self.listed(self.call("set.from", items, result=t.SetOf(item, t.Order.INSERTION)))
-        )
-
     def lazy_ordered(self, items: Operand, comparator: Operand) -> Expr:
         return self.call("list.sort_with", items, comparator)
-
-    def lazy_ensured(self, whole: Operand, key: Operand, make: Deferred) -> Expr:
-        before, table = Body(), forced(whole)
-        fixed = pinned(self.coerce(forced(key), t.inner_types(table.type)[0]), before, "key")
-        value = applied(make.function([fixed.type]), [fixed])
-        if not is_pure(value):
-            raise Refusal("`computeIfAbsent` with a function that has effects")
-        return after(before, self.call("map.ensure", table, fixed, value))
-
-    def macro_entry(self, whole: Expr, key: Expr) -> Expr:
-        before: Body = []
-        key = pinned(key, before, "key")
-        return after(before, self.call("tuple.of", key, self.call("map.at", whole, key)))
-
-    def macro_decimal(self, pattern: Expr, value: Expr) -> Expr:
-        """A `DecimalFormat` is read as its pattern."""
-        if not (found := re.fullmatch(r"#*0(?:\.(0+))?", self.text_of(pattern) or "")):
-            raise Refusal("this pattern of `DecimalFormat`")
-        return self.call("float.fixed", value, integer(len(found[1] or "")))
 
     def lazy_set_all(self, whole: Operand, make: Deferred) -> Expr:
         before: Body = []
@@ -254,54 +256,47 @@ class JavaMacros(Orders):
         every = self.call("range", integer(0), self.call("len", items), integer(1))
         return Block([*before, ForEach(at, every, as_statements(store))], NOTHING)
 
-    def lazy_merged(self, whole: Operand, key: Operand, given: Operand, combine: Deferred) -> Expr:
-        before: Body = []
-        table, fixed, value = (pinned(forced(each), before) for each in (whole, key, given))
-        old = self.call("map.at", table, fixed)
-        value = self.coerce(value, old.type)
-        both = applied(combine.function([old.type] * 2), [old, value])
-        return self._replaced(
-            old, self.call("choose", self.call("map.contains", table, fixed), both, value), before
-        )
-
-    def lazy_computed(self, whole: Operand, key: Operand, make: Deferred) -> Expr:
-        before: Body = []
-        table, fixed = (pinned(forced(each), before) for each in (whole, key))
-        old = kept(self.call("map.get", table, fixed), before, "old")
-        value = applied(make.function([fixed.type, old.type]), [fixed, old])
-        return self._replaced(self.call("map.at", table, fixed), value, before)
-
-    def _replaced(self, entry: Expr, value: Expr, before: Body) -> Expr:
-        if isinstance(value.type, t.OptionalOf):
-            raise Refusal("a function that may remove the entry of a map")
-        return Block(before + as_statements(self.assign(entry, value)), entry)
-
-    def macro_entry_if_any(self, whole: Expr, key: Expr) -> Expr:
-        before: Body = []
-        key = kept(key, before, "key")
-        entry = self.macro_entry(whole, self.present(key))
-        return Block(before, self.call("choose", self.call("is_null", key), NULL, entry))
-
     def macro_push_all(self, heap: Expr, items: Expr) -> Expr:
         source = as_comprehension(self.listed(items))
         return Block(as_loops(source, as_statements(self.call("heap.push", heap, source.element))), NOTHING)
 
-    def macro_counted(self, keys: Expr) -> Expr:
-        return self.call("map.counts", keys, result=t.MapOf(t.inner_types(keys.type)[0], t.I64))
+    def macro_exact_hash(self, *values: Expr) -> Expr:
+        """Outside `hashCode`, where any number will do, a hash value may be printed or used as an index."""
+        if self.function.special == "hash":
+            return self.call("hash", *map(self._hashable, values))
+        return self._exact_hash(values[0])
 
-    def lazy_grouped(self, whole: Operand, make_key: Deferred) -> Expr:
-        before, items = Body(), forced(whole)
-        each = temporary("item", t.inner_types(items.type)[0])
-        key, empty = applied(make_key.function([each.type]), [each]), zero_of(t.ListOf(each.type))
-        made = kept(zero_of(t.MapOf(key.type, empty.type)), before, "groups")
-        step = self.call("list.append", self.call("map.ensure", made, key, empty), each)
-        return Block([*before, ForEach(each, items, as_statements(step))], made)
+    def macro_combined_hash(self, *values: Expr) -> Expr:
+        if self.function.special == "hash":
+            return self.call("hash", *map(self._hashable, values))
+        return self.supplied_call("combinedHash", [self.call("list.of", *map(self._exact_hash, values))])
 
-    def lazy_mapped(self, whole: Operand, *makers: Deferred) -> Expr:
-        before, body, items = Body(), Body(), forced(whole)
-        each = temporary("item", t.inner_types(items.type)[0])
-        key, value = (applied(make.function([each.type]), [each]) for make in makers)
-        key, made = pinned(key, body, "key"), kept(zero_of(t.MapOf(key.type, value.type)), before, "entries")
-        body.append(If(self.call("map.contains", made, key), [Throw(Failure.STATE, text("Duplicate key"))]))
-        body.append(Assign(self.call("map.at", made, key), value))
-        return Block([*before, ForEach(each, items, body)], made)
+    def _hashable(self, value: Expr) -> Expr:
+        """Equal containers give equal values, and no list holds a list."""
+        if isinstance(value.type, t.SetOf | t.MapOf):
+            return self.call("len", value)
+        if isinstance(value.type, t.ListOf) and isinstance(value.type.item, t.Container):
+            rows = as_comprehension(value, "row")
+            return Comprehension(self.call("hash", self._hashable(rows.element)), rows.clauses)
+        return value
+
+    def _exact_hash(self, value: Expr) -> Expr:
+        before: Body = []
+        match value.type:
+            case t.Bool():
+                return self.call("choose", value, integer(1231), integer(1237))
+            case t.Str():
+                return self.call("str.polynomial", value)
+            case t.Float(bits):
+                return self._exact_hash(self.call("float.bits" if bits == 64 else "float.single_bits", value))
+            case t.Int(64):
+                value = pinned(value, before)
+                folded = self.call("bit_xor", value, self.call("ushr", value, integer(32)))
+                return after(before, self.coerce(folded, t.I32))
+            case t.Char() | t.Int(8 | 16 | 32):
+                return self.coerce(value, t.I32)
+            case t.ListOf():
+                source = as_comprehension(value)
+                hashes = Comprehension(self._exact_hash(source.element), source.clauses)
+                return self.supplied_call("combinedHash", [hashes])
+        return self.call("hash", self._hashable(value))

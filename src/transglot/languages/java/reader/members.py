@@ -1,15 +1,19 @@
 """The fields, methods and constructors of Java's classes."""
 
 import re
+from collections.abc import Sequence
 
 from tree_sitter import Node
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.build import as_statements
+from transglot.ir.build import Operand, as_statements, forced
 from transglot.ir.classes import by_fields, member_function, new_field
+from transglot.ir.constants import zero_of
 from transglot.ir.iterators import iterated
 from transglot.ir.refusal import Refusal
+from transglot.languages.java.reader.calls import CAUSE
+from transglot.languages.java.reader.macros import CONTENTS
 from transglot.languages.java.reader.statements import JavaStatements, nullable
 from transglot.languages.java.reader.types import BOXES, type_name, with_dimensions, without_raw
 from transglot.languages.layout import ENTRY
@@ -18,6 +22,7 @@ from transglot.languages.reading.brace_files import Phase
 from transglot.languages.reading.spaces import Space, functions_named
 from transglot.syntax.trees import text_of
 
+_ORDERS = re.compile(r"Enum(Map|Set)|Tree(Map|Set)|PriorityQueue|sort|[cC]ompar|\b(min|max)\(")
 _SPECIALS = {
     ("equals", 1): "eq",
     ("hashCode", 0): "hash",
@@ -90,11 +95,23 @@ class JavaMembers(JavaStatements):
             ):
                 start = [self.construct(function.result, arguments)]
             else:
-                start = self.base_construction(arguments) + self.field_initialisation()
+                start = self.base_construction(arguments) + self._inherited(first, arguments)
+                start += self.field_initialisation()
             ending = self._kept_components(function) if is_compact else []
             return self.hoisted + start + self.statements(rest, body.children[-1]) + ending
 
         self.later_function(function, space, node, declare, define)
+
+    def _inherited(self, call: Node | None, arguments: Sequence[Operand]) -> n.Body:
+        """Sets the fields that stand for what a standard base class holds."""
+        own, given = self.space.names, parts(child(call, "arguments")) if call else []
+        if CAUSE in own and arguments and isinstance((cause := forced(arguments[-1])).type, t.ObjectOf):
+            return as_statements(self.assign(self.usable(CAUSE, own[CAUSE]), cause))
+        if CONTENTS not in own:
+            return []
+        items = self.usable(CONTENTS, own[CONTENTS])
+        made = self.new_standard(call, items.type, given) if call and given else zero_of(items.type)
+        return as_statements(self.assign(items, made))
 
     # Fields
 
@@ -129,10 +146,11 @@ class JavaMembers(JavaStatements):
         assert space.home
         self.generics, name = {}, text_of(child(declarator, "name"))
         type_ = with_dimensions(self.type_of(written), declarator.child_by_field_name("dimensions"))
-        type_ = without_raw(type_)
+        type_ = without_raw(self.with_null_items(type_, name))
         is_primitive = written.type.endswith("_type") and isinstance(type_, t.Scalar)
         is_nullable = (
             (name in self.nullable_anywhere or name in self.null_arguments.fields)
+            and not self.supplied_at
             and not is_primitive
             and not isinstance(type_, t.TypeParameter)
         )
@@ -175,11 +193,22 @@ class JavaMembers(JavaStatements):
         for method in space.functions.get("iterator", ()):
             if method.is_method and not method.stated and iterated(method.result):
                 method.special, home.specials["iter"] = "iter", method
+        if home in self.rich_enumerations and _ORDERS.search(self.code):
+            order = member_function(home, "compareTo", home.place, "compare")
+            order.parameters.append(n.Variable("other", home.type))
+            ranks = (n.Member(each, space.hidden[1]) for each in order.parameters)
+            order.result, order.body, order.is_implicit = t.I32, [n.Return(self.call("sub", *ranks))], True
+            space.functions[order.name] = [order]
+            self.module.functions.append(order)
         if home in self.records:
             self._complete_record(space, home)
         elif not space.constructors and not home.is_interface and home.constants is None:
             self.add_implicit_constructor(
-                space, (), lambda _: self.base_construction([]) + self.field_initialisation()
+                space,
+                (),
+                lambda _: (
+                    self.base_construction([]) + self._inherited(None, []) + self.field_initialisation()
+                ),
             )
 
     def _complete_record(self, space: Space, home: n.Class) -> None:

@@ -6,11 +6,16 @@ from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
-from transglot.languages.java.reader.types import type_name
+from transglot.languages.java.reader.types import BOXES, type_name
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.syntax.trees import ancestors, text_of, walk, without_parentheses
 
 MEETS_NULL = re.compile(r"(\w+)\s*(?:=[\w\s.]+\(\s*\)\s*\)\s*)?[=!]?=\s*null\b")
+_INDEX = r"\[(?:[^][]|\[[^][]*\])*\]|\.get\((?:[^()]|\([^()]*\))*\)"
+_ITEM_MEETS_NULL = re.compile(rf"(\w+)((?:{_INDEX})+)\s*[=!]?=\s*null\b")
+_TAKES_NULL = re.compile(
+    r"(\w+)(?:\.(?:add|offer|push|put|set)\w*\((?:[^;()]*,)?\s*null\s*\)|\s*=\s*(?:\{|Arrays\.asList\()[^;{}()]*\bnull\b)"
+)
 _DECLARATIONS = ("method_declaration", "constructor_declaration")
 _CALLS = (
     "method_invocation",
@@ -40,6 +45,23 @@ def nullable_names(scope: Node) -> tuple[set[str], set[str]]:
     return assigned, compared
 
 
+def null_depths(code: str) -> dict[str, int]:
+    """For the names of arrays and containers that may hold a null: how many levels down."""
+    if "null" not in code:
+        return {}
+    maps = set(re.findall(r"Map\s*<[^;=()]*>\s+(\w+)", code))
+    found = {
+        name: len(re.findall(_INDEX, indices))
+        for name, indices in _ITEM_MEETS_NULL.findall(code)
+        if name not in maps
+    }
+    compared = set(MEETS_NULL.findall(code))
+    for each, name in re.findall(r"(\w+)\s*(?::|=(?=\s*\w+\[))\s*(\w+)\s*[)\[]", code):
+        if each in compared and re.search(rf"\b{name}\s*=\s*new \w+\[[^][]+\]\s*;", code):
+            found.setdefault(name, 1)
+    return dict.fromkeys(_TAKES_NULL.findall(code), 1) | found
+
+
 class NullArguments:
     """Follows each null through parameters and results into fields. Callees are known by their names."""
 
@@ -47,7 +69,8 @@ class NullArguments:
         self.parameters: set[Node] = set()
         self.fields: set[str] = set()
         self.results: set[Node] = set()
-        has_null = any("null" in text_of(root) for root in roots)
+        unset = {name for root in roots for name in _unset_fields(root)}
+        has_null = bool(unset) or any("null" in text_of(root) for root in roots)
         nodes = [node for root in roots if has_null for node in walk(root)]
         self._declared = defaultdict[tuple[str, int], list[list[Node]]](list)
         for node in (each for each in nodes if each.type in _DECLARATIONS):
@@ -56,7 +79,13 @@ class NullArguments:
         calls = defaultdict[str, list[Node]](list)
         for node in (each for each in nodes if each.type == "method_invocation"):
             calls[_callee(node)].append(node)
-        waiting = list(filter(is_null, nodes))
+        reads = defaultdict[str, list[Node]](list)
+        for node in nodes if unset else ():
+            if node.type == "field_access" or (node.type == "identifier" and _is_value(node)):
+                reads[text_of(node.child_by_field_name("field") or node)].append(node)
+        self.fields |= unset
+        copied = {each for name in unset for each in reads.pop(name, ())}
+        waiting = [*filter(is_null, nodes), *copied]
         for value in waiting:
             if (method := _returned_by(value)) and method not in self.results:
                 self.results.add(method)
@@ -66,7 +95,9 @@ class NullArguments:
                 and around.type == "assignment_expression"
                 and value == around.children[-1]
             ):
-                self.fields.add(text_of(around.children[0]).removeprefix("this."))
+                self.fields.add(name := text_of(around.children[0]).removeprefix("this."))
+                waiting += (more := reads.pop(name, []) if value in copied else [])
+                copied.update(more)
             for parameter in set(self._receivers(value)) - self.parameters:
                 self.parameters.add(parameter)
                 name, method = text_of(parameter.child_by_field_name("name")), list(ancestors(parameter))[1]
@@ -79,6 +110,31 @@ class NullArguments:
         if call and call.type in _CALLS and value in (given := parts(call.child_by_field_name("arguments"))):
             for listed in self._declared[_callee(call), len(given)]:
                 yield listed[given.index(value)]
+
+
+def _is_value(name: Node) -> bool:
+    """Whether it stands alone, and for no parameter."""
+    method = next((each for each in ancestors(name) if each.type in _DECLARATIONS), None)
+    listed = parts(method.child_by_field_name("parameters")) if method else []
+    is_hidden = any(text_of(each.child_by_field_name("name")) == text_of(name) for each in listed)
+    return not is_hidden and getattr(name.parent, "type", "") != "field_access"
+
+
+def _unset_fields(root: Node) -> Iterator[str]:
+    """The strings and boxed numbers of objects that some constructor leaves null."""
+    for body in walk(root, lambda node: node.type not in ("block", "constructor_body")):
+        members = parts(body) if body.type == "class_body" else []
+        made = [text_of(child(each, "body")) for each in members if each.type == "constructor_declaration"]
+        made = [each for each in made if not re.search(r"\bthis\s*\(", each)] or [""]
+        blocks = "".join(text_of(each) for each in members if each.type == "block")
+        for field in (each for each in members if each.type == "field_declaration"):
+            if text_of(child(field, "type")) in (*BOXES, "String") and not re.search(
+                "static|final", text_of(field.children[0])
+            ):
+                for declarator in field.children_by_field_name("declarator"):
+                    setting = rf"\b{re.escape(name := text_of(declarator))}\s*=(?!=)"
+                    if name.isidentifier() and not all(re.search(setting, each + blocks) for each in made):
+                        yield name
 
 
 def _returned_by(value: Node) -> Node | None:

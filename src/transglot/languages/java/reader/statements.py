@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import cached_property
 
 from tree_sitter import Node
@@ -10,34 +9,45 @@ from tree_sitter import Node
 from transglot.ir import nodes as n
 from transglot.ir import traversal
 from transglot.ir import types as t
+from transglot.ir.constants import text
 from transglot.ir.flow import completes, left_early
-from transglot.ir.lattice import is_known, optional
+from transglot.ir.lattice import is_known, optional, with_inner
 from transglot.ir.places import is_cheap, temporary
 from transglot.ir.refusal import Refusal
 from transglot.ir.types import Kind, Type
-from transglot.languages.java.reader.expressions import JavaExpressions
-from transglot.languages.java.reader.nulls import MEETS_NULL, NullArguments, is_null, nullable_names
-from transglot.languages.java.reader.types import BOXES, refined, type_name, with_dimensions, without_raw
+from transglot.languages.java.reader.exceptions import JavaExceptions
+from transglot.languages.java.reader.nulls import (
+    MEETS_NULL,
+    NullArguments,
+    is_null,
+    null_depths,
+    nullable_names,
+)
+from transglot.languages.java.reader.types import (
+    BOXES,
+    NUMBER,
+    refined,
+    type_name,
+    with_dimensions,
+    without_raw,
+)
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.languages.reading.brace_statements import Arm
 from transglot.languages.reading.spaces import space_named
 from transglot.syntax.trees import text_of, walk
 
-_INDEX = r"\[(?:[^][]|\[[^][]*\])*\]|\.get\((?:[^()]|\([^()]*\))*\)"
-_ITEM_MEETS_NULL = re.compile(rf"(\w+)((?:{_INDEX})+)\s*[=!]=\s*null\b")
-
 
 def nullable(type_: Type) -> Type:
     """A reference to an object may be null anyway."""
-    return type_ if isinstance(type_, t.ObjectOf) else optional(type_)
+    return type_ if isinstance(type_, t.ObjectOf | t.OptionalOf) else optional(type_)
 
 
 def _with_null_items(type_: Type, depth: int) -> Type:
-    if not isinstance(type_, t.ListOf) or not depth or not is_known(type_):
+    if not isinstance(type_, t.ListOf | t.MapOf) or not depth or not is_known(type_):
         return type_
-    return replace(
-        type_, item=nullable(type_.item) if depth == 1 else _with_null_items(type_.item, depth - 1)
-    )
+    *key, item = t.inner_types(type_)
+    may_be_null = optional if key else nullable  # In a map, a null differs from no entry.
+    return with_inner(type_, [*key, may_be_null(item) if depth == 1 else _with_null_items(item, depth - 1)])
 
 
 def _only_returned(method: Node) -> list[Node]:
@@ -46,31 +56,38 @@ def _only_returned(method: Node) -> list[Node]:
     return parts(body[0]) if [each.type for each in body] == ["return_statement"] else []
 
 
-class JavaStatements(JavaExpressions):
+class JavaStatements(JavaExceptions):
     def __init__(self, code: str) -> None:
         super().__init__(code)
         self._nullable: set[str] = set()
         self._fixed_lists: dict[n.Variable, Sequence[n.Expr]] = {}
         """Local arrays that are used only once, and so hold what they were made with."""
         self.nullable_anywhere = set(MEETS_NULL.findall(code)) if "null" in code else set()
-        found = _ITEM_MEETS_NULL.findall(code) if "null" in code else ()
-        self._null_depths = {name: len(re.findall(_INDEX, indices)) for name, indices in found}
-        """For the arrays and lists whose items are compared with `null`: how many levels down."""
+        self._null_depths = null_depths(code)
         self._yields: list[Callable[[n.Expr], n.Body]] = []
 
     @cached_property
     def null_arguments(self) -> NullArguments:
         return NullArguments(self.roots)
 
+    def with_null_items(self, type_: Type, name: str) -> Type:
+        return type_ if self.supplied_at else _with_null_items(type_, self._null_depths.get(name, 0))
+
     # Methods
 
     def generics_of(self, node: Node) -> dict[str, Type]:
-        """One that is bounded by a class of the program stands for that class."""
+        """One that is bounded by a class of the program, which has no subclasses, stands for that class."""
         found: dict[str, Type] = {}
         for each in parts(node.child_by_field_name("type_parameters")):
             name, *bound = parts(each)
             space = space_named([type_name(parts(bound[0])[0])], self.levels) if bound else None
-            is_own = space and space.home and not space.generics
+            if bound and not space and type_name(parts(bound[0])[0]) == "Number":
+                found[text_of(name)] = NUMBER
+                continue
+            is_extended = space and re.search(
+                rf"(class|record|enum) [^{{]*(extends|implements)[^{{<]*\b{space.name}\b", self.code
+            )
+            is_own = space and space.home and not space.generics and not is_extended
             found[text_of(name)] = (
                 space.home.type
                 if is_own and space and space.home
@@ -89,8 +106,10 @@ class JavaStatements(JavaExpressions):
             else:
                 written, name = child(parameter, "type"), child(parameter, "name")
                 type_ = with_dimensions(self.type_of(written), parameter.child_by_field_name("dimensions"))
+            if type_ == t.ERROR and function.is_constructor:
+                type_ = self.supplied_type("Cause")
             is_box = type_name(written) in BOXES
-            type_ = _with_null_items(type_, self._null_depths.get(text_of(name), 0))
+            type_ = self.with_null_items(type_, text_of(name))
             type_ = function.parameters[0].type if function.special == "eq" else type_
             is_nullable = text_of(name) in assigned or (text_of(name) in compared and is_box)
             type_ = without_raw(type_)
@@ -127,6 +146,7 @@ class JavaStatements(JavaExpressions):
 
     def enter_function(self, node: Node, function: n.Function) -> None:
         self.generics = self.generics_of(node)
+        self.declaration = node
         self._nullable = set.union(*nullable_names(node))
         self.scopes[-1].update({parameter.name: parameter for parameter in function.stated})
 
@@ -136,7 +156,11 @@ class JavaStatements(JavaExpressions):
         """Whether it comes straight from a collection, and is only asked for its items."""
         declarator = child(declaration, "declarator")
         given, name = declarator.child_by_field_name("value"), text_of(child(declarator, "name"))
-        if given is None or self.shape(given).label != ".iterator()":
+        if given is None or self.shape(given).label not in (
+            ".iterator()",
+            ".listIterator()",
+            ".descendingIterator()",
+        ):
             return False
         others = re.findall(rf"(?<![.\w]){name}\b(?!\s*\.)", text_of(declaration.parent))
         declared = re.findall(rf"[>r]\s+{name}\s*=", text_of(declaration.parent))
@@ -149,10 +173,11 @@ class JavaStatements(JavaExpressions):
             return None
         declare = {
             "Iterator": self.declare_iterator,
+            "ListIterator": self.declare_iterator,
             "StringJoiner": self.declare_joiner,
             "Matcher": self.declare_matcher,
         }.get(kind)
-        if kind == "Iterator" and not self._is_plain_iterator(declaration):
+        if kind.endswith("Iterator") and not self._is_plain_iterator(declaration):
             return None
         return declare(text_of(child(first, "name")), given) if declare else None
 
@@ -164,13 +189,13 @@ class JavaStatements(JavaExpressions):
         for declarator in node.children_by_field_name("declarator"):
             name, given = text_of(child(declarator, "name")), declarator.child_by_field_name("value")
             type_ = with_dimensions(base, declarator.child_by_field_name("dimensions"))
-            type_ = _with_null_items(type_, self._null_depths.get(name, 0))
+            type_ = self.with_null_items(type_, name)
             value = given and self.expecting(given, type_)
             type_ = (
                 type_
                 if not value
                 else value.type
-                if self.holds_wrappers(value.type)
+                if self.stands_in(value.type, type_)
                 else refined(type_, value.type)
             )
             if isinstance(type_ := without_raw(type_), t.Unknown):
@@ -187,9 +212,11 @@ class JavaStatements(JavaExpressions):
                 and isinstance(value, n.Call)
                 and value.op == "choose"
                 and not is_global
+                and not isinstance(type_, t.OptionalOf)
             ):
                 value = self.present(value) if getattr(value.args[0], "op", "") == "is_empty" else value
             self.boxed.update([variable] * (type_name(written) in BOXES))
+            self.views.update({id(variable): variable} if id(value) in self.views else {})
             body.append(n.Declare(variable, value and self.stored(value, variable)))
             is_named_twice = len(re.findall(rf"\b{re.escape(name)}\b", text_of(node.parent))) == 2
             if isinstance(value, n.Call) and value.op == "tuple.of" and not is_global and is_named_twice:
@@ -235,7 +262,8 @@ class JavaStatements(JavaExpressions):
                 target, items = (key, self.listed(items.args[0])) if is_set else (target, items)
             else:
                 declared = with_dimensions(self.type_of(written), node.child_by_field_name("dimensions"))
-                target = self.declare(name, declared if isinstance(declared, t.Scalar) else item)
+                is_plain = isinstance(declared, t.Scalar) and not isinstance(item, t.OptionalOf)
+                target = self.declare(name, declared if is_plain else item)
                 self.boxed.update([target] * (type_name(written) in BOXES))
                 if isinstance(items, n.Variable) and items in self._fixed_lists:
                     self.text_choices[target] = self._fixed_lists[items]
@@ -247,6 +275,7 @@ class JavaStatements(JavaExpressions):
 
     def _switch(self, node: Node, produce: Callable[[n.Expr], n.Body] | None = None) -> n.Statement:
         subject, arms = self.present(self.expression(child(node, "condition"))), []
+        by_name = self.member(subject, "name()")  # of a constant that is an object
         with self.leavable() as label, self.scope():
 
             def yielding(value: n.Expr) -> n.Body:
@@ -263,10 +292,15 @@ class JavaStatements(JavaExpressions):
                     body = self.statements(rest)
                     body += [n.Jump(label)] * (group.type == "switch_rule" and completes(body))
                 written = (value for each in labels for value in parts(each))
-                values = [self.member(subject, text_of(each)) or self.expression(each) for each in written]
+                values = [
+                    text(text_of(each))
+                    if by_name
+                    else self.member(subject, text_of(each)) or self.expression(each)
+                    for each in written
+                ]
                 arms.append(Arm(values, any(not parts(each) for each in labels), body))
             del self._yields[len(self._yields) - bool(produce) :]
-        return self.switch(subject, arms, label)
+        return self.switch(by_name or subject, arms, label)
 
     def run_switch_expression(self, node: Node) -> n.Body:
         return [self._switch(node)]
@@ -297,40 +331,3 @@ class JavaStatements(JavaExpressions):
     def run_assert_statement(self, node: Node) -> n.Body:
         # Java skips assertions unless it is told otherwise.
         return [n.Comment(text_of(node))]
-
-    def run_throw_statement(self, node: Node) -> n.Body:
-        thrown = parts(node)[0]
-        if thrown.type == "object_creation_expression":
-            return self.throwing(type_name(child(thrown, "type")), parts(child(thrown, "arguments")))
-        return [self.thrown(self.expression(thrown))]
-
-    def run_try_statement(self, node: Node) -> n.Body:
-        return self._handled(node, self.block(child(node, "body")))
-
-    def run_try_with_resources_statement(self, node: Node) -> n.Body:
-        opened, closing = n.Body(), n.Body()
-        with self.scope():
-            for resource in parts(child(node, "resources")):
-                value, name = self.expression(child(resource, "value")), text_of(child(resource, "name"))
-                opened.append(n.Declare(self.declare(name, value.type), value))
-                closing[:0] = self.effects(self.parse_expression(f"{name}.close()"))
-            body = self.block(child(node, "body"))
-        return self._handled(node, [*opened, n.Try(body, [], closing)])
-
-    def _handled(self, node: Node, body: n.Body) -> n.Body:
-        made = n.Try(body, [])
-        for clause in (each for each in parts(node) if each.type.endswith("_clause")):
-            if clause.type == "finally_clause":
-                made.cleanup = self.block(parts(clause)[0])
-                continue
-            parameter = parts(clause)[0]
-            names = [
-                type_name(each)
-                for kinds in parts(parameter)
-                if kinds.type == "catch_type"
-                for each in parts(kinds)
-            ]
-            made.handlers.append(
-                self.handler(names, text_of(child(parameter, "name")), child(clause, "body"))
-            )
-        return [made]

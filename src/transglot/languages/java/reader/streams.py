@@ -9,14 +9,14 @@ from transglot.ir import types as t
 from transglot.ir.constants import FALSE, integer, offset, plus, text
 from transglot.ir.places import kept, pinned, temporary
 from transglot.ir.refusal import Refusal
-from transglot.languages.java.reader.macros import JavaMacros
+from transglot.languages.java.reader.patterns import JavaPatterns
 from transglot.languages.java.reader.types import type_name
 from transglot.languages.reading.brace_expressions import child, parts
 
 _OF_TEXT = ("Scanner", "StringTokenizer", "StringReader")
 
 
-class JavaStreams(JavaMacros):
+class JavaStreams(JavaPatterns):
     def new_stream(self, name: str, type_: t.Type, arguments: Sequence[Node]) -> n.Expr:
         first, *rest = arguments
         is_file = first.type == "object_creation_expression" and type_name(child(first, "type")) == "File"

@@ -14,13 +14,16 @@ from transglot.languages.reading.brace_expressions import child, parts
 from transglot.syntax.trees import text_of
 
 BOXES = frozenset({"Boolean", "Byte", "Short", "Integer", "Long", "Float", "Double", "Character"})
-OBJECT = t.TypeParameter("T")
+OBJECT, NUMBER = t.TypeParameter("T"), t.TypeParameter("N")
 _SIMPLE: dict[str, Type] = by_name({
     "void": t.VOID, "boolean Boolean": t.BOOL, "byte Byte": t.Int(8), "short Short": t.Int(16),
     "int Integer": t.I32, "long Long": t.I64, "BigInteger": t.BIG, "float Float": t.F32,
     "double Double": t.F64, "char Character": t.CHAR, "String CharSequence DecimalFormat Pattern": t.STR,
     "StringBuilder StringBuffer": t.Str(is_builder=True), "var": t.UNKNOWN, "Object": OBJECT,
     "Comparable": t.TypeParameter("T", is_ordered=True), "Throwable Exception RuntimeException": t.ERROR,
+    "Number": NUMBER, "OptionalInt": t.OptionalOf(t.I32, True), "OptionalLong": t.OptionalOf(t.I64, True),
+    "OptionalDouble": t.OptionalOf(t.F64, True), "IntStream": t.ListOf(t.I32), "LongStream": t.ListOf(t.I64),
+    "DoubleStream": t.ListOf(t.F64),
     "BitSet": t.SetOf(t.I32, Order.BITS),
     "Scanner StringTokenizer Reader BufferedReader InputStreamReader StringReader FileReader InputStream "
     "BufferedInputStream DataInputStream FileInputStream": t.READER,
@@ -28,26 +31,39 @@ _SIMPLE: dict[str, Type] = by_name({
     "BufferedOutputStream FileOutputStream": t.WRITER,
 })  # fmt: skip
 _LISTS = by_name({
-    "List ArrayList Vector Collection Iterable": Kind.LIST, "Stack": Kind.STACK,
-    "Queue Deque ArrayDeque LinkedList": Kind.DEQUE, "PriorityQueue": Kind.MIN_HEAP,
+    "List ArrayList Vector CopyOnWriteArrayList Collection Iterable Stream": Kind.LIST,
+    "Stack": Kind.STACK,
+    "Queue Deque ArrayDeque LinkedList ConcurrentLinkedQueue ConcurrentLinkedDeque": Kind.DEQUE,
+    "PriorityQueue": Kind.MIN_HEAP,
 })  # fmt: skip
 _SETS = by_name({
     "Set HashSet": Order.UNSPECIFIED, "LinkedHashSet": Order.INSERTION,
     "TreeSet SortedSet NavigableSet EnumSet": Order.SORTED,
 })  # fmt: skip
 _MAPS = {
-    "Hashtable": Order.UNSPECIFIED,
-    "Dictionary": Order.UNSPECIFIED,
+    **by_name({"Hashtable Dictionary ConcurrentHashMap ConcurrentMap": Order.UNSPECIFIED}),
     **{name.replace("Set", "Map"): order for name, order in _SETS.items()},
 }
 _PAIRS = frozenset({"Entry", "SimpleEntry", "SimpleImmutableEntry", "Pair"})
+_PRIMITIVES = {"Int": t.I32, "Long": t.I64, "Double": t.F64}
+
+
+def _on_primitives(name: str, own: Type) -> dict[str, tuple[int | Type, ...]]:
+    return {
+        f"{name}Predicate": (own, t.BOOL), f"{name}UnaryOperator": (own, own), f"{name}Function": (own, 0),
+        f"{name}BinaryOperator": (own, own, own), f"{name}Supplier": (own,), f"To{name}Function": (0, own),
+        f"{name}Consumer": (own, t.VOID), f"To{name}BiFunction": (0, 1, own),
+        **{f"{name}To{other}Function": (own, result) for other, result in _PRIMITIVES.items()},
+    }  # fmt: skip
+
+
 FUNCTIONS: Mapping[str, tuple[int | Type, ...]] = {
     # The parameters and then the result: a type, or the index of a type argument.
     "Function": (0, 1), "BiFunction": (0, 1, 2), "UnaryOperator": (0, 0), "BinaryOperator": (0, 0, 0),
-    "Predicate": (0, t.BOOL), "BiPredicate": (0, 1, t.BOOL), "Supplier": (0,), "Consumer": (0, t.VOID),
-    "Comparator": (0, 0, t.I32), "Runnable": (t.VOID,), "IntPredicate": (t.I32, t.BOOL),
-    "IntUnaryOperator": (t.I32, t.I32), "IntBinaryOperator": (t.I32, t.I32, t.I32),
-    "LongUnaryOperator": (t.I64, t.I64), "DoubleUnaryOperator": (t.F64, t.F64), "ToIntFunction": (0, t.I32),
+    "Predicate": (0, t.BOOL), "BiPredicate": (0, 1, t.BOOL), "Supplier": (0,), "Callable": (0,),
+    "Consumer": (0, t.VOID), "BiConsumer": (0, 1, t.VOID), "Comparator": (0, 0, t.I32),
+    "Runnable": (t.VOID,), "BooleanSupplier": (t.BOOL,),
+    **{key: kinds for each in _PRIMITIVES.items() for key, kinds in _on_primitives(*each).items()},
 }  # fmt: skip
 
 
@@ -83,7 +99,7 @@ def read_type(node: Node, own: Callable[[Node, Sequence[Type]], Type | None]) ->
     if name in _PAIRS:
         return t.TupleOf((first, second))
     if name == "Optional":
-        return t.OptionalOf(first)
+        return t.OptionalOf(first, is_wrapper=True)
     if name in FUNCTIONS:
         *parameters, result = (given[each] if isinstance(each, int) else each for each in FUNCTIONS[name])
         return t.FunctionOf(tuple(parameters), result)
@@ -97,6 +113,8 @@ def without_raw(type_: Type) -> Type:
 
 def refined(declared: Type, given: Type) -> Type:
     """A variable declared by an interface behaves as the object that it is given."""
+    if isinstance(declared, t.Unknown) and getattr(given, "is_wrapper", False):
+        return given
     given = required(given) if is_known(given) and not isinstance(declared, t.OptionalOf) else given
     if not is_known(declared):
         declared = join(declared, given) or declared

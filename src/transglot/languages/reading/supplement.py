@@ -1,0 +1,129 @@
+"""The parts of a standard library that no target has, written in the source's own language.
+
+A program gets each part when it first asks for it, and keeps only the functions that it reaches.
+"""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from importlib.resources import files
+from typing import ClassVar
+
+from tree_sitter import Node
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.build import Operand
+from transglot.ir.refusal import Place
+from transglot.ir.traversal import walk
+from transglot.languages.reading.base import Cautions, ParameterTypes
+from transglot.languages.reading.brace_files import BraceReader
+from transglot.languages.reading.spaces import Space
+from transglot.passes.naming import globals_of
+
+_WRAPS = "// wraps\n"
+
+
+class Supplement:
+    """A file of parts. Each starts with `//: NAME...`, and then `// wraps` if it relies on overflow."""
+
+    def __init__(self, package: str, name: str) -> None:
+        self._package, self._name = package, name
+
+    @cached_property
+    def parts(self) -> Mapping[str, str]:
+        whole = (files(self._package) / self._name).read_text(encoding="utf-8")
+        _, *pieces = re.split(r"^//: (.+)\n", whole, flags=re.M)
+        pairs = zip(pieces[::2], pieces[1::2], strict=True)
+        return {name: code for names, code in pairs for name in names.split()}
+
+
+class Supplemented(BraceReader):
+    supplement: ClassVar[Supplement]
+
+    def __init__(self, code: str) -> None:
+        super().__init__(code)
+        self._supplied: dict[str, Space] = {}
+        """By the code of the part."""
+        self.supplied_at: Place | None = None
+        """While a part is read: the top of the file that asked for it."""
+
+    def collect_part(self, root: Node, space: Space) -> None:
+        """For a language that has a `supplement`."""
+        raise NotImplementedError
+
+    def supplied(self, name: str) -> Space | None:
+        """That in which the part of this name declares its functions and classes."""
+        if (code := self.supplement.parts.get(name)) is None:
+            return None
+        if code not in self._supplied:
+            space = self._supplied[code] = Space()
+            place = Place(self.module.file_of(self.function.place).offset + 1, 0)
+            cautions = n.Caution.WIDTH if code.startswith(_WRAPS) else n.Caution.NONE
+            with self.aside():
+                self.supplied_at, self.private, self._cautions = place, None, lambda _: cautions
+                self._doc, self._read = None, {}
+                self.collect_part(self.layout.syntax.parse(code.removeprefix(_WRAPS)).root_node, space)
+        return self._supplied[code]
+
+    def supplied_call(self, name: str, operands: Sequence[Operand]) -> n.Expr:
+        """A call of the function that a part declares first, or of an overload of that."""
+        space = self.supplied(name)
+        assert space
+        return self.invoke_among(next(iter(space.functions.values())), operands)
+
+    def macro_supplied(self, name: n.Expr, *values: n.Expr) -> n.Expr:
+        return self.supplied_call(self.text_of(name) or "", values)
+
+    def supplied_class(self, name: str) -> Space | None:
+        """The one that a part declares, whatever it calls that."""
+        return (part := self.supplied(name)) and next(iter(part.spaces.values()), None)
+
+    def supplied_object(self, name: str, operands: Sequence[Operand], *arguments: t.Type) -> n.Expr:
+        """`arguments` are those of the type."""
+        space = self.supplied_class(name)
+        assert space and space.home
+        return self.new_object(t.ObjectOf(space.home, arguments), operands)
+
+    def place_of(self, node: Node) -> Place:
+        return self.supplied_at or super().place_of(node)
+
+    def last_line_of(self, node: Node) -> int:
+        return self.supplied_at.line if self.supplied_at else super().last_line_of(node)
+
+    def read(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
+        module = super().read(cautions, types)
+        if self._supplied:
+            self._drop_unreached()
+            self._yield_names()
+        return module
+
+    def _drop_unreached(self) -> None:
+        spaces = [each for top in self._supplied.values() for each in (top, *top.spaces.values())]
+        homes = {each.home for each in spaces if each.home}
+        free = {f for each in self._supplied.values() for group in each.functions.values() for f in group}
+        every = self.module.functions
+        holders = {variable: f for f in every if not f.place.column for variable in globals_of(f)}
+        spare = {f for f in every if f.home in homes or f in free} | set(holders.values())
+        # A language calls these without naming them.
+        spare -= {f for f in spare if f.overrides or (f.special and not f.is_constructor)}
+        reached = [f for f in every if f not in spare]
+        for function in reached:
+            for node in walk(function.body):
+                is_named = isinstance(node, n.Variable) and node in holders
+                used = holders[node] if is_named else node.function if isinstance(node, n.Invoke) else None  # type: ignore[index]
+                if used in spare:
+                    spare.remove(used)
+                    reached.append(used)
+        self.module.functions = [f for f in every if f not in spare]
+
+    def _yield_names(self) -> None:
+        """A function of a part is no overload of the program's, nor of another part's."""
+        taken = {f.name for f in self.module.functions if f.place.column and not f.home}
+        for space in self._supplied.values():
+            for name, group in space.functions.items():
+                while name in taken:
+                    name += "_"
+                taken.add(name)
+                for function in group:
+                    function.name = name
