@@ -2,8 +2,8 @@
 
     python benchmarks/speed.py DATA [--rows rules-file cache ...]
 
-The sources are Python, which is all that py2many reads. It is installed from PyPI into an environment of
-its own.
+The sources of the rules are Python, which is all that py2many reads. It and CTranslate2 are installed from
+PyPI into an environment of their own.
 """
 
 import argparse
@@ -17,17 +17,25 @@ import tempfile
 import time
 import venv
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import cached_property
+from itertools import cycle
 from pathlib import Path
-from typing import NamedTuple
+from statistics import fmean
+from typing import NamedTuple, TypeVar
 
+import msgspec
 from checker_data import training_functions
 from clang_format import get_executable
 from rules_scaling import PARTS
 
 import transglot
+from transglot.languages import NAMES, syntax_of
+from transglot.machine import cores
+from transglot.neural.search import Hypothesis, Request, Search
+from transglot.neural.translator import BATCH_TOKENS, Translator, source_words
 
-PEER = "py2many==0.9"
+PEERS = ("py2many==0.9", "ctranslate2>=4.6,<5")
 SMALL = Path(__file__).parents[1] / "examples/digits.py"
 RULES = ("--engine", "rules", "--no-check")
 FRESH = "a fresh compile and run"
@@ -38,6 +46,9 @@ atexit.register(shutil.copyfile, "/proc/self/status", "peak")
 from transglot.cli.main import main
 main()
 """
+
+
+T = TypeVar("T")
 
 
 class Cost(NamedTuple):
@@ -74,10 +85,10 @@ def best(measure: Callable[[], Cost], repeats: int) -> Cost:
     return min([measure() for _ in range(repeats + 1)][1:])
 
 
-def in_process(work: Callable[[], object]) -> Cost:
+def timed(work: Callable[[], T]) -> tuple[Cost, T]:
     start, used = time.perf_counter(), _cpu_seconds()
-    work()
-    return Cost(time.perf_counter() - start, _cpu_seconds() - used)
+    result = work()
+    return Cost(time.perf_counter() - start, _cpu_seconds() - used), result
 
 
 def _cpu_seconds() -> float:
@@ -102,7 +113,7 @@ class Bench:
         self._transglot("translate", SMALL, "--to", "cpp", *RULES)
 
     def rules_file(self) -> Iterator[Row]:
-        peer = best(lambda: self._run(self._py2many, "--cpp", SMALL, "--outdir", "peer"), 7)
+        peer = best(lambda: self._run(self._peers / "py2many", "--cpp", SMALL, "--outdir", "peer"), 7)
         ours = best(lambda: self._transglot("translate", SMALL, "--to", "cpp", *RULES), 7)
         yield Row("Rules, one small file", ours, "py2many", peer)
         yield Row("The same from Python, loaded", best(lambda: self._api([SMALL], "cpp", check=False), 3))
@@ -110,8 +121,8 @@ class Bench:
     def rules_folder(self) -> Iterator[Row]:
         count = self._arguments.functions
         folder = self._folder(count)
-        self._run(self._py2many, "--cpp", SMALL, "--outdir", "peer")
-        peer = self._run(self._py2many, "--cpp", folder, "--outdir", "peer", allowed=(0, 1))
+        self._run(self._peers / "py2many", "--cpp", SMALL, "--outdir", "peer")
+        peer = self._run(self._peers / "py2many", "--cpp", folder, "--outdir", "peer", allowed=(0, 1))
         ours = self._translate(folder, "cpp", *RULES)
         yield Row(f"Rules, a folder of {count} functions", ours, "py2many", peer)
         yield Row(
@@ -152,6 +163,25 @@ class Bench:
         ours = self._transglot("check", folder, "out-cpp", allowed=(0, 1, 3))
         yield Row("`transglot check` of that output", ours, f"{FRESH} for each", peer)
 
+    def model(self) -> Iterator[Row]:
+        """From ids to ids, with the syntax graph, in all six directions."""
+        translator, count = Translator.load(), self._arguments.decoded
+        requests = list(self._requests(translator, count))
+        few, name = requests[:: max(len(requests) // 60, 1)], "CTranslate2, int8"
+        plain = Search(translator.network, translator.vocabulary)
+        slow, expected = timed(lambda: [plain([each])[0] for each in few])
+        ours, found = timed(lambda: [translator.search([each], 1)[0] for each in few])
+        same = sum(a.ids.tolist() == b.ids.tolist() for [a], [b] in zip(found, expected, strict=True))
+        peer = self._ctranslate2(translator, few, found, [[at] for at in range(len(few))], beam=1)
+        yield Row(f"Model, greedy, {len(few)} functions one by one", ours, name, peer)
+        yield Row(f"The same without drafting ({same} outputs are equal)", slow, name, peer)
+        ours, found = timed(lambda: translator.search(requests, 5))
+        batches = list(replace(plain, beam=5, batch_tokens=BATCH_TOKENS).batches(requests))
+        peer = self._ctranslate2(translator, requests, found, batches, beam=5)
+        yield Row(f"Model, beam 5, {len(requests)} functions in batches", ours, name, peer)
+        whole = ("translate", SMALL, "--to", "java", "--engine", "neural", "--no-check")
+        yield Row("Model, one small file, whole process", best(lambda: self._transglot(*whole), 2))
+
     def cache(self) -> Iterator[Row]:
         for count, options in ((self._arguments.functions, RULES), (self._arguments.checked // 3, ())):
             command = ("translate", self._folder(count), "--to", "java", "-o", "cached", "--force", *options)
@@ -188,9 +218,9 @@ class Bench:
     def _api(paths: list[Path], target: str, check: bool) -> Cost:
         codes = [path.read_text() for path in paths]
         transglot.translate(SMALL.read_text(), "python", target, engine="rules", check=check)
-        return in_process(
+        return timed(
             lambda: [transglot.translate(e, "python", target, engine="rules", check=check) for e in codes]
-        )
+        )[0]
 
     def _fresh(self, target: str) -> Cost:
         """As the papers test one candidate. C++ has their scripts' `bits/stdc++.h`."""
@@ -199,6 +229,38 @@ class Bench:
         (self._scratch / f"Main.{target}").write_text("#include <bits/stdc++.h>\n" * (target == "cpp") + code)
         line = "javac Main.java && java Main" if target == "java" else "g++ -std=c++20 Main.cpp && ./a.out"
         return best(lambda: self._run("sh", "-c", line), 1)
+
+    def _requests(self, translator: Translator, count: int) -> Iterator[Request]:
+        vocabulary, index = translator.vocabulary, translator.vocabulary.languages.index
+        for source in NAMES:
+            syntax, targets = syntax_of(source), cycle(each for each in NAMES if each != source)
+            for code in training_functions(self._arguments.data, source, count // len(NAMES), seed=0):
+                ids = vocabulary.encode(source_words(vocabulary, syntax, syntax.functions(code)[0])).ids
+                if len(ids) < translator.network.config.max_length:
+                    yield Request(ids, index(source), index(next(targets)))
+
+    def _ctranslate2(
+        self,
+        translator: Translator,
+        requests: list[Request],
+        found: list[list[Hypothesis]],
+        batches: list[list[int]],
+        beam: int,
+    ) -> Cost:
+        """On the same batches, each for as many steps as our sentences in it took on average."""
+        steps = [max(len(each.ids) for each in hypotheses) + 1 for hypotheses in found]
+        task = {
+            "config": translator.network.config,
+            "words": translator.vocabulary.size,
+            "threads": min(len(cores()), 4),
+            "beam": beam,
+            "batches": [
+                ([requests[at].ids.tolist() for at in batch], round(fmean(steps[at] for at in batch)))
+                for batch in batches
+            ],
+        }
+        command = [self._peers / "python", Path(__file__).with_name("ctranslate2_peer.py")]
+        return Cost(*map(float, subprocess.check_output(command, input=msgspec.json.encode(task)).split()))
 
     def _folder(self, count: int) -> Path:
         folder = self._scratch / f"in-{count}"
@@ -209,12 +271,13 @@ class Bench:
         return folder
 
     @cached_property
-    def _py2many(self) -> Path:
-        home = (self._arguments.peer or self._scratch / "py2many").absolute()
-        if not (home / "bin/py2many").exists():
+    def _peers(self) -> Path:
+        """The folder of their programs."""
+        home = (self._arguments.peer or self._scratch / "peers").absolute()
+        if not home.exists():
             venv.create(home, with_pip=True)
-            subprocess.run([home / "bin/pip", "install", "--quiet", PEER], check=True, stdout=sys.stderr)
-        return home / "bin/py2many"
+        subprocess.run([home / "bin/pip", "install", "--quiet", *PEERS], check=True, stdout=sys.stderr)
+        return home / "bin"
 
 
 def main() -> None:
@@ -223,9 +286,10 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder with functions/")
     parser.add_argument("--rows", nargs="+", choices=groups, default=groups)
     parser.add_argument("--functions", type=int, default=400, help="in a folder that is not checked")
-    parser.add_argument("--checked", type=int, default=60, help="functions in a folder that is checked")
+    parser.add_argument("--checked", type=int, default=36, help="functions in a folder that is checked")
+    parser.add_argument("--decoded", type=int, default=180, help="functions for the model")
     parser.add_argument("--lines", type=int, default=10_000, help="of the large file")
-    parser.add_argument("--peer", type=Path, help="keep py2many's environment here")
+    parser.add_argument("--peer", type=Path, help="keep the peers' environment here")
     arguments = parser.parse_args()
     print(
         "| Work | Seconds (CPU) | MB | Peer | Its seconds (CPU) | Times as fast (by CPU) |\n"

@@ -84,12 +84,12 @@ class Search:
     def __call__(self, requests: Sequence[Request]) -> list[list[Hypothesis]]:
         """The hypotheses for each request, best first."""
         results: list[list[Hypothesis]] = [[] for _ in requests]
-        for batch in self._batches(requests):
+        for batch in self.batches(requests):
             for at, hypotheses in self._search([requests[index] for index in batch]):
                 results[batch[at]] = hypotheses
         return results
 
-    def _batches(self, requests: Sequence[Request]) -> Iterator[list[int]]:
+    def batches(self, requests: Sequence[Request]) -> Iterator[list[int]]:
         batch: list[int] = []
         for index in sorted(range(len(requests)), key=lambda index: len(requests[index].ids)):
             if batch and (len(batch) + 1) * self.beam * len(requests[index].ids) > self.batch_tokens:

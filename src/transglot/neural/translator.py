@@ -17,7 +17,7 @@ from transglot.neural.words import SELF, Word, read_words, write_words
 from transglot.syntax import Function, Kind, Syntax, Token
 
 _MOST_DRAFTED = 3  # more functions share the cost of a step better in a batch
-_BATCH_TOKENS = 4000
+BATCH_TOKENS = 4000
 _PLURALS = {
     "name": "names",
     "text": "strings",
@@ -44,7 +44,7 @@ class Answer:
 
 class Translator:
     def __init__(self, network: Network, vocabulary: Vocabulary) -> None:
-        self._network, self._vocabulary = network, vocabulary
+        self.network, self.vocabulary = network, vocabulary
 
     @classmethod
     def load(cls, folder: Path | None = None) -> "Translator":
@@ -59,7 +59,7 @@ class Translator:
         return [next(answers).candidates if one else [] for one in found]
 
     def answer(self, jobs: Sequence[Job], beam: int = 1) -> list[Answer]:
-        index = self._vocabulary.languages.index
+        index = self.vocabulary.languages.index
         encodings = [self._encode(job) for job in jobs]
         refusals = [self._refusal(encoded) for encoded in encodings]
         requests = [
@@ -74,26 +74,26 @@ class Translator:
         ]
 
     def search(self, requests: Sequence[Request], beam: int) -> list[list[Hypothesis]]:
-        network = self._network
+        network = self.network
         if beam == 1 and len(requests) <= _MOST_DRAFTED and isinstance(network, OnnxNetwork):
-            return [[search_by_drafts(network, self._vocabulary, request)] for request in requests]
-        return Search(network, self._vocabulary, beam, batch_tokens=_BATCH_TOKENS)(requests)
+            return [[search_by_drafts(network, self.vocabulary, request)] for request in requests]
+        return Search(network, self.vocabulary, beam, batch_tokens=BATCH_TOKENS)(requests)
 
     def _encode(self, job: Job) -> Encoded:
-        words = source_words(self._vocabulary, syntax_of(job.source), job.function, job.names)
-        return self._vocabulary.encode(words)
+        words = source_words(self.vocabulary, syntax_of(job.source), job.function, job.names)
+        return self.vocabulary.encode(words)
 
     def _refusal(self, encoded: Encoded) -> str:
-        limit = self._network.config.max_length - 1
+        limit = self.network.config.max_length - 1
         if len(encoded.ids) > limit:
             return f"it has {len(encoded.ids)} tokens, over the model's limit of {limit}"
         if encoded.overflow:
-            limit = len(self._vocabulary.slots[encoded.overflow])
+            limit = len(self.vocabulary.slots[encoded.overflow])
             return f"it has more distinct {_PLURALS[encoded.overflow]} than the model's limit of {limit}"
         return ""
 
     def _answer(self, job: Job, encoded: Encoded, hypotheses: Sequence[Hypothesis]) -> Answer:
-        syntax, reading, candidates = syntax_of(job.target), self._vocabulary.reading, []
+        syntax, reading, candidates = syntax_of(job.target), self.vocabulary.reading, []
         tokens = syntax_of(job.source).tokens_of(job.function.outer)
         outer = {
             *job.names.values(),
@@ -101,7 +101,7 @@ class Translator:
         }
         for hypothesis in hypotheses:
             if hypothesis.finished:
-                words, _ = self._vocabulary.decode(hypothesis.ids, encoded.bindings)
+                words, _ = self.vocabulary.decode(hypothesis.ids, encoded.bindings)
                 code = syntax.render(write_words(syntax, _with_target_names(words, job), reading))
                 if reading.comments or not reading.placeholders:
                     code = _tidied(syntax, code, job.name)
