@@ -85,6 +85,9 @@ class JavaExpressions(JavaMaps):
         return self.supplied_class(name) if is_needed and not is_plain else None
 
     def _own_type(self, node: Node, given: Sequence[Type]) -> Type | None:
+        if node.type == "wildcard" and any(each.type == "formal_parameter" for each in ancestors(node)):
+            own = list(self.space.generics.values())  # As in `containsAll(Collection<?> items)`
+            return own[0] if len(own) == 1 else None
         if node.type not in ("type_identifier", "scoped_type_identifier"):
             return None
         name, around = self.source_of(node), [each.generics for each in self.space.outwards()]

@@ -147,6 +147,7 @@ class JavaMembers(JavaStatements):
         self.generics, name = {}, text_of(child(declarator, "name"))
         type_ = with_dimensions(self.type_of(written), declarator.child_by_field_name("dimensions"))
         type_ = without_raw(self.with_null_items(type_, name))
+        type_ = self.supplied_type("Cause") if type_ == t.ERROR else type_
         is_primitive = written.type.endswith("_type") and isinstance(type_, t.Scalar)
         is_nullable = (
             (name in self.nullable_anywhere or name in self.null_arguments.fields)

@@ -8,7 +8,7 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import Deferred, Operand, as_statements, forced
 from transglot.ir.constants import FALSE, NULL, TRUE, integer, text, zero_of
-from transglot.ir.functional import applied, as_loops
+from transglot.ir.functional import applied, as_comprehension, as_loops
 from transglot.ir.lattice import HEAPS, optional, with_inner
 from transglot.ir.places import after, is_pure, kept, pinned, temporary
 from transglot.ir.refusal import Refusal
@@ -214,9 +214,13 @@ class JavaPipelines(JavaOptionals):
             raise Refusal(f"collecting into {type_}")
         return type_
 
+    def macro_apart(self, heap: n.Expr) -> n.Expr:
+        """Its items in a new plain list."""
+        return as_comprehension(self.listed(heap))
+
     def container_of(self, type_: t.Type, items: n.Expr) -> n.Expr:
         """A new list, heap or set of that kind, with these items."""
-        items = self.listed(items)
+        items = self.macro_apart(items) if getattr(items.type, "kind", None) in HEAPS else self.listed(items)
         is_heap = getattr(type_, "kind", None) in HEAPS
         op = "set.from" if isinstance(type_, t.SetOf) else "heap.from" if is_heap else "copy"
         return self.call(op, items, result=with_inner(type_, [_item_of(items)]))

@@ -36,6 +36,8 @@ from transglot.languages.reading.brace_statements import Arm
 from transglot.languages.reading.spaces import space_named
 from transglot.syntax.trees import text_of, walk
 
+_BOXED_ARRAY = re.compile(rf"\b({'|'.join(sorted(BOXES))}|BigInteger)\s*(\w+\s*)?\[")
+
 
 def nullable(type_: Type) -> Type:
     """A reference to an object may be null anyway."""
@@ -71,7 +73,12 @@ class JavaStatements(JavaExceptions):
         return NullArguments(self.roots)
 
     def with_null_items(self, type_: Type, name: str) -> Type:
-        return type_ if self.supplied_at else _with_null_items(type_, self._null_depths.get(name, 0))
+        if self.supplied_at or not (depth := self._null_depths.get(name, 0)):
+            return type_
+        levels = list(t.nested_types(type_))
+        is_flat = len(levels) == depth + 1 and getattr(levels[-2], "kind", None) is Kind.ARRAY
+        is_primitive = is_flat and isinstance(levels[-1], t.Scalar) and not _BOXED_ARRAY.search(self.code)
+        return type_ if is_primitive else _with_null_items(type_, depth)
 
     # Methods
 

@@ -84,7 +84,7 @@ def read_type(node: Node, own: Callable[[Node, Sequence[Type]], Type | None]) ->
     if node.type == "wildcard" and parts(node):
         return read_type(parts(node)[-1], own)
     if node.type == "wildcard":
-        return t.UNKNOWN
+        return own(node, ()) or t.UNKNOWN
     name, is_generic = type_name(node), node.type == "generic_type"
     given = [read_type(each, own) for each in parts(parts(node)[1])] if is_generic else []
     if found := own(parts(node)[0] if is_generic else node, given) or _SIMPLE.get(name):

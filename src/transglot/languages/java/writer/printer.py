@@ -1,6 +1,7 @@
 """Printing Java's statements and expressions."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from transglot.ir import nodes as n
@@ -43,6 +44,8 @@ _FUNCTIONS = {
     (0, True): ("Supplier", "get"), (1, True): ("Function", "apply"), (2, True): ("BiFunction", "apply"),
     (0, False): ("Runnable", "run"), (1, False): ("Consumer", "accept"), (2, False): ("BiConsumer", "accept"),
 }  # fmt: skip
+_TYPED = "with its type arguments"
+"""Marks a choice between containers, for which Java may have no place to infer those from."""
 _BIG_CONSTANTS = {0: "ZERO", 1: "ONE", 2: "TWO", 10: "TEN"}
 _OBJECT_METHODS = "clone equals finalize getClass hashCode main notify notifyAll toString wait yield"
 _LISTS = {Kind.MIN_HEAP: "PriorityQueue", Kind.MAX_HEAP: "PriorityQueue", Kind.DEQUE: "Deque"}
@@ -281,6 +284,9 @@ class JavaPrinter(BraceWriter):
                 return self.operators.binary(whole, "&", Code(f"0x{'F' * (bits // 4)}{'L' * (bits == 32)}"))
             case n.Call("convert" | "wrap", (value,), type_):
                 return self._cast(value, type_)
+            case n.Call(op, (value,)) if op == _TYPED:
+                code, inner = self.code(value), self.type_name(expr.type).partition("<")[2]
+                return code._replace(text=re.sub(r"^(new [\w.]+<)>", lambda made: made[1] + inner, code.text))
             case n.Call("tuple.of", items):
                 return Code(f"new {self.type_name(expr.type).partition('<')[0]}<>({self.listing(items)})")
             case n.Call("tuple.get", (whole, n.Literal(int(at)))):
@@ -332,6 +338,8 @@ class JavaPrinter(BraceWriter):
         return super().loose(expr)
 
     def relaxed(self, call: n.Call, kinds: Sequence[str]) -> list[n.Expr]:
+        if call.op == "choose" and isinstance(call.type, t.Container):
+            return [call.args[0], *(n.Call(_TYPED, (each,), call.type) for each in call.args[1:])]
         is_array = call.op == "list.of" and isinstance(call.type, t.ListOf) and call.type.kind is Kind.ARRAY
         return list(map(self.loose, call.args)) if is_array else super().relaxed(call, kinds)
 
