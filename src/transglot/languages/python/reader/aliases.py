@@ -1,20 +1,35 @@
-"""Habits of programs that read input, such as `input = sys.stdin.readline`, in plainer terms."""
+"""Second names, such as `input = sys.stdin.readline`, and other habits in plainer terms."""
 
 import ast
+import math
 import re
 from collections import Counter
+from collections.abc import Sequence
 from copy import deepcopy
 
+from transglot.languages.python.reader.trees import placed, replaced
 from transglot.languages.python.reader.webs import bound_name
 from transglot.languages.python.walking import descendants
 
 _ALIASED = re.compile(
     r"(?:sys\.)?std(?:in|out)(?:\.\w+)*|open\(0\)\.\w+|(?:math|heapq|bisect)\.[a-z_]\w+(?<!\.pi)(?<!\.inf)"
-    r"|input|range|print"
+    r"|input|range|print|chr|bytes|str|int|\((?:(?:bytes|bytearray|str|int|float|list|tuple|set)(?:, |,)?)+\)"
 )
+_BOUND = re.compile(r"[\w.]+|type\(\w+\)")
 _CONVERSION = re.compile(r"for (\w+) in range\((?:0, )?[\w()]+\):\s+(\w+)\[\1\] = (int|float)\(\2\[\1\]\)")
 _READING = frozenset({"input", "stdin", "open", "fileinput"})
 _NAME_FIELDS: dict[type, str] = {ast.Name: "id", ast.Attribute: "attr", ast.alias: "name"}
+
+
+def imported_names(module: ast.Module) -> dict[str, str]:
+    """The full name of each."""
+    found: dict[str, str] = {}
+    for node in descendants(module):
+        for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
+            home = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
+            names = dir(math) if f"{home}{alias.name}" == "math.*" else [alias.name]
+            found |= {alias.asname or name: home + name for name in names}
+    return found
 
 
 def inline_aliases(module: ast.Module) -> None:
@@ -23,12 +38,42 @@ def inline_aliases(module: ast.Module) -> None:
     aliases: dict[str, ast.Assign] = {}
     for node in nodes:
         match node:
-            case ast.Assign([ast.Name(name)], ast.Attribute() | ast.Name() as value):
+            case ast.Assign(
+                [ast.Name(name)], ast.Attribute() | ast.Name() | ast.Tuple([ast.Name(), *_]) as value
+            ):
                 written = ast.unparse(value)
                 is_library = _ALIASED.fullmatch(written) and not stores[written.partition(".")[0]]
                 aliases |= {name: node} if is_library and stores[name] == 1 else {}
     if aliases or any(getattr(each, "attr", "") == "buffer" for each in nodes):
         _Inlined(aliases).visit(module)
+
+
+def inline_bound_methods(functions: Sequence[ast.FunctionDef]) -> None:
+    """`add = self.seen.add` and `cls = type(self)`, where the name is only called and means one thing."""
+    changing = {
+        node.attr
+        for function in functions
+        if function.name != "__init__"
+        for node in descendants(function)
+        if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
+    }
+    for function in functions:
+        nodes = descendants(function)
+        stores, called = Counter(map(bound_name, nodes)), {e.func for e in nodes if isinstance(e, ast.Call)}
+        changes: dict[ast.AST, ast.AST] = {}
+        for node in nodes:
+            match node:
+                case ast.Assign(
+                    [ast.Name(name) as target], ast.Attribute() | ast.Call(ast.Name("type")) as value
+                ):
+                    uses = [e for e in nodes if isinstance(e, ast.Name) and e.id == name and e is not target]
+                    is_fixed = _BOUND.fullmatch(written := ast.unparse(value)) and all(
+                        stores[word] < 2 and word not in changing for word in re.findall(r"\w+", written)
+                    )
+                    if is_fixed and stores[name] == 1 and uses and called.issuperset(uses):
+                        changes |= {each: placed(deepcopy(value), each) for each in uses}
+                        changes[node] = ast.copy_location(ast.Pass(), node)
+        replaced(function, changes)
 
 
 def convert_lists_whole(module: ast.Module) -> None:

@@ -4,10 +4,11 @@ import ast
 from collections.abc import Callable
 
 from transglot.ir import types as t
-from transglot.ir.lattice import map_type, with_inner
+from transglot.ir.lattice import map_type, specialised, with_inner
 from transglot.ir.types import Type
-from transglot.languages.python.reader.patterns import PythonPatterns
-from transglot.languages.python.reader.sugar import last_name
+from transglot.languages.python.reader.binary import BYTES
+from transglot.languages.python.reader.functions import PythonFunctionValues
+from transglot.languages.python.reader.trees import last_name
 from transglot.languages.python.reader.webs import Webs
 from transglot.languages.python.signatures import SignatureReader
 
@@ -21,7 +22,7 @@ class _Annotations(SignatureReader):
         return (node and self._own(node)) or super().annotation(node, depth)
 
 
-class PythonAnnotations(PythonPatterns):
+class PythonAnnotations(PythonFunctionValues):
     def __init__(self, code: str, module: ast.Module, webs: Webs) -> None:
         super().__init__(code, module, webs)
         self.signatures = _Annotations(module, self._own_type)
@@ -33,6 +34,24 @@ class PythonAnnotations(PythonPatterns):
         given = node.slice if isinstance(node, ast.Subscript) else None
         if not found and last_name(node) in ("Iterator", "Generator") and "yield" in self.code:
             return self.iterators.of(self.annotated(given.elts[0] if isinstance(given, ast.Tuple) else given))
+        if not found and last_name(node) in BYTES:
+            return BYTES[last_name(node)]
+        if isinstance(given, ast.Tuple) and last_name(node) == "Callable":
+            taken, result = given.elts[0], given.elts[-1]
+            gives = t.VOID if ast.unparse(result) == "None" else self.annotated(result)
+            return (
+                t.FunctionOf(tuple(map(self.annotated, taken.elts)), gives)
+                if isinstance(taken, ast.List)
+                else None
+            )
+        if (
+            isinstance(given, ast.Tuple)
+            and last_name(node).lower() == "tuple"
+            and ast.unparse(given).endswith("...)")
+        ):
+            return t.ListOf(self.annotated(given.elts[0]), kind=t.Kind.FROZEN)
+        if given and last_name(node) in ("ClassVar", "Final"):
+            return self.annotated(given)
         listed = (
             given.elts if isinstance(given, ast.Tuple) else [given] * len(t.inner_types(found or t.UNKNOWN))
         )
@@ -45,13 +64,16 @@ class PythonAnnotations(PythonPatterns):
     def annotated(self, annotation: ast.expr | None) -> Type:
         return self.inferable(self.signatures.annotation(annotation))
 
-    @staticmethod
-    def inferable(declared: Type) -> Type:
+    def inferable(self, declared: Type) -> Type:
         """What a declaration leaves open, or names in other terms, is left to inference."""
 
         def level(type_: Type) -> Type:
+            if t.VOID in t.inner_types(type_) and not isinstance(type_, t.FunctionOf):
+                return level(specialised(type_, {t.VOID: t.UNKNOWN}))
             if isinstance(type_, t.MapOf):
                 return t.MapOf(type_.key, type_.value, t.Order.INSERTION)
-            return t.UNKNOWN if isinstance(type_, t.Dynamic | t.Opaque | t.Void) else type_
+            if isinstance(type_, t.Opaque):
+                return self.own_types.get(type_.spelling) or BYTES.get(type_.spelling, t.UNKNOWN)
+            return t.UNKNOWN if isinstance(type_, t.Dynamic) else type_
 
-        return map_type(declared, level)
+        return t.UNKNOWN if declared == t.VOID else map_type(declared, level)

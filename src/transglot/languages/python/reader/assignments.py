@@ -6,14 +6,15 @@ from collections.abc import Sequence
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import as_statements
-from transglot.ir.constants import integer, offset
+from transglot.ir.constants import integer, offset, text
 from transglot.ir.lattice import is_mutable
-from transglot.ir.places import has_own_effect, is_cheap, is_pure, kept, pinned
+from transglot.ir.places import has_own_effect, is_cheap, is_pure, kept, pinned, temporary
 from transglot.ir.refusal import Refusal, Untypable
 from transglot.ir.traversal import walk
 from transglot.ir.types import Type
 from transglot.ir.validator import ASSIGNABLE
 from transglot.languages.python.reader.annotations import PythonAnnotations
+from transglot.languages.python.reader.binary import UNCHANGING
 from transglot.languages.python.reader.expressions import SYMBOLS, described
 from transglot.languages.python.reader.objects import DUNDERS
 from transglot.languages.python.reader.webs import Webs
@@ -70,6 +71,8 @@ class PythonAssignments(PythonAnnotations):
         if not isinstance(target, ast.Subscript):
             raise Refusal(f"assigning to this {described(target)}")
         whole = self.value(target.value)
+        if entry := self.entry(whole, target.slice):
+            return entry
         if not isinstance(whole.type, t.ListOf | t.MapOf):
             raise Untypable(f"assigning to an item of {whole.type}")
         return self.read_Subscript(target)
@@ -78,12 +81,8 @@ class PythonAssignments(PythonAnnotations):
         if self.classes and (made := self._by_method(target, value)) is not None:
             return made
         before: n.Body = []
-        if (
-            isinstance(target, ast.Subscript)
-            and isinstance(target.slice, ast.Slice)
-            and not target.slice.step
-        ):
-            return self._splice(target, self.listed(value))
+        if isinstance(target, ast.Subscript) and isinstance(target.slice, ast.Slice):
+            return (self._assign_stepped if target.slice.step else self._splice)(target, self.listed(value))
         if isinstance(target, ast.Tuple | ast.List) and any(isinstance(e, ast.Starred) for e in target.elts):
             return self._assign_starred(target.elts, value)
         if isinstance(target, ast.Tuple | ast.List):
@@ -102,7 +101,7 @@ class PythonAssignments(PythonAnnotations):
             return [*before, n.Assign(pattern, value)]
         place = self._place(target)
         if isinstance(place, n.Variable) and self._holds_text(place, place, place.type, value):
-            place.type, value = t.STR, self.macro_text(value)
+            value = self.macro_text(value)
         if not isinstance(place, n.Variable) and _disturbs(value, place):
             value = kept(value, before)  # The value comes first, and may move the place.
         if isinstance(place, n.Block):
@@ -116,7 +115,7 @@ class PythonAssignments(PythonAnnotations):
         is_mixed = len(kinds) > 1 and all(isinstance(each, t.Scalar | t.Str) for each in kinds)
         if is_mixed and holder not in self._as_text and name in self.mixtures.only_printed:
             self._as_text.add(holder)
-            self.has_grown = True
+            self.set_type(holder, t.STR)
         return holder in self._as_text
 
     def _assign_starred(self, targets: Sequence[ast.expr], value: n.Expr) -> n.Body:
@@ -161,6 +160,24 @@ class PythonAssignments(PythonAnnotations):
             raise Refusal("this target among several")
         return place
 
+    def _assign_stepped(self, target: ast.Subscript, items: n.Expr) -> n.Body:
+        before: n.Body = []
+        items, whole = (
+            kept(self.call("copy", items), before, "items"),
+            pinned(self.value(target.value), before),
+        )
+        every = self.call("range", integer(0), self.call("len", whole), integer(1))
+        indices, at = kept(self.item_of(every, target), before, "indices"), temporary("i", t.BIG)
+        count = self.call("len", indices)
+        failure = n.Throw(n.Failure.VALUE, text("the sequence and the extended slice differ in size"))
+        place = self.call("list.at", whole, self.call("list.at", indices, at))
+        step = as_statements(self.assign(place, self.call("list.at", items, at)))
+        return [
+            *before,
+            n.If(self.call("ne", count, self.call("len", items)), [failure]),
+            n.ForEach(at, self.call("range", integer(0), count, integer(1)), step),
+        ]
+
     def _splice(self, target: ast.Subscript, items: n.Expr) -> n.Body:
         assert isinstance(target.slice, ast.Slice)
         before: n.Body = []
@@ -187,7 +204,7 @@ class PythonAssignments(PythonAnnotations):
             self.value(node.value),
         )
         current = self.present(place)
-        is_frozen = isinstance(current.type, t.ListOf) and current.type.kind is t.Kind.FROZEN
+        is_frozen = isinstance(current.type, t.ListOf) and current.type.kind in UNCHANGING
         if (op := _IN_PLACE.get((type(current.type), symbol))) and not is_frozen:
             is_single = (
                 op == "list.extend"
@@ -197,6 +214,11 @@ class PythonAssignments(PythonAnnotations):
             )
             operands = value.args if is_single and isinstance(value, n.Call) else [value]
             return [*before, n.Evaluate(self.call("list.append" if is_single else op, current, *operands))]
+        if isinstance(current.type, t.SetOf):
+            return [
+                *before,
+                n.Evaluate(self.call("replace_all", current, self.operator(symbol, current, value))),
+            ]
         if isinstance(place, n.Call) and place.op == "list.last" and _disturbs(value, place):
             current, value = kept(current, before, "last"), kept(value, before)
         return before + as_statements(self.assign(place, self.operator(symbol, current, value)))
@@ -206,7 +228,7 @@ class PythonAssignments(PythonAnnotations):
         current = self.expression(node.target) if is_item else self._place(node.target)
         symbol, value = SYMBOLS[type(node.op)], self.value(node.value)
         if made := self.special(current, f"i{DUNDERS.get(symbol)}", value):
-            return self._assign(node.target, made)
+            return as_statements(made) if current is self.function.this else self._assign(node.target, made)
         if isinstance(current, n.Invoke):
             if not all(map(is_cheap, current.args)):
                 raise Refusal("updating a property or item of a computed object")
@@ -220,7 +242,9 @@ class PythonAssignments(PythonAnnotations):
                 continue  # It only frees memory.
             if not isinstance(target, ast.Subscript):
                 raise Refusal("`del` of anything but an item")
-            if isinstance(target.slice, ast.Slice) and not target.slice.step:
+            if isinstance(target.slice, ast.Slice) and target.slice.step:
+                raise Refusal("`del` of a slice with a step")
+            if isinstance(target.slice, ast.Slice):
                 body += self._splice(target, self.call("list.of"))
             elif own := self.special(whole := self.value(target.value), "delitem", self.value(target.slice)):
                 body += as_statements(own)

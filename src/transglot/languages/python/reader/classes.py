@@ -1,6 +1,8 @@
 """Python's definitions of functions and classes, before their bodies are read."""
 
 import ast
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from transglot.ir import nodes as n
@@ -18,45 +20,39 @@ from transglot.ir.classes import (
 from transglot.ir.constants import integer, text, zero_of
 from transglot.ir.lattice import join_all
 from transglot.ir.places import is_pure
-from transglot.ir.refusal import Place, Refusal
+from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import code_of, variables
-from transglot.languages.python.library import DUNDERS, FAILURES
-from transglot.languages.python.reader.exceptions import PythonExceptions
-from transglot.languages.python.reader.sugar import ENUMERATIONS, Sugar, last_name
-from transglot.languages.python.reader.webs import Webs, own_nodes, parameters_of, stored_attributes
+from transglot.languages.python.library import DUNDERS
+from transglot.languages.python.reader.exceptions import PythonExceptions, failure_of
+from transglot.languages.python.reader.members import ABSTRACT_BASES
+from transglot.languages.python.reader.sugar import ENUMERATIONS, Sugar
+from transglot.languages.python.reader.trees import first_place, functions_of, last_name
+from transglot.languages.python.reader.webs import (
+    Webs,
+    defaults_of,
+    own_nodes,
+    parameters_of,
+    stored_attributes,
+)
+from transglot.languages.python.walking import descendants
 
 _CACHES = {"functools.cache", "functools.lru_cache"}
 _OF_METHODS = {"staticmethod", "classmethod", "property", "abstractmethod", "setter", "override", "final"}
-_MARKERS = (
-    "object",
-    "ABC",
-    "Generic",
-    "Protocol",
-    "NamedTuple",
-    "str",
-    "int",
-    "Iterable",
-    "Iterator",
-    "Sized",
-)
+_STATIC = {"staticmethod", "classmethod"}
+_MARKERS = ("object", "ABC", "Generic", "Protocol", "NamedTuple", "str", "int", *ABSTRACT_BASES)
 _SPECIALS = {f"__{name}__": special for special, name in DUNDERS.items()}
 _RESULTS: dict[str, t.Type] = {"eq": t.BOOL, "less": t.BOOL, "hash": t.I32, "text": t.STR}
-
-
-def first_place(node: ast.FunctionDef | ast.ClassDef) -> Place:
-    return Place(min(each.lineno for each in (node, *node.decorator_list)), node.col_offset + 1)
 
 
 class PythonClasses(PythonExceptions):
     def __init__(self, code: str, module: ast.Module, webs: Webs, sugar: Sugar) -> None:
         super().__init__(code, module, webs)
         self.sugar = sugar
-        self.definitions: dict[n.Function, ast.FunctionDef] = {}
         self.items: list[tuple[n.Function, Sequence[ast.stmt]]] = []
         """All that is read in each round, with its statements."""
         self.initialised: set[n.Variable] = set()
         self.left_out: list[n.Function] = []
-        self.starts: list[tuple[n.Variable, ast.expr]] = []
+        self.starts = defaultdict[n.Class | None, list[tuple[n.Variable, ast.expr]]](list)
         """The fields whose first value is given in the class's body."""
 
     def declare_function(self, node: ast.FunctionDef, home: n.Class | None = None) -> n.Function:
@@ -66,6 +62,12 @@ class PythonClasses(PythonExceptions):
         function.parameters = [self.webs.variables[each] for each in parameters_of(node)]
         for parameter, written in zip(function.parameters, parameters_of(node), strict=True):
             parameter.type = self.annotated(written.annotation)
+            self.texts[parameter] = parameter  # Any caller may give it another text.
+            if written is node.args.vararg:
+                parameter.type = t.ListOf(parameter.type, kind=t.Kind.FROZEN)
+                has_this = home is not None and not _STATIC.intersection(map(last_name, node.decorator_list))
+                self.variadic[function] = len(node.args.posonlyargs) + len(node.args.args) - has_this
+        self.optional[function], function.is_implicit = len(defaults_of(node)), node in self.sugar.implicit
         returned = [
             each.value for each in own_nodes(node.body) if isinstance(each, ast.Return) and each.value
         ]
@@ -83,8 +85,8 @@ class PythonClasses(PythonExceptions):
         problem = (
             "a decorator" if not decorators <= _CACHES
             else "`nonlocal` with no variable around it" if any(map(self._is_unbound, own_nodes(node.body)))
-            else "`*args` or `**kwargs`" if node.args.vararg or node.args.kwarg
-            else "a required keyword parameter" if node.args.defaults and None in node.args.kw_defaults
+            else "`**kwargs`" if node.args.kwarg
+            else "a required keyword parameter" if None in defaults_of(node)
             else ""
         )  # fmt: skip
         if problem:
@@ -143,8 +145,8 @@ class PythonClasses(PythonExceptions):
             if other := self.class_named(base):
                 given = self.annotated(base)
                 home.bases.append(given if isinstance(given, t.ObjectOf) else t.ObjectOf(other))
-            elif (name := last_name(base)) in FAILURES:
-                home.failure = FAILURES[name][0]
+            elif failure := failure_of(name := last_name(base)):
+                home.failure = failure
             elif name not in (*_MARKERS, *ENUMERATIONS) or (
                 name in ("str", "int") and home.constants is None
             ):
@@ -160,6 +162,19 @@ class PythonClasses(PythonExceptions):
             raise Refusal(f"the decorator `{last_name(strange)}`", self.place_of(strange))
         if any(last_name(each.value) != "ABCMeta" for each in node.keywords):
             raise Refusal("a metaclass")
+        if home.failure and any(each.of.is_exception for each in home.bases):
+            if any(
+                re.search(rf"except\b.*\b{last_name(each)}\b", self.code)
+                for each in node.bases
+                if failure_of(last_name(each))
+            ):
+                raise Refusal("an exception with two bases, which is caught by the built-in one")
+            home.failure = None
+        self.abstract_bases[home] = set(map(last_name, node.bases)).union(
+            *(self.abstract_bases[e.of] for e in home.bases)
+        )
+        if any(getattr(each, "name", "") == "__missing__" for each in node.body):
+            raise Refusal("a class with `__missing__`")
         for further in home.bases[1:]:
             if all_fields(further.of):
                 raise Refusal("several base classes with state")
@@ -169,7 +184,7 @@ class PythonClasses(PythonExceptions):
             self.records[home] = self.sugar.records[node]
 
     def _declare_members(self, node: ast.ClassDef, home: n.Class) -> None:
-        methods = [each for each in node.body if isinstance(each, ast.FunctionDef)]
+        methods = functions_of(node)
         ordered = sorted(methods, key=lambda each: each.name != "__init__")
         stored = dict.fromkeys(name for method in ordered for name in stored_attributes(method))
         for statement in node.body:
@@ -185,32 +200,36 @@ class PythonClasses(PythonExceptions):
                 case ast.Assign([ast.Name(name) as target], value) | ast.AnnAssign(
                     ast.Name(name) as target, _, value
                 ):
-                    if name in stored and isinstance(
-                        value, ast.Constant
+                    if (
+                        name in stored and value and _is_plain_constant(value)
                     ):  # It is only where each object starts.
-                        self.starts.append((self._declare_field(home, name, statement), value))
+                        self.starts[home].append((self._declare_field(home, name, statement), value))
+                    elif name in stored and name not in _always_set(ordered):
+                        shared = f"`{name}`, which belongs to both the class and its objects"
+                        self._leave_out(home, statement, shared)
                     elif name in stored:
-                        raise Refusal(f"`{name}`, which belongs to both the class and its objects")
+                        self._declare_field(home, name, statement)
                     else:
                         self._declare_static(home, target, statement)
                 case _:
-                    place = self.place_of(statement)
-                    refusal = Refusal("this statement in a class", place)
-                    self.left_out.append(
-                        n.Function(
-                            "",
-                            place,
-                            role=n.Role.SILENT,
-                            home=home,
-                            refusal=refusal,
-                            last_line=statement.end_lineno or 0,
-                        )
-                    )
+                    self._leave_out(home, statement, "this statement in a class")
         for name in stored:
-            if not self.named(home, name):
+            if not any(name in self.members[each] for each in home.lineage()):
                 self._declare_field(home, name, None)
         if {"IntEnum", "StrEnum"}.intersection(map(last_name, node.bases)):
             self.counted.add(home)
+
+    def _leave_out(self, home: n.Class, node: ast.stmt, construct: str) -> None:
+        """The attributes that it may set or change are lost with it."""
+        refusal = Refusal(construct, place := self.place_of(node))
+        last_line = node.end_lineno or 0
+        self.left_out.append(
+            n.Function("", place, role=n.Role.SILENT, home=home, refusal=refusal, last_line=last_line)
+        )
+        for each in descendants(node):
+            is_changed = isinstance(each, ast.Attribute) or isinstance(getattr(each, "ctx", 0), ast.Store)
+            if is_changed and isinstance(name := getattr(each, "value", each), ast.Name):
+                self.members[home][name.id] = refusal
 
     def _declare_field(self, home: n.Class, name: str, node: ast.stmt | None) -> n.Variable:
         if isinstance(known := self.named(home, name), n.Variable):
@@ -222,8 +241,11 @@ class PythonClasses(PythonExceptions):
         return field
 
     def _declare_static(self, home: n.Class, target: ast.Name, node: ast.stmt) -> None:
-        if self.named(home, target.id):
-            raise Refusal(f"`{target.id}`, a class attribute that hides another", self.place_of(node))
+        inherited = (self.members[each].get(target.id) for each in home.lineage()[1:])
+        for hidden in filter(None, inherited):
+            if not isinstance(hidden, n.Variable) or hidden.is_field:
+                raise Refusal(f"`{target.id}`, a class attribute that hides a member", self.place_of(node))
+            self.hidden.add(hidden)
         variable = n.Variable(
             target.id, t.UNKNOWN, is_global=True, home=home, is_private=target.id.startswith("_")
         )
@@ -260,10 +282,10 @@ class PythonClasses(PythonExceptions):
         function, marks = self.declare_function(node, home), set(map(last_name, node.decorator_list))
         self.members[home][node.name + "=" * ("setter" in marks)] = function
         self.items.append((function, node.body[bool(function.doc) :]))
-        function.is_implicit, function.is_property = node in self.sugar.implicit, "property" in marks
+        function.is_property = "property" in marks
         function.is_abstract, function.is_private = "abstractmethod" in marks, node.name.startswith("_")
         function.name = f"set {node.name}" if "setter" in marks else node.name
-        if marks & {"staticmethod", "classmethod"} or not function.parameters:
+        if marks & _STATIC or not function.parameters:
             return
         function.this = function.parameters[0]
         function.this.type = home.type
@@ -287,18 +309,19 @@ class PythonClasses(PythonExceptions):
 
     # Between the rounds of inference, and after
 
-    def unify_members(self) -> None:
-        for field, value in self.starts:
+    def unify_members(self, function: n.Function) -> None:
+        """Make what a method shares with others of its class or its kin hold the types that it has."""
+        for field, value in self.starts[function.home] if function.is_constructor else ():
             self.widen(field, self.expression(value).type)
-        for function, _ in self.items:
-            if function.overriders and function.special != "eq":
-                kin = relatives(function)
-                for group in zip(*(each.stated for each in kin), strict=False):
-                    joined = join_all([each.type for each in group]) or t.UNKNOWN
+        if (function.overriders or function.overrides) and function.special != "eq":
+            kin = relatives(function)
+            for group in zip(*(each.stated for each in kin), strict=False):
+                if joined := join_all([each.type for each in group]):
                     for each in group:
                         self.widen(each, joined)
-                for each in kin if (result := join_all([one.result for one in kin])) else ():
-                    self.widen_result(each, result or t.UNKNOWN)
+                        self.leads[each] |= dict.fromkeys(group)
+            for each in kin if (result := join_all([one.result for one in kin])) else ():
+                self.widen_result(each, result or t.UNKNOWN)
 
     def complete_classes(self) -> Iterator[n.Function]:
         """Give the members that follow from a class's declaration."""
@@ -331,9 +354,9 @@ class PythonClasses(PythonExceptions):
     def _complete_constructor(self, made: n.Function, this: n.Variable, home: n.Class) -> None:
         first, base = delegation(made), superclass(home)
         at = 1 + next((at for at, each in enumerate(made.body) if getattr(each, "value", 0) is first), -1)
-        own = ((field, value) for field, value in self.starts if field.home is home)
         made.body[at:at] = [
-            n.Assign(n.Member(this, f), self.coerce(self.expression(value), f.type)) for f, value in own
+            n.Assign(n.Member(this, f), self.coerce(self.expression(value), f.type))
+            for f, value in self.starts[home]
         ]
         other = base and self.members[base.of].get("__init__")
         if first is None and home.failure:
@@ -344,6 +367,16 @@ class PythonClasses(PythonExceptions):
             else:  # The source could not read what this sets before it sets that itself.
                 blank = n.Invoke(other, tuple(zero_of(each.type) for each in other.parameters))
                 made.body.insert(0, n.Evaluate(n.Call("construct", (this, blank), t.VOID)))
+
+
+def _is_plain_constant(node: ast.expr) -> bool:
+    return all(isinstance(e, ast.Constant | ast.Tuple | ast.UnaryOp | ast.USub) for e in descendants(node))
+
+
+def _always_set(methods: Sequence[ast.FunctionDef]) -> set[str]:
+    """The attributes that the constructor, which comes first, sets whatever happens."""
+    body = methods[0].body if methods[0].name == "__init__" else []
+    return {last_name(target) for each in body if isinstance(each, ast.Assign) for target in each.targets}
 
 
 def _only_sets_field(statement: n.Statement) -> bool:

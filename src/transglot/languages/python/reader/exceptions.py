@@ -1,6 +1,7 @@
 """Raising and catching."""
 
 import ast
+import builtins
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
@@ -11,6 +12,13 @@ from transglot.ir.refusal import Refusal
 from transglot.languages.python.library import FAILURES
 from transglot.languages.python.reader.statements import PythonStatements
 from transglot.languages.python.reader.webs import Webs
+
+
+def failure_of(name: str | None) -> n.Failure | None:
+    """What raising a built-in exception amounts to. Not all of them can be told apart when caught."""
+    lineage = getattr(getattr(builtins, name or "", None), "__mro__", ())
+    known = (FAILURES[each.__name__][0] for each in lineage if each.__name__ in FAILURES)
+    return next(known, None) if Exception in lineage or name in FAILURES else None
 
 
 class PythonExceptions(PythonStatements):
@@ -29,13 +37,6 @@ class PythonExceptions(PythonStatements):
         return FAILURES[name]
 
     def run_Raise(self, node: ast.Raise) -> n.Body:
-        self.is_in_message = True
-        try:
-            return self._raising(node)
-        finally:
-            self.is_in_message = False
-
-    def _raising(self, node: ast.Raise) -> n.Body:
         if self._caught and (node.exc is None or self.webs.variables.get(node.exc) is self._caught[-1]):
             return [n.Throw(n.Failure.ANY, self._caught[-1])]
         kind, arguments = (node.exc.func, node.exc.args) if isinstance(node.exc, ast.Call) else (node.exc, [])
@@ -43,7 +44,7 @@ class PythonExceptions(PythonStatements):
             if not getattr(self.home_of(thrown := self.value(node.exc or kind)), "is_exception", False):
                 raise Refusal(f"raising {thrown.type}")
             return [n.Throw(n.Failure.ANY, thrown)]
-        failure = self._failures(kind)[0]
+        failure = failure_of(self.path(kind) if kind else None) or self._failures(kind)[0]
         if isinstance(failure, n.Class):
             made = (
                 node.exc if isinstance(node.exc, ast.Call) else ast.Call(kind or ast.Constant(None), [], [])

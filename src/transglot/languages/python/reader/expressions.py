@@ -1,26 +1,25 @@
 """Python's expressions, but for calls. A node of type `X` is read by the method `read_X`."""
 
 import ast
-import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
+from typing import TypeVar
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import field
 from transglot.ir.constants import FALSE, NULL, TRUE, constant_value, integer
-from transglot.ir.lattice import is_mutable, join, required
-from transglot.ir.places import after, is_cheap, is_pure, pinned, targets_of
+from transglot.ir.lattice import is_mutable, item_of, join, required
+from transglot.ir.places import after, is_cheap, is_pure, pinned, targets_of, variable_of
 from transglot.ir.refusal import Mismatch, Place, Refusal, Untypable
 from transglot.ir.traversal import variables, walk
 from transglot.ir.types import Kind, Order
 from transglot.languages.python.library import TABLE
 from transglot.languages.python.names import STANDARD_NAMES
-from transglot.languages.python.reader.aliases import may_read_input
+from transglot.languages.python.reader.aliases import imported_names, may_read_input
 from transglot.languages.python.reader.inference import UNREAD, Inference, Pending
 from transglot.languages.python.reader.webs import Webs
-from transglot.languages.python.walking import descendants
 from transglot.languages.reading.base import HOLE_PREFIX, Shape
 
 SYMBOLS: dict[type[ast.AST], str] = {
@@ -31,11 +30,19 @@ SYMBOLS: dict[type[ast.AST], str] = {
 }  # fmt: skip
 COUNTS = "counts"
 """As a map's `missing`: an absent key counts as zero. Any other is the code of the value to insert."""
+_Read = TypeVar("_Read")
 _MOST_SPELLED_OUT = _LONGEST_RECORD = 4
 
 
 def described(node: ast.AST) -> str:
     return re.sub(r"(?<!^)(?=[A-Z])", " ", type(node).__name__).lower()
+
+
+def _shows_present(test: ast.expr, value: ast.expr) -> bool:
+    """Whether a value is not None if the test holds."""
+    if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
+        return any(_shows_present(each, value) for each in test.values)
+    return ast.unparse(test).removesuffix(" is not None") == ast.unparse(value)
 
 
 class PythonExpressions(Inference):
@@ -52,12 +59,8 @@ class PythonExpressions(Inference):
         self.functions: dict[n.Variable, n.Function] = {}
         self.function = n.Function("", Place(1, 1))
         self.refusals: list[Refusal] = []
-        self._imported: dict[str, str] = {}
-        for node in descendants(module) if "import" in code else ():
-            for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else ():
-                home = f"{node.module}." if isinstance(node, ast.ImportFrom) else ""
-                names = dir(math) if f"{home}{alias.name}" == "math.*" else [alias.name]
-                self._imported |= {alias.asname or name: home + name for name in names}
+        self._known: dict[ast.expr, n.Expr] = {}
+        self._imported = imported_names(module) if "import" in code else {}
 
     def place_of(self, node: ast.expr | ast.stmt | ast.excepthandler) -> Place:
         line = self.lines[node.lineno - 1] if node.lineno <= len(self.lines) else ""
@@ -103,7 +106,17 @@ class PythonExpressions(Inference):
                 return Shape(name)
         return Shape(self.path(node) or described(node))
 
+    def reusing(self, node: ast.expr, value: n.Expr, read: Callable[[], _Read]) -> _Read:
+        """Read something in which this node has been read already."""
+        self._known[node] = value
+        try:
+            return read()
+        finally:
+            del self._known[node]
+
     def expression(self, node: ast.expr) -> n.Expr:
+        if node in self._known:
+            return self._known[node]
         try:
             if (read := getattr(self, f"read_{type(node).__name__}", None)) is None:
                 raise Refusal(described(node))
@@ -197,13 +210,23 @@ class PythonExpressions(Inference):
 
     def read_Dict(self, node: ast.Dict) -> n.Expr:
         if None in node.keys:
-            raise Refusal("`**` in a dictionary")
+            return self._merged(node)
         pairs = (
             self.call("tuple.of", self.expression(k), self.expression(v))
             for k, v in zip(node.keys, node.values, strict=True)
             if k
         )
         return self.macro_dict(self.call("map.of", *pairs))
+
+    def _merged(self, node: ast.Dict) -> n.Expr:
+        parts = (
+            self.read_Dict(ast.Dict([key], [value])) if key else self.value(value)
+            for key, value in zip(node.keys, node.values, strict=True)
+        )
+        entries = reduce(
+            lambda a, b: self.call("list.concat", a, b), (self.call("map.items", each) for each in parts)
+        )
+        return self.macro_dict(self.call("map.from", entries))
 
     def macro_frozen(self, items: n.Expr) -> n.Expr:
         frozen = t.ListOf(t.inner_types(items.type)[0], kind=Kind.FROZEN)
@@ -229,7 +252,7 @@ class PythonExpressions(Inference):
     def macro_truth(self, value: n.Expr) -> n.Expr:
         match value.type:
             case t.Unknown():
-                return self.coerce(value, t.BOOL)
+                return n.Call("convert", (value,), t.BOOL)
             case t.OptionalOf() if (
                 isinstance(value, n.Call)
                 and value.op == "choose"
@@ -263,6 +286,7 @@ class PythonExpressions(Inference):
                 )
             before: n.Body = []
             left = pinned(left, before)
+            is_link = isinstance(left.type, t.OptionalOf) and isinstance(left.type.item, t.ObjectOf)
             choices = (right, left) if isinstance(node.op, ast.And) else (self.present(left), right)
             if (
                 isinstance(node.op, ast.And)
@@ -270,6 +294,10 @@ class PythonExpressions(Inference):
                 and isinstance(left.type, t.Str | t.Container)
             ):
                 choices = right, FALSE  # An empty container stands for false here.
+            elif isinstance(node.op, ast.And) and is_link and not join(left.type, right.type):
+                choices = right, NULL
+            elif isinstance(node.op, ast.And) and self.macro_truth(left) == TRUE:
+                return after(before, right)
             return after(before, self.call("choose", self.macro_truth(left), *choices))
 
         match node:
@@ -328,10 +356,19 @@ class PythonExpressions(Inference):
                 left, right = (
                     (left, right) if is_cheap(right) else (pinned(left, before), pinned(right, before))
                 )
+            self._note_comparison(op, left, right)
             test = self.comparison(op, self.operand(left), self.operand(right))
             return after(before, self.call("and", test, rest(right, later)) if later else test)
 
         return rest(self.expression(node.left), list(zip(node.ops, node.comparators, strict=True)))
+
+    def _note_comparison(self, op: ast.cmpop, left: n.Expr, right: n.Expr) -> None:
+        if isinstance(op, ast.In | ast.NotIn):
+            self.lead(left, item_of(required(right.type)) or t.UNKNOWN)
+            return
+        for one, other in ((left, right), (right, left)):
+            if not isinstance(other, n.Literal):  # A float is compared with 0 too, and a string with "a".
+                self.lead(one, variable_of(other) or other.type)
 
     def comparison(self, op: ast.cmpop, left: n.Expr, right: n.Expr) -> n.Expr:
         if isinstance(op, ast.NotIn | ast.IsNot | ast.NotEq):
@@ -465,7 +502,9 @@ class PythonExpressions(Inference):
 
     def read_GeneratorExp(self, node: ast.GeneratorExp | ast.ListComp | ast.SetComp) -> n.Expr:
         clauses = self._clauses(node.generators)
-        return n.Comprehension(self.expression(node.elt), clauses)
+        element = self.expression(node.elt)
+        is_there = any(_shows_present(each, node.elt) for clause in node.generators for each in clause.ifs)
+        return n.Comprehension(self.present(element) if is_there else element, clauses)
 
     def read_ListComp(self, node: ast.ListComp) -> n.Expr:
         made = self.read_GeneratorExp(node)

@@ -2,15 +2,21 @@
 
 import ast
 import itertools
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.lattice import is_known, join, required, specialised
+from transglot.ir.constants import NULL
+from transglot.ir.lattice import is_known, join, optional, required, specialised
+from transglot.ir.refusal import Untypable
 from transglot.ir.traversal import calls, walk
 from transglot.ir.types import Type
+from transglot.languages.python.reader.documented import stated_types
 from transglot.languages.python.reader.inference import Pending
 from transglot.languages.python.reader.rounds import PythonRounds
 from transglot.languages.python.reader.sugar import Sugar
+from transglot.languages.python.reader.trees import none_tests
 from transglot.languages.python.reader.webs import Webs, parameters_of
 from transglot.languages.python.walking import descendants
 from transglot.languages.reading.base import ParameterTypes
@@ -19,6 +25,12 @@ _OF_INTEGERS = frozenset(
     {"int.text", "floor_div", "floor_mod", "from_either_end", "int.pow", "range", "shl", "shr"}
 )
 _LINKS = frozenset({"next", "prev", "previous", "left", "right", "parent", "child", "children", "neighbors"})
+_LINK = re.compile(r"(?i)(set[_ ]?)?(next|prev(ious)?|left|right|parent|child)_?(node|child)?")
+_MOST_GUESSES, _MOST_REREADS, _SPARE_LINES = 16, 20, 10_000
+_LIST = t.ListOf(t.BIG)
+_USUAL = (t.BIG, t.STR, _LIST)
+_RARER = (_LIST, t.ListOf(_LIST), t.ListOf(t.STR), t.STR, t.MapOf(t.STR, t.BIG), t.ListOf(t.ListOf(t.CHAR)))
+Guess = dict[n.Variable, Type]
 
 
 class PythonGuessing(PythonRounds):
@@ -27,73 +39,178 @@ class PythonGuessing(PythonRounds):
         self._maybe_real: list[tuple[n.Function, n.Variable]] = []
         self._maybe_text: list[tuple[n.Function, n.Variable]] = []
 
-    def _seed_parameters(self, types: ParameterTypes, only_uncalled: bool) -> bool:
-        """Where neither an annotation nor a call tells a parameter's type, a trial or its use does."""
-        called = {
-            self.functions[variable]
-            for function, nodes in self.items
-            for node in nodes
-            for each in descendants(node)
-            if (variable := self.webs.variables.get(each)) in self.functions
-            and variable
-            and self.functions[variable] is not function
+    def infer_types(self, tried: ParameterTypes) -> None:
+        """What the program itself tells comes first. Then guesses fill the gaps, the surest first."""
+        unstated = {p for function in self.definitions for p in function.stated if not is_known(p.type)}
+        called = self._called()
+        uncalled = (each for each in self.definitions if each not in called)
+        self.only_given = {
+            p for each in uncalled for p in each.stated[: len(each.stated) - self.optional[each]]
         }
-        if self.classes:
-            named = {getattr(each, "attr", None) for each in descendants(self._module)}
-            made = {
-                self.classes.get(v) for each, v in self.webs.variables.items() if isinstance(each, ast.Name)
-            }
-            for function, node in self.definitions.items():
-                is_used = (
-                    function.home in made
-                    if function.is_constructor
-                    else node.name in named or function.special
-                )
-                called.update([function] * bool(function.home and is_used))
-        has_seeded = False
-        for function, node in self.definitions.items():
-            is_open = not all(is_known(each.type) for each in function.stated)
-            tried = types(function.place.line)
-            if not function.has_signature or (only_uncalled and function in called) or not (is_open or tried):
-                continue
-            choices = [
-                each.guesses or (each.type,)
-                for each in self.signatures.read(node, is_method=bool(function.this)).parameters
-            ]
-            first = [*(tried or (each[0] for each in choices))]
-            for at, parameter in enumerate(function.stated[: len(first)]) if self.classes else ():
-                first[at] = self._object_like(parameter, function) or first[at]
-            for at in _idle_arrays(node) if not function.this else ():
-                first[at : at + 1] = [t.ListOf(t.BIG)]
-            if is_open and function in self._top_level and len(first) == len(choices) == len(function.stated):
-                self._guessed[function.place.line] = (
-                    first,
-                    [
-                        c if not is_known(p.type) else ()
-                        for c, p in zip(choices, function.stated, strict=True)
-                    ],
-                )
-            for parameter, guess, others in zip(function.stated, first, choices, strict=False):
-                if not is_known(parameter.type):
-                    parameter.type = join(parameter.type, self.inferable(guess)) or parameter.type
-                    self._maybe_real += [(function, parameter)] * (
-                        parameter.type == t.BIG and t.F64 in others
-                    )
-                    self._maybe_text += [(function, parameter)] * (parameter.type == t.CHAR)
-                    has_seeded = True
-        return has_seeded
+        self.only_given -= {
+            each
+            for node, each in self.webs.variables.items()
+            if isinstance(getattr(node, "ctx", 0), ast.Store)
+        }
+        self.infer_first()
+        self._settle_links(lambda each: each.type == NULL.type and self._is_link(each))
+        self.infer()
+        open_ = {
+            function: [p for p in function.stated if p in unstated]
+            for function in self.definitions
+            if function.has_signature
+        }
+        usages = {
+            function: self._usages(function, tried(function.place.line))
+            for function, parameters in open_.items()
+            if parameters and (function not in called or not all(is_known(p.type) for p in parameters))
+        }
 
-    def _object_like(self, parameter: n.Variable, function: n.Function) -> Type | None:
-        """The class whose members a parameter is asked for, or its own if its name says that it is a link."""
-        nodes = (each for each in descendants(self.definitions[function]) if isinstance(each, ast.Attribute))
-        asked = {each.attr for each in nodes if self.webs.variables.get(each.value) is parameter}
-        if asked:
-            return self._class_with(asked, function.home)
-        is_link = parameter.name in _LINKS - {"children", "neighbors"} and function.is_constructor
-        is_link |= function.name.replace("_", " ").lower() in {
-            f"set{gap}{e}" for e in _LINKS for gap in ("", " ")
+        def doubt(function: n.Function) -> tuple[bool, ...]:
+            is_vague = any(
+                usages[function][p][0] == t.BIG and t.STR in usages[function][p] for p in open_[function]
+            )
+            return function in self.faulty, function in called, not function.is_constructor, is_vague
+
+        order = sorted(usages, key=doubt)
+        for function in order:
+            # The other methods may yet tell what a method takes in place of None.
+            due = [p for p in open_[function] if not (function.home and p.type == NULL.type)]
+            self._guess(
+                function, [p for p in due if function not in called or not is_known(p.type)], usages[function]
+            )
+        self._settle_links()
+        self.infer()
+        for function in order:
+            self._guess(function, [p for p in open_[function] if p.type == NULL.type], usages[function])
+        self.infer(function for function, _ in self.items if self.classes)
+        for settle in (
+            self._settle_links,
+            self._settle_results,
+            self._settle_items,
+            self._settle_reals,
+            self._settle_letters,
+        ):
+            settle()
+            self.infer()
+
+    def _called(self) -> set[n.Function]:
+        """By name, from anywhere but itself or, for a constructor, its own class."""
+        named: set[n.Function | n.Class | str] = set()
+        for function, nodes in self.items:
+            for node in (each for root in nodes for each in descendants(root)):
+                if variable := self.webs.variables.get(node):
+                    found = self.functions.get(variable) or self.classes.get(variable)
+                    named.update([found] if found and found not in (function, function.home) else [])
+                elif isinstance(node, ast.Attribute) and node.attr != function.name:
+                    named.add(node.attr)
+        return {
+            function
+            for function, node in self.definitions.items()
+            if (function.home if function.is_constructor else node.name if function.home else function)
+            in named
         }
-        return function.home.type if function.home and is_link else None
+
+    def _usages(self, function: n.Function, tried: Sequence[Type]) -> dict[n.Variable, list[Type]]:
+        """For each parameter, what a trial found and then what its use suggests."""
+        node = self.definitions[function]
+        signature = self.signatures.read(node, is_method=bool(function.this))
+        trials = dict(zip((each.name for each in signature.parameters), tried, strict=False))
+        trials |= dict.fromkeys(_idle_arrays(node) if not function.this else (), _LIST)
+        listed = {
+            e.name: e.guesses or (e.type,) for e in filter(None, (*signature.parameters, signature.rest))
+        }
+        found = {}
+        for parameter in function.stated:
+            types = [*filter(None, [trials.get(parameter.name)]), *listed.get(parameter.name, _USUAL)]
+            found[parameter] = list(map(self.inferable, types))
+        return found
+
+    def _guess(
+        self, function: n.Function, parameters: Sequence[n.Variable], usages: Mapping[n.Variable, list[Type]]
+    ) -> None:
+        """Keep the first guess under which all can be read, or else the one that costs least."""
+        if not parameters:
+            return
+        stated = stated_types(self.definitions[function])
+        choices = {p: self._candidates(p, function, usages[p], stated.get(p.name)) for p in parameters}
+        count, faulty, wishes = len(self.changes), set(self.faulty), self.wishes
+
+        def attempt(guess: Guess) -> tuple[int, bool]:
+            self.undo(count)
+            self.wishes = wishes
+            for parameter, type_ in guess.items():
+                self.set_type(parameter, join(parameter.type, type_) or parameter.type)
+            self.infer()
+            return len(self.faulty.keys() - faulty), bool(function.refusal) and not function.home
+
+        guesses = _guesses(choices)
+        best = last = next(guesses)
+        least = attempt(best)
+        causes = [function.refusal, *(self.faulty[each] for each in self.faulty.keys() - faulty)]
+        is_explained = isinstance(function.refusal, Pending) and faulty and not least[0]
+        is_doubted = (
+            any(isinstance(each, Untypable) for each in causes) and self.wishes.kinships == wishes.kinships
+        )
+        for guess in itertools.islice(guesses, _MOST_GUESSES) if is_doubted and not is_explained else ():
+            if not any(least) or self.lines_read > _MOST_REREADS * len(self.lines) + _SPARE_LINES:
+                break
+            cost, last = attempt(guess), guess
+            if cost < least and function not in self.faulty:
+                best, least = guess, cost
+        if best is not last:
+            attempt(best)
+        if (refusal := self.faulty.get(function)) and least[0] > 1 and not function.is_constructor:
+            function.has_signature = False  # It is lost anyway, and must not take others with it.
+            attempt({})
+            function.refusal = refusal
+        for parameter in parameters:
+            self._maybe_real += [(function, parameter)] * (
+                parameter.type == t.BIG and t.F64 in usages[parameter]
+            )
+            self._maybe_text += [(function, parameter)] * (parameter.type == t.CHAR)
+
+    def _candidates(
+        self, parameter: n.Variable, function: n.Function, usage: list[Type], stated: ast.expr | None
+    ) -> list[Type]:
+        """The likeliest first."""
+        if parameter.type == NULL.type:  # That it is tested does not make it a truth value.
+            usage = sorted(usage, key=lambda each: required(each) == t.BOOL)
+        reached = self._reached(parameter)
+        asked = {
+            name for each in reached if isinstance(each, n.Variable) for name in self.asked.get(each, ())
+        }
+        leads = (required(each.type if isinstance(each, n.Variable) else each) for each in reached[1:])
+        lead: Type | None = next((each for each in leads if not isinstance(each, t.Unknown)), None)
+        if lead and lead != t.BOOL and is_known(lead) and not isinstance(usage[0], t.OptionalOf | t.ObjectOf):
+            lead = join(lead, usage[0]) or lead  # It may be a float among integers, or a word among letters.
+        hints = (
+            self.annotated(stated),
+            self._class_with(asked, function.home) if asked else None,
+            lead,
+            function.home.type if function.home and _is_of_own_class(parameter, function) else None,
+        )
+        found = [
+            _completed(each, usage) for each in hints if each and not isinstance(each, t.Unknown)
+        ] + usage
+        is_tested = any(
+            getattr(e, "id", "") == parameter.name for e in none_tests(self.definitions[function])
+        )
+        found = [
+            (optional if is_tested else required)(each) if isinstance(required(each), t.ObjectOf) else each
+            for each in found
+        ]
+        is_truth = parameter.type == t.BOOL  # It would pass for a number.
+        fitting = [each for each in found if join(parameter.type, each) and not is_truth]
+        return list(dict.fromkeys(fitting[:1] if is_known(parameter.type) else fitting)) or [parameter.type]
+
+    def _reached(self, variable: n.Variable) -> list[n.Variable | Type]:
+        """Itself, and where its value goes. The nearest come first."""
+        found: list[n.Variable | Type] = [variable]
+        for each in found:
+            if isinstance(each, n.Variable):
+                found += [other for other in self.leads.get(each, ()) if other not in found]
+        return found
 
     def _class_with(self, asked: set[str], likeliest: n.Class | None) -> Type | None:
         homes = [*filter(None, [likeliest]), *(each for each in self.module.classes if not each.refusal)]
@@ -108,70 +225,83 @@ class PythonGuessing(PythonRounds):
             None,
         )
 
-    def _settle_links(self) -> bool:
+    def _settle_links(self, is_due: Callable[[n.Variable], bool] = lambda _: True) -> None:
         """What has only ever been given None is of the class whose members it is asked for."""
-        has_settled = False
         for variable, asked in self.asked.items():
-            if isinstance(required(variable.type), t.Unknown) and (
-                found := self._class_with(asked, variable.home)
+            if (
+                isinstance(required(variable.type), t.Unknown)
+                and is_due(variable)
+                and (found := self._class_with(asked, variable.home))
             ):
-                has_settled |= self.widen(variable, found)
-        return has_settled
+                self.widen(variable, found)
 
-    def _settle_results(self) -> bool:
+    def _is_link(self, field: n.Variable) -> bool:
+        """Whether it can only lead to another object of its class."""
+        others = (each for each in self.module.classes if each is not field.home)
+        return field.home is not None and all(not self.asked[field] <= self.members[e].keys() for e in others)
+
+    def _settle_results(self) -> None:
         """A function that only passes on what its own calls return has no result."""
-        idle = [
-            f
-            for f in self.definitions
-            if isinstance(required(f.result), t.Unknown) and (not f.refusal or isinstance(f.refusal, Pending))
-        ]
-        for function in idle:
-            function.result = t.VOID if isinstance(function.result, t.OptionalOf) else t.BIG
-        return bool(idle)
+        for function in self.definitions:
+            is_waiting = not function.refusal or isinstance(function.refusal, Pending)
+            if is_waiting and isinstance(required(function.result), t.Unknown):
+                self.set_type(function, t.VOID if isinstance(function.result, t.OptionalOf) else t.BIG)
 
-    def _settle_reals(self) -> bool:
+    def _settle_reals(self) -> None:
         """A number that only goes into a float may as well be one, and then the function takes both."""
-        has_widened = False
         for function, parameter in self._maybe_real:
             nodes = walk(function.body)
             is_formula = all(
                 not isinstance(each, n.Loop | n.ForEach | n.Invoke) for each in nodes
             ) and not any(isinstance(each, n.Call) and each.op in _OF_INTEGERS for each in nodes)
             if is_formula and required(function.result) == t.F64 and not function.refusal:
-                has_widened |= self.widen(parameter, t.F64)
-        return has_widened
+                self.widen(parameter, t.F64)
 
-    def _settle_letters(self) -> bool:
+    def _settle_letters(self) -> None:
         """A letter that is used as a string may as well be one, unless its code or its like is used too."""
-        has_widened = False
         for function, parameter in self._maybe_text:
             uses = [each for each in calls(function.body) if parameter in each.args]
             is_letter = any(
                 each.op.startswith("char.") or (each.op == "convert" and each.type != t.STR) for each in uses
             )
             is_compared = any(each.type == t.BOOL and each.op != "str.contains" for each in uses)
-            has_widened |= not is_letter and not is_compared and self.widen(parameter, t.STR)
-        return has_widened
+            if not is_letter and not is_compared:
+                self.widen(parameter, t.STR)
 
-    def _settle_items(self) -> bool:
+    def _settle_items(self) -> None:
         """A container in which nothing is ever put may as well be for integers."""
-        open_ = [
-            v
-            for v in {*self.webs.variables.values(), *self.module.fields()}
-            if not is_known(v.type) and not isinstance(v.type, t.Unknown)
-        ]
-        for variable in open_:
-            link = variable.home.type if variable.home and variable.name.strip("_") in _LINKS else t.BIG
-            variable.type = specialised(variable.type, {t.UNKNOWN: link})
-        return bool(open_)
+        for variable in dict.fromkeys([*self.webs.variables.values(), *self.module.fields()]):
+            if not is_known(variable.type) and not isinstance(variable.type, t.Unknown):
+                link = variable.home.type if variable.home and variable.name.strip("_") in _LINKS else t.BIG
+                self.set_type(variable, specialised(variable.type, {t.UNKNOWN: link}))
 
 
-def _idle_arrays(function: ast.FunctionDef) -> list[int]:
+def _guesses(choices: Mapping[n.Variable, Sequence[Type]]) -> Iterator[Guess]:
+    """Those nearest to the likeliest come first."""
+    first = {parameter: types[0] for parameter, types in choices.items()}
+    open_ = [each for each in choices if not is_known(each.type)]
+    changes = [{}, *({p: choices[p][rank]} for rank in range(1, 4) for p in open_ if rank < len(choices[p]))]
+    changes += [dict.fromkeys(open_, type_) for type_ in _USUAL]
+    changes += [{parameter: type_} for type_ in _RARER for parameter in open_]
+    changes += [dict.fromkeys(open_, type_) for type_ in _RARER]
+    return map(dict, dict.fromkeys(tuple((first | change).items()) for change in changes))
+
+
+def _completed(hint: Type, usage: Sequence[Type]) -> Type:
+    """A hint may name a container without its items."""
+    joined = (join(hint, each) for each in usage if not is_known(hint))
+    return next(filter(None, joined), hint)
+
+
+def _is_of_own_class(parameter: n.Variable, method: n.Function) -> bool:
+    """By its name, or that of its method."""
+    is_optional = parameter.type == NULL.type
+    is_link = _LINK.fullmatch(parameter.name if method.is_constructor and is_optional else method.name)
+    return bool(is_link) or (parameter.name == "other" and method.special not in ("*", "/"))
+
+
+def _idle_arrays(function: ast.FunctionDef) -> list[str]:
     """The parameters that are never used, and are followed by what is then likely to be their length."""
     used = {each.id for each in descendants(function) if isinstance(each, ast.Name)}
     names = [each.arg for each in parameters_of(function)]
-    return [
-        at
-        for at, pair in enumerate(itertools.pairwise(names))
-        if pair[0] not in used and pair[1] in ("n", "N")
-    ]
+    return [name for name, after in itertools.pairwise(names) if name not in used and after in ("n", "N")]

@@ -1,11 +1,12 @@
 """Types for a language that declares none.
 
-The file is read again and again. Each variable and result starts unknown, and widens to hold whatever is put
+Functions are read again and again. Each variable and result starts unknown, and widens to hold what is put
 in it. What cannot be read yet stands as an unknown value, and only the last round's refusals count.
 """
 
 import ast
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import islice
 
@@ -15,33 +16,21 @@ from transglot.ir.constants import integer
 from transglot.ir.lattice import is_known, join, required
 from transglot.ir.nodes import Call, Class, Expr, Function, Invoke, Literal, Member, Variable
 from transglot.ir.operations import ITEM_ACCESS
+from transglot.ir.places import variable_of
 from transglot.ir.refusal import Mismatch, Refusal, Untypable
 from transglot.ir.terms import TypePattern
 from transglot.ir.types import Type
+from transglot.languages.python.reader.wishes import NO_WISHES
 from transglot.languages.reading.base import Reader
 
 UNREAD = Literal(None, t.UNKNOWN)
 _LARGEST_TYPE = 100
-_LIST = t.ListOf(t.BIG)
-_RARER = (_LIST, t.ListOf(_LIST), t.ListOf(t.STR), t.STR, t.MapOf(t.STR, t.BIG), t.ListOf(t.ListOf(t.CHAR)))
+Typed = Variable | Function
+"""What has a type that can grow. That of a function is its result."""
 
 
 class Pending(Untypable):
     """A type is not known. A later round may know it."""
-
-
-def other_guesses(first: Sequence[Type], choices: Sequence[Sequence[Type]]) -> Iterator[tuple[Type, ...]]:
-    """Types for parameters, nearest to the first guess first. One without choices is declared, and stays."""
-    open_ = [at for at, each in enumerate(choices) if each]
-    listed = [(at, choices[at][rank]) for rank in range(4) for at in open_ if rank < len(choices[at])]
-    changes: list[dict[int, Type]] = [{at: type_} for at, type_ in listed]
-    changes += [dict.fromkeys(open_, type_) for type_ in (t.BIG, t.STR, _LIST)]
-    changes += [{at: type_} for type_ in _RARER for at in open_]
-    changes += [dict.fromkeys(open_, type_) for type_ in _RARER]
-    guesses = dict.fromkeys(
-        tuple(change.get(at, type_) for at, type_ in enumerate(first)) for change in changes
-    )
-    return (guess for guess in guesses if guess != tuple(first))
 
 
 def _bounded(type_: Type) -> Type:
@@ -58,13 +47,21 @@ class Inference(Reader[ast.expr]):
 
     def __init__(self, code: str) -> None:
         super().__init__(code)
-        self.has_grown = False
+        self.changes: list[tuple[Typed, Type]] = []
+        """Each with the type that it had before."""
+        self.consulted: set[Typed | str] = set()
+        """The members and functions that the code at hand depends on. A name stands for a missing member."""
+        self.leads = defaultdict[Variable, dict[Variable | Type, None]](dict)
+        """Where values go whose types are not known, and what they are compared with."""
+        self.promoted: dict[int, Literal] = {}
+        """By identity: the floats that the source has as integers."""
         self._only_reads = False
-        self.kinships: dict[frozenset[str], None] = {}
-        """The names of classes that would need a common base, or more members in theirs."""
+        self.wishes = NO_WISHES
 
     def wish_for_kinship(self, homes: Sequence[Class]) -> None:
-        self.kinships.update({frozenset(each.name for each in homes): None} if homes else {})
+        names = frozenset(each.name for each in homes)
+        if names and names not in self.wishes.kinships:
+            self.wishes = self.wishes._replace(kinships=(*self.wishes.kinships, names))
 
     def _join(self, left: Type, right: Type) -> Type | None:
         if (joined := join(left, right)) is None:
@@ -77,8 +74,7 @@ class Inference(Reader[ast.expr]):
         """Make what an expression comes from hold this type too. Tell whether that changed anything."""
         match place:
             case Variable():
-                old, place.type = place.type, self._joined(place.type, type_, f"`{place.name}`")
-                return self._note(place.type != old)
+                return self.set_type(place, self._joined(place.type, type_, f"`{place.name}`"))
             case Member(_, field) if not any(
                 isinstance(each, t.TypeParameter) for each in t.nested_types(field.type)
             ):
@@ -113,17 +109,26 @@ class Inference(Reader[ast.expr]):
             if any(isinstance(choice, t.OptionalOf | t.UnionOf | t.Void) for choice in choices):
                 raise Refusal(f"a function that returns {' and '.join(map(str, choices))}")
             joined = t.UnionOf(tuple(choices))
-        function.result = _bounded(joined)
-        return self._note(joined != old)
+        return self.set_type(function, _bounded(joined))
 
     def _joined(self, old: Type, new: Type, what: str) -> Type:
         if (joined := self._join(old, new)) is None or isinstance(new, t.Void):
             raise Untypable(f"{what} holds both {old} and {new}")
         return _bounded(joined)
 
-    def _note(self, has_changed: bool) -> bool:
-        self.has_grown |= has_changed
-        return has_changed
+    def set_type(self, typed: Typed, type_: Type) -> bool:
+        """Tell whether that is a change."""
+        if isinstance(typed, Variable):
+            old, typed.type = typed.type, type_
+        else:
+            old, typed.result = typed.result, type_
+        if old != type_:
+            self.changes.append((typed, old))
+        return old != type_
+
+    def lead(self, value: Expr, to: Variable | Type) -> None:
+        if isinstance(required(value.type), t.Unknown) and (variable := variable_of(value)):
+            self.leads[variable][to] = None
 
     # The builder's rules
 
@@ -174,6 +179,8 @@ class Inference(Reader[ast.expr]):
         return super().common(left, right) or self._join(left, right)
 
     def coerce(self, expr: Expr, wanted: Type) -> Expr:
+        if isinstance(required(expr.type), t.Unknown) and is_known(wanted):
+            self.lead(expr, wanted)
         if isinstance(expr.type, t.Unknown):
             return expr if isinstance(wanted, t.Unknown) else Call("convert", (expr,), wanted)
         return super().coerce(expr, wanted)
@@ -181,7 +188,10 @@ class Inference(Reader[ast.expr]):
     def scalar(self, expr: Expr, wanted: Type) -> Expr:
         if isinstance(expr.type, t.Str) and wanted == t.CHAR:
             return self.call("str.at", expr, integer(0))
-        return converted(expr, wanted)
+        made = converted(expr, wanted)
+        if isinstance(made, Literal) and isinstance(wanted, t.Float) and made is not expr:
+            self.promoted[id(made)] = made
+        return made
 
     def container(self, expr: Expr, wanted: Type) -> Expr:
         """Both names for a container must agree on its items, so the narrower one widens."""
@@ -198,7 +208,15 @@ class Inference(Reader[ast.expr]):
             self.widen(expr, wanted)
         return super().object(expr, wanted)
 
+    def text_of(self, value: Expr) -> str | None:
+        value = self.texts.get(variable, value) if (variable := variable_of(value)) else value
+        is_wrapped = isinstance(value, Call) and value.op in ("regex.extended", "convert")
+        return super().text_of(value.args[0] if isinstance(value, Call) and is_wrapped else value)
+
     def stored(self, value: Expr, place: Expr) -> Expr:
+        self.lead(value, variable_of(place) or place.type)
+        if isinstance(place, Member) and isinstance(value.type, t.Str | t.Char):
+            self.texts[place.field] = value if self.texts.get(place.field, value) == value else place
         if self.widen(place, value.type) and not isinstance(place, Variable | Member):
             raise Pending("a container whose type keeps changing")
         return super().stored(value, place)

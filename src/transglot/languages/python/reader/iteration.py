@@ -92,7 +92,7 @@ class PythonIteration(PythonObjects):
         each = temporary("item", t.inner_types(items.type)[0])
         if (plain := self._taken_apart(each, target)) is not each:
             items = n.Comprehension(plain, (n.Clause(each, items),))
-        return self._reusing(iterable, items, lambda: PythonObjects.looping(self, target, iterable))
+        return self.reusing(iterable, items, lambda: PythonObjects.looping(self, target, iterable))
 
     def _taken_apart(self, whole: n.Expr, target: ast.expr) -> n.Expr:
         if not isinstance(target, ast.Tuple | ast.List):

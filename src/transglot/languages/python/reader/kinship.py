@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from copy import deepcopy
 
-from transglot.languages.python.reader.sugar import last_name, placed
+from transglot.languages.python.reader.trees import last_name, placed
 from transglot.languages.python.reader.webs import stored_attributes
 from transglot.languages.python.walking import descendants
 

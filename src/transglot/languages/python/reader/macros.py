@@ -1,25 +1,21 @@
 """What Python's table names besides operations: built-ins and tools that are made of several."""
 
-import re
 from functools import reduce
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.build import Deferred, Operand, as_statements, field, forced
-from transglot.ir.constants import NULL, TRUE, integer, text, zero_of
+from transglot.ir.build import Deferred, Operand, as_statements, converted, field, forced
+from transglot.ir.constants import NULL, constant_value, integer, text, zero_of
 from transglot.ir.functional import applied, as_comprehension, as_loops
 from transglot.ir.places import after, kept, pinned, temporary
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.types import Kind
 from transglot.languages.python.reader.expressions import COUNTS, PythonExpressions
+from transglot.languages.python.reader.wholeness import REAL
 
 
 def _is_counter(value: n.Expr) -> bool:
     return isinstance(value.type, t.MapOf) and value.type.missing == COUNTS
-
-
-_GROUP = re.compile(r"(?<!\\)\((?!\?)(?![^\[\]]*\])")
-_ASKS_FOR_GROUPS = re.compile(r"\.groups?\(")
 
 
 class PythonMacros(PythonExpressions):
@@ -37,14 +33,19 @@ class PythonMacros(PythonExpressions):
         return self.call("writer.open", path, n.Literal(letter == "a", t.BOOL))
 
     def macro_unspaced(self, digits: n.Expr) -> n.Expr:
-        """A line of input may have space around its number."""
-        is_bare = not self.reads_input or getattr(digits, "op", "") == "str.strip"
+        """A line of input may have space around its number, and so may any text."""
+        is_wary = self.reads_input or n.Caution.DOMAIN in self.function.cautions
+        is_bare = not is_wary or getattr(digits, "op", "") == "str.strip"
         return digits if is_bare else self.call("str.strip", digits)
 
     def macro_tuples(self, items: n.Expr, count: n.Expr) -> n.Expr:
         """Every way to take so many items, with the last changing fastest."""
         before: n.Body = []
         items = self.listed(pinned(items, before))
+        rounds = self.call("range", integer(0), count, integer(1))
+        return self._ways(before, temporary("i", t.BIG), rounds, items)
+
+    def _ways(self, before: n.Body, target: n.Variable, rounds: n.Expr, items: n.Expr) -> n.Expr:
         item = t.inner_types(items.type)[0]
         start, last, rows = (
             temporary("start", t.ListOf(item)),
@@ -54,8 +55,7 @@ class PythonMacros(PythonExpressions):
         made = kept(n.Call("list.of", (zero_of(start.type),), rows), before, "tuples")
         longer = self.call("list.concat", start, self.call("list.of", last))
         step = n.Assign(made, n.Comprehension(longer, (n.Clause(start, made), n.Clause(last, items))))
-        rounds = self.call("range", integer(0), count, integer(1))
-        return n.Block([*before, n.ForEach(temporary("i", t.BIG), rounds, [step])], made)
+        return n.Block([*before, n.ForEach(target, rounds, [step])], made)
 
     def lazy_runs(self, items: Operand, *key: Deferred) -> n.Expr:
         """Neighbours with equal keys, each run with its key."""
@@ -335,40 +335,90 @@ class PythonMacros(PythonExpressions):
         before: n.Body = []
         letters = as_comprehension(self.listed(whole), "ch")
         each = self.call("map.get_or", pinned(table, before), letters.element, letters.element)
-        return after(before, self.call("str.from_chars", n.Comprehension(each, letters.clauses)))
-
-    def macro_found(self, test: n.Expr) -> n.Expr:
-        """A match. Unless the file asks for groups, only its presence can be used."""
-        if _ASKS_FOR_GROUPS.search(self.code) and isinstance(test, n.Call):
-            return self.call("regex.match", *test.args, n.Literal(test.op == "regex.matches", t.BOOL))
-        return self.call("choose", test, TRUE, NULL)
-
-    def macro_groups(self, match: n.Expr) -> n.Expr:
-        before: n.Body = []
-        match = pinned(self.present(match), before)
         return after(
-            before, self.macro_frozen(self.call("slice", match, integer(1), self.call("len", match)))
+            before,
+            self.call("str.join", text(""), n.Comprehension(each, letters.clauses))
+            if each.type == t.STR
+            else self.call("str.from_chars", n.Comprehension(each, letters.clauses)),
         )
 
-    def macro_all_found(self, whole: n.Expr, pattern: n.Expr) -> n.Expr:
-        """With groups, `findall` gives those in place of the matches."""
-        count = len(_GROUP.findall(self.text_of(self.macro_pattern(pattern)) or ""))
-        if not count:
-            return self.call("regex.find_all", whole, pattern)
-        each = temporary("match", t.ListOf(t.OptionalOf(t.STR)))
-        groups = (self.call("list.at", each, integer(at + 1)) for at in range(count))
-        parts = [self.call("choose", self.call("is_null", e), text(""), self.present(e)) for e in groups]
-        clause = n.Clause(each, self.call("regex.all_matches", whole, pattern))
-        return n.Comprehension(self.call("tuple.of", *parts) if count > 1 else parts[0], (clause,))
+    def macro_without(self, whole: n.Expr, letters: n.Expr) -> n.Expr:
+        before, each = n.Body(), temporary("ch", t.CHAR)
+        stays = self.call("not", self.call("str.contains", pinned(letters, before), each))
+        return after(
+            before,
+            self.call(
+                "str.from_chars", n.Comprehension(each, (n.Clause(each, self.listed(whole), (stays,)),))
+            ),
+        )
 
-    def macro_anchored(self, pattern: n.Expr) -> n.Expr:
-        written = self.text_of(pattern) or ""
-        if "|" in written:
-            return self.call("concat", text("^(?:"), pattern, text(")"))
-        return pattern if written.startswith("^") else self.call("concat", text("^"), pattern)
+    def macro_real(self, number: n.Expr) -> n.Expr:
+        made = converted(self.present(number), t.F64)
+        return made if isinstance(made, n.Literal) else n.Call(REAL, (made,), t.F64)
 
-    def macro_plain_pattern(self, pattern: n.Expr) -> n.Expr:
-        """A group would become part of the result."""
-        if _GROUP.search(self.text_of(self.macro_pattern(pattern)) or ""):
-            raise Refusal("a regular expression with groups")
-        return pattern
+    def macro_rounded_integer(self, number: n.Expr, digits: n.Expr) -> n.Expr:
+        if (known := constant_value(digits)) is None:
+            raise Refusal("rounding an integer to a computed number of digits")
+        if known >= 0:
+            return number
+        unit = integer(10**-known, t.BIG)
+        nearest = self.call("round_half_even", self.call("div", number, unit))
+        return self.call("mul", converted(nearest, t.BIG), unit)
+
+    def macro_choices(self, rows: n.Expr) -> n.Expr:
+        """Every way to take an item from each row."""
+        rows = self.listed(rows)
+        row = temporary("row", t.inner_types(rows.type)[0])
+        return self._ways(n.Body(), row, rows, self.listed(row))
+
+    def macro_zip_equal(self, one: n.Expr, other: n.Expr) -> n.Expr:
+        before: n.Body = []
+        sides = [self.listed(pinned(each, before)) for each in (one, other)]
+        differ = self.call("ne", *(self.call("len", each) for each in sides))
+        before.append(n.If(differ, [n.Throw(n.Failure.VALUE, text("the lengths differ"))]))
+        return n.Block(before, self.call("zip", *sides))
+
+    def macro_moved_to_end(self, whole: n.Expr, key: n.Expr) -> n.Expr:
+        before: n.Body = []
+        entry = self.call("map.at", whole := pinned(whole, before), key := pinned(key, before))
+        value = kept(entry, before)
+        return n.Block(
+            [*before, n.Evaluate(self.call("map.discard", whole, key)), n.Assign(entry, value)], n.NOTHING
+        )
+
+    def macro_taken_entry(self, whole: n.Expr, key: n.Expr) -> n.Expr:
+        before: n.Body = []
+        key = kept(key, before, "key")
+        entry = kept(self.call("tuple.of", key, self.call("map.at", whole, key)), before, "entry")
+        return n.Block([*before, n.Evaluate(self.call("map.discard", whole, key))], entry)
+
+    def lazy_sort_either_way(self, items: Operand, key: Deferred, is_reversed: Operand) -> n.Expr:
+        sorts = (
+            as_statements(self.call(op, items, key)) for op in ("list.sort_by_descending", "list.sort_by")
+        )
+        return n.Block([n.If(self.macro_truth(forced(is_reversed)), *sorts)], n.NOTHING)
+
+    def macro_rotated(self, items: n.Expr, count: n.Expr) -> n.Expr:
+        before: n.Body = []
+        items = pinned(items, before)
+        turns = self.call("floor_mod", count, self.call("max", self.call("len", items), integer(1)))
+        step = n.Evaluate(self.call("list.push_front", items, self.call("list.pop", items)))
+        rounds = self.call("range", integer(0), turns, integer(1))
+        return n.Block([*before, n.ForEach(temporary("i", t.BIG), rounds, [step])], n.NOTHING)
+
+    def macro_first_words(self, whole: n.Expr, count: n.Expr) -> n.Expr:
+        """So many words, and then the rest as it is."""
+        before, space = n.Body(), text(" \t\n\r\v\f")
+        words, rest = kept(zero_of(t.ListOf(t.STR)), before, "words"), temporary("rest", t.STR)
+        word, count = temporary("word", t.STR), pinned(count, before)
+        before.append(n.Declare(rest, self.call("str.strip_left", whole, space)))
+        first = self.call("list.at", self.call("str.words", rest), integer(0))
+        following = self.call("slice", rest, self.call("len", word), self.call("len", rest))
+        body: n.Body = [
+            n.Declare(
+                word, self.call("choose", self.call("eq", self.call("len", words), count), rest, first)
+            ),
+            n.Evaluate(self.call("list.append", words, word)),
+            n.Assign(rest, self.call("str.strip_left", following, space)),
+        ]
+        return n.Block([*before, n.Loop(self.macro_truth(rest), body)], words)

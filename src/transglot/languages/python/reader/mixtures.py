@@ -9,7 +9,7 @@ from functools import cached_property
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.operations import ITEM_ACCESS
-from transglot.languages.python.reader.sugar import last_name
+from transglot.languages.python.reader.trees import last_name
 from transglot.languages.python.reader.webs import Webs, own_nodes, parameters_of
 from transglot.languages.python.walking import children, descendants
 

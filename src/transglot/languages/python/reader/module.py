@@ -1,54 +1,53 @@
-"""A Python program: its globals, its top-level code, and the rounds of inference."""
+"""A Python program, from its files to one module."""
 
 import ast
-import itertools
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.constants import zero_of
 from transglot.ir.lattice import is_known
-from transglot.ir.refusal import Refusal, Untypable
 from transglot.ir.traversal import bottom_up, retype, rewrite
 from transglot.ir.types import Type
+from transglot.languages.python.reader.functions import refuse_late_binding
 from transglot.languages.python.reader.guessing import PythonGuessing
 from transglot.languages.python.reader.imports import Imports
-from transglot.languages.python.reader.inference import other_guesses
 from transglot.languages.python.reader.kinship import Kinship
 from transglot.languages.python.reader.parsing import comments, parsed
+from transglot.languages.python.reader.records import make_records
 from transglot.languages.python.reader.sugar import Sugar
+from transglot.languages.python.reader.supplement import Supplement
+from transglot.languages.python.reader.toplevel import is_wide
 from transglot.languages.python.reader.webs import Webs
+from transglot.languages.python.reader.wholeness import Wholeness
+from transglot.languages.python.reader.wishes import NO_WISHES, Wishes, specialise
 from transglot.languages.python.walking import descendants
 from transglot.languages.reading.base import Cautions, ParameterTypes
 from transglot.passes import for_each_function
 from transglot.passes.generators import is_endless, spell_out_generator
 from transglot.passes.laziness import pull_lazily
 
-_MOST_GUESSES = 16
-_MOST_CHARACTERS_REREAD = 400_000
-
 
 class PythonReader(PythonGuessing):
-    def __init__(
-        self, code: str, files: Sequence[n.File] = (), kinships: Iterable[frozenset[str]] = ()
-    ) -> None:
+    def __init__(self, code: str, files: Sequence[n.File] = (), wishes: Wishes = NO_WISHES) -> None:
         files = files or [n.File(code)]
         trees = [parsed(each.code, each.offset) for each in files]
-        self._modules = [module for module, _ in trees]
-        kinships = list(kinships)
-        kinship = Kinship(self._modules, kinships)
+        self._modules = [each.module for each in trees]
+        made = {function for each in trees for function in (*each.implicit, *specialise(each.module, wishes))}
+        records = make_records(self._modules, wishes.records)
+        supplement = Supplement(self._modules, wishes.helpers)
+        kinship = Kinship(self._modules, wishes.kinships)
         sugar, self._imports = Sugar(self._modules), Imports(self._modules, [each.path for each in files])
-        webs = Webs(self._modules, self._imports.exported())
+        webs = Webs(self._modules, [names | supplement.names for names in self._imports.exported()])
         self._imports.link(webs)
+        supplement.link(webs)
         self._module = ast.Module([node for module in self._modules for node in module.body], [])
         super().__init__(code, self._module, webs, sugar)
         self.module.files = list(files)
-        self.kinships = dict.fromkeys(kinships)
-        sugar.implicit |= kinship.implicit
-        self.left_out += [function for _, refused in trees for function in refused]
-        self._guessed: dict[int, tuple[Sequence[Type], Sequence[Sequence[Type]]]] = {}
-        """By line: the types that the parameters were given, and for each the others that may be meant."""
+        self.keyed = records
+        self.wishes, self.supplement = wishes, supplement
+        sugar.implicit |= kinship.implicit | supplement.implicit | made
+        self.left_out += [function for each in trees for function in each.left_out]
         self._remarks = [
             r
             for each in files
@@ -62,66 +61,22 @@ class PythonReader(PythonGuessing):
         return cls("\n".join(each.code for each in files), files)
 
     def read(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
-        """A function that makes no sense with the likeliest types of its parameters is read with others."""
-        known = list(self.kinships)
-        best = self._read(cautions, types)
-        if len(self.kinships) > len(known):
-            return PythonReader(self.code, self.module.files, self.kinships).read(cautions, types)
-        chosen = {line: types(line) for line in self._guessed}
-        rereads = iter(range(max(_MOST_CHARACTERS_REREAD // (len(self.code) + 1), 4)))
-        for line, (first, choices) in self._guessed.items():
-            if not isinstance(_refusal_at(best, line), Untypable):
-                continue
-            for guess, _ in zip(
-                itertools.islice(other_guesses(first, choices), _MOST_GUESSES), rereads, strict=False
-            ):
-                trial = {**chosen, line: guess}
-                module = PythonReader(self.code, self.module.files, known)._read(
-                    cautions, defaultdict(tuple, trial).__getitem__
-                )
-                if _refusal_at(module, line) is None:
-                    best, chosen = module, trial
-                    break
-        return best
-
-    def _read(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
+        granted = self.wishes
         self.declare_classes()
         for node in descendants(self._module):
             if isinstance(node, ast.FunctionDef) and node in self.webs.variables:
                 self._declare(node)
         for at, module in enumerate(self._modules):
             self._arrange(module, at in self._imports.imported)
-        self._top_level = {function for function, _ in self.items}
+        constants = (nodes[0] for each, nodes in self.items if each.role is n.Role.GLOBALS)
+        always = n.Caution.UNBOUNDED if any(map(is_wide, constants)) else n.Caution.NONE
         for function, _ in self.items:
-            function.cautions = cautions(function.place.line)
-        for function, node in self.definitions.items():
-            if (
-                function in self._top_level
-                and function.result == t.BIG
-                and n.Caution.INFINITY not in function.cautions
-            ):
-                kinds = {type(each) for each in descendants(node)} | {
-                    getattr(each, "id", getattr(each, "attr", None)) for each in descendants(node)
-                }
-                self.whole_results.update(
-                    [function] * (ast.Div not in kinds and bool({"inf", "float"} & kinds))
-                )
-        self._seed_parameters(types, only_uncalled=True)
-        is_settled = self._infer()
-        if self._seed_parameters(types, only_uncalled=False):
-            is_settled = self._infer()
-        for settle in (
-            self._settle_links,
-            self._settle_results,
-            self._settle_items,
-            self._settle_reals,
-            self._settle_letters,
-        ):
-            if settle():
-                is_settled = self._infer()
-        for function, _ in self.items:
-            if not is_settled and not function.refusal:
-                function.refusal = Refusal("types that keep growing", function.place)
+            function.cautions = always | cautions(function.place.line)
+            if function in self.definitions and _searches_from_infinity(function, self.definitions[function]):
+                self.whole_results.add(function)
+        self.infer_types(types)
+        if self.wishes != granted:
+            return PythonReader(self.code, self.module.files, self.wishes).read(cautions, types)
         return self._finished()
 
     def _finished(self) -> n.Module:
@@ -140,22 +95,24 @@ class PythonReader(PythonGuessing):
                     if function.has_signature
                 ]
         functions += [*self.complete_classes(), *self.module.functions]
+        Wholeness(self.module, functions, self.promoted, self.initialised).track()
         self._declare_globals(functions)
         own = {id(each) for function, nodes in self.items for each in self._remarks_in(function, nodes)}
         self.module.remarks += [each for each in self._remarks if id(each) not in own]
         self.module.functions = functions + self.left_out
         retype(self.module, _settled)
-        self._resolve_iterators()
+        self._resolve_laziness()
         for function in functions if self.reads_input else ():
             rewrite(function.body, _without_idle_strip)
         for entry in [each for each in functions if each.role is n.Role.ENTRY]:
             self._merge_main(entry, functions)
         return self.module
 
-    def _resolve_iterators(self) -> None:
+    def _resolve_laziness(self) -> None:
         may_be_endless = any(map(is_endless, self.generators))
         for_each_function(
             self.module,
+            refuse_late_binding,
             lambda function: pull_lazily(function, self.iterators, may_be_endless),
             lambda function: (
                 spell_out_generator(function, self.iterators) if function in self.generators else None
@@ -163,8 +120,11 @@ class PythonReader(PythonGuessing):
         )
 
 
-def _refusal_at(module: n.Module, line: int) -> Refusal | None:
-    return next((each.refusal for each in module.functions if each.place.line == line), None)
+def _searches_from_infinity(function: n.Function, node: ast.FunctionDef) -> bool:
+    if function.result != t.BIG or n.Caution.INFINITY in function.cautions:
+        return False
+    kinds = {getattr(each, "id", getattr(each, "attr", type(each))) for each in descendants(node)}
+    return ast.Div not in kinds and bool({"inf", "float"} & kinds)
 
 
 def _without_idle_strip(expr: n.Expr) -> n.Expr:

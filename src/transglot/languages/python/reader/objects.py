@@ -1,20 +1,21 @@
 """What Python's expressions do with objects."""
 
 import ast
+from abc import abstractmethod
 from collections import defaultdict
-from collections.abc import Callable
-from typing import TypeVar
+from collections.abc import Callable, Collection
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import as_statements
 from transglot.ir.classes import all_fields, new_field, superclass
 from transglot.ir.constants import FALSE, TRUE, text
-from transglot.ir.lattice import required
-from transglot.ir.places import after, pinned, variable_of
-from transglot.ir.refusal import Refusal, Untypable
+from transglot.ir.lattice import join, required
+from transglot.ir.places import after, is_cheap, pinned, variable_of
+from transglot.ir.refusal import Mismatch, Refusal, Untypable
 from transglot.languages.python.reader.calls import PythonCalls
-from transglot.languages.python.reader.sugar import Record
+from transglot.languages.python.reader.records import keys_of
+from transglot.languages.python.reader.sugar import Record, Sugar
 from transglot.languages.python.reader.webs import Webs
 from transglot.languages.reading.objects import downcast, text_method
 
@@ -23,31 +24,30 @@ DUNDERS = {
     "|": "or", "^": "xor", "@": "matmul", "<<": "lshift", ">>": "rshift", "<": "lt", "<=": "le",
     ">": "gt", ">=": "ge",
 }  # fmt: skip
-_Read = TypeVar("_Read")
 Named = n.Function | n.Variable | Refusal
 
 
 class PythonObjects(PythonCalls):
+    sugar: Sugar
+    keyed: Collection[str]
+    """The names of the classes that stand for dictionaries."""
+    is_in_message = False
+    """That of an exception, which may name a type or an object loosely."""
+
     def __init__(self, code: str, module: ast.Module, webs: Webs) -> None:
         super().__init__(code, module, webs)
+        self.hidden: set[n.Variable] = set()
+        """The class attributes that a subclass has anew."""
+        self.abstract_bases = defaultdict[n.Class, set[str]](set)
         self.members = defaultdict[n.Class, dict[str, Named]](dict)
         """A property's setter has its name and `=`."""
         self.records: dict[n.Class, Record] = {}
+        self.class_in_scope: n.Class | None = None
+        """Set in a class's own statements and in its methods' defaults, where its members need no prefix."""
         self.counted: set[n.Class] = set()
         """The enumerations that print as their values."""
         self.asked = defaultdict[n.Variable, set[str]](set)
         """The members that are asked of a variable or field whose type is not known."""
-        self._known: dict[ast.expr, n.Expr] = {}
-
-    def expression(self, node: ast.expr) -> n.Expr:
-        return self._known.get(node) or super().expression(node)
-
-    def _reusing(self, node: ast.expr, value: n.Expr, read: Callable[[], _Read]) -> _Read:
-        self._known[node] = value
-        try:
-            return read()
-        finally:
-            del self._known[node]
 
     # Members
 
@@ -59,12 +59,13 @@ class PythonObjects(PythonCalls):
         return home
 
     def class_of_kind(self, node: ast.expr) -> n.Class | None:
-        """Also for `type(self)`, where that can be only one."""
-        home, this = self.function.home, self.function.this
+        """Also for `type(value)`, where that can be only one."""
         match node:
-            case ast.Attribute(whole, "__class__") | ast.Call(ast.Name("type"), [whole]) if home and this:
-                is_final = all(home not in each.lineage()[1:] for each in self.module.classes)
-                return home if is_final and self.webs.variables.get(whole) is this else None
+            case ast.Attribute(ast.Name() as whole, "__class__") | ast.Call(
+                ast.Name("type"), [ast.Name() as whole]
+            ):
+                home = self.home_of(self.operand(self.expression(whole)))
+                return home if all(home not in each.lineage()[1:] for each in self.module.classes) else None
         return self.class_named(node)
 
     @staticmethod
@@ -82,6 +83,7 @@ class PythonObjects(PythonCalls):
         )
         if isinstance(found, Refusal):
             raise Refusal(f"`{name}`, which could not be translated")
+        self.consulted.add(found or name)
         return found
 
     def _with_member(self, whole: n.Expr, name: str) -> tuple[n.Expr, n.Function | n.Variable | None]:
@@ -105,37 +107,57 @@ class PythonObjects(PythonCalls):
         if isinstance(node, ast.Name) and node not in self.webs.variables:
             if node.id == "NotImplemented" and self.function.special == "eq":
                 return FALSE
-            if self.function.role is n.Role.GLOBALS and isinstance(
-                own := self.named(self.function.home, node.id), n.Variable
-            ):
+            own = self.named(self.class_in_scope, node.id)
+            if isinstance(own, n.Variable) and not own.is_field:
                 return own
         return super().read_Name(node)
 
     def read_Attribute(self, node: ast.Attribute) -> n.Expr:
         if not self.classes or node in self.webs.variables or self.path(node):
             return super().read_Attribute(node)
-        if home := self.class_named(node.value):
+        if node.attr == "__name__" and (home := self.class_named(node.value)):
+            return text(home.name)
+        if node.attr != "__name__" and (home := self.class_of_kind(node.value)):
             if isinstance(found := self.named(home, node.attr), n.Variable) and not found.is_field:
-                return found
+                return self._static(found, node)
+            if isinstance(found, n.Function):
+                return self.as_value(node, found, len(found.parameters))
             raise Refusal(f"`{home.name}.{node.attr}` as a value")
         if node.attr == "__name__":
             return super().read_Attribute(node)
         whole = self._super(node.value) or self._owner(node.value, node.attr)
         if (home := self.home_of(whole)) is None:
-            return self._reusing(node.value, whole, lambda: PythonCalls.read_Attribute(self, node))
+            return self.reusing(node.value, whole, lambda: PythonCalls.read_Attribute(self, node))
         whole, found = self._with_member(whole, node.attr)
         match found:
             case n.Variable():
-                return n.Member(whole, found) if found.is_field else found
+                return n.Member(whole, found) if found.is_field else self._static(found, node)
             case n.Function(is_property=True):
                 return self.invoke_with(found, [whole])
+            case n.Function() if isinstance(node.value, ast.Name):
+                return self.as_value(node, found, len(found.stated))
             case None if home.constants and node.attr in ("name", "value"):
                 type_ = next(iter(home.constants.values())).type if node.attr == "value" else t.STR
                 return self.call(f"enum.{node.attr}", whole, result=type_)
             case None if isinstance(node.ctx, ast.Store) and home.constants is None:
-                self.members[home][node.attr], self.has_grown = new_field(home, node.attr, t.UNKNOWN), True
+                self.members[home][node.attr] = new_field(home, node.attr, t.UNKNOWN)
+                self.consulted.add(home.fields[-1])
                 return n.Member(whole, home.fields[-1])
         raise Untypable(f"the attribute `{node.attr}` of {whole.type}")
+
+    def _static(self, variable: n.Variable, node: ast.Attribute) -> n.Expr:
+        is_exact = self.class_named(node.value) and node.value not in self.sugar.receivers
+        if variable in self.hidden and not is_exact:
+            raise Refusal(f"`{variable.name}`, a class attribute that a subclass hides")
+        return variable
+
+    @abstractmethod
+    def as_value(self, node: ast.expr, function: n.Function, count: int) -> n.Expr:
+        """The name of a function that takes up to so many arguments."""
+
+    @abstractmethod
+    def applying(self, function: n.Expr, node: ast.Call, is_statement: bool) -> n.Expr:
+        """The call of a function that is a value."""
 
     def _owner(self, node: ast.expr, member: str) -> n.Expr:
         whole = self.expression(node)
@@ -169,23 +191,45 @@ class PythonObjects(PythonCalls):
             return super().read_Call(node, is_statement)
         if home := self.class_of_kind(callee):
             return self._made(home, node)
+        if self.path(callee) == "dataclasses.replace" and len(node.args) == 1:
+            return self._changed_copy(self.value(node.args[0]), node)
         first = callee.value if isinstance(callee, ast.Attribute) else callee
         if (path := self.path(callee)) in ("len", "abs", "int", "float") and len(node.args) == 1:
             first = node.args[0]
         elif path or self.webs.variables.get(callee) in self.functions:
             return super().read_Call(node, is_statement)
-        if isinstance(callee, ast.Attribute) and (home := self.class_named(first)):
+        if isinstance(callee, ast.Attribute) and (home := self.class_of_kind(first)):
             return self._through_class(home, callee.attr, node)
         whole = self._super(first) or self._owner(first, getattr(callee, "attr", ""))
         if self.home_of(whole) is None:
-            return self._reusing(first, whole, lambda: PythonCalls.read_Call(self, node, is_statement))
+            return self.reusing(first, whole, lambda: PythonCalls.read_Call(self, node, is_statement))
         name = callee.attr if isinstance(callee, ast.Attribute) else f"__{path or 'call'}__"
         if name == "__init__":
             return self._construction(node, required(whole.type))
+        if name == "get" and node.args and (entry := self.entry(whole, node.args[0])):
+            return entry
+        if name == "_replace" and self.home_of(whole) in self.records and not node.args:
+            return self._changed_copy(self.present(whole), node)
         whole, found = self._with_member(whole, name)
+        if isinstance(found, n.Variable) or (found and found.is_property):
+            return self.applying(
+                self.reusing(first, whole, lambda: self.expression(callee)), node, is_statement
+            )
         if not isinstance(found, n.Function):
             raise Untypable(f"the method `{name}` of {whole.type}")
         return self.invoke_with(found, [whole]) if path else self.invoke(found, node, whole)
+
+    def _changed_copy(self, whole: n.Expr, node: ast.Call) -> n.Expr:
+        if (home := self.home_of(whole)) is None or home not in self.records:
+            raise Untypable(f"replacing fields of {whole.type}")
+        before, given = n.Body(), {each.arg: each.value for each in node.keywords}
+        whole, fields, made = pinned(whole, before), self.record_fields(home), self.named(home, "__init__")
+        if not given.keys() <= {each.name for each in fields} or not (
+            isinstance(made, n.Function) and made.is_implicit
+        ):
+            raise Refusal("this copy with changed fields")
+        values = [self.expression(given[e.name]) if e.name in given else n.Member(whole, e) for e in fields]
+        return after(before, self.invoke_with(made, values))
 
     def _made(self, home: n.Class, node: ast.Call) -> n.Expr:
         if home.constants and len(node.args) == 1:
@@ -236,7 +280,10 @@ class PythonObjects(PythonCalls):
         if len(operands) == 1:
             made = self.special(left, "neg" if symbol == "-" else "invert")
         else:
-            made = self.special(left, name, right) or self.special(right, f"r{name}", left)
+            own = self.named(self.home_of(left), f"__{name}__")
+            fits = isinstance(own, n.Function) and all(join(each.type, right.type) for each in own.stated)
+            reflected = None if fits else self.special(right, f"r{name}", left)
+            made = reflected or self.special(left, name, right)
         is_ordered = (home := self.home_of(left)) and (home.special("less") or home.constants)
         if made is None and not (is_ordered and symbol[0] in "<>"):
             raise Untypable(f"`{symbol}` on {' and '.join(str(each.type) for each in operands)}")
@@ -260,7 +307,31 @@ class PythonObjects(PythonCalls):
             before, self.call("tuple.of", *(n.Member(whole, each) for each in self.record_fields(home)))
         )
 
+    def read_Dict(self, node: ast.Dict) -> n.Expr:
+        try:
+            return super().read_Dict(node)
+        except Mismatch:
+            if keys := keys_of(node):
+                self.wishes = self.wishes._replace(records=self.wishes.records | {keys})
+            raise
+
+    def entry(self, whole: n.Expr, key: ast.expr) -> n.Expr | None:
+        """None unless the whole is an object that stands for a dictionary."""
+        if not (home := self.home_of(whole)) or home.name not in self.keyed:
+            return None
+        found = self.named(home, str(key.value)) if isinstance(key, ast.Constant) else None
+        if not isinstance(found, n.Variable):
+            raise Refusal("a computed or new key, for a dictionary whose values differ in type")
+        return n.Member(self.present(whole), found)
+
     def read_Subscript(self, node: ast.Subscript) -> n.Expr:
+        if isinstance(node.value, ast.Attribute) and (
+            node.value.attr,
+            getattr(node.slice, "value", None),
+        ) == ("args", 0):
+            error = self.value(node.value.value)
+            if error.type == t.ERROR or getattr(self.home_of(error), "is_exception", False):
+                return self.call("error.message", error)
         home = self.class_named(node.value) if self.classes else None
         if home and home.constants:
             return self.call("enum.with_name", self.value(node.slice), result=home.type)
@@ -269,6 +340,8 @@ class PythonObjects(PythonCalls):
     def item_of(self, whole: n.Expr, node: ast.Subscript) -> n.Expr:
         if not isinstance((whole := self.as_tuple(whole)).type, t.ObjectOf):
             return super().item_of(whole, node)
+        if made := self.entry(whole, node.slice):
+            return made
         if (made := self.special(whole, "getitem", self.expression(node.slice))) is None:
             raise Untypable(f"an item of {whole.type}")
         return made
@@ -285,19 +358,29 @@ class PythonObjects(PythonCalls):
         return [fields[name] for name in self.records[home].fields if name in fields]
 
     def _fields_text(self, home: n.Class) -> Callable[[n.Expr], n.Expr] | None:
+        name, opening, closing = (
+            ("'{}': ", "{", "}") if home.name in self.keyed else ("{}=", f"{home.name}(", ")")
+        )
+
         def described(whole: n.Expr) -> n.Expr:
             pairs = (
-                (text(f"{', ' * bool(at)}{e.name}="), self.macro_repr(n.Member(whole, e)))
+                (text(", " * bool(at) + name.format(e.name)), self.macro_repr(n.Member(whole, e)))
                 for at, e in enumerate(self.record_fields(home))
             )
             return self.call(
-                "concat", text(f"{home.name}("), *(part for pair in pairs for part in pair), text(")")
+                "concat", text(opening), *(part for pair in pairs for part in pair), text(closing)
             )
 
         return described if home in self.records else None
 
     def shown(self, value: n.Expr, is_quoted: bool) -> n.Expr:
         home = value.type.of if isinstance(value.type, t.ObjectOf | t.EnumOf) else None
+        if value.type == t.ERROR or (home and home.is_exception and not self.named(home, "__str__")):
+            heirs = (e for e in self.module.classes if e.is_exception and (not home or home in e.lineage()))
+            if any(
+                "__str__" in self.members[each] and each.name not in self.sugar.with_message for each in heirs
+            ):
+                raise Refusal("the text of an exception that may have its own `__str__`")
         if home is None:
             return super().shown(value, is_quoted)
         if made := (None if is_quoted else self.special(value, "str")) or self.special(value, "repr"):
@@ -308,12 +391,25 @@ class PythonObjects(PythonCalls):
                     self.call("enum.value", value, result=next(iter(home.constants.values())).type)
                 )
             return self.call("concat", text(f"{home.name}."), self.call("enum.name", value))
+        if home.constants:
+            held = self.call("enum.value", value, result=next(iter(home.constants.values())).type)
+            parts = (
+                text(f"<{home.name}."),
+                self.call("enum.name", value),
+                text(": "),
+                self.macro_repr(held),
+                text(">"),
+            )
+            if is_cheap(value):
+                return self.call("concat", *parts)
         if home.is_exception and not is_quoted:
             return self.call("error.message", value)
         before: n.Body = []
         if self.named(home, "__str__") and (describe := self._fields_text(home)):
             made = describe(pinned(value, before))
             return after(before, made)
+        if self.is_in_message and not home.is_exception and home not in self.records:
+            return self.special(value, "str") or text(f"<{home.name} object>")
         if self.named(home, "__str__") or home.constants:
             raise Refusal(f"the `repr` of an object of `{home.name}`")
         method = text_method(self.module, home, self._fields_text)

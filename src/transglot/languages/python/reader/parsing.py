@@ -2,30 +2,51 @@
 
 import ast
 import io
+import re
 import tokenize
 import warnings
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from transglot.ir import nodes as n
 from transglot.ir.refusal import SYNTAX_ERROR, Place, Refusal
 from transglot.languages.python.layout import LAYOUT
-from transglot.languages.python.reader.aliases import convert_lists_whole, inline_aliases
+from transglot.languages.python.reader.aliases import (
+    convert_lists_whole,
+    inline_aliases,
+    inline_bound_methods,
+)
+from transglot.languages.python.reader.decorators import Decorators
+from transglot.languages.python.reader.definitions import (
+    drop_replaced,
+    is_overload,
+    name_keywords,
+    name_lambdas,
+)
+from transglot.languages.python.reader.logs import plain_logs
+from transglot.languages.python.reader.nesting import lift_generators
+from transglot.languages.python.reader.regex_syntax import plain_patterns
+from transglot.languages.python.reader.trees import first_place
+from transglot.languages.python.reader.versions import choose_versions
 from transglot.languages.python.walking import descendants
 
 
-def parsed(code: str, offset: int = 0) -> tuple[ast.Module, list[n.Function]]:
-    """With the items that were left out. Its lines count on from the `offset`. A lambda that is given a name
-    becomes a function."""
+class Parsed(NamedTuple):
+    module: ast.Module
+    left_out: list[n.Function]
+    implicit: list[ast.FunctionDef]
+    """The functions that the source does not have by their names."""
+
+
+def parsed(code: str, offset: int = 0) -> Parsed:
+    """Its lines count on from the `offset`."""
     lines, refused = code.split("\n"), list[n.Function]()
     while True:
         try:
             with warnings.catch_warnings(action="ignore"):
                 module = ast.parse("\n".join(lines))
             module = ast.increment_lineno(module, offset) if offset else module
-            inline_aliases(module)
-            convert_lists_whole(module)
-            pack_surplus_arguments(module)
-            return _NamedLambdas().visit(module) if "lambda" in code else module, refused
+            return _simplified(module, code, refused)
         except (SyntaxError, ValueError) as error:
             place = Place(getattr(error, "lineno", None) or 1, getattr(error, "offset", None) or 1)
             starts = [item.line for item in LAYOUT.items(code)]
@@ -46,44 +67,31 @@ def parsed(code: str, offset: int = 0) -> tuple[ast.Module, list[n.Function]]:
             )
 
 
-def pack_surplus_arguments(module: ast.Module) -> None:
-    """`*args` becomes one more parameter, if each mention of its function is a call that can fill it."""
-    functions = [each for each in module.body if isinstance(each, ast.FunctionDef) and each.args.vararg]
-    nodes = descendants(module) if functions else []
+def _simplified(module: ast.Module, code: str, refused: list[n.Function]) -> Parsed:
+    choose_versions(module, code)
+    plain_logs(module, code)
+    inline_aliases(module)
+    convert_lists_whole(module)
+    left_out = refused + [_left_out(each, not is_overload(each)) for each in drop_replaced(module)]
+    decorators = Decorators(module)
+    left_out += [_left_out(each, is_lost=False) for each in decorators.spent()]
+    functions = [each for each in descendants(module) if isinstance(each, ast.FunctionDef)]
+    scopes: list[ast.Module | ast.FunctionDef] = [module, *functions]
+    for scope in scopes if "lambda" in code else ():
+        name_lambdas(scope)
     for function in functions:
-        given, count = function.args, len(function.args.posonlyargs) + len(function.args.args)
-        mentions = [each for each in nodes if getattr(each, "id", None) == function.name]
-        uses = [each for each in nodes if isinstance(each, ast.Call) and each.func in mentions]
-        fixed = (each for use in uses for each in use.args[:count])
-        if (
-            given.defaults
-            or len(uses) < len(mentions)
-            or any(isinstance(each, ast.Starred) for each in fixed)
-        ):
-            continue
-        if (rest := given.vararg) is None or any(len(each.args) < count for each in uses):
-            continue
-        if rest.annotation:
-            rest.annotation = ast.parse(f"tuple[{ast.unparse(rest.annotation)}, ...]", mode="eval").body
-        given.args, given.vararg = [*given.args, rest], None
-        for use in uses:
-            packed = ast.Call(ast.Name("tuple", ast.Load()), [ast.List(use.args[count:], ast.Load())], [])
-            use.args[count:] = [ast.fix_missing_locations(ast.copy_location(packed, use))]
+        name_keywords(function)
+    inline_bound_methods(functions)
+    if re.search(r"\bre[. \n]", code):
+        plain_patterns(module)
+    return Parsed(module, left_out, [*decorators.renamed, *lift_generators(module)])
 
 
-class _NamedLambdas(ast.NodeTransformer):
-    def visit_ClassDef(self, node: ast.ClassDef) -> ast.stmt:
-        node.body = [self.visit(each) if isinstance(each, ast.FunctionDef) else each for each in node.body]
-        return node
-
-    def visit_Assign(self, node: ast.Assign) -> ast.stmt:
-        match node:
-            case ast.Assign([ast.Name(name)], ast.Lambda(arguments, value)):
-                made = ast.parse(f"def {name}(): pass").body[0]
-                assert isinstance(made, ast.FunctionDef)
-                made.args, made.body = arguments, [ast.copy_location(ast.Return(value), value)]
-                return ast.copy_location(made, node)
-        return node
+def _left_out(node: ast.FunctionDef, is_lost: bool) -> n.Function:
+    made = n.Function(node.name, first_place(node), role=n.Role.SILENT, last_line=node.end_lineno or 0)
+    if is_lost:
+        made.refusal, made.has_signature = Refusal("a function that a later one replaces", made.place), False
+    return made
 
 
 def comments(code: str, offset: int = 0) -> Iterator[n.Remark]:

@@ -1,7 +1,7 @@
 """Python's tests of what a value is: `isinstance`, and the patterns of `match`."""
 
 import ast
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from functools import reduce
 
 from transglot.ir import nodes as n
@@ -9,10 +9,12 @@ from transglot.ir import types as t
 from transglot.ir.build import as_statements, field
 from transglot.ir.constants import FALSE, TRUE, integer, offset, text
 from transglot.ir.lattice import required
-from transglot.ir.places import after, pinned
+from transglot.ir.places import after, pinned, variable_of
 from transglot.ir.refusal import Refusal
+from transglot.languages.python.reader.binary import BYTES
 from transglot.languages.python.reader.iteration import PythonIteration
-from transglot.languages.python.reader.sugar import last_name
+from transglot.languages.python.reader.trees import last_name
+from transglot.languages.python.reader.wholeness import IS_INTEGER
 from transglot.languages.python.walking import descendants
 from transglot.languages.reading.base import by_name
 from transglot.languages.reading.objects import downcast, is_instance
@@ -26,6 +28,17 @@ _BUILT_IN: dict[str, tuple[type, ...]] = by_name({
 })  # fmt: skip
 
 
+_OF_BYTES = frozenset({*BYTES, "Sequence", "Iterable", "Collection", "Sized"})
+_CLASSES: dict[type, type] = {
+    t.Bool: bool, t.Int: int, t.Str: str, t.Char: str, t.ListOf: list, t.TupleOf: tuple,
+    t.MapOf: dict, t.SetOf: set,
+}  # fmt: skip
+
+
+def _seen_as(type_: t.Type) -> type:
+    return t.TupleOf if getattr(type_, "kind", None) is t.Kind.FROZEN else type(type_)
+
+
 def is_plain(pattern: ast.pattern) -> bool:
     """Whether it takes nothing apart."""
     return not any(
@@ -36,7 +49,7 @@ def is_plain(pattern: ast.pattern) -> bool:
 def _alternatives(kind: ast.expr) -> list[ast.expr]:
     inner = (
         kind.elts
-        if isinstance(kind, ast.Tuple)
+        if isinstance(kind, ast.Tuple | ast.List | ast.Set)
         else [kind.left, kind.right]
         if isinstance(kind, ast.BinOp)
         else []
@@ -45,22 +58,53 @@ def _alternatives(kind: ast.expr) -> list[ast.expr]:
 
 
 class PythonPatterns(PythonIteration):
-    is_in_message = False
-    """That of an exception, which may name a type loosely."""
+    only_given: Set[n.Variable | None] = frozenset()
+    """The parameters whose values all come from outside the program."""
 
     def read_Call(self, node: ast.Call, is_statement: bool = False) -> n.Expr:
         if self.path(node.func) == "isinstance" and len(node.args) == 2:
             return self._is_instance(self.operand(self.expression(node.args[0])), node.args[1])
+        match self.path(node.func), node.args:
+            case "hasattr", [whole, ast.Constant(str(name))]:
+                return self._has(self.value(whole), name)
+            case "callable", [whole]:
+                held = self.operand(self.expression(whole))
+                is_function = isinstance(required(held.type), t.FunctionOf)
+                return self.macro_truth(held) if is_function else self._has(held, "__call__")
+            case "getattr", [whole, ast.Constant(str(name)), *default]:
+                is_there = not default or self._has(self.value(whole), name) == TRUE
+                made = ast.copy_location(ast.Attribute(whole, name, ast.Load()), node)
+                return self.expression(made if is_there else default[0])
         if self.is_in_message and self.path(node.func) == "type" and len(node.args) == 1:
             return text(f"<class '{self._type_name(node.args[0])}'>")
         return super().read_Call(node, is_statement)
 
+    def _has(self, whole: n.Expr, name: str) -> n.Expr:
+        if home := self.home_of(whole):
+            heirs = (each for each in self.module.classes if home in each.lineage())
+            if isinstance(self.named(home, name), n.Function):
+                return TRUE
+            if not name.endswith("__") and not any(self.named(each, name) for each in heirs):
+                return FALSE
+        elif kind := _CLASSES.get(type(required(whole.type))):
+            return TRUE if hasattr(tuple if _seen_as(whole.type) is t.TupleOf else kind, name) else FALSE
+        raise Refusal(f"asking whether {whole.type} has `{name}`")
+
     def read_Attribute(self, node: ast.Attribute) -> n.Expr:
         match node:
-            case ast.Attribute(ast.Call(callee, [value]), "__name__") if self.path(callee) == "type":
+            case ast.Attribute(kind, "__name__") if value := self._typed_by(kind):
                 if not self.home_of(self.value(value)):
                     return text(self._type_name(value))
+            case ast.Attribute(value, "__class__") if self.is_in_message:
+                return text(f"<class '{self._type_name(value)}'>")
         return super().read_Attribute(node)
+
+    def _typed_by(self, kind: ast.expr) -> ast.expr | None:
+        """The value in `type(value)` or `value.__class__`."""
+        match kind:
+            case ast.Call(callee, [value]) if self.path(callee) == "type":
+                return value
+        return kind.value if isinstance(kind, ast.Attribute) and kind.attr == "__class__" else None
 
     def _type_name(self, node: ast.expr) -> str:
         held = self.operand(self.expression(node)).type
@@ -74,15 +118,24 @@ class PythonPatterns(PythonIteration):
 
     def read_Compare(self, node: ast.Compare) -> n.Expr:
         match node:
-            case ast.Compare(
-                ast.Call(callee, [tested]), [ast.Is() | ast.Eq() | ast.IsNot() | ast.NotEq() as op], [kind]
-            ):
-                if self.path(callee) == "type" and self.path(kind) in _BUILT_IN:
-                    value = self.operand(self.expression(tested))
-                    is_bool = value.type == t.BOOL and last_name(kind) == "int"
-                    test = FALSE if is_bool else self._is_instance(value, kind)
-                    return test if isinstance(op, ast.Is | ast.Eq) else self.call("not", test)
+            case ast.Compare(left, [op], [kind]) if tested := self._typed_by(left):
+                value = self.operand(self.expression(tested))
+                kinds = _alternatives(kind) if isinstance(op, ast.In | ast.NotIn) else [kind]
+                test = self._joined_by("or", (self._is_exactly(value, each) for each in kinds))
+                return self.call("not", test) if isinstance(op, ast.IsNot | ast.NotEq | ast.NotIn) else test
         return super().read_Compare(node)
+
+    def _is_exactly(self, value: n.Expr, kind: ast.expr) -> n.Expr:
+        if (
+            (other := self._typed_by(kind))
+            and self.home_of(value)
+            and self.home_of(model := self.value(other))
+        ):
+            return self.call("same_class", value, model)
+        home = self.class_named(kind)
+        if home and self.home_of(value) and any(home in each.lineage()[1:] for each in self.module.classes):
+            raise Refusal("a test for a class without its subclasses")
+        return FALSE if value.type == t.BOOL and last_name(kind) == "int" else self._is_instance(value, kind)
 
     def _joined_by(self, op: str, tests: Iterable[n.Expr]) -> n.Expr:
         start: n.Expr = TRUE if op == "and" else FALSE
@@ -94,12 +147,26 @@ class PythonPatterns(PythonIteration):
         homes = [self.class_of_kind(each) for each in kinds]
         names = [last_name(each) for each, home in zip(kinds, homes, strict=True) if not home]
         is_blurred = isinstance(held, t.Float) and ("int" in names) != ("float" in names)
+        if is_blurred and variable_of(value) not in self.only_given:
+            is_integer = n.Call(IS_INTEGER, (value,), t.BOOL)
+            if held != value.type or not variable_of(value):
+                raise Refusal("`isinstance` of what may be an integer or a float")
+            return after(before, is_integer if "int" in names else self.call("not", is_integer))
         is_open = isinstance(held, t.UnionOf | t.TypeParameter | t.Opaque) or held in self.mixed_lists
         is_abstract = self.home_of(value) and any(name[:1].isupper() for name in names)
-        if is_blurred or is_open or is_abstract or not _BUILT_IN.keys() >= set(names):
+        if is_abstract and (own := self.home_of(value)) and self.abstract_bases[own].intersection(names):
+            return after(
+                before, self.call("not", self.call("is_null", value)) if held != value.type else TRUE
+            )
+        if is_open or is_abstract or not _BUILT_IN.keys() >= set(names):
             raise Refusal(f"`isinstance` of {value.type}")
-        seen = t.TupleOf if getattr(held, "kind", None) is t.Kind.FROZEN else type(held)
+        seen = _seen_as(held)
         is_there = self.call("not", self.call("is_null", value)) if held != value.type else TRUE
+        if held in BYTES.values():
+            return after(
+                before,
+                is_there if any(BYTES.get(e, held) == held and e in _OF_BYTES for e in names) else FALSE,
+            )
         if any(seen in _BUILT_IN[name] for name in names):
             return after(before, is_there)
         own = self.home_of(value)

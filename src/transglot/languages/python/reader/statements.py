@@ -3,20 +3,21 @@
 import ast
 import inspect
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import as_statements
 from transglot.ir.constants import FALSE, NULL, TRUE
 from transglot.ir.flow import completes, jumps_to
-from transglot.ir.places import after, pinned, temporary
+from transglot.ir.places import after, kept, pinned, temporary
 from transglot.ir.refusal import Place, Refusal
 from transglot.ir.traversal import rewrite_statements
 from transglot.languages.python.reader.assignments import PythonAssignments
 from transglot.languages.python.reader.expressions import described
 from transglot.languages.python.reader.patterns import is_plain
-from transglot.languages.python.reader.sugar import last_name
-from transglot.languages.python.reader.webs import Webs
+from transglot.languages.python.reader.trees import last_name, none_tests
+from transglot.languages.python.reader.webs import Webs, parameters_of
 from transglot.languages.python.walking import descendants
 from transglot.languages.reading.trivia import Trivia
 
@@ -31,10 +32,17 @@ class PythonStatements(PythonAssignments):
 
     def block(self, nodes: Sequence[ast.stmt]) -> n.Body:
         body: n.Body = []
-        for node in nodes:
+        for node, following in zip_longest(nodes, nodes[1:]):
             place = self.place_of(node)
+            is_error = self.function.is_constructor and self.function.home and self.function.home.is_exception
+            self.is_in_message = (
+                bool(is_error)
+                or isinstance(node, ast.Raise | ast.Assert)
+                or (isinstance(node, ast.Assign) and isinstance(following, ast.Raise))
+            )
             self.trivia.add_before(place, body)
-            self.trivia.add_gap(place, body)
+            if self.function.last_line > self.function.place.line:
+                self.trivia.add_gap(place, body)
             try:
                 if (run := getattr(self, f"run_{type(node).__name__}", None)) is None:
                     raise Refusal(f"{described(node)} statement".replace("class def statement", "a class"))
@@ -100,16 +108,40 @@ class PythonStatements(PythonAssignments):
         return self._with_else(n.Loop(self._test(node.test), *self._loop_body(node.body)), node.orelse)
 
     def run_With(self, node: ast.With) -> n.Body:
+        match node.items:
+            case [ast.withitem(ast.Call(callee, kinds), None)] if self.path(callee) == "contextlib.suppress":
+                handler = ast.ExceptHandler(ast.Tuple(kinds, ast.Load()), None, [])
+                return self.block([ast.copy_location(ast.Try(node.body, [handler], [], []), node)])
+        if self.home_of(manager := self.value(node.items[0].context_expr)):
+            return self._managed(manager, node)
         opened, closing = n.Body(), n.Body()
         for item in node.items:
             stream = self.value(item.context_expr)
             if stream.type not in (t.READER, t.WRITER) or not isinstance(item.optional_vars, ast.Name):
-                raise Refusal("`with` on anything but a file")
+                raise Refusal("`with` on anything but a file or an object")
             opened += self._assign(item.optional_vars, stream)
             if stream.type == t.WRITER:
                 closing.append(n.Evaluate(self.call("write.close", self._place(item.optional_vars))))
         body = self.block(node.body)
         return [*opened, n.Try(body, [], closing)] if closing else opened + body
+
+    def _managed(self, manager: n.Expr, node: ast.With) -> n.Body:
+        """Its `__exit__` learns whether there was an exception, but not which."""
+        before, (item, *others) = n.Body(), node.items
+        manager, leave = kept(manager, before, "manager"), self.named(self.home_of(manager), "__exit__")
+        entered = self.special(manager, "enter")
+        if not entered or not isinstance(leave, n.Function) or not _only_cleans_up(self.definitions[leave]):
+            raise Refusal("`with` on an object whose `__exit__` looks at or stops an exception")
+        before += self._assign(item.optional_vars, entered) if item.optional_vars else as_statements(entered)
+        body = self.block([ast.copy_location(ast.With(others, node.body), node)] if others else node.body)
+        failed, error = (
+            kept(self.coerce(NULL, t.OptionalOf(t.BOOL)), before, "failed"),
+            temporary("error", t.ERROR),
+        )
+        noting: n.Body = [n.Assign(failed, self.coerce(TRUE, failed.type)), n.Throw(n.Failure.ANY, error)]
+        given = [self.call("list.of")] if leave in self.variadic else [failed, NULL, NULL]
+        cleanup = as_statements(self.invoke_with(leave, [manager, *given]))
+        return [*before, n.Try(body, [n.Handler((n.Failure.ANY,), error, noting)], cleanup)]
 
     def _for_lines(self, node: ast.For, source: n.Expr) -> n.Body:
         """Each is read in its turn, since the body may read too."""
@@ -147,6 +179,8 @@ class PythonStatements(PythonAssignments):
     run_Continue = run_Break
 
     def run_Return(self, node: ast.Return) -> n.Body:
+        if node.value and self.path(node.value) == "NotImplemented" and self.function.special != "eq":
+            return [n.Throw(n.Failure.UNSUPPORTED)]
         if isinstance(node.value, ast.IfExp) and isinstance(self.function.result, t.UnionOf | t.Unknown):
             branches = (
                 [ast.copy_location(ast.Return(each), node)] for each in (node.value.body, node.value.orelse)
@@ -170,9 +204,9 @@ class PythonStatements(PythonAssignments):
             return [
                 n.Return(inner if getattr(inner, "op", "") == "hash" else n.Call("hash", (value,), t.I32))
             ]
-        name = next((key for key, each in self.functions.items() if each is function), None)
-        if self.reads_input and self._holds_text(function, name, function.result, value):
-            function.result, value = t.STR, self.macro_text(value)
+        names = (key for key, each in self.functions.items() if each is function)
+        if self.reads_input and self._holds_text(function, next(names, None), function.result, value):
+            value = self.macro_text(value)
         if function not in self.whole_results or value.type != t.F64:
             self.widen_result(function, value.type)
         return [*before, n.Return(self.coerce(value, function.result))]
@@ -228,7 +262,19 @@ class PythonStatements(PythonAssignments):
         return self.capture(case.pattern, subject) + self.block(case.body)
 
 
+def _only_cleans_up(method: ast.FunctionDef) -> bool:
+    """Whether an `__exit__` asks no more than whether there was an exception, and lets that pass."""
+    nodes, (first, *others) = descendants(method), [each.arg for each in parameters_of(method)[1:]] or [""]
+    tested = none_tests(method) if not method.args.vararg else []
+    mentions = (each for each in nodes if isinstance(each, ast.Name) and each.id in (first, *others))
+    results = (each.value for each in nodes if isinstance(each, ast.Return) and each.value)
+    return all(each.id == first and each in tested for each in mentions) and all(
+        isinstance(each, ast.Constant) and not each.value for each in results
+    )
+
+
 def _tests_type(test: ast.expr) -> bool:
     return any(
-        isinstance(each, ast.Call) and last_name(each) in ("isinstance", "type") for each in descendants(test)
+        isinstance(each, ast.Call) and last_name(each) in ("isinstance", "type", "hasattr", "callable")
+        for each in descendants(test)
     )

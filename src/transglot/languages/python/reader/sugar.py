@@ -7,6 +7,18 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from keyword import iskeyword
 
+from transglot.languages.python.reader.containers import hold_contents
+from transglot.languages.python.reader.decorators import cache_properties
+from transglot.languages.python.reader.members import (
+    OF_OPERATORS,
+    call_base_first,
+    give_message,
+    mixed_in,
+    new_as_init,
+    second_name,
+)
+from transglot.languages.python.reader.trees import functions_of, last_name, placed
+from transglot.languages.python.reader.webs import bound_name
 from transglot.languages.python.walking import descendants
 
 ENUMERATIONS = ("Enum", "IntEnum", "StrEnum")
@@ -33,13 +45,6 @@ _PULL = """while True:
     yield item"""
 
 
-def last_name(node: ast.expr) -> str:
-    """Of a base class or a decorator, without its module and arguments."""
-    while isinstance(node, ast.Call | ast.Subscript):
-        node = node.func if isinstance(node, ast.Call) else node.value
-    return node.attr if isinstance(node, ast.Attribute) else getattr(node, "id", "")
-
-
 @dataclass
 class Record:
     """What a dataclass or named tuple asks for."""
@@ -54,13 +59,23 @@ class Sugar:
     def __init__(self, modules: Sequence[ast.Module]) -> None:
         self.records: dict[ast.ClassDef, Record] = {}
         self.implicit: set[ast.AST] = set()
+        self.with_message: set[str] = set()
+        """The exceptions whose base is given the text that their `__str__` makes."""
+        self.receivers: set[ast.AST] = set()
+        """The mentions of `cls`, which now name their class."""
         self.classes: list[ast.ClassDef] = []
         """Each after its bases."""
         for module in modules:
             module.body = [made for node in module.body for made in self._hoisted(_as_class(node), module)]
         found = [node for module in modules for node in module.body if isinstance(node, ast.ClassDef)]
         self._by_name = {node.name: node for node in found}
-        self._override_attributes(found, [each for module in modules for each in descendants(module)])
+        nodes = [each for module in modules for each in descendants(module)] if found else []
+        self._mentioned = {each.attr for each in nodes if isinstance(each, ast.Attribute)}
+        self._mentioned.update(OF_OPERATORS.get(type(each), "") for each in nodes)
+        self._qualified = {(last_name(e.value), e.attr) for e in nodes if isinstance(e, ast.Attribute)}
+        self._class_methods: dict[ast.ClassDef, dict[str, ast.FunctionDef]] = {}
+        """As they were written, with those that each class inherits."""
+        self._override_attributes(found, nodes)
         for node in found:
             self._add(node, ())
 
@@ -80,11 +95,11 @@ class Sugar:
             owners = {home.name for home, _, _ in places}
             is_overridden = any(last_name(base) in owners for home, _, _ in places for base in home.bases)
             values = [each for _, _, value in places if value for each in descendants(value)]
-            if (
-                not is_overridden
-                or any(isinstance(each, ast.Name) for each in values)
-                or self._is_changed(name, nodes)
-            ):
+            is_stable = all(
+                not isinstance(each, ast.Call) and (not isinstance(each, ast.Name) or each.id not in given)
+                for each in values
+            )
+            if not is_overridden or not is_stable or self._is_changed(name, nodes):
                 continue
             for home, statement, value in places:
                 body = f"return {ast.unparse(value)}" if value else f"raise NotImplementedError({name!r})"
@@ -127,23 +142,54 @@ class Sugar:
         for base in filter(None, bases):
             self._add(base, (*below, node))
         self.classes.append(node)
-        for method in (each for each in node.body if isinstance(each, ast.FunctionDef)):
+        self._inherit_class_methods(node, list(filter(None, bases)))
+        for method in functions_of(node):
             if "classmethod" in map(last_name, method.decorator_list) and method.args.args:
                 name = method.args.args.pop(0).arg
                 for use in (
                     one for one in descendants(method) if isinstance(one, ast.Name) and one.id == name
                 ):
                     use.id = node.name
+                    self.receivers.add(use)
         node.body = [made for each in node.body for made in self._properties(each) or [each]]
+        cache_properties(node)
+        stated = set(node.body)
+        hold_contents(node)
+        node.body = [second_name(each, node) or each for each in node.body]
+        node.body += mixed_in(node, self._mentioned)
+        self.implicit.update(each for each in node.body if each not in stated)
+        if (own := _constructor(node)) and _is_error(node):
+            call_base_first(own)
+            is_plain = all(_constructor(each) in self.implicit for each in bases if each)
+            self.with_message.update([node.name] if is_plain and give_message(node, own) else [])
         if any(getattr(each, "name", "") == "__next__" for each in node.body):
             _pull_from_next(node)
         inherited = next(filter(None, (_constructor(each) for each in bases if each)), None)
         parent = next((self.records[each] for each in bases if each in self.records), None)
         record = self._record(node, parent)
+        if record and record.is_tuple:
+            new_as_init(node, record.fields)
         if _constructor(node) is None and not set(ENUMERATIONS).intersection(map(last_name, node.bases)):
             made = _from_fields(node, record, parent) if record else _passing_on(node, inherited)
             node.body.append(placed(made, node))
             self.implicit.add(made)
+
+    def _inherit_class_methods(self, node: ast.ClassDef, bases: Sequence[ast.ClassDef]) -> None:
+        """One that is called through a subclass has that for its `cls`, and so needs a copy there."""
+        own = {bound_name(each): each for each in node.body}
+        inherited = {
+            k: v for base in bases for k, v in self._class_methods.get(base, {}).items() if k not in own
+        }
+        for name, method in inherited.items():
+            if (node.name, name) in self._qualified:
+                node.body.append(placed(deepcopy(method), node))
+                self.implicit.add(node.body[-1])
+        methods = (each for each in own.values() if isinstance(each, ast.FunctionDef))
+        self._class_methods[node] = inherited | {
+            each.name: deepcopy(each)
+            for each in methods
+            if "classmethod" in map(last_name, each.decorator_list)
+        }
 
     def _properties(self, node: ast.stmt) -> list[ast.stmt]:
         """For `name = property(getter, setter)`."""
@@ -193,12 +239,8 @@ def _pull_from_next(node: ast.ClassDef) -> None:
             method.body[-1], method.returns = placed(ast.parse(code).body[0], last), None
 
 
-def placed(made: ast.stmt, model: ast.stmt) -> ast.stmt:
-    """With every node at the start of the model."""
-    for each in descendants(made):
-        ast.copy_location(each, model)
-        each.end_lineno = model.lineno  # type: ignore[attr-defined]
-    return made
+def _is_error(node: ast.ClassDef) -> bool:
+    return any(last_name(each).endswith(("Error", "Exception", "Warning")) for each in node.bases)
 
 
 def _constructor(node: ast.ClassDef) -> ast.FunctionDef | None:
@@ -215,7 +257,7 @@ def _function(parameters: str, lines: Sequence[str]) -> ast.FunctionDef:
 
 def _passing_on(node: ast.ClassDef, inherited: ast.FunctionDef | None) -> ast.FunctionDef:
     if inherited is None:
-        is_error = any(last_name(each).endswith(("Error", "Exception")) for each in node.bases)
+        is_error = _is_error(node)
         return (
             _function('message: str = ""', ["super().__init__(message)"]) if is_error else _function("", [])
         )
@@ -258,6 +300,10 @@ def _from_fields(node: ast.ClassDef, record: Record, parent: Record | None) -> a
 
 def _as_class(node: ast.stmt) -> ast.stmt:
     match node:
+        case ast.ClassDef(name, [ast.Call() as base]):
+            record = _as_class(ast.copy_location(ast.Assign([ast.Name(name, ast.Store())], base), node))
+            if isinstance(record, ast.ClassDef):
+                node.bases, node.body = record.bases, node.body + record.body
         case ast.Assign([ast.Name(name)], ast.Call(_, [_, listed], []) as call) if (
             last_name(call) == "namedtuple"
         ):

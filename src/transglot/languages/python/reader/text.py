@@ -1,9 +1,11 @@
 """Values as text: `print`, `str`, `repr` and the three kinds of format."""
 
 import ast
+import math
 import re
 import string
-from collections.abc import Sequence
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
 from functools import reduce
 
 from transglot.ir import nodes as n
@@ -11,18 +13,25 @@ from transglot.ir import types as t
 from transglot.ir.build import as_statements, converted, field
 from transglot.ir.constants import integer, text
 from transglot.ir.functional import as_comprehension
-from transglot.ir.places import after, is_pure, kept, pinned
+from transglot.ir.places import after, is_cheap, is_pure, kept, pinned, temporary
 from transglot.ir.refusal import Refusal
 from transglot.ir.types import Kind
-from transglot.languages.python.reader.macros import PythonMacros
 from transglot.languages.python.reader.mixtures import Mixtures
+from transglot.languages.python.reader.regexes import PythonRegexes
+from transglot.languages.python.reader.trees import placed
 from transglot.languages.python.reader.webs import Webs
+from transglot.languages.python.walking import descendants
 from transglot.languages.reading.formats import Style, bracketed, percent_format, styled
 
-_SPECIFICATION = re.compile(r"(?:(.)?([<>]))?(\+?)(0?)(\d*)(,?)(?:\.(\d+))?([a-zA-Z%]?)")
+_BASES = {"b": 2, "o": 8, "x": 16}
+_KEY = re.compile(r"(?<!%)%\((\w+)\)")
+_COMPUTED = "\0"
+_SPECIFICATION = re.compile(
+    r"(?:(.)?([<>^]))?([-+ ]?)(#?)(0?)(\d*|\0)([,_]?)(?:\.(\d+|\0))?([a-zA-Z%]?)", re.S
+)
 
 
-class PythonText(PythonMacros):
+class PythonText(PythonRegexes):
     def __init__(self, code: str, module: ast.Module, webs: Webs) -> None:
         super().__init__(code, module, webs)
         self.mixtures = Mixtures(module, webs)
@@ -73,7 +82,9 @@ class PythonText(PythonMacros):
         )
         is_float = reduce(lambda left, right: self.call("or", left, right), tests)
         whole = self.call("int.text", converted(value, t.BIG))
-        return after(before, self.call("choose", is_float, self.call("float.shortest", value), whole))
+        return after(
+            before, self.call("choose", is_float, self.call("float.shortest", self.macro_real(value)), whole)
+        )
 
     def macro_text(self, value: n.Expr) -> n.Expr:
         return (
@@ -145,81 +156,179 @@ class PythonText(PythonMacros):
         return self.call("concat", *map(self.expression, node.values))
 
     def read_FormattedValue(self, node: ast.FormattedValue) -> n.Expr:
-        value = self.expression(node.value)
-        value = self.macro_repr(value) if node.conversion == ord("r") else value
+        value = self._converted(self.expression(node.value), chr(max(node.conversion, 0)))
         return self.macro_formatted(
             value, self.expression(node.format_spec) if node.format_spec else text("")
         )
 
+    def _converted(self, value: n.Expr, letter: str | None) -> n.Expr:
+        if letter == "a":
+            raise Refusal("`!a` in a format")
+        return self.macro_repr(value) if letter == "r" else self.macro_text(value) if letter == "s" else value
+
     def macro_formatted(self, value: n.Expr, specification: n.Expr) -> n.Expr:
-        found = (
-            _SPECIFICATION.fullmatch(str(specification.value))
-            if isinstance(specification, n.Literal)
-            else None
+        """A width or a precision may be computed."""
+        parts = (
+            specification.args
+            if isinstance(specification, n.Call) and specification.op == "concat"
+            else [specification]
         )
-        if not found:
+        numbers = [
+            e.args[0] for e in parts if isinstance(e, n.Call) and e.op == "int.text" and is_cheap(e.args[0])
+        ]
+        written = "".join(_COMPUTED if (known := self.text_of(each)) is None else known for each in parts)
+        if (
+            not (found := _SPECIFICATION.fullmatch(written))
+            or written.count(_COMPUTED) != len(numbers)
+            or found[1] == _COMPUTED
+        ):
             raise Refusal("this format specification")
-        if not found[0]:
+        if not written:
             return self.macro_text(value)
-        fill, side, plus, zero, width, comma, precision, kind = found.groups()
-        is_number = isinstance(self.present(self.operand(value)).type, t.Int | t.Float)
-        if not kind and precision and is_number:
-            raise Refusal("a precision without a type in a format")
-        kind = kind or ("d" if isinstance(value.type, t.Int) else "s")
+        fill, side, sign, prefix, zero, width, comma, precision, kind = found.groups()
+        sizes = [
+            numbers.pop(0) if each == _COMPUTED else int(each) if each else None
+            for each in (width, precision)
+        ]
+        value = self.present(self.operand(value))
+        is_number = isinstance(value.type, t.Int | t.Float | t.Bool)
+        if not kind and is_number and (precision or (comma and value.type == t.F64)):
+            raise Refusal("a precision or a comma without a type in a format")
+        kind = kind or ("d" if isinstance(value.type, t.Int | t.Bool) else "s")
         is_left = side == "<" or (not side and not is_number)
         style = Style(
-            kind,
-            int(width or 0),
-            int(precision) if precision else None,
-            fill or zero or " ",
-            is_left,
-            bool(plus),
-            bool(comma),
+            kind, sizes[0] or 0, sizes[1], fill or zero or " ", is_left, sign in ("+", " "), bool(comma), sign
         )
-        if kind == "%":
-            percent = styled(
-                self, self.call("mul", value, n.Literal(100.0, t.F64)), Style("f", precision=style.precision)
-            )
-            return styled(
-                self, self.call("concat", percent, text("%")), style._replace(kind="s", precision=None)
-            )
+        if kind != "%" and side != "^" and not prefix and comma != "_":
+            return styled(self, value, style)
+        if zero and not side:
+            raise Refusal("this format specification")
+        bare = self._bare(value, style._replace(width=0), bool(prefix))
+        bare = self.call("str.replace", bare, text(","), text("_")) if comma == "_" else bare
+        if side == "^":
+            return self._centred(bare, style)
+        return styled(self, bare, Style("s", style.width, None, style.fill, is_left))
+
+    def _bare(self, value: n.Expr, style: Style, has_prefix: bool) -> n.Expr:
+        if has_prefix and (style.kind not in _BASES or style.has_plus):
+            raise Refusal("this format specification")
+        if has_prefix:
+            return self.macro_signed(value, text(f"0{style.kind}"), integer(_BASES[style.kind]))
+        if style.kind == "%":
+            percent = self.call("mul", value, n.Literal(100.0, t.F64))
+            return self.call("concat", styled(self, percent, style._replace(kind="f")), text("%"))
         return styled(self, value, style)
+
+    def _centred(self, bare: n.Expr, style: Style) -> n.Expr:
+        """An odd space goes to the right."""
+        before, fill = n.Body(), n.Literal(style.fill, t.CHAR)
+        bare, width = (
+            pinned(bare, before),
+            integer(style.width) if isinstance(style.width, int) else style.width,
+        )
+        half = self.call("floor_div", self.call("add", self.call("len", bare), width), integer(2))
+        return after(
+            before, self.call("str.pad_right", self.call("str.pad_left", bare, half, fill), width, fill)
+        )
 
     def _format(
         self, template: n.Expr, arguments: Sequence[ast.expr], named: dict[str | None, ast.expr]
     ) -> n.Expr:
-        if not isinstance(template, n.Literal):
-            raise Refusal("a format that is computed")
+        if (written := self.text_of(template)) is None:
+            if None in named or any(isinstance(each, ast.Starred) for each in arguments):
+                raise Refusal("`*` with a format that is computed")
+            keys = [*map(str, range(len(arguments))), *filter(None, named)]
+            listed = [self.expression(each) for each in (*arguments, *named.values())]
+            return self._at_run_time("fill_braces", template, listed, self.call("list.of", *map(text, keys)))
         before, given = n.Body(), list[n.Expr]()
         for each in arguments:
             if isinstance(each, ast.Starred):
-                given += self.spread(
-                    self.value(each.value), str(template.value).count("{") - len(given), before
-                )
+                given += self.spread(self.value(each.value), written.count("{") - len(given), before)
             else:
                 given.append(self.expression(each))
-        if re.search(r"\{\d", str(template.value)):  # They may be used twice, or out of turn.
+        if re.search(r"\{\d", written):  # They may be used twice, or out of turn.
             given = [each if is_pure(each) else kept(each, before) for each in given]
         values = {name: self.expression(each) for name, each in named.items()}
         values |= {str(at): each for at, each in enumerate(given)}
-        parts, automatic = list[n.Expr](), iter(range(len(given) + 1))
         try:
-            for literal, name, specification, conversion in string.Formatter().parse(str(template.value)):
-                parts.append(text(literal))
-                if name is not None:
-                    value = values[name or str(next(automatic))]
-                    parts.append(
-                        self.macro_formatted(
-                            self.macro_repr(value) if conversion == "r" else value, text(specification or "")
-                        )
-                    )
-        except (ValueError, KeyError):
+            made = self._filled(written, values, iter(range(len(given) + 1)))
+        except (ValueError, KeyError, SyntaxError):
             raise Refusal("this format string") from None
-        return after(before, self.call("concat", *parts))
+        return after(before, made)
+
+    def _filled(self, written: str, values: dict[str | None, n.Expr], automatic: Iterator[int]) -> n.Expr:
+        parts: list[n.Expr] = []
+        for literal, name, specification, conversion in string.Formatter().parse(written):
+            parts.append(text(literal))
+            if name is not None:
+                head = re.split(r"[.\[]", name)[0]
+                value = self._part_of(values[head or str(next(automatic))], name.removeprefix(head))
+                style = self._filled(specification or "", values, automatic)
+                parts.append(self.macro_formatted(self._converted(value, conversion), style))
+        return self.call("concat", *parts)
+
+    def _part_of(self, whole: n.Expr, path: str) -> n.Expr:
+        """As a field of a format names it: `.name` or `[key]`."""
+        if not path:
+            return whole
+        node = self.parse_expression("whole" + re.sub(r"\[(\D[^\]]*)\]", r"['\1']", path))
+        placed(node, ast.Constant(None, lineno=self.function.place.line, col_offset=0))
+        root = next(each for each in descendants(node) if isinstance(each, ast.Name))
+        self.webs.variables[root] = temporary("whole", whole.type)
+        return self.reusing(root, whole, lambda: self.expression(node))
 
     def macro_percent(self, template: n.Expr, given: n.Expr) -> n.Expr:
         before, count = n.Body(), (self.text_of(template) or "").replace("%%", "").count("%")
-        values = given.args if isinstance(given, n.Call) and given.op == "tuple.of" else [given]
-        if len(values) == 1 < count:
+        is_tuple = isinstance(given.type, t.TupleOf) or getattr(given.type, "kind", None) is Kind.FROZEN
+        values: Sequence[n.Expr] = [given]
+        if not self._is_spelled_out(template):
+            is_listed = isinstance(given.type, t.TupleOf)
+            values = self.spread(given, len(t.inner_types(given.type)), before) if is_listed else values
+            return after(before, self._at_run_time("fill_percent", template, values))
+        if keys := _KEY.findall(written := self.text_of(template) or ""):
+            whole, template = pinned(given, before), text(_KEY.sub("%", written))
+            values = [self.call("map.at", whole, text(key)) for key in keys]
+        elif isinstance(given, n.Call) and given.op in ("tuple.of", "list.of") and is_tuple:
+            values = given.args
+        elif count > 1 or is_tuple:
             values = self.spread(given, count, before)
-        return after(before, percent_format(self, template, values))
+        return after(before, percent_format(self, template, values, self._styled, bare_zero=False))
+
+    def _is_spelled_out(self, template: n.Expr) -> bool:
+        """But for numbers that are joined into it, which are widths."""
+        parts = template.args if isinstance(template, n.Call) and template.op == "concat" else [template]
+        return all(self.text_of(each) is not None or getattr(each, "op", "") == "int.text" for each in parts)
+
+    def _at_run_time(self, name: str, template: n.Expr, values: Sequence[n.Expr], *more: n.Expr) -> n.Expr:
+        """A format that is not known beforehand gets each value as text, and as a number if it is one."""
+        before: n.Body = []
+        values = [pinned(self.operand(each), before) for each in values]
+        if not all(isinstance(each.type, t.Str | t.Char | t.Int | t.Float) for each in values):
+            raise Refusal("a format that is computed, for other than numbers and strings")
+        numbers = (
+            n.Literal(math.nan, t.F64) if isinstance(e.type, t.Str | t.Char) else self.macro_real(e)
+            for e in values
+        )
+        lists = self.call("list.of", *map(self.macro_text, values)), self.call("list.of", *numbers)
+        return after(before, self.helper(name, template, *lists, *more))
+
+    @abstractmethod
+    def helper(self, name: str, *values: n.Expr) -> n.Expr:
+        """The call of a function of the supplement."""
+
+    def read_BinOp(self, node: ast.BinOp) -> n.Expr:
+        """A dictionary that only fills a format may hold values of any types."""
+        match node:
+            case ast.BinOp(ast.Constant(str(written)), ast.Mod(), ast.Dict(keys, values)):
+                given = {getattr(key, "value", None): each for key, each in zip(keys, values, strict=True)}
+                if given.keys() >= set(names := _KEY.findall(written)) and len(set(names)) == len(names):
+                    listed = [self.expression(given[name]) for name in names]
+                    return percent_format(
+                        self, text(_KEY.sub("%", written)), listed, self._styled, bare_zero=False
+                    )
+        return super().read_BinOp(node)
+
+    def _styled(self, value: n.Expr, style: Style) -> n.Expr:
+        if style.kind in "rs":
+            value = self.macro_repr(value) if style.kind == "r" else self.macro_text(value)
+        return styled(self, value, style._replace(kind="s") if style.kind == "r" else style)

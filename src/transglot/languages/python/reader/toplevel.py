@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import typing
 from collections import Counter
 
 from transglot.ir import nodes as n
@@ -13,9 +14,12 @@ from transglot.ir.traversal import variables, walk
 from transglot.languages.layout import ENTRY
 from transglot.languages.python.reader.aliases import may_read_input
 from transglot.languages.python.reader.classes import PythonClasses
-from transglot.languages.python.reader.sugar import Sugar, last_name
+from transglot.languages.python.reader.sugar import Sugar
+from transglot.languages.python.reader.trees import last_name
 from transglot.languages.python.reader.webs import Webs, own_nodes
 from transglot.languages.python.walking import descendants
+
+_TYPE_MAKERS = frozenset({*typing.__all__, "dict", "list", "set", "tuple"})
 
 
 class PythonTopLevel(PythonClasses):
@@ -35,13 +39,14 @@ class PythonTopLevel(PythonClasses):
         steps: list[ast.stmt] = []
         earlier: set[n.Variable | None] = set()
         for node in module.body:
+            subscripted = getattr(getattr(node, "value", None), "value", None)
             if isinstance(node, ast.FunctionDef):
                 self.items.append((self._by_node[node], node.body[bool(ast.get_docstring(node)) :]))
             elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant):
                 self.module.remarks.append(
                     n.Remark(self.place_of(node), inspect.cleandoc(str(node.value.value)))
                 )
-            elif _is_silent(node):
+            elif _is_silent(node) and subscripted not in self.webs.variables:
                 continue
             elif names := self._initialised_by(node, earlier, bool(steps)):
                 self.initialised.update(names)
@@ -152,6 +157,18 @@ def _is_guard(node: ast.stmt) -> bool:
     return isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'" and not node.orelse
 
 
+def is_wide(node: ast.stmt) -> bool:
+    """Whether it spells out an integer of more than 64 bits."""
+    for each in descendants(node):
+        match each:
+            case ast.Constant(int(value)) if value >= 2**63:
+                return True
+            case ast.BinOp(ast.Constant(int(base)), ast.Pow(), ast.Constant(int(power))):
+                if base ** min(max(power, 0), 63) >= 2**63:
+                    return True
+    return False
+
+
 def _is_silent(node: ast.stmt) -> bool:
     """Imports, classes and what only serves annotations need no code where they stand."""
     match node:
@@ -163,7 +180,9 @@ def _is_silent(node: ast.stmt) -> bool:
             return last_name(value) == "setrecursionlimit"
         case ast.Assign(_, ast.Call() as value):
             return last_name(value) == "TypeVar"
-    return isinstance(node, ast.If) and last_name(node.test) == "TYPE_CHECKING"
+        case ast.Assign(_, ast.Subscript() as value):
+            return last_name(value) in _TYPE_MAKERS
+    return isinstance(node, ast.AnnAssign) and last_name(node.annotation) == "TypeAlias"
 
 
 def _as_declarations(statement: n.Statement) -> n.Body:

@@ -7,6 +7,7 @@ its own. A name that a nested function shares is one variable from there on.
 import ast
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import dropwhile
 
 from transglot.ir.nodes import Variable
 from transglot.ir.types import UNKNOWN
@@ -30,7 +31,16 @@ def own_nodes(body: Iterable[ast.AST]) -> Iterator[ast.AST]:
 
 
 def parameters_of(function: ast.FunctionDef | ast.Lambda) -> list[ast.arg]:
-    return [*function.args.posonlyargs, *function.args.args, *function.args.kwonlyargs]
+    """`*args` is one of them."""
+    given = function.args
+    return [*given.posonlyargs, *given.args, *filter(None, [given.vararg]), *given.kwonlyargs]
+
+
+def defaults_of(function: ast.FunctionDef) -> list[ast.expr | None]:
+    """From the first parameter that has one."""
+    given = function.args
+    rest = [ast.copy_location(ast.Tuple([], ast.Load()), function)] if given.vararg and given.defaults else []
+    return [*dropwhile(lambda each: each is None, [*given.defaults, *rest, *given.kw_defaults])]
 
 
 def stored_attributes(method: ast.FunctionDef) -> Iterator[str]:
@@ -283,7 +293,7 @@ class Webs:
         return _merged(self._body(loop.orelse, state), *broken)
 
     def _function(self, function: ast.FunctionDef, state: Reaching) -> None:
-        for default in function.args.defaults:
+        for default in filter(None, defaults_of(function)):
             self._expression(default, state)
         self._mention(function.name, function, state, reads=True, writes=True)
         self._enter(function, state)
@@ -299,7 +309,7 @@ class Webs:
         for each in (
             *node.bases,
             *values,
-            *(default for method in methods for default in method.args.defaults),
+            *(default for method in methods for default in defaults_of(method) if default),
         ):
             self._expression(each, {})
         self._scope = outer

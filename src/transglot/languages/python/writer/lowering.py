@@ -4,9 +4,10 @@ import re
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.build import call
+from transglot.ir.build import call, field
+from transglot.ir.functional import as_comprehension
 from transglot.ir.operations import operation
-from transglot.ir.places import pinned
+from transglot.ir.places import after, pinned
 from transglot.ir.traversal import calls, rewrite, walk
 from transglot.languages.python.library import TABLE
 from transglot.passes import for_each_function
@@ -106,17 +107,43 @@ def _is_match(switch: n.Switch) -> bool:
     )
 
 
+def _frozen(key: n.Expr) -> n.Expr:
+    """At every level."""
+    if isinstance(key.type, t.TupleOf) and _needs_freezing(key.type):
+        before: n.Body = []
+        whole = key if isinstance(key, n.Call) and key.op == "tuple.of" else pinned(key, before)
+        parts = (_frozen(field(whole, at)) for at in range(len(key.type.items)))
+        return after(before, n.Call("tuple.of", tuple(parts), key.type))
+    if not isinstance(key.type, t.ListOf | t.SetOf):
+        return key
+    return n.Call("list.freeze", (_each_frozen(key) if isinstance(key.type, t.ListOf) else key,), key.type)
+
+
+def _each_frozen(items: n.Expr) -> n.Expr:
+    source = as_comprehension(items)
+    return (
+        n.Comprehension(_frozen(source.element), source.clauses)
+        if _needs_freezing(source.element.type)
+        else items
+    )
+
+
+def _needs_freezing(key: t.Type) -> bool:
+    return isinstance(key, t.ListOf | t.SetOf) or (
+        isinstance(key, t.TupleOf) and any(map(_needs_freezing, key.items))
+    )
+
+
 def _with_frozen_keys(expr: n.Expr) -> n.Expr:
-    """A list cannot be in a set, or be a key."""
-    if isinstance(expr, n.Call) and expr.op == "hash":
-        parts = (call("list.freeze", each) if isinstance(each.type, t.ListOf) else each for each in expr.args)
-        return n.Call("hash", tuple(parts), expr.type)
-    if not isinstance(expr, n.Call) or not expr.op.startswith(("set.", "map.")):
+    """A list or a set cannot be in a set, or be a key."""
+    if not isinstance(expr, n.Call) or not expr.op.startswith(("set.", "map.", "hash")):
         return expr
+    if expr.op == "set.from":
+        return n.Call(expr.op, (_each_frozen(expr.args[0]),), expr.type)
     kinds = (operation(expr.op).parameter(at).name for at in range(len(expr.args)))
     key = "T" if expr.op.startswith("set.") else "K"
     args = (
-        call("list.freeze", a) if kind == key and isinstance(a.type, t.ListOf) else a
+        _frozen(a) if kind == key or expr.op == "hash" else a
         for a, kind in zip(expr.args, kinds, strict=True)
     )
     return n.Call(expr.op, tuple(args), expr.type)

@@ -3,9 +3,11 @@
 import math
 import re
 from collections.abc import Sequence
+from functools import cached_property
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
+from transglot.ir.build import call
 from transglot.ir.lattice import is_mutable
 from transglot.ir.places import rebound
 from transglot.ir.refusal import Refusal
@@ -16,6 +18,7 @@ from transglot.languages.python.layout import LAYOUT
 from transglot.languages.python.library import EXCEPTIONS, HELPERS, TABLE
 from transglot.languages.python.names import RESERVED
 from transglot.languages.python.writer.formats import REAL_FORMATS, with_specification
+from transglot.languages.python.writer.orders import MAKING, Orders, searched
 from transglot.languages.writing.base import Writer, float_text, number_text
 from transglot.languages.writing.code import LOOSEST, POSTFIX, PREFIX, Code, Operators, Slot
 from transglot.passes.effects import captures
@@ -302,7 +305,29 @@ class PythonPrinter(Writer):
         # `5.bit_length()` would be read as a float.
         return Code(f"({code.text})") if slot.least == POSTFIX and code.text.isdigit() else code
 
+    @cached_property
+    def _orders(self) -> Orders:
+        return Orders(self.module)
+
     def code(self, expr: n.Expr) -> Code:
+        if not isinstance(expr, n.Call):
+            return super().code(expr)
+        if expr.op in MAKING and (kind := self._orders.class_for(expr.type)):
+            listed = (
+                call("list.of", *expr.args)
+                if expr.op == "set.of"
+                else expr.args[0]
+                if expr.op == "set.from"
+                else None
+            )
+            given = "" if not expr.args else self.items(listed).text if listed else self._plain(expr).text
+            return Code(f"{self.name(kind)}({given})")
+        if (whole := searched(expr)) and self._orders.class_for(whole.type):
+            helper = self.name(f"{expr.op.removeprefix('keys.')}_key")
+            return Code(f"{helper}({self.listing((whole, *expr.args[1:]))})")
+        return self._plain(expr)
+
+    def _plain(self, expr: n.Call) -> Code:
         match expr:
             case n.Call("choose", (condition, chosen, other)):
                 middle = self.operators.binary(self.code(chosen), "if", self._test(condition))

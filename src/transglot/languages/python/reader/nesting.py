@@ -1,0 +1,54 @@
+"""A generator inside a function moves out of it, and takes what it shared as further parameters."""
+
+import ast
+from collections import Counter
+from collections.abc import Iterator
+
+from transglot.languages.python.reader.trees import functions_of, holders, placed
+from transglot.languages.python.reader.webs import bound_name, own_nodes, parameters_of
+from transglot.languages.python.walking import descendants
+
+
+def lift_generators(module: ast.Module) -> Iterator[ast.FunctionDef]:
+    for holder in holders(module):
+        for outer in functions_of(holder):
+            is_static = any(ast.unparse(each).endswith("method") for each in outer.decorator_list)
+            this = (
+                outer.args.args[0].arg if holder is not module and outer.args.args and not is_static else ""
+            )
+            for inner in functions_of(outer):
+                yields = any(isinstance(each, ast.Yield | ast.YieldFrom) for each in own_nodes(inner.body))
+                if yields and _lift(inner, outer, this):
+                    is_hoisted = isinstance(holder, ast.ClassDef) and not this
+                    body = module.body if is_hoisted else holder.body
+                    body.insert(0 if is_hoisted else body.index(outer), inner)
+                    yield inner
+
+
+def _lift(inner: ast.FunctionDef, outer: ast.FunctionDef, this: str) -> bool:
+    """Only if it is just called, and what it shares is never assigned again."""
+    scope = [*parameters_of(outer), *own_nodes(outer.body)]
+    stores, own = Counter(map(bound_name, scope)), set(map(bound_name, descendants(inner)))
+    names = dict.fromkeys(each.id for each in descendants(inner) if isinstance(each, ast.Name))
+    shared = [each for each in names if stores[each] and each not in own and each != this]
+    mentions = [each for each in descendants(outer) if getattr(each, "id", "") == inner.name]
+    calls = [each for each in descendants(outer) if isinstance(each, ast.Call) and each.func in mentions]
+    functions = {each.name for each in scope if isinstance(each, ast.FunctionDef)}
+    if (
+        len(calls) < len(mentions)
+        or any(stores[each] > 1 or each in functions for each in shared)
+        or any(isinstance(each, ast.Nonlocal) for each in descendants(outer))
+        or inner.args.vararg
+        or inner.args.kwarg
+    ):
+        return False
+    outer.body.remove(inner)
+    inner.name, inner.col_offset = (
+        f"{outer.name.strip('_')}_{inner.name.strip('_')}",
+        outer.col_offset * bool(this),
+    )
+    inner.args.args[:0] = [placed(ast.arg(each), inner) for each in filter(None, (this, *shared))]
+    for call in calls:
+        call.func = placed(ast.parse(f"{this}.{inner.name}".lstrip("."), mode="eval").body, call)
+        call.args[:0] = [placed(ast.Name(each, ast.Load()), call) for each in shared]
+    return True

@@ -1,0 +1,51 @@
+"""What one reading finds that the program needs. It is then changed to have that, and read again."""
+
+import ast
+from collections import defaultdict
+from collections.abc import Iterator
+from copy import deepcopy
+from typing import NamedTuple
+
+from transglot.languages.python.reader.trees import functions_of, holders, last_name, position
+from transglot.languages.python.walking import descendants
+
+
+class Copy(NamedTuple):
+    """A call that needs its own copy of a function, since others give that other types."""
+
+    call: tuple[int, ...]
+    function: tuple[int, ...]
+    suffix: str
+
+
+class Wishes(NamedTuple):
+    kinships: tuple[frozenset[str], ...] = ()
+    """The names of classes that need a common base, or more members in theirs."""
+    helpers: frozenset[str] = frozenset()
+    """Functions of the supplement."""
+    copies: frozenset[Copy] = frozenset()
+    records: frozenset[tuple[str, ...]] = frozenset()
+    """The keys of dictionaries that are objects."""
+
+
+NO_WISHES = Wishes()
+
+
+def specialise(module: ast.Module, wishes: Wishes) -> Iterator[ast.FunctionDef]:
+    nodes = descendants(module) if wishes.copies else []
+    calls = {position(each): each for each in nodes if isinstance(each, ast.Call)}
+    wanted = defaultdict[tuple[int, ...], dict[str, list[ast.Call]]](dict)
+    for each in sorted(one for one in wishes.copies if one.call in calls):
+        wanted[each.function].setdefault(each.suffix, []).append(calls[each.call])
+    for holder in holders(module):
+        for function in functions_of(holder):
+            for suffix, uses in wanted[position(function)].items():
+                made = deepcopy(function)
+                made.name = f"{function.name}_{suffix}"
+                own = (
+                    e for e in descendants(made) if isinstance(e, ast.Call) and last_name(e) == function.name
+                )
+                for use in (*uses, *own):
+                    setattr(use.func, "attr" if isinstance(use.func, ast.Attribute) else "id", made.name)
+                holder.body.insert(holder.body.index(function) + 1, made)
+                yield made
