@@ -41,7 +41,7 @@ from transglot.ir.nodes import (
     Update,
     Variable,
 )  # fmt: skip
-from transglot.ir.operations import operation
+from transglot.ir.operations import operation, with_trait
 from transglot.ir.places import after, is_disturbed, is_pure, kept, pinned, root_of, temporary
 from transglot.ir.refusal import Mismatch
 from transglot.ir.signatures import expected_type, result_type
@@ -56,6 +56,11 @@ _RESHAPING = frozenset(
 
 _FOLDED = frozenset({"len", "tuple.get", "copy", "is_instance", "max", "concat", "neg"})
 """What `simplified` has cases for, besides the rows of the table."""
+
+
+_FAILING = frozenset(
+    {"strict", "int.parse", "int.parse_prefix", "float.parse", "map.at", "enum.with_name", "enum.with_value"}
+).union(*map(with_trait, ("divides", "nonempty", "indexes")))
 
 
 class Deferred:
@@ -484,13 +489,7 @@ def as_statements(expr: Expr) -> Body:
 
 
 def _may_fail(expr: Expr) -> bool:
-    return isinstance(expr, Call) and expr.op in (
-        "strict",
-        "int.parse",
-        "int.parse_prefix",
-        "float.parse",
-        "map.at",
-    )
+    return isinstance(expr, Call) and expr.op in _FAILING
 
 
 NEUTRAL = Builder()

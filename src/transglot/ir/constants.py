@@ -47,7 +47,14 @@ def zero_of(type_: Type) -> Expr:
         case t.ListOf(item, int(length)):
             return Call("list.filled", (integer(length), zero_of(item)), type_)
         case t.ListOf() | t.SetOf() | t.MapOf():
-            return Call({t.ListOf: "list.of", t.SetOf: "set.of", t.MapOf: "map.of"}[type(type_)], (), type_)
+            op = (
+                "list.of"
+                if isinstance(type_, t.ListOf)
+                else "set.of"
+                if isinstance(type_, t.SetOf)
+                else "map.of"
+            )
+            return Call(op, (), type_)
         case t.TupleOf(items):
             return Call("tuple.of", tuple(map(zero_of, items)), type_)
         case t.TypeParameter() | t.FunctionOf():

@@ -13,10 +13,12 @@ from transglot.ir.nodes import (
     Comprehension,
     Declare,
     Define,
+    Evaluate,
     Expr,
     ForEach,
     Function,
     Invoke,
+    Lambda,
     Member,
     Module,
     Node,
@@ -26,6 +28,7 @@ from transglot.ir.nodes import (
 )  # fmt: skip
 from transglot.ir.operations import ACTING, MUTATING
 from transglot.ir.places import assigned_by, holder_of, root_of, targets_of
+from transglot.ir.refusal import Place
 from transglot.ir.traversal import calls, code_of, variables, walk
 
 Part = tuple[Variable, int]
@@ -158,6 +161,7 @@ class Effects:
         self._aliases: defaultdict[Variable, set[Part]] = defaultdict(set)
         self.called: set[Function] = set()
         nested: list[Function] = []
+        lambdas: list[Lambda] = []
         for node in walk(statement for function in accepted for statement in function.body):
             if type(node) in BINDING:
                 for name, source, depth in bindings(node):
@@ -166,15 +170,24 @@ class Effects:
                 self.called.update((node.function, *node.function.overriders))
             elif type(node) is Define:
                 nested.append(node.function)
+            elif type(node) is Lambda:
+                lambdas.append(node)
         outer = accepted if nested else ()
         self.captured = {v for function in outer for wanted in captures(function).values() for v in wanted}
         self._changed: dict[Function, set[int]] = {}
         self._summaries = {
             function: Changes() for function in (*accepted, *nested) if function in self.called
         }
+        self._any_lambda = Function("", Place(1, 1), body=[Evaluate(each.value) for each in lambdas])
+        """It stands for whichever one an `apply` runs."""
+        self._summaries.update({self._any_lambda: Changes()} if lambdas else {})
+        self._any_lambda.parameters = [each for one in lambdas for each in one.parameters]
         callers = defaultdict[Function, list[Function]](list)
         for function in self._summaries:
-            for callee in {node.function for node in walk(function.body) if isinstance(node, Invoke)}:
+            nodes = walk(function.body)
+            if lambdas and any(type(node) is Call and node.op == "apply" for node in nodes):
+                callers[self._any_lambda].append(function)
+            for callee in {node.function for node in nodes if type(node) is Invoke}:
                 for each in (callee, *callee.overriders):
                     callers[each].append(function)
         waiting = dict.fromkeys(reversed(self._summaries))
@@ -219,6 +232,8 @@ class Effects:
                 changes.acts |= node.op in ACTING and not node.op.startswith("construct")
                 if node.op in MUTATING:
                     self._mutate(node.args[0], 0, changes)
+                elif node.op == "apply" and self._any_lambda.body:
+                    self._apply(node.args[1:], changes)
                 continue
             for place in assigned_by(node):
                 if isinstance(place, Variable):
@@ -247,6 +262,15 @@ class Effects:
         given = dict(zip(function.parameters, args, strict=False))
         for variable, depth in summary.mutated:
             self._mutate(given.get(variable, variable), depth, changes, variable in summary.resized)
+
+    def _apply(self, args: Sequence[Expr], changes: Changes) -> None:
+        summary = self._summaries[self._any_lambda]
+        changes.read |= summary.read
+        changes.rebound |= summary.rebound
+        for variable, depth in summary.mutated:
+            is_parameter = variable in self._any_lambda.parameters
+            for each in (arg for arg in args if arg.type == variable.type) if is_parameter else [variable]:
+                self._mutate(each, depth, changes, variable in summary.resized)
 
     def _mutate(self, container: Expr, depth: int, changes: Changes, resizes: bool = True) -> None:
         waiting = [(root, level + depth) for root, level in _parts(container)]

@@ -139,6 +139,8 @@ class _Guards:
                 "eq" | "ne", (Call("trunc_mod" | "floor_mod", args, t.Int() as type_), Literal(0) as zero)
             ):
                 return Call(expr.op, (Call("remainder", args, type_), zero), t.BOOL)
+            case Call("strict" | "lenient", (Call("div", (_, Literal(0.0))),)):
+                return expr
             case Call("strict" | "lenient", (inner,)) if (
                 Caution.DOMAIN not in self._cautions or self._is_safe(inner)
             ):

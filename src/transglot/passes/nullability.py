@@ -5,7 +5,7 @@ from collections.abc import Collection
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import call
-from transglot.ir.classes import relatives
+from transglot.ir.classes import delegation, relatives
 from transglot.ir.places import after, pinned, targets_of, variable_of
 from transglot.ir.traversal import calls, rewrite, walk, with_nested
 
@@ -66,6 +66,13 @@ def print_nulls(module: n.Module) -> None:
 
 
 def _unset_fields(module: n.Module) -> set[n.Variable]:
-    """Those that no constructor assigns."""
-    nodes = (node for each in module.functions if each.is_constructor for node in walk(each.body))
-    return set(module.fields()) - {variable_of(node.target) for node in nodes if isinstance(node, n.Assign)}
+    """Those that some constructor leaves as they are."""
+    unset: set[n.Variable] = set()
+    for made in (each for each in module.functions if each.is_constructor):
+        first = delegation(made)
+        if made.home and not (
+            first and getattr(getattr(first.args[1], "function", None), "home", None) is made.home
+        ):
+            assigned = {variable_of(node.target) for node in walk(made.body) if isinstance(node, n.Assign)}
+            unset |= set(made.home.fields) - assigned
+    return unset

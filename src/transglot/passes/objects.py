@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import NEUTRAL, call
-from transglot.ir.classes import delegation, families, superclass
+from transglot.ir.classes import delegation, families
 from transglot.ir.constants import FALSE, TRUE, integer, zero_of
 from transglot.ir.lattice import map_type, required
 from transglot.ir.operations import MUTATING
@@ -184,10 +184,10 @@ def initialise_fields(module: n.Module) -> None:
         first = delegation(function)
         if first and isinstance(other := first.args[1], n.Invoke) and other.function.home is home:
             continue
-        missing = [each for each in home.fields if each not in _assigned_first(function)]
+        is_seen_early = _calls_down(first)
+        missing = [each for each in home.fields if is_seen_early or each not in _assigned_first(function)]
         at = 1 + next((at for at, each in enumerate(function.body) if getattr(each, "value", 0) is first), -1)
-        base = superclass(home)
-        at = 0 if base and _calls_down(first) else at
+        at = 0 if is_seen_early else at
         function.body[at:at] = [n.Assign(n.Member(this, each), zero_of(each.type)) for each in missing]
 
 
@@ -195,7 +195,8 @@ def _calls_down(first: n.Call | None) -> bool:
     """Whether the base's constructor may run a method of the class that is being made."""
     base = first and first.args[1]
     nodes = walk(base.function.body) if isinstance(base, n.Invoke) else []
-    return any(isinstance(node, n.Invoke) and node.function.is_method for node in nodes)
+    is_direct = any(isinstance(node, n.Invoke) and node.function.is_method for node in nodes)
+    return is_direct or (isinstance(base, n.Invoke) and _calls_down(delegation(base.function)))
 
 
 def _assigned_first(constructor: n.Function) -> set[n.Variable]:

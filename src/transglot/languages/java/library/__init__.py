@@ -65,7 +65,7 @@ EXCEPTIONS = {
 FAILURES: dict[str, tuple[Failure, ...]] = by_name({
     **{name: (failure,) for failure, name in EXCEPTIONS.items()},
     "Exception Throwable Error": (Failure.ANY,),
-    "NoSuchElementException": (Failure.KEY, Failure.END_OF_INPUT),
+    "NoSuchElementException": (Failure.KEY, Failure.END_OF_INPUT, Failure.INDEX),
     "IOException FileNotFoundException UnsupportedEncodingException": (Failure.FILE,),
     "CloneNotSupportedException ClassCastException": (Failure.UNSUPPORTED,),
     "ConcurrentModificationException InternalError": (Failure.STATE,),

@@ -11,7 +11,7 @@ from transglot.ir.build import Operand, as_statements, forced
 from transglot.ir.constants import text
 from transglot.ir.functional import applied
 from transglot.ir.lattice import required
-from transglot.ir.nodes import Block, Body, Call, Expr, Function, Lambda
+from transglot.ir.nodes import Block, Body, Call, Expr, Failure, Function, If, Lambda, Throw, Variable
 from transglot.ir.places import after, kept, pinned
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.types import Kind
@@ -101,6 +101,10 @@ class JavaCalls(JavaExpressions):
                 self.space, name, operands
             )
             return made or self._of_contents(node, self.named(CONTENTS)) or self.library(node)
+        if text_of(owner) in self.paths and name not in ("toString", "toPath", "toFile", "getPath"):
+            raise Refusal(f"`{name}()` of a file")
+        if name == "substring" and "StringIndexOutOfBounds" in self.code and not self.supplied_at:
+            return self.supplied_call("checkedSubstring", [self.deferred(owner), *operands])
         if name == "start" and (task := _thread_task(node)):
             return applied(self.function_value(task, []), [])
         if name == "getSimpleName" and self.source_of(owner) == "getClass()":
@@ -240,6 +244,17 @@ class JavaCalls(JavaExpressions):
         home = space.home
         if home is None or (home.constants is None and home not in self.rich_enumerations):
             return None
+        if name == "valueOf" and "catch" in self.code and not isinstance(operands[0], Variable):
+            before: Body = []
+            word = kept(self.coerce(forced(operands[0]), t.STR), before, "name")
+            names = self.rich_enumerations.get(home) or [each.name for each in home.constants or ()]
+            is_unknown = self.call(
+                "not", self.call("list.contains", self.call("list.of", *map(text, names)), word)
+            )
+            path = ".".join(each.name for each in reversed(list(space.outwards())) if each.name)
+            message = self.call("concat", text(f"No enum constant {path}."), word)
+            made = self._of_class(space, name, [word])
+            return made and Block([*before, If(is_unknown, [Throw(Failure.VALUE, message)])], made)
         every = t.ListOf(home.type, kind=Kind.ARRAY)
         if home.constants is not None:
             op = {"values": "enum.all", "valueOf": "enum.with_name"}.get(name)

@@ -155,10 +155,9 @@ class JavaCreation(JavaFunctions):
             case t.Str(), [whole]:
                 made = self.call("str.from_chars", whole) if isinstance(whole.type, t.ListOf) else whole
                 return Call("concat", (self.coerce(made, t.STR),), t.STR) if is_place(made) else made
-            case t.Str(), [chars, start, count]:
-                return self.call(
-                    "str.from_chars", self.call("slice", chars, start, self.call("add", start, count))
-                )
+            case t.Str(), [whole, start, count]:
+                op = "str.from_bytes" if t.inner_types(whole.type) == (t.Int(8),) else "str.from_chars"
+                return self.call(op, self.call("slice", whole, start, self.call("add", start, count)))
             case t.Int(None), [digits, *base]:
                 return self.call("int.parse", digits, *base or [integer(10)], result=t.BIG)
             case _, [value] if type_name(child(node, "type")) in BOXES:

@@ -29,6 +29,8 @@ class JavaCursors(JavaStreams):
         """Over anything but a list, it runs through a copy of the items."""
         shape, body = self.shape(given), n.Body()
         source = self.present(self.expression(child(given, "object")))
+        if shape.label == ".elements()" and isinstance(source.type, t.MapOf):
+            source = self.call("map.values", source)
         items: n.Expr
         if getattr(source.type, "kind", None) in HEAPS:
             raise Refusal("an iterator over a priority queue")

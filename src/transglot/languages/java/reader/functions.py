@@ -121,6 +121,10 @@ class JavaFunctions(JavaCalls):
     def read_method_invocation(self, node: Node) -> Expr:
         """Also a function that is put together from others."""
         owner, name = node.child_by_field_name("object"), text_of(child(node, "name"))
+        if owner and name == "compare" and self.source_of(owner).startswith("Comparator."):
+            before: Body = []
+            sides = [pinned(self.expression(each), before) for each in parts(child(node, "arguments"))]
+            return after(before, applied(self.function_value(owner, [each.type for each in sides]), sides))
         if made := self._typed_by_result(node):
             return made
         if not owner or not COMPOSING.fullmatch(name) or self._path(owner):

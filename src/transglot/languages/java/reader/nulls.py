@@ -121,14 +121,15 @@ def _is_value(name: Node) -> bool:
 
 
 def _unset_fields(root: Node) -> Iterator[str]:
-    """The strings and boxed numbers of objects that some constructor leaves null."""
+    """The strings, boxed numbers and constants of objects that some constructor leaves null."""
+    kinds = (*BOXES, "String", *re.findall(r"\benum\s+(\w+)", text_of(root)))
     for body in walk(root, lambda node: node.type not in ("block", "constructor_body")):
         members = parts(body) if body.type == "class_body" else []
         made = [text_of(child(each, "body")) for each in members if each.type == "constructor_declaration"]
         made = [each for each in made if not re.search(r"\bthis\s*\(", each)] or [""]
         blocks = "".join(text_of(each) for each in members if each.type == "block")
         for field in (each for each in members if each.type == "field_declaration"):
-            if text_of(child(field, "type")) in (*BOXES, "String") and not re.search(
+            if text_of(child(field, "type")) in kinds and not re.search(
                 "static|final", text_of(field.children[0])
             ):
                 for declarator in field.children_by_field_name("declarator"):

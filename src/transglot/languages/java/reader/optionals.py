@@ -5,7 +5,7 @@ from collections.abc import Callable
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import Deferred, Operand, as_statements, forced
-from transglot.ir.constants import NULL, text
+from transglot.ir.constants import NULL, TRUE, text
 from transglot.ir.functional import applied
 from transglot.ir.lattice import optional, required
 from transglot.ir.places import after, kept, pinned
@@ -67,6 +67,13 @@ class JavaOptionals(JavaIteration):
         before: n.Body = []
         is_empty, item = self._opened(maybe, before)
         return n.Block([*before, n.If(is_empty, failing)], item)
+
+    def macro_gotten(self, maybe: n.Expr, is_meant_to_throw: n.Expr) -> n.Expr:
+        is_caught = n.Caution.DOMAIN in self.function.cautions or "NoSuchElementException" in self.code
+        is_search = isinstance(maybe, n.Call) and maybe.op == "choose"  # It fails by itself.
+        if is_caught or (is_meant_to_throw == TRUE and not is_search):
+            return self.or_throw(maybe, [n.Throw(n.Failure.KEY, text("No value present"))])
+        return self.present(maybe)
 
     def macro_required(self, value: n.Expr, *message: n.Expr) -> n.Expr:
         """`Objects.requireNonNull`."""

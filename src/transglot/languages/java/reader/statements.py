@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from tree_sitter import Node
@@ -11,7 +12,7 @@ from transglot.ir import traversal
 from transglot.ir import types as t
 from transglot.ir.constants import text
 from transglot.ir.flow import completes, left_early
-from transglot.ir.lattice import is_known, optional, with_inner
+from transglot.ir.lattice import is_known, map_type, optional, with_inner
 from transglot.ir.places import is_cheap, temporary
 from transglot.ir.refusal import Refusal
 from transglot.ir.types import Kind, Type
@@ -36,6 +37,7 @@ from transglot.languages.reading.brace_statements import Arm
 from transglot.languages.reading.spaces import space_named
 from transglot.syntax.trees import text_of, walk
 
+_ITERATING = (".iterator()", ".listIterator()", ".descendingIterator()", ".elements()", ".keys()")
 _BOXED_ARRAY = re.compile(rf"\b({'|'.join(sorted(BOXES))}|BigInteger)\s*(\w+\s*)?\[")
 
 
@@ -72,7 +74,21 @@ class JavaStatements(JavaExceptions):
     def null_arguments(self) -> NullArguments:
         return NullArguments(self.roots)
 
+    def _with_null_constants(self, type_: Type) -> Type:
+        """A new array of an enumeration holds nulls, which a program that has that word may look for."""
+
+        def marked(level: Type) -> Type:
+            match level:
+                case t.ListOf(t.EnumOf(home), kind=Kind.ARRAY) if re.search(
+                    rf"new {home.name}\[\w", self.code
+                ):
+                    return replace(level, item=optional(level.item))
+            return level
+
+        return map_type(type_, marked) if self.module.classes and "null" in self.code else type_
+
     def with_null_items(self, type_: Type, name: str) -> Type:
+        type_ = self._with_null_constants(type_)
         if self.supplied_at or not (depth := self._null_depths.get(name, 0)):
             return type_
         levels = list(t.nested_types(type_))
@@ -130,7 +146,11 @@ class JavaStatements(JavaExceptions):
             return
         result = with_dimensions(self.type_of(child(node, "type")), node.child_by_field_name("dimensions"))
         is_clone = function.name == "clone" and function.home and type_name(child(node, "type")) == "Object"
-        result = function.home.type if function.home and is_clone else without_raw(result)
+        result = (
+            function.home.type
+            if function.home and is_clone
+            else without_raw(self._with_null_constants(result))
+        )
         returned = (
             [parts(each)[0] for each in walk(node) if each.type == "return_statement" and parts(each)]
             if assigned or "null" in text_of(node) or "readLine" in text_of(node)
@@ -163,14 +183,10 @@ class JavaStatements(JavaExceptions):
         """Whether it comes straight from a collection, and is only asked for its items."""
         declarator = child(declaration, "declarator")
         given, name = declarator.child_by_field_name("value"), text_of(child(declarator, "name"))
-        if given is None or self.shape(given).label not in (
-            ".iterator()",
-            ".listIterator()",
-            ".descendingIterator()",
-        ):
+        if given is None or self.shape(given).label not in _ITERATING:
             return False
         others = re.findall(rf"(?<![.\w]){name}\b(?!\s*\.)", text_of(declaration.parent))
-        declared = re.findall(rf"[>r]\s+{name}\s*=", text_of(declaration.parent))
+        declared = re.findall(rf"[>rn]\s+{name}\s*=", text_of(declaration.parent))
         return len(others) <= len(declared) and not self.space_of(self.expression(child(given, "object")))
 
     def _cursor(self, declaration: Node) -> n.Body | None:
@@ -181,10 +197,11 @@ class JavaStatements(JavaExceptions):
         declare = {
             "Iterator": self.declare_iterator,
             "ListIterator": self.declare_iterator,
+            "Enumeration": self.declare_iterator,
             "StringJoiner": self.declare_joiner,
             "Matcher": self.declare_matcher,
         }.get(kind)
-        if kind.endswith("Iterator") and not self._is_plain_iterator(declaration):
+        if kind.endswith(("Iterator", "Enumeration")) and not self._is_plain_iterator(declaration):
             return None
         return declare(text_of(child(first, "name")), given) if declare else None
 

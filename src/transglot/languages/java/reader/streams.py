@@ -1,26 +1,47 @@
 """Java's readers and writers. One that wraps another is that other."""
 
+import re
 from collections.abc import Sequence
+from functools import cached_property
 
 from tree_sitter import Node
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.constants import FALSE, integer, offset, plus, text
+from transglot.ir.functional import as_comprehension
 from transglot.ir.places import kept, pinned, temporary
 from transglot.ir.refusal import Refusal
 from transglot.languages.java.reader.patterns import JavaPatterns
-from transglot.languages.java.reader.types import type_name
-from transglot.languages.reading.brace_expressions import child, parts
+from transglot.syntax.trees import text_of
 
+_NEW_PATH = re.compile(r"new\s+(java\.io\.)?File\b|Paths?\s*\.")
 _OF_TEXT = ("Scanner", "StringTokenizer", "StringReader")
 
 
 class JavaStreams(JavaPatterns):
+    @cached_property
+    def paths(self) -> set[str]:
+        """The names of files and paths, which are read as their text."""
+        return set(re.findall(r"\b(?:File|Path)\s+(\w+)", self.code))
+
+    def macro_write_file(self, path: n.Expr, written: n.Expr, appends: n.Expr) -> n.Expr:
+        before: n.Body = []
+        if isinstance(written.type, t.ListOf) and isinstance(written.type.item, t.Str):
+            lines = as_comprehension(written, "line")
+            ended = n.Comprehension(self.call("concat", lines.element, text("\n")), lines.clauses)
+            written = self.call("str.join", text(""), ended)
+        elif isinstance(written, n.Call) and written.op == "str.bytes":
+            [written] = written.args
+        written = pinned(written, before)
+        file = kept(self.call("writer.open", path, appends), before, "file")
+        steps = [self.call("write", file, written), self.call("write.close", file)]
+        return n.Block([*before, *map(n.Evaluate, steps)], n.NOTHING)
+
     def new_stream(self, name: str, type_: t.Type, arguments: Sequence[Node]) -> n.Expr:
         first, *rest = arguments
-        is_file = first.type == "object_creation_expression" and type_name(child(first, "type")) == "File"
-        source = self.present(self.expression(parts(child(first, "arguments"))[0] if is_file else first))
+        is_file = text_of(first) in self.paths or bool(_NEW_PATH.match(text_of(first)))
+        source = self.present(self.expression(first))
         if source.type == type_:
             return source
         if type_ == t.WRITER:

@@ -18,7 +18,8 @@ OBJECT, NUMBER = t.TypeParameter("T"), t.TypeParameter("N")
 _SIMPLE: dict[str, Type] = by_name({
     "void": t.VOID, "boolean Boolean": t.BOOL, "byte Byte": t.Int(8), "short Short": t.Int(16),
     "int Integer": t.I32, "long Long": t.I64, "BigInteger": t.BIG, "float Float": t.F32,
-    "double Double": t.F64, "char Character": t.CHAR, "String CharSequence DecimalFormat Pattern": t.STR,
+    "double Double": t.F64, "char Character": t.CHAR,
+    "String CharSequence DecimalFormat Pattern File Path": t.STR,
     "StringBuilder StringBuffer": t.Str(is_builder=True), "var": t.UNKNOWN, "Object": OBJECT,
     "Comparable": t.TypeParameter("T", is_ordered=True), "Throwable Exception RuntimeException": t.ERROR,
     "Number": NUMBER, "OptionalInt": t.OptionalOf(t.I32, True), "OptionalLong": t.OptionalOf(t.I64, True),

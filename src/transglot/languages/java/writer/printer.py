@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.lattice import required
+from transglot.ir.places import is_pure
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import rewrite, walk
 from transglot.ir.types import Kind, Order, Type
@@ -199,6 +200,13 @@ class JavaPrinter(BraceWriter):
                 f".append({self.text(_unwritten(part, True))})" for part in value.args[1:]
             )
         return super().assignment(target, value)
+
+    def effect(self, value: n.Expr) -> str:
+        """Only a call can stand alone. Anything else is there to fail."""
+        written = super().effect(value)
+        is_plain = isinstance(value, n.Call) and is_pure(value) and value.type != t.VOID
+        is_call = not is_plain or (written.endswith(")") and self.code(value).precedence == POSTFIX)
+        return written if is_call else f"String.valueOf({written})"
 
     def write_Switch(self, switch: n.Switch) -> None:
         self.line(f"switch ({self.text(switch.subject)}) {{")
