@@ -4,6 +4,7 @@ from transglot.ir import types as t
 from transglot.ir.nodes import Call, Expr, Failure, Literal
 from transglot.ir.table import Table
 from transglot.languages.reading.base import by_name
+from transglot.languages.reading.supplement import Supplement
 from transglot.languages.writing.helpers import Helpers
 
 _KEEP_TYPE = frozenset(
@@ -51,6 +52,7 @@ TABLE = Table(
     },
 )
 HELPERS = Helpers(__name__, "helpers.hpp")
+SUPPLEMENT = Supplement(__name__, "supplement.hpp")
 
 EXCEPTIONS = {
     Failure.ANY: "exception",
@@ -66,6 +68,7 @@ EXCEPTIONS = {
 }
 FAILURES = by_name({
     "exception": (Failure.ANY,),
+    "bad_alloc bad_cast system_error": (Failure.STATE,),
     "runtime_error": (Failure.STATE, Failure.ARITHMETIC),
     "logic_error": (Failure.UNSUPPORTED, Failure.VALUE, Failure.INDEX, Failure.KEY),
     "invalid_argument length_error": (Failure.VALUE,),

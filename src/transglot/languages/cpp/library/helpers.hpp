@@ -1083,3 +1083,14 @@ inline std::vector<std::int8_t> bytes_of(const std::string& text) { return {text
 
 
 inline std::string text_of_bytes(const std::vector<std::int8_t>& bytes) { return {bytes.begin(), bytes.end()}; }
+
+
+// Where each match starts and ends.
+inline std::vector<std::pair<int, int>> match_spans(const std::string& text, const std::string& pattern) {
+    std::regex compiled(pattern);
+    std::vector<std::pair<int, int>> spans;
+    for (std::sregex_iterator found(text.begin(), text.end(), compiled), end; found != end; ++found) {
+        spans.emplace_back(found->position(), found->position() + found->length());
+    }
+    return spans;
+}

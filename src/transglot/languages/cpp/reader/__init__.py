@@ -1,5 +1,5 @@
 """Reading C++."""
 
-from transglot.languages.cpp.reader.classes import CppReader as READER
+from transglot.languages.cpp.reader.program import CppReader as READER
 
 __all__ = ["READER"]

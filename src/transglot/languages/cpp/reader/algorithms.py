@@ -1,22 +1,25 @@
 """What C++'s table names besides operations, iterators and memory."""
 
+from abc import abstractmethod
+from collections.abc import Sequence
 from functools import reduce
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.build import NEUTRAL, as_statements, field
-from transglot.ir.constants import NULL, TRUE, integer, offset, text, zero_of
-from transglot.ir.functional import as_comprehension
+from transglot.ir.build import NEUTRAL, Deferred, Operand, as_statements, field, forced
+from transglot.ir.constants import TRUE, integer, offset, text, zero_of
+from transglot.ir.flow import negated
+from transglot.ir.functional import applied, as_comprehension
 from transglot.ir.lattice import is_mutable
 from transglot.ir.nodes import NOTHING, Expr
-from transglot.ir.places import after, is_place, kept, pinned, temporary
+from transglot.ir.places import after, is_place, is_pure, kept, pinned, temporary
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.traversal import cloned
-from transglot.languages.cpp.reader.memory import Memory
-from transglot.languages.cpp.reader.types import ITERATOR
+from transglot.languages.cpp.reader.pointers import pointer
+from transglot.languages.cpp.reader.text import Text
 
 
-class Algorithms(Memory):
+class Algorithms(Text):
     def macro_ignored(self) -> Expr:
         return NOTHING
 
@@ -26,9 +29,11 @@ class Algorithms(Memory):
             if not isinstance(whole.type, t.MapOf)
             else t.TupleOf(t.inner_types(whole.type))
         )
-        return self.copied(
-            self.coerce(values[0] if len(values) == 1 else self.call("tuple.of", *values), item)
-        )
+        return self.made_from(item, values)
+
+    @abstractmethod
+    def made_from(self, type_: t.Type, values: Sequence[Expr]) -> Expr:
+        """What a constructor makes of these arguments."""
 
     def macro_total(self, items: Expr, start: Expr) -> Expr:
         """`accumulate` adds in the type of its start."""
@@ -116,35 +121,86 @@ class Algorithms(Memory):
         before += as_statements(self.macro_overwrite(first, left))
         return self.position(n.Block(before, self.macro_moved(first, self.call("len", left))))
 
-    def macro_next_text(self, whole: Expr) -> Expr:
-        if whole.type != t.STR:
-            raise Mismatch("a list as a string")
-        before: n.Body = []
-        letters = kept(self.call("copy", self.listed(whole)), before, "letters")
-        goes_on = kept(self.call("list.next_permutation", letters), before, "goes on")
-        return n.Block(
-            before + as_statements(self.assign(whole, self.call("str.from_chars", letters))), goes_on
-        )
-
-    def macro_last_among(self, whole: Expr, letters: Expr, is_wanted: Expr) -> Expr:
-        return self.macro_first_among(whole, letters, is_wanted, "list.rfind")
-
-    def macro_first_among(self, whole: Expr, letters: Expr, is_wanted: Expr, op: str = "list.find") -> Expr:
-        each = as_comprehension(self.listed(whole), "ch")
-        is_among = self.call("str.contains", self.coerce(letters, t.STR), each.element)
-        return self.call(op, n.Comprehension(is_among, each.clauses), is_wanted)
-
-    def macro_letters(self, codes: Expr) -> Expr:
-        return self.coerce(codes, t.ListOf(t.CHAR))
-
     def macro_pointed(self, pointer: Expr) -> Expr:
         return self.pointed_at(pointer)
 
-    def macro_outcome(self, is_new: Expr) -> Expr:
-        """What `insert` gives. Its iterator cannot be used."""
+    def macro_outcome(self, whole: Expr, item: Expr) -> Expr:
+        """What `insert` gives: where the key is, and whether it is new."""
         before: n.Body = []
-        is_new = kept(is_new, before, "is new")
-        return n.Block(before, self.call("tuple.of", n.Call("address", (is_new,), ITERATOR), is_new))
+        whole, item = (
+            pinned(whole, before),
+            item if getattr(item, "op", "") == "tuple.of" else pinned(item, before),
+        )
+        if isinstance(whole.type, t.SetOf):
+            key = pinned(item, before, "key")
+            is_new = kept(self.call("set.try_add", whole, key), before, "is new")
+        else:
+            key, value = (
+                item.args
+                if isinstance(item, n.Call) and item.op == "tuple.of"
+                else (field(item, 0), field(item, 1))
+            )
+            key = pinned(key, before, "key")
+            is_new = kept(self.call("not", self.call("map.contains", whole, key)), before, "is new")
+            before.append(n.Evaluate(self.call("map.ensure", whole, key, value)))
+        return n.Block(before, self.call("tuple.of", self.macro_at_key(whole, key), is_new))
+
+    def macro_where(self, outcome: Expr, _hint: Expr) -> Expr:
+        assert isinstance(outcome, n.Block) and isinstance(outcome.value, n.Call)
+        return n.Block(outcome.body, outcome.value.args[0])
+
+    def macro_erased(self, whole: Expr, at: Expr) -> Expr:
+        """The result points to what came next."""
+        before, where = n.Body(), self.position(at).args[-1]
+        if isinstance(whole.type, t.ListOf):
+            # After `erase(at++)`, the same index is that of the next item.
+            index = where.target if isinstance(where, n.Update) and where.gives_old else self.macro_index(at)
+            index = pinned(index, before, "index") if self.is_value_used else index
+            before.append(n.Evaluate(self.call("list.pop_at", whole, index)))
+            return n.Block(before, pointer("position", whole, index) if self.is_value_used else NOTHING)
+        op = "set.discard" if isinstance(whole.type, t.SetOf) else "map.discard"
+        if not self.is_value_used:
+            return self.call(op, whole, self.macro_key(at))
+        key = pinned(self.macro_key(at), before, "key")
+        following = kept(self.call("keys.higher", whole, key), before, "next key")
+        return n.Block([*before, n.Evaluate(self.call(op, whole, key))], self.macro_at_key(whole, following))
+
+    def macro_ending_at(self, change: Expr, at: Expr) -> Expr:
+        """A change whose result is an iterator."""
+        if self.is_value_used and not is_pure(at):
+            raise Refusal("the iterator that this call gives")
+        return n.Block(as_statements(change), at) if self.is_value_used else change
+
+    def lazy_bound(self, whole: Operand, key: Operand, less: Deferred, is_upper: Expr) -> Expr:
+        """The index at which a key belongs among sorted items."""
+        before, items = n.Body(), forced(whole)
+        sides = [temporary("item", t.inner_types(items.type)[0]), pinned(forced(key), before, "key")]
+        each, sides = sides[0], sides[::-1] if is_upper == TRUE else sides
+        test = self.macro_truth(applied(less.function([side.type for side in sides]), sides))
+        clause = n.Clause(each, items, (negated(test) if is_upper == TRUE else test,))
+        return after(before, self.call("len", n.Comprehension(each, (clause,))))
+
+    def lazy_combined(self, one: Operand, other: Operand, function: Deferred) -> Expr:
+        lists = [forced(one), forced(other)]
+        pair = [temporary(name, t.inner_types(each.type)[0]) for name, each in zip("ab", lists, strict=True)]
+        clause = n.Clause(self.call("tuple.of", *pair), self.call("zip", *lists))
+        return n.Comprehension(applied(function.function([each.type for each in pair]), pair), (clause,))
+
+    def lazy_generated(self, count: Operand, function: Deferred) -> Expr:
+        steps = self.call("range", integer(0), forced(count), integer(1))
+        return n.Comprehension(applied(function.function([]), []), (n.Clause(temporary("i", t.I32), steps),))
+
+    def macro_exchanged(self, place: Expr, value: Expr) -> Expr:
+        before: n.Body = []
+        place = pinned(self.assignable(place), before)
+        old = kept(place, before, "old")
+        return n.Block(before + as_statements(self.assign(place, value)), old)
+
+    def macro_swap(self, one: Expr, other: Expr) -> Expr:
+        for empty, place in ((one, other), (other, one)):
+            if empty == zero_of(empty.type) if isinstance(empty.type, t.Container | t.Str) else False:
+                return self.assign(place, empty)  # the idiom that frees its memory
+        return super().macro_swap(one, other)
 
     def macro_replaced(self, items: Expr, old: Expr, new: Expr) -> Expr:
         before, source = n.Body(), as_comprehension(items)
@@ -171,10 +227,6 @@ class Algorithms(Memory):
         partnered, alone = (take, []) if is_wanted == TRUE else ([], take)
         body = [n.Loop(next_is("lt"), [step]), n.If(next_is("eq"), [*cloned([step]), *partnered], alone)]
         return n.Block([*before, n.ForEach(each, items, body)], made)
-
-    def macro_found_text(self, occurs: Expr) -> Expr:
-        """A pointer, of which only the presence can be used."""
-        return self.call("choose", occurs, self.coerce(TRUE, t.OptionalOf(t.BOOL)), NULL)
 
     def macro_asserted(self, condition: Expr) -> Expr:
         return n.Block([n.If(self.call("not", condition), [n.Throw(n.Failure.ASSERTION)])], NOTHING)

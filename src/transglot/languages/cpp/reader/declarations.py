@@ -1,65 +1,97 @@
 """C++'s declarations of variables, references, pointers and local functions."""
 
 import re
+from functools import cached_property
 
 from tree_sitter import Node
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import field
-from transglot.ir.constants import constant_value, integer, zero_of
+from transglot.ir.constants import FALSE, NULL, TRUE, integer, zero_of
+from transglot.ir.flow import negated
 from transglot.ir.lattice import is_known, is_mutable, required
-from transglot.ir.places import is_place, is_pure, kept, pinned
+from transglot.ir.places import is_place, is_pure, kept, pinned, temporary
 from transglot.ir.refusal import Refusal
-from transglot.ir.traversal import variables
+from transglot.ir.traversal import operands, variables
 from transglot.ir.types import Type
-from transglot.languages.cpp.reader.expressions import CppExpressions
+from transglot.languages.cpp.declarations import is_const, is_static
+from transglot.languages.cpp.reader.calls import Calls
+from transglot.languages.cpp.reader.folding import folded
 from transglot.languages.cpp.reader.pointers import UNBOUND
+from transglot.languages.cpp.reader.spelling import IS_PASSED, declarators, function_around, says
 from transglot.languages.cpp.reader.types import (
     ITERATOR,
     STREAM,
     Declared,
+    Functor,
     is_array,
-    is_const,
     is_object,
     is_object_pointer,
 )
+from transglot.languages.cpp.templates import own_parameters
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.syntax.trees import ancestors, text_of
 
+_MOVES = r"NAME\s*(\+\+|--|[-+<>!]=|[<>]|-(?!>))|(\+\+|--)\s*NAME(?!\s*\[)"
+_LETTERS = t.ListOf(t.CHAR, kind=t.Kind.ARRAY)
 
-class Declarations(CppExpressions):
+
+class Declarations(Calls):
     def run_type_definition(self, node: Node) -> n.Body:
         for declarator in node.children_by_field_name("declarator"):
-            found = self.types.declared(self.type_of(child(node, "type")), declarator)
-            if not is_object(found.type) or str(found.type) != text_of(found.name):
-                self.types.aliases[text_of(found.name)] = found.type
+            found = self.types.declared(self.type_of(child(node, "type")), declarator, is_const(node))
+            self.define_alias(text_of(found.name), found.type, {})
         return []
 
     def run_alias_declaration(self, node: Node) -> n.Body:
-        self.types.aliases[text_of(child(node, "name"))] = self.type_of(child(node, "type"))
+        own = {
+            each.name: self.aliases[each.name] for each in own_parameters(node) if each.name in self.aliases
+        }
+        self.define_alias(text_of(child(node, "name")), self.type_of(child(node, "type")), own)
+        return []
+
+    def run_static_assert_declaration(self, _: Node) -> n.Body:
         return []
 
     def _static_locals(self, node: Node) -> n.Body:
-        """They become globals, which is right if their values do not depend on when they are made."""
+        """They become globals. One whose value depends on when it is made is set when it is first reached."""
         body = self._declarations(node)
-        declared = [each.variable for each in body if isinstance(each, n.Declare)]
-        values = [each.value for each in body if isinstance(each, n.Declare) and each.value]
-        if len(declared) < len(body) or not all(
-            is_pure(value) and all(v.is_constant and v.is_global for v in variables(value))
-            for value in values
-        ):
-            raise Refusal("a static local variable whose first value is computed")
-        for variable in declared:
+        declared = [each for each in body if isinstance(each, n.Declare)]
+        is_fixed = len(declared) == len(body) and all(
+            is_pure(each.value)
+            and all(v.is_constant and (v.is_global or is_const(node)) for v in variables(each.value))
+            for each in declared
+            if each.value
+        )
+        if is_fixed and is_const(node):
+            return body
+        here: n.Body = []
+        if not is_fixed:
+            declared = [each for each in declared if not each.variable.is_temporary]
+            is_made = temporary(f"has {declared[0].variable.name}" if declared else "is made", t.BOOL)
+            steps = [
+                n.Assign(e.variable, e.value) if e in declared and isinstance(e, n.Declare) and e.value else e
+                for e in body
+            ]
+            here = [n.If(negated(is_made), [*steps, n.Assign(is_made, TRUE)])]
+            declared = [*(n.Declare(each.variable) for each in declared), n.Declare(is_made, FALSE)]
+        for each in declared:
+            variable, is_unset = each.variable, isinstance(each.variable.type, t.ObjectOf)
             variable.is_global, variable.name = True, f"{self.function.name}_{variable.name}"
-        holder = n.Function("", self.function.place, body=body, role=n.Role.GLOBALS)
-        holder.last_line = holder.place.line
-        self.module.functions.append(holder)
-        return []
+            variable.is_constant &= is_fixed
+            each.value = each.value or (
+                n.Literal(None, variable.type) if is_unset else zero_of(variable.type)
+            )
+        place = self.function.home.place if self.function.home else self.function.place
+        self.module.functions.append(
+            n.Function("", place, body=list(declared), role=n.Role.GLOBALS, last_line=place.line)
+        )
+        return here
 
     def run_declaration(self, node: Node) -> n.Body:
         is_local = len(self.scopes) > 1
-        if is_local and not is_const(node) and any(text_of(each) == "static" for each in node.children):
+        if is_local and is_static(node):
             return self._static_locals(node)
         return self._declarations(node)
 
@@ -67,28 +99,40 @@ class Declarations(CppExpressions):
         base, body = self.type_of(child(node, "type")), n.Body()
         is_local = len(self.scopes) > 1
         for declarator, given in declarators(node):
-            is_text = (
-                given is not None
-                and given.type == "string_literal"
-                and "pointer_declarator"
-                in (declarator.type, *(each.type for each in declarator.children[:1]))
-            )
             if isinstance(base, t.Container) and self._takes_comparator(declarator):
                 declarator = child(declarator, "declarator")
-            found = self.types.declared(base, declarator, is_const(node) or is_text)
-            if found.name is None or (isinstance(found.type, t.FunctionOf) and not given):
+            found = self.types.declared(base, declarator, is_const(node))
+            if (
+                found.type == _LETTERS
+                and found.is_pointer
+                and self._only_reads(text_of(found.name), given, node)
+            ):
+                found = found._replace(type=t.STR)
+            is_prototype = isinstance(found.type, t.FunctionOf) and "(" in text_of(declarator) and not given
+            if found.name is None or (is_prototype and "*" not in text_of(declarator).partition(")")[0][:2]):
                 continue
             if found.name.type == "structured_binding_declarator" and given:
                 self._bindings(found, self.expression(given), body)
-            elif given and given.type == "lambda_expression":
+            elif given and given.type == "lambda_expression" and is_local:
                 self._local_function(text_of(found.name), found.type, given, body)
-            elif variable := self._variable(found, given, node, body):
+            elif variable := self.declare_variable(found, given, node, body):
                 variable.is_constant = is_const(node) and (
                     not is_local or isinstance(variable.type, t.Scalar)
                 )
         return body
 
     run_field_declaration = run_declaration
+
+    @staticmethod
+    def _only_reads(name: str, given: Node | None, node: Node) -> bool:
+        """Whether a `char*` points to a literal, or to what the library found, and changes nothing there."""
+        is_found = says(
+            r"NAME\s*=\s*(std::)?(strr?chr|strstr|strpbrk)\b|strto\w+\s*\([^;]*&\s*NAME", name, node
+        )
+        is_written = says(
+            r"(\*\s*NAME(\+\+)?|NAME\s*\[[^\]]*\])\s*=(?!=)(?!\s*(std::)?str\w+\s*\()", name, node
+        )
+        return (given is not None and given.type == "string_literal") or (is_found and not is_written)
 
     def _takes_comparator(self, declarator: Node) -> bool:
         """`Heap tasks(later);` looks like a prototype."""
@@ -99,78 +143,139 @@ class Declarations(CppExpressions):
             return self._array(found, given, body)
         if given and given.type == "argument_list":
             return self.constructed(found.type, parts(given))
-        return given and self.expression(given)
+        if isinstance(found.type, Functor) and not given:
+            return self.functor(found.type)
+        return given and self.expecting(given, found.type)
 
-    def _variable(self, found: Declared, given: Node | None, node: Node, body: n.Body) -> n.Variable | None:
-        name, type_, value = (
-            text_of(found.name).rpartition("::")[2],
-            found.type,
-            self.first_value(found, given, body),
-        )
-        if type_ == STREAM and value and self._is_only_read(name, node):
-            type_, value = t.READER, self.call("reader.of", value)
-        if type_ == ITERATOR and not value:
-            self.scopes[-1][name] = UNBOUND
+    def declare_variable(
+        self, found: Declared, given: Node | None, node: Node, body: n.Body
+    ) -> n.Variable | None:
+        name, value = text_of(found.name).rpartition("::")[2], self.first_value(found, given, body)
+        if meaning := self._other_meaning(name, found, value, node, body):
+            self.scopes[-1][name] = meaning
             return None
-        if value and (
-            value.type == ITERATOR
-            or (found.is_pointer and not found.sizes and is_place(value) and self._moves(name, node))
-        ):
-            self.declare_pointer(name, value, body)
-            return None
-        if (
-            value
-            and found.is_reference
-            and is_place(value)
-            and not is_const(node)
-            and not isinstance(value.type, t.Container)
-            and (not is_object(value.type) or self._is_assigned(name, node))
-        ):
-            self.scopes[-1][name] = self._frozen(value, body)
-            return None
+        type_, value = self._as_stream(name, value, node) if found.type == STREAM else (found.type, value)
+        is_size = value is not None and (not is_known(type_) or self._is_plain_size(type_, value, node))
+        is_lent = value is not None and found.is_pointer and isinstance(value.type, t.OptionalOf)
         if value and not is_known(type_) and is_object_pointer(value.type):
             type_ = required(value.type)
-        if value and (not is_known(type_) or self._is_plain_size(type_, value, node)):
-            type_ = value.type
+        elif value and (is_size or (is_lent and t.inner_types(type_) == (required(value.type),))):
+            type_ = t.STR if self.is_c_text(value) and required(value.type) == t.STR else value.type
         if not is_known(type_):
             raise Refusal(f"`{name}`, whose type is unknown")
         variable = self.declare(name, type_)
+        if value and self.is_search(value) and is_size:
+            self.searches.add(variable)
+        if (
+            isinstance(type_, t.OptionalOf)
+            and not is_mutable(type_)
+            and (is_lent or (value and self.lent(value)))
+        ):
+            self.read_only.add(variable)
+        if type_ == t.STR and (found.is_pointer or found.sizes or self._is_deduced_text(found, value)):
+            self.c_strings.add(variable)
+            self.moving |= {variable} if self.is_rebound(name, node, 1) else set()
         if (
             value
             and found.is_reference
             and (is_place(value) or isinstance(value.type, t.ObjectOf | t.Container))
         ):
             value = self.coerce(value, type_)
-            self.shared += [variable] * isinstance(type_, t.Container)
+            self.shared |= {variable} if isinstance(type_, t.Container) else set()
         elif value:
-            value = self.stored(value, variable)
-        elif not isinstance(type_, t.Scalar | t.TypeParameter) and not is_object_pointer(type_):
-            value = zero_of(type_)
-        if value and is_const(node) and (known := constant_value(value, self.constants)) is not None:
+            value = value if variable.type == value.type and is_lent else self.stored(value, variable)
+        elif (says(r"&\s*NAME", name, node) and not says(r"scanf[^;]*&\s*NAME", name, node)) or not (
+            isinstance(type_, t.Scalar | t.TypeParameter) or is_object_pointer(type_)
+        ):
+            value = n.Literal(None, type_) if isinstance(type_, t.FunctionOf) else zero_of(type_)
+        if value and is_const(node) and (known := folded(value, self.constants)) is not None:
             self.constants[variable] = known
         self.true_arrays += [variable] * bool(found.sizes)
-        self.c_strings += [variable] * (type_ == t.STR and bool(found.is_pointer or found.sizes))
         body.append(n.Declare(variable, value))
+        body += (
+            self.watch(name, variable, node) if type_ in (t.READER, STREAM) and len(self.scopes) > 1 else []
+        )
         return variable
 
-    @staticmethod
-    def _is_only_read(stream: str, node: Node) -> bool:
-        return not re.search(rf"\b{stream}\s*(<<|\.\s*(str|clear))", text_of(node.parent))
+    def _is_deduced_text(self, found: Declared, value: n.Expr | None) -> bool:
+        return value is not None and not is_known(found.type) and self.is_c_text(value)
+
+    def _other_meaning(
+        self, name: str, found: Declared, value: n.Expr | None, node: Node, body: n.Body
+    ) -> n.Expr | Refusal | None:
+        """What a name stands for, if it is an iterator, a pointer that moves, or a reference to a value."""
+        if value is None:
+            return self._unset_iterator(name, found.type, node, body)
+        is_text = found.type == t.STR and found.is_pointer
+        if found.type == t.STR and (not is_text or self.is_rebound(name, node, 1)):
+            value = self.coerce(value, t.STR) if value.type == ITERATOR else value
+        elif ITERATOR in (value.type, *t.inner_types(value.type)) or (
+            (found.is_pointer or found.type == ITERATOR)
+            and not found.sizes
+            and (is_place(value) or is_text)
+            and value != NULL
+            and says(_MOVES, name, node)
+        ):
+            return self.anchored(value, body, name)
+        if not found.is_reference or is_const(node) or isinstance(value.type, t.Container):
+            return None
+        if is_object(value.type) and not self._is_assigned(name, node):
+            return None
+        if made := self.lent(value):
+            args = (
+                each if isinstance(each, n.Literal) or each is self.this else kept(each, body)
+                for each in made.args
+            )
+            again = n.Invoke(made.function, tuple(args))
+            value = self.assignable(
+                again if again.type == value.type else n.Call("instance", (again,), value.type)
+            )
+            return again if isinstance(value, n.Block) else self._frozen(value, body)
+        return self._frozen(value, body) if is_place(value) else None
+
+    def _unset_iterator(self, name: str, type_: Type, node: Node, body: n.Body) -> n.Expr | Refusal | None:
+        """One that is given a value in an inner block must exist before it, so its container is sought."""
+        if type_ != ITERATOR:
+            return None
+        rest = text_of(node.parent).partition(text_of(node))[2]
+        if found := re.search(rf"\b{name}\s*=\s*(\w+)\s*\.\s*(c?begin|find|lower_bound|upper_bound)\b", rest):
+            sources = set(re.findall(rf"\b{name}\s*=\s*(\w+)\s*\.", rest))
+            if (
+                len(sources) == 1
+                and (whole := self.named(found[1]))
+                and isinstance(whole.type, t.Container | t.Str)
+            ):
+                is_keyed = isinstance(whole.type, t.SetOf | t.MapOf)
+                return self.anchored((self.macro_end if is_keyed else self.macro_begin)(whole), body, name)
+        return UNBOUND
+
+    def _as_stream(self, name: str, value: n.Expr | None, node: Node) -> tuple[Type, n.Expr | None]:
+        """A string stream is its text, unless it is only read, or only written and passed on."""
+        if value and not re.search(rf"\b{name}\s*(<<|\.\s*str)", text_of(node.parent)):
+            return t.READER, self.call("reader.of", value)
+        is_read = says(r"NAME\s*>>|getline\s*\(\s*NAME", name, node)
+        if not value and not is_read and says(IS_PASSED, name, node):
+            return t.WRITER, self.call("writer.buffer")
+        return STREAM, value
+
+    def is_rebound(self, name: str, node: Node, allowed: int = 0) -> bool:
+        """Whether a pointer into text may be made to point into other text."""
+        function = function_around(node)
+        given = re.findall(
+            rf"(?<![\w.>]){name}\s*=(?!=)([^;]*)", text_of(function.child_by_field_name("body"))
+        )
+        is_lent = self._takes_text_by_reference and says(IS_PASSED, name, node)
+        is_foreign = any(re.search(r'["(]|NULL|nullptr', each) for each in given[allowed:])
+        return is_lent or is_foreign or says(r"[(,]\s*&\s*NAME\s*[,)]", name, node)
+
+    @cached_property
+    def _takes_text_by_reference(self) -> bool:
+        return re.search(r"char\s*(const\s*)?\*\s*&", self.code) is not None
 
     @staticmethod
     def _is_assigned(name: str, node: Node) -> bool:
         rest = text_of(node.parent).partition(text_of(node))[2]
         return re.search(rf"(?<![\w.>]){name}\s*=(?!=)|\bswap\s*\([^;]*\b{name}\s*[,)]", rest) is not None
-
-    def _moves(self, name: str, node: Node) -> bool:
-        """Whether a pointer is more than another name for its array."""
-        function = next((each for each in ancestors(node) if each.type == "function_definition"), node)
-        return (
-            re.search(
-                rf"\b{name}\s*(\+\+|--|[-+<>!]=|[<>-])|(\+\+|--)\s*{name}\b(?!\s*\[)", text_of(function)
-            )
-            is not None
-        )
 
     def _is_plain_size(self, declared: Type, value: n.Expr, node: Node) -> bool:
         """A `size_t` that counts or finds items never needs its width, nor its lack of a sign."""
@@ -222,6 +327,10 @@ class Declarations(CppExpressions):
 
     def _bindings(self, found: Declared, value: n.Expr, body: n.Body) -> None:
         names = [text_of(each) for each in parts(found.name)]
+        if ITERATOR in t.inner_types(value.type):
+            pair = self.anchored(value, body, names[0])
+            self.scopes[-1].update(zip(names, operands(pair), strict=True))
+            return
         if isinstance(value.type, t.ObjectOf):
             whole = pinned(value, body)
             value = self.call("tuple.of", *(n.Member(whole, each) for each in value.type.of.fields))
@@ -236,8 +345,8 @@ class Declarations(CppExpressions):
 
     def _local_function(self, name: str, declared: Type, node: Node, body: n.Body) -> None:
         captured = text_of(child(node, "captures"))[1:-1].replace(" ", "")
-        if "mutable" in text_of(node.child_by_field_name("declarator")) or len(self.scopes) == 1:
-            raise Refusal("a lambda that is global or has state of its own")
+        if "mutable" in text_of(node.child_by_field_name("declarator")):
+            raise Refusal("a lambda that has state of its own")
         with self.scope():
             self._capture_values(captured, node, body)
             parameters, result, inner = self.lambda_parts(node)
@@ -276,17 +385,6 @@ class Declarations(CppExpressions):
             )
             if is_copied and isinstance(outer, n.Variable) and may_change and not is_array(outer.type):
                 self.scopes[-1][name] = kept(self.copied(outer), body, f"captured {name}")
-
-
-def declarators(node: Node) -> list[tuple[Node, Node | None]]:
-    """Each with its value. That of a field stands beside its declarator, not in it."""
-    found: list[tuple[Node, Node | None]] = []
-    for at, each in enumerate(node.children):
-        if (role := node.field_name_for_child(at)) == "declarator":
-            found.append((each, each.child_by_field_name("value")))
-        elif role == "default_value":
-            found[-1] = (found[-1][0], each)
-    return found
 
 
 def _only_orders(name: str, block: Node) -> bool:

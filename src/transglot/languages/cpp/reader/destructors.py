@@ -13,7 +13,7 @@ from transglot.ir.classes import member_function
 from transglot.ir.places import pinned
 from transglot.ir.refusal import Place, Refusal
 from transglot.ir.traversal import walk
-from transglot.languages.cpp.reader.statements import CppStatements
+from transglot.languages.cpp.reader.functions import Functions
 from transglot.languages.cpp.reader.types import is_object, is_object_pointer
 from transglot.languages.reading.brace_expressions import parts
 from transglot.languages.reading.brace_files import Phase
@@ -28,7 +28,7 @@ _HAS_EFFECTS = re.compile(
 )
 
 
-class Destructors(CppStatements):
+class Destructors(Functions):
     def __init__(self, code: str) -> None:
         super().__init__(code)
         self._ended: set[n.Variable] = set()

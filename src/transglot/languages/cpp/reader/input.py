@@ -1,47 +1,97 @@
 """Input by `>>`, `getline` and `scanf`, and text in arrays of characters.
 
 A read whose success is tested leaves its variable alone at the end of the input. Any other gives zero there.
+Where a function asks for a stream's state, variables hold that.
 """
 
 import re
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from functools import reduce
+from typing import NamedTuple
 
 from tree_sitter import Node
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.build import as_statements
-from transglot.ir.constants import TRUE, integer
+from transglot.ir.build import as_statements, converted
+from transglot.ir.constants import FALSE, TRUE, integer, offset
 from transglot.ir.flow import negated
 from transglot.ir.places import after, kept, pinned
 from transglot.ir.refusal import Refusal
+from transglot.languages.cpp.reader.spelling import says
 from transglot.languages.cpp.reader.streams import Streams
 from transglot.languages.cpp.reader.types import ITERATOR, STREAM, is_array
-from transglot.languages.reading.brace_expressions import child
 
 _FORMAT = re.compile(r"\s+|%(\*?)(?:hh?|ll?|z|L|I64)?([diufegsc])|(%)|.", re.S)
 
 
+_ASKS = r"NAME\s*\.\s*(fail|good|eof)\b|(!|\b(if|while|bool>?)\s*\()\s*NAME\s*[);&|]"
+
+
+class _State(NamedTuple):
+    has_failed: n.Variable
+    has_ended: n.Variable | None
+
+
 class Input(Streams):
+    def __init__(self, code: str) -> None:
+        super().__init__(code)
+        self._states: dict[tuple[n.Function, object], _State] = {}
+
+    def watch(self, name: str, stream: n.Expr, node: Node) -> n.Body:
+        """Declare its state, if the function asks for that and does all the reading itself."""
+        if not says(_ASKS, name, node) or says(
+            r"(?<!getline)(?<!if )(?<!if)(?<!while )(?<!while)(?<!bool)(?<!>)[(,]\s*NAME\s*[,)]", name, node
+        ):
+            return []
+        body: n.Body = []
+        sees_end = says(r"NAME\s*\.\s*(good|eof)", name, node)
+        if not says(r"NAME\s*>>|getline\s*\(\s*NAME", name, node) or says(
+            r"NAME\s*\.\s*(get|ign|peek)", name, node
+        ):
+            return []
+        state = _State(
+            kept(FALSE, body, f"{name} failed"), kept(FALSE, body, f"{name} ended") if sees_end else None
+        )
+        self._states[self.function, self._key(stream)] = state
+        return body
+
+    def _state(self, stream: n.Expr) -> _State | None:
+        return self._states.get((self.function, self._key(stream)))
+
+    def macro_state(self, stream: n.Expr, question: n.Expr) -> n.Expr:
+        if (state := self._state(stream)) is None:
+            raise Refusal("the state of a stream that is also read elsewhere, or by the character")
+        has_ended = state.has_ended or FALSE
+        is_good = self.call("and", negated(state.has_failed), negated(has_ended))
+        return {"fail": state.has_failed, "eof": has_ended}.get(self.text_of(question) or "", is_good)
+
+    def macro_cleared(self, stream: n.Expr) -> n.Expr:
+        return n.Block([n.Assign(each, FALSE) for each in self._state(stream) or () if each], n.NOTHING)
+
+    def _watched(self, state: _State, succeeds: n.Expr, has_ended: n.Expr = FALSE) -> n.Expr:
+        """A stream that has failed reads no more."""
+        body: n.Body = [n.Assign(state.has_failed, self.call("not", succeeds))]
+        body += [n.Assign(state.has_ended, has_ended)] if state.has_ended else []
+        return n.Block([n.If(negated(state.has_failed), body)], negated(state.has_failed))
+
     def extracted(self, node: Node) -> n.Expr | None:
         """None unless it is a chain of `>>` that starts with a stream."""
-        is_tested, targets = node != self.unused, list[Node]()
-        while node.type == "binary_expression" and self.symbol(node) == ">>":
-            targets.insert(0, child(node, "right"))
-            node = child(node, "left")
+        is_tested, (node, targets) = node != self.unused, self.chain(node, ">>")
         if (stream := self.stream_at(node)) is None:
             return None
 
         def read(source: n.Expr) -> n.Expr:
-            steps = [
-                (TRUE, [n.Evaluate(self.call("read.skip_space", source))])
-                if self.source_of(each) in ("ws", "std::ws")
-                else self._scan(source, self.expression(each))
-                for each in targets
-            ]
-            return self._in_turn(steps, is_tested)
+            places = [None if self.source_of(e) in ("ws", "std::ws") else self.expression(e) for e in targets]
+            skip = TRUE, [n.Evaluate(self.call("read.skip_space", source))]
+            steps = [self._scan(source, each) if each else skip for each in places]
+            if (state := self._state(stream)) is None:
+                return self._in_turn(steps, is_tested)
+            is_over = negated(self.call("read.has_more", source))
+            if places[-1] and places[-1].type == t.CHAR:
+                is_over = state.has_failed
+            return self._watched(state, self._in_turn(steps, is_tested=True), is_over)
 
         return self._from(stream, read)
 
@@ -65,6 +115,8 @@ class Input(Streams):
 
     def _scan(self, source: n.Expr, place: n.Expr) -> tuple[n.Expr, n.Body]:
         """Whether the read can succeed, and the read."""
+        if isinstance(place.type, t.ObjectOf | t.EnumOf) and (own := self.functions("operator>>")):
+            return self.call("read.has_word", source), as_statements(self.invoke_among(own, [source, place]))
         types: dict[t.Type, t.Type] = {t.BOOL: t.I32, t.F32: t.F64, t.Int(8): t.CHAR, t.Int(8, False): t.CHAR}
         type_ = types.get(place.type, place.type)
         if isinstance(type_, t.Int | t.Float):
@@ -88,13 +140,25 @@ class Input(Streams):
         letters = self.call("copy", self.listed(self.call("concat", value, n.Literal("\0", t.CHAR))))
         return after(before, self.macro_overwrite(target, kept(letters, before, "letters")))
 
+    def macro_put_part(self, target: n.Expr, value: n.Expr, room: n.Expr) -> n.Expr:
+        """As much as fits. The result is the length of all of it."""
+        before: n.Body = []
+        value = pinned(value, before)
+        fitting = self.call("str.part", value, integer(0), offset(converted(room, t.I32), -1))
+        return n.Block(before + as_statements(self.macro_put_text(target, fitting)), self.call("len", value))
+
     @abstractmethod
     def macro_overwrite(self, target: n.Expr, items: n.Expr) -> n.Expr: ...
 
     def macro_got_line(self, stream: n.Expr, place: n.Expr, mark: n.Expr) -> n.Expr:
         def read(source: n.Expr) -> n.Expr:
             body = self._put(place, self.call("read.until", source, mark))
-            return self._in_turn([(self.call("read.has_more", source), body)], self.is_value_used)
+            steps = [(self.call("read.has_more", source), body)]
+            if (state := self._state(stream)) is None:
+                return self._in_turn(steps, self.is_value_used)
+            if state.has_ended:
+                raise Refusal("asking whether `getline` met the end")
+            return self._watched(state, self._in_turn(steps, is_tested=True))
 
         return self._from(stream, read)
 

@@ -20,6 +20,7 @@ _TOKEN = re.compile(
 _DEFINITION = re.compile(r"\s*#\s*define\s+(\w+)(?:\(([^)]*)\))?(.*)", re.S)
 _NUMBER = re.compile(r"[-(\s]*\.?\d[\w.]*[)\s]*|\(\s*[-(]*\d[-+*/<()\s\d.eLlUu]*\)|\"[^\"\\]*\"|'.'")
 _DEFINED = re.compile(r"\bdefined\b\s*(?:\(\s*(\w+)\s*\)|(\w+))")
+_REST = "__VA_ARGS__"
 _MOST_TOKENS = 1_000_000
 
 
@@ -85,7 +86,7 @@ class Preprocessor:
                 self._constants[name] = body
                 return f"const auto {name} = {body};"
             self._macros[name] = Macro(
-                None if parameters is None else re.findall(r"\w+", parameters), _tokens(" " + body)[1:]
+                None if parameters is None else _parameters(parameters), _tokens(" " + body)[1:]
             )
         elif all(conditions) and name == "undef":
             self._macros.pop(rest.strip(), None)
@@ -101,6 +102,9 @@ class Preprocessor:
         except Refusal as refusal:
             raise refusal.at(Place(self._line, 1)) from None
 
+    def _takes_arguments(self, name: str) -> bool:
+        return name in self._macros and self._macros[name].parameters is not None
+
     def _expanded(self, tokens: list[str], open_: frozenset[str]) -> Iterator[str]:
         self._budget -= len(tokens) + 1
         if self._budget < 0:
@@ -109,10 +113,15 @@ class Preprocessor:
         while at < len(tokens):
             token, at = tokens[at], at + 1
             macro = None if token in open_ else self._macros.get(token)
+            while macro and macro.parameters is None and self._takes_arguments(other := "".join(macro.body)):
+                token, macro = other, self._macros[other]
             if macro and macro.parameters is None:
                 yield from self._expanded(macro.body, open_ | {token})
             elif macro and macro.parameters is not None and (call := _arguments(tokens, at)):
                 arguments, end = call
+                if macro.parameters[-1:] == [_REST]:
+                    last = len(macro.parameters) - 1
+                    arguments[last:] = [[one for each in arguments[last:] for one in (",", *each)][1:]]
                 values = [list(self._expanded(each, open_)) for each in arguments]
                 yield from self._expanded(
                     _substituted(macro.body, dict(zip(macro.parameters, values, strict=False))),
@@ -122,6 +131,10 @@ class Preprocessor:
                 at = end
             else:
                 yield token
+
+
+def _parameters(written: str) -> list[str]:
+    return re.findall(r"\w+", written.replace("...", _REST))
 
 
 def _arguments(tokens: list[str], start: int) -> tuple[list[list[str]], int] | None:
@@ -145,9 +158,9 @@ def _arguments(tokens: list[str], start: int) -> tuple[list[list[str]], int] | N
 def _substituted(body: list[str], values: dict[str, list[str]]) -> list[str]:
     text = ""
     for before, token in zip(["", *body], body, strict=False):
-        value = "".join(values.get(token, [token])).strip() or token
+        value = "".join(values[token]).strip() if token in values else token
         if before == "#" and token in values:
             text = text[:-1] + '"' + re.sub(r'["\\]', r"\\\g<0>", value) + '"'
         else:
             text += value
-    return _tokens(" " + re.sub(r"\s*##\s*", "", text))[1:]
+    return _tokens(" " + re.sub(r"\s*##\s*|,\s*##\s*(?=\))", "", text))[1:]

@@ -1,74 +1,78 @@
-"""C++'s functions, and the fields, methods, operators and constructors of its classes."""
+"""Which class each of C++'s functions and operators belongs to, and what it is to that class."""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from tree_sitter import Node
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.classes import OPERATORS, WORDS, by_fields, fill_by_fields, member_function, new_field
-from transglot.ir.constants import text, zero_of
-from transglot.ir.lattice import as_member, is_known, optional
+from transglot.ir.classes import OPERATORS, WORDS, fill_by_fields, member_function
+from transglot.ir.constants import text
 from transglot.ir.places import kept
-from transglot.ir.refusal import Refusal
-from transglot.ir.traversal import variables, walk
-from transglot.languages.cpp.reader.declarations import declarators
-from transglot.languages.cpp.reader.destructors import DESTROY, Destructors
-from transglot.languages.cpp.reader.objects import DESIGNATED, path_of
+from transglot.languages.cpp.declarations import is_const, is_static
+from transglot.languages.cpp.reader.destructors import DESTROY
+from transglot.languages.cpp.reader.fields import Fields, Prototype
+from transglot.languages.cpp.reader.functions import is_postfix
+from transglot.languages.cpp.reader.operators import POSTFIX
 from transglot.languages.cpp.reader.pointers import viewed
-from transglot.languages.cpp.reader.statements import function_declarator, parameters_of
-from transglot.languages.cpp.reader.types import ITERATOR, STREAM, Declared, is_const, is_object
+from transglot.languages.cpp.reader.spelling import (
+    IS_PASSED,
+    function_declarator,
+    name_node,
+    parameters_of,
+    path_of,
+    says,
+    template_arguments,
+)
+from transglot.languages.cpp.reader.types import STREAM
 from transglot.languages.layout import ENTRY
-from transglot.languages.reading.brace_expressions import child, parts
-from transglot.languages.reading.brace_files import Phase
 from transglot.languages.reading.spaces import Space, space_named
-from transglot.syntax.trees import text_of
+from transglot.syntax.trees import ancestors, text_of
 
 _SPECIALS = {
     "==": "eq",
     "<": "less",
     "<=>": "compare",
-    "bool": "truth",
+    " bool": "truth",
     **{each: each for each in OPERATORS if not each.isalpha()},
 }
 _NAMES = {
     "!=": "differs", "=": "assign", "+=": "add", "-=": "subtract", "*=": "multiply", "/=": "divide",
-    "%=": "reduce",
+    "%=": "reduce", "&=": "intersect", "|=": "unite", "^=": "toggle", "<<=": "shift left",
+    ">>=": "shift right", "->": "target", "~": "inverted", "==": "equals value", "<": "less than value",
+    "<=>": "compare to value", "++" + POSTFIX: "post increment", "--" + POSTFIX: "post decrement",
     "++": "increment", "--": "decrement", "!": "is false", "<<": "shifted left", ">>": "shifted right",
 }  # fmt: skip
 
 
-class Prototype(NamedTuple):
+_UNARY = {"-": ("neg", "negated"), "*": ("", "value"), "+": ("", "positive"), "&": ("", "address")}
+
+
+class Definition(NamedTuple):
     node: Node
-    is_private: bool
-    doc: str
+    outer: Node
+    """The same with its template headers."""
+    space: Space
+    is_private: bool = False
+    is_friend: bool = False
 
 
-def name_node(node: Node) -> Node | None:
-    declarator = node.child_by_field_name("declarator")
-    if declarator and declarator.type == "operator_cast":
-        return declarator
-    return (found := function_declarator(node)) and found.child_by_field_name("declarator")
+class Heading(NamedTuple):
+    name: str
+    """By which the source calls it."""
+    space: Space
+    """Its class, or else where it is defined."""
+    prototype: Prototype | None
+    implied: int
+    """How many of its parameters are its stream or its object."""
+    is_member: bool
 
 
-def is_static(node: Node) -> bool:
-    return any(each.type == "storage_class_specifier" and text_of(each) == "static" for each in node.children)
-
-
-class CppMembers(Destructors):
+class CppMembers(Fields):
     def __init__(self, code: str) -> None:
         super().__init__(code)
-        self.prototypes = defaultdict[tuple[Space, str], list[Prototype]](list)
-        self.heirs: set[n.Class] = set()
-        """The classes that inherit their base's constructors."""
-        self._headers: dict[n.Function, str] = {}
-        self._fields: dict[n.Variable, tuple[Declared, Node | None]] = {}
-
-    # Functions
+        self._headers: dict[n.Function, tuple[str, Node]] = {}
 
     def _prototype(self, node: Node, space: Space, name: str) -> Prototype | None:
         def types(each: Node) -> list[str]:
@@ -95,278 +99,199 @@ class CppMembers(Destructors):
         )
         return found if found and found.home and found.home.constants is None else None
 
-    def add_definition(
-        self, node: Node, outer: Node, space: Space, is_private: bool, is_friend: bool = False
-    ) -> None:
-        """`outer` is the node with its template headers."""
-        written = name_node(node)
-        if written is None:
-            return self.add_refused(outer, space, "this form of function")
-        *path, name = (
-            ["operator" + self.source_of(child(written, "type"))]
-            if written.type == "operator_cast"
-            else path_of(written)
-        )
-        if path and (space_ := space_named(path, space.levels(self.private))) is None:
-            return self.add_refused(outer, space, f"a member of `{'::'.join(path)}`, which is unknown")
-        space = (space_ or space) if path else space
-        prototype, listed = self._prototype(node, space, name), parameters_of(node)
-        owner, implied = None if is_friend else space, 0
-        if name.startswith("operator") and (owner is None or owner.home is None):
-            implied = 2 if name == "operator<<" and "ostream" in text_of(listed[0] if listed else None) else 1
+    def add_definition(self, written: Definition) -> None:
+        if heading := self.heading_of(written):
+            function = self.new_function(written, heading)
+            self.register(function, written, heading)
+            self.schedule(function, written, heading)
+
+    def heading_of(self, written: Definition) -> Heading | None:
+        """None if that is all that there is to do with it."""
+        node, outer, space, _, is_friend = written
+        if (named := name_node(node)) is None:
+            self.add_refused(outer, space, "this form of function")
+            return None
+        *path, name = path_of(named)
+        if path and (inside := space_named(path, space.levels(self.private))):
+            space = inside
+        elif path:
+            self.add_refused(outer, space, f"a member of `{'::'.join(path)}`, which is unknown")
+            return None
+        prototype, listed, implied = self._prototype(node, space, name), parameters_of(node), 0
+        owner = space if space.home and not is_friend else None
+        if _is_operator(name) and owner is None and listed:
+            implied = 2 if name == "operator<<" and "ostream" in text_of(listed[0]) else 1
             owner = self._class_of(listed[implied - 1], space) if len(listed) >= implied else None
-        home = owner.home if owner else None
+            implied -= owner is None
+        elif (hashed := self._hashed_class(written)) is not None:
+            name, owner, implied = "hash", hashed, 1
+        name += POSTFIX * is_postfix(node)
         if name.startswith("~") and self.runs_destructors and node.child_by_field_name("body"):
             name = DESTROY
-        if owner and home and (name.startswith("~") or self._is_idle(node, name, owner)):
-            return self._add_unneeded(outer, name, owner)
-        is_member = not is_static(node) and not (prototype and is_static(prototype.node))
-        place = self.place_of(outer)
-        if owner and home and name == owner.name:
-            function = self.add_constructor(owner, place)
-        elif owner and home and is_member:
-            symbol = name.removeprefix("operator") if name.startswith("operator") else ""
-            special = (
-                "text"
-                if implied == 2
-                else "neg"
-                if (symbol, len(listed) - implied) == ("-", 0)
-                else _SPECIALS.get(symbol, "")
+        if "delete" in self.source_of(node.children[-1])[:8] or (owner and self._is_idle(node, name, owner)):
+            self.add_function(
+                outer, n.Function(name, self.place_of(outer), role=n.Role.SILENT, home=space.home)
             )
-            own = WORDS.get(special) or _NAMES.get(symbol) or name
-            function = member_function(
-                home, own, place, special if special not in home.specials or special in OPERATORS else ""
-            )
-            function.result, self.implied[function] = t.STR if special == "text" else t.VOID, implied
+            return None
+        is_member = (
+            owner is not None and not is_static(node) and not (prototype and is_static(prototype.node))
+        )
+        return Heading(name, owner or space, prototype, implied, is_member)
+
+    def _hashed_class(self, written: Definition) -> Space | None:
+        """For the call operator of a specialisation of `std::hash`."""
+        holder = next((each for each in ancestors(written.node) if each.type.endswith("_specifier")), None)
+        name = holder and holder.child_by_field_name("name")
+        listed = parameters_of(written.node)
+        is_hash = name and path_of(name)[-1] == "hash" and template_arguments(name) and len(listed) == 1
+        return self._class_of(listed[0], written.space) if is_hash else None
+
+    def new_function(self, written: Definition, heading: Heading) -> n.Function:
+        node, outer = written.node, written.outer
+        name, space, prototype, implied, is_member = heading
+        home, place = None if written.is_friend and not is_member else space.home, self.place_of(outer)
+        special, own = self._meaning(node, heading)
+        if home and name == space.name:
+            function = member_function(home, home.name, place, "new")
+        elif home and is_member:
+            function = member_function(home, own, place)
+            function.special = special
         else:
-            is_entry = name == ENTRY and space.parent is None
-            symbol = name.removeprefix("operator")
-            function = n.Function(
-                WORDS.get(_SPECIALS.get(symbol, ""), name) if symbol != name else name, place, home=home
-            )
-            function.role = n.Role.ENTRY if is_entry else n.Role.FUNCTION
+            function = n.Function(own, place, home=home)
+            function.role = n.Role.ENTRY if name == ENTRY and space.parent is None else n.Role.FUNCTION
+            self.printers |= {function} if implied else set()
         self.add_function(outer, function)
-        self._headers[function] = self._header(node)
+        self.implied[function], self._headers[function] = implied, (self._header(node), node)
         function.is_abstract = not node.child_by_field_name("body") and "default" not in text_of(
             node.children[-1]
         )
-        function.is_private = (
-            bool(home) and (prototype.is_private if prototype else is_private) and not implied
-        )
+        is_private = prototype.is_private if prototype else written.is_private
+        function.is_private = bool(home) and is_private and not implied
         if prototype:
             function.declared_at, function.doc = self.place_of(prototype.node), function.doc or prototype.doc
-        if function.role is n.Role.FUNCTION and not function.is_constructor:
-            where = (
-                owner if owner and home else next(e for e in space.outwards() if not (e.home and is_friend))
-            )
-            if (
-                self.private and where is self.root and not prototype
-            ):  # Another program's file may have its like.
-                self.private.functions.setdefault(name, []).append(function)
-            if not (self.private and where is self.root and is_static(node) and not prototype):
-                where.functions.setdefault(name, []).append(function)
-        if name == "operator()" and home:
-            self.callables[home] = function
+        if any("explicit" in each.type for each in (prototype.node if prototype else node).children):
+            self.explicit.add(function)
+        if any("initializer_list" in text_of(each) for each in parameters_of(node)[:1]):
+            self.list_takers.add(function)
+        return function
 
+    def _meaning(self, node: Node, heading: Heading) -> tuple[str, str]:
+        """What it is to its class, and its name in a language that does not know that."""
+        name, space, _, implied, is_member = heading
+        if not _is_operator(name):
+            return "hash" * bool(implied), name
+        symbol, others = name.removeprefix("operator"), parameters_of(node)[implied:]
+        if implied > is_member:
+            return "text", WORDS["text"]
+        if symbol in _UNARY and len(others) == (not is_member):
+            return _UNARY[symbol]
+        special = _SPECIALS.get(symbol, "")
+        if (
+            is_member
+            and special in ("eq", "less", "compare")
+            and self._class_of(others[0], space) is not space
+        ):
+            special = ""
+        fallback = "to " + " ".join(re.findall(r"(\w+)(?!\w|::)", symbol.replace("const", "")))
+        return special, WORDS.get(special) or _NAMES.get(symbol) or fallback
+
+    def register(self, function: n.Function, written: Definition, heading: Heading) -> None:
+        """Make it known by its name."""
+        name, space, prototype, _, _ = heading
+        if function.is_constructor:
+            space.constructors.append(function)
+            return
+        if space.home and function.special in space.home.specials and function.special not in OPERATORS:
+            function.special = ""
+        if space.home and function.special and function.is_method:
+            space.home.specials[function.special] = function
+        if name == "operator()" and space.home:
+            self.callables[space.home] = function
+        where = next(each for each in space.outwards() if each.home is function.home or not each.home)
+        is_own = self.private is not None and where is self.root and not prototype
+        if function.role is n.Role.FUNCTION and is_own and self.private:  # Another file may have its like.
+            self.private.functions.setdefault(name, []).append(function)
+        if function.role is n.Role.FUNCTION and not (is_own and is_static(written.node)):
+            where.functions.setdefault(name, []).append(function)
+
+    def schedule(self, function: n.Function, written: Definition, heading: Heading) -> None:
         def declare() -> None:
-            if function.role is not n.Role.ENTRY:
-                self.declare_function(node, function, prototype and prototype.node)
+            if function.role is n.Role.FUNCTION:
+                self.declare_function(written.node, function, heading.prototype and heading.prototype.node)
+                function.result = t.I32 if function.special == "hash" else function.result
 
-        return self.later_function(
-            function, owner if owner and home else space, outer, declare, lambda: self._body(node, function)
-        )
+        def define() -> n.Body:
+            return [] if function.role is n.Role.SILENT else self._body(written.node, function)
+
+        self.later_function(function, heading.space, written.outer, declare, define)
 
     def _is_idle(self, node: Node, name: str, space: Space) -> bool:
-        """A move, a copy that is left to the compiler or forbidden, or the `const` twin of another method."""
+        """A destructor, a move, a copy that is left to the compiler, or the `const` twin of a method."""
         listed, ending = parameters_of(node), self.source_of(node.children[-1])
         is_copying = (
             name in (space.name, "operator=")
             and len(listed) == 1
             and self._class_of(listed[0], space) is space
         )
-        is_twin = any(self._headers.get(each) == self._header(node) for each in space.functions.get(name, ()))
-        return (
-            "delete" in ending[:8]
-            or (is_copying and ("&&" in text_of(listed[0]) or "default" in ending[:9]))
-            or is_twin
+        if name.startswith("~") or (is_copying and ("&&" in text_of(listed[0]) or "default" in ending[:9])):
+            return True
+        header, group = self._header(node), space.functions.get(name, [])
+        twin = next(
+            (each for each in group if each in self._headers and self._headers[each][0] == header), None
         )
+        if twin is None:
+            return False
+        if _twin_rank(node) <= _twin_rank(self._headers[twin][1]):
+            return True
+        group.remove(twin)
+        twin.role, twin.special, twin.this, twin.parameters = n.Role.SILENT, "", None, []
+        if space.home:
+            space.home.specials = {key: each for key, each in space.home.specials.items() if each is not twin}
+        return False
 
     def _header(self, node: Node) -> str:
-        return "".join(map(self.source_of, parameters_of(node)))
-
-    def _add_unneeded(self, outer: Node, name: str, space: Space) -> None:
-        self.add_function(outer, n.Function(name, self.place_of(outer), role=n.Role.SILENT, home=space.home))
+        """Its parameters without their names. One that takes what may be moved counts as its twin."""
+        written = (
+            re.sub(r"(?<=[\s&*>])\w+\s*(=.*)?$", "", text_of(each), flags=re.S)
+            for each in parameters_of(node)
+        )
+        joined = "".join(f"{each},".replace("&&", "&").replace("const ", "") for each in written)
+        return "".join(joined.split()) + text_of(
+            node.parent and node.parent.child_by_field_name("parameters")
+        )
 
     def _body(self, node: Node, function: n.Function) -> n.Body:
         start, body = self.enter_function(node, function), node.child_by_field_name("body")
-        if function.this and (implied := self.implied.get(function)):
+        if (implied := self.implied[function]) > function.is_method:
+            name = re.findall(r"\w+", text_of(parameters_of(node)[0]))[-1]
+            first = self.call("writer.buffer") if says(IS_PASSED, name, node) else text("")
+            start.append(n.Declare(self.declare(name, STREAM if first.type == t.STR else t.WRITER), first))
+        if function.this and implied:
             names = [self.types.of_parameter(each) for each in parameters_of(node)[implied - 1 : implied]]
             whole = viewed(function.this, is_value=True)
             self.scopes[-1][text_of(names[0].name)] = (
                 whole if names[0].is_reference else kept(self.copied(whole), start, text_of(names[0].name))
             )
-            if implied == 2:
-                stream = self.declare(re.findall(r"\w+", text_of(parameters_of(node)[0]))[-1], STREAM)
-                start.append(n.Declare(stream, text("")))
         if function.is_constructor:
-            start += self._initialisation(node)
+            start += self.initialisation(node)
         if (
             body is None
             and function.special in ("eq", "less", "compare")
             and function.home
             and not function.is_abstract
         ):
-            fill_by_fields(function, function.home.fields)
+            fill_by_fields(function, self.known_fields(function.home))
             return function.body
         made = start + (self.block(body) if body else [])
         return self.with_parts_destroyed(made) if function.name == DESTROY else made
 
-    # Fields
 
-    def add_fields(self, node: Node, space: Space, is_private: bool) -> None:
-        home = space.home
-        assert home
-        holder = self.add_function(node, n.Function("", self.place_of(node), role=n.Role.SILENT, home=home))
+def _is_operator(name: str) -> bool:
+    return re.match(r"operator\W", name) is not None
 
-        def declare() -> None:
-            self.read_template(node)
-            names = (name for each, _ in declarators(node) for name in re.findall(r"\w+", text_of(each))[:1])
-            space.names.update(dict.fromkeys(names, Refusal("a field of an unknown type")))
-            for declarator, given in declarators(node):
-                found = self.types.declared(self.type_of(child(node, "type")), declarator, is_const(node))
-                name, type_ = text_of(found.name), found.type
-                if type_ == ITERATOR or not is_known(type_):
-                    raise Refusal(f"`{name}`, a field that holds an iterator")
-                is_null = found.is_pointer and re.search(
-                    rf"\b{name}\s*([=!]?=|[({{])\s*(nullptr|NULL)", self.code
-                )
-                field = new_field(
-                    home,
-                    name,
-                    optional(type_) if is_null and not found.sizes else type_,
-                    self.place_of(declarator),
-                )
-                field.is_private, space.names[name], self._fields[field] = is_private, field, (found, given)
 
-        self.later(Phase.SIGNATURES, holder, space, declare)
-
-    def _field_value(self, field: n.Variable, given: Node | None, body: n.Body) -> n.Expr | None:
-        """None where it is left undefined."""
-        found, usual = self._fields[field]
-        is_built = (isinstance(field.type, t.Container) or is_object(field.type)) and not found.is_pointer
-        if given and len(parts(given)) == 1 and (found.is_reference or not is_built):
-            given = parts(given)[0]
-        value = self.first_value(found, given or usual, body)
-        if value is None:
-            is_made = is_object(field.type) or isinstance(field.type, t.Container | t.Str | t.TupleOf)
-            return zero_of(field.type) if is_made else None
-        assert self.this
-        return (
-            self.coerce(value, field.type)
-            if found.is_reference
-            else self.stored(value, n.Member(self.this, field))
-        )
-
-    def _initialisation(self, node: Node | None, passed_on: Sequence[n.Expr] = ()) -> n.Body:
-        home, this = self.space.home, self.this
-        assert home and this and isinstance(this.type, t.ObjectOf)
-        listed = [one for each in parts(node) if each.type == "field_initializer_list" for one in parts(each)]
-        given = {path_of(parts(each)[0])[-1]: parts(each)[-1] for each in listed}
-        if self.space.name in given:
-            return [self.construct(this.type, list(map(self.deferred, parts(given[self.space.name]))))]
-        base = next((value for name, value in given.items() if name not in self.space.names), None)
-        body = self.base_construction([*passed_on, *map(self.deferred, parts(base))])
-        for field in home.fields:
-            if value := self._field_value(field, given.get(field.name), body):
-                body.append(n.Assign(n.Member(this, field), value))
-        if lost := next(
-            (name for name, each in self.space.names.items() if isinstance(each, Refusal) and name in given),
-            None,
-        ):
-            raise Refusal(f"`{lost}`, which could not be translated")
-        return self.hoisted + body
-
-    # What a class has without saying so
-
-    def complete_class(self, space: Space) -> None:
-        home = space.home
-        assert home
-        for model in space.bases[0].constructors if home in self.heirs and space.bases else ():
-            types = [each.type for each in model.parameters]
-            is_copying = (
-                len(types) == 1 and is_object(types[0]) and getattr(types[0], "of", None) is model.home
-            )
-            if not is_copying and all(
-                [p.type for p in each.parameters] != types for each in space.constructors
-            ):
-                self._inherit_constructor(space, model)
-        order = home.specials.get("compare")
-        if order and "eq" not in home.specials and self._is_defaulted(order):
-            self.module.functions.append(equality := by_fields(home, "eq", home.fields))
-            space.functions["operator=="] = [equality]
-        self.complete_destructor(space)
-        if not space.constructors and not home.is_interface:
-            self.add_implicit_constructor(space, (), lambda _: self._initialisation(None))
-            self.aggregates.update({home: None} if not home.bases else {})
-        for each in (one for one in space.constructors if one.has_signature):
-            if len(each.parameters) == len(each.defaults):
-                home.specials["empty"] = each
-            elif len(each.parameters) == 1 and each.parameters[0].type == replace(home.type, is_value=True):  # type: ignore[arg-type]
-                copier = member_function(home, "copy", each.place, "copy")
-                copier.result, copier.is_implicit = each.result, True
-                copier.body = [n.Return(n.Invoke(each, tuple(copier.parameters)))]
-                self.module.functions.append(copier)
-
-    def _is_defaulted(self, function: n.Function) -> bool:
-        return re.search(r"=\s*default\b", self.lines[function.last_line - 1]) is not None
-
-    def _inherit_constructor(self, space: Space, model: n.Function) -> None:
-        assert space.home
-        seen = space.home.type
-        own = [n.Variable(e.name, as_member(e.type, model.home, seen), e.passing) for e in model.parameters]
-        self.add_implicit_constructor(
-            space, own, lambda _: self._initialisation(None, own)
-        ).defaults = model.defaults
-
-    def all_values(self, home: n.Class, values: list[n.Expr]) -> list[n.Expr]:
-        space = self.spaces[home]
-        if self.aggregates[home] is None:
-            function = self.aggregates[home] = self.add_constructor(space, home.place)
-            function.parameters = [n.Variable(each.name, each.type) for each in home.fields]
-            assert function.this
-            pairs = zip(home.fields, function.parameters, strict=True)
-            function.body = [n.Assign(n.Member(function.this, field), given) for field, given in pairs]
-            function.is_implicit = True
-            self.module.functions.append(function)
-        given = dict(zip((each.name for each in home.fields), values, strict=False))
-        if named := [each.args for each in values if isinstance(each, n.Call) and each.op == DESIGNATED]:
-            given = {self.text_of(name) or "": value for name, value in named}
-        return [self.copied(given[e.name]) if e.name in given else self._usual_value(e) for e in home.fields]
-
-    def _usual_value(self, field: n.Variable) -> n.Expr:
-        found, given = self._fields[field]
-        return self.first_value(found, given, self.hoisted) or zero_of(found.type)
-
-    def merge_aggregate_constructors(self) -> None:
-        """The one without arguments calls the one for all fields, or goes if nothing needs it."""
-        called = {
-            node.function
-            for each in self.module.accepted()
-            for node in walk(each.body)
-            if isinstance(node, n.Invoke)
-        }
-        for home, whole in self.aggregates.items():
-            empty = home.specials.get("empty")
-            if whole is None or empty is None or empty.this is None or empty.refusal:
-                continue
-            given = {
-                e.target.field: e.value
-                for e in empty.body
-                if isinstance(e, n.Assign) and isinstance(e.target, n.Member)
-            }
-            if empty not in called:
-                self.module.functions.remove(empty)
-                del home.specials["empty"]
-            elif len(given) == len(empty.body) and empty.this not in variables(given.values()):
-                values = tuple(given.get(each) or zero_of(each.type) for each in home.fields)
-                empty.body = [n.Evaluate(n.Call("construct", (empty.this, n.Invoke(whole, values)), t.VOID))]
+def _twin_rank(node: Node) -> tuple[bool, ...]:
+    """The twin is kept that does the work itself, copies its arguments, and can lend a place."""
+    declarator = function_declarator(node)
+    passes_on = re.search(r"const_cast|static_cast\s*<\s*const|as_const", text_of(node))
+    return not passes_on, "&&" not in text_of(declarator), not (declarator and is_const(declarator))

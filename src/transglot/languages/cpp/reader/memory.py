@@ -1,34 +1,50 @@
 """Sizes in bytes, allocation and `memset`, wherever they can be understood in terms of items."""
 
+import re
 from abc import abstractmethod
 from collections.abc import Sequence
 
 from tree_sitter import Node
 
 from transglot.ir import types as t
-from transglot.ir.constants import constant_value, integer, wrapped_value, zero_of
-from transglot.ir.nodes import NOTHING, Body, Call, Expr, Literal
+from transglot.ir.build import as_statements
+from transglot.ir.classes import all_fields
+from transglot.ir.constants import NULL, constant_value, integer, plus, wrapped_value, zero_of
+from transglot.ir.functional import as_comprehension
+from transglot.ir.lattice import is_mutable, item_of
+from transglot.ir.nodes import NOTHING, Assign, Block, Body, Call, Comprehension, Expr, Literal, Member
 from transglot.ir.places import after, pinned
 from transglot.ir.refusal import Refusal
 from transglot.ir.types import Kind, Type
+from transglot.languages.cpp.reader.folding import folded
 from transglot.languages.cpp.reader.input import Input
 from transglot.languages.cpp.reader.pointers import viewed
-from transglot.languages.cpp.reader.types import is_array
+from transglot.languages.cpp.reader.types import ITERATOR, is_array, is_object, is_object_pointer
 from transglot.languages.reading.brace_expressions import child, parts
-from transglot.syntax.trees import text_of, without_parentheses
+from transglot.syntax.trees import ancestors, text_of, without_parentheses
 
 _POINTER_BYTES = 8
+_ANY_BYTES = 24
+"""For an item whose size only serves to count items."""
+_COUNTING = re.compile(r"(std::)?(mem(cpy|move|set|cmp)|[cm]alloc|realloc)")
 
 
-def _bytes(type_: Type) -> int:
+def _bytes(type_: Type, is_relative: bool = True) -> int:
     match type_:
         case t.Bool() | t.Char():
             return 1
         case t.Int(int(bits)) | t.Float(bits):
             return bits // 8
-        case t.ListOf(kind=Kind.ARRAY):
+        case t.ListOf(kind=Kind.ARRAY) | t.ObjectOf(is_value=False):
             return _POINTER_BYTES
+        case t.TypeParameter() | t.ObjectOf() | t.Str() | t.EnumOf() if is_relative:
+            return _ANY_BYTES
     raise Refusal(f"the size in bytes of {type_}")
+
+
+def _only_counts(node: Node) -> bool:
+    is_ratio = node.type == "binary_expression" and all(e.type == "sizeof_expression" for e in parts(node))
+    return is_ratio or _COUNTING.fullmatch(text_of(node.child_by_field_name("function"))) is not None
 
 
 def _innermost(type_: Type) -> Type:
@@ -59,11 +75,16 @@ class Memory(Input):
 
     def read_sizeof_expression(self, node: Node) -> Expr:
         written = node.child_by_field_name("type") or without_parentheses(child(node, "value"))
-        if written.type == "type_descriptor" and not self.is_variable(text_of(written).partition("[")[0]):
-            return integer(_bytes(self.type_of(written)))
-        if written.type == "identifier" and not self.is_variable(text_of(written)):
-            return integer(_bytes(self.type_of(written)))
-        return self._size_of(self.expression(self.parse_expression(text_of(written))))
+        is_type = written.type in ("type_descriptor", "identifier")
+        if is_type and not self.is_variable(text_of(written).partition("[")[0]):
+            type_ = self.type_of(written)
+            size: Expr = integer(_bytes(type_))
+        else:
+            value = self.expression(self.parse_expression(text_of(written)))
+            type_, size = _innermost(value.type), self._size_of(value)
+        if not any(map(_only_counts, ancestors(node))):
+            _bytes(type_, is_relative=False)
+        return size
 
     def item_count(self, division: Node) -> Expr | None:
         """`sizeof(a) / sizeof(a[0])`"""
@@ -80,6 +101,10 @@ class Memory(Input):
                 return one if other == each or constant_value(other) == constant_value(each) else other
             case Literal(int(total)) if (one_size := constant_value(each)) and total % one_size == 0:
                 return integer(total // one_size)
+            case Call("convert" | "wrap", (inner,)) if each != integer(1):
+                return self._count(inner, each)
+        if isinstance(size, Call) and size.op == "mul" and (part := self._count(size.args[0], each)):
+            return self.call("mul", part, size.args[1])
         return size if each == integer(1) else None
 
     def _items_in(self, size: Expr, item: Type) -> Expr:
@@ -90,14 +115,19 @@ class Memory(Input):
         return count
 
     def macro_memset(self, target: Expr, byte: Expr, size: Expr) -> Expr:
+        if is_object_pointer(target.type) and byte == integer(0):
+            return self._zeroed(self.pointed_at(target))
         whole = self.macro_whole(target)
-        item, pattern = _innermost(whole.type), constant_value(self.coerce(byte, t.I32))
+        item, pattern = _innermost(whole.type), folded(byte, {})
+        if isinstance(byte, Call) and byte.op == "choose":
+            test, *choices = byte.args
+            return self.call("choose", test, *(self.macro_memset(target, each, size) for each in choices))
         if item in (t.CHAR, t.BOOL):
             value = self.coerce(byte, item)
         elif isinstance(item, t.Int) and pattern is not None:
             repeated = int.from_bytes(bytes([pattern & 0xFF]) * _bytes(item))
             value = Literal(wrapped_value(repeated, item), item, 10 if pattern in (0, -1) else 16)
-        elif pattern == 0:
+        elif pattern == 0 and not is_object(item):
             value = zero_of(item)
         else:
             raise Refusal(f"`memset` of {item} to this value")
@@ -112,33 +142,102 @@ class Memory(Input):
             "list.fill", self.macro_part(target, self.macro_moved(target, self._items_in(size, item))), value
         )
 
+    def _zeroed(self, whole: Expr) -> Expr:
+        assert isinstance(whole.type, t.ObjectOf)
+        body: Body = []
+        fields, whole = all_fields(whole.type.of), pinned(whole, body)
+        for each in (Member(whole, field) for field in fields):
+            body += (
+                as_statements(self._zeroed(each))
+                if is_object(each.type)
+                else [Assign(each, zero_of(each.type))]
+            )
+        return Block(body, NOTHING)
+
     @staticmethod
     def _length(whole: Expr) -> Expr:
         return integer(whole.type.length or -1 if isinstance(whole.type, t.ListOf) else -1)
 
     def macro_memcpy(self, target: Expr, source: Expr, size: Expr) -> Expr:
-        item = t.inner_types(self.macro_whole(source).type)[0]
-        if not isinstance(item, t.Scalar):
-            raise Refusal(f"`memcpy` of {item}")
-        return self.macro_overwrite(
-            target, self.macro_span(source, self.macro_moved(source, self._items_in(size, item)))
-        )
+        if all(self.position(each).op == "address" for each in (target, source)):
+            place = self.pointed_at(target)
+            if constant_value(size) != _bytes(place.type, is_relative=False):
+                raise Refusal("`memcpy` of part of a value")
+            return self.assign(place, self.same_bits(self.pointed_at(source), place.type))
+        return self.macro_overwrite(target, self.macro_sized(source, size, target))
+
+    def macro_sized(self, start: Expr, size: Expr, other: Expr) -> Expr:
+        """The items in so many bytes, which must be of the type of those that the other points to."""
+        item, wanted = (item_of(self.macro_whole(each).type) for each in (start, other))
+        if item is None or item != wanted or is_array(item):
+            raise Refusal(f"the bytes of {item} as those of {wanted}")
+        whole, count = self.macro_whole(start), self._items_in(size, item)
+        if whole.type == t.STR and not isinstance(count, Literal):  # It may take in the zero at the end.
+            rest = self.call("concat", self.tail(start), Literal("\0", t.CHAR))
+            return self.listed(self.call("slice", rest, integer(0), count))
+        items = self.macro_span(start, self.macro_moved(start, count))
+        return self.call("deep_copy", items) if is_mutable(item) else items
+
+    def same_bits(self, value: Expr, wanted: Type) -> Expr:
+        match value.type, wanted:
+            case t.Float(bits), t.Int(width) if bits == width:
+                return self.coerce(
+                    self.call("float.bits" if bits == 64 else "float.single_bits", value), wanted
+                )
+            case t.Int(width), t.Float(bits) if bits == width:
+                op = "float.of_bits" if bits == 64 else "float.of_single_bits"
+                return self.call(op, self.coerce(value, t.Int(bits)))
+            case t.Int(width), t.Int(bits) if bits == width:
+                return self.coerce(value, wanted)
+        raise Refusal(f"the bits of {value.type} as {wanted}")
 
     def macro_overwrite(self, target: Expr, items: Expr) -> Expr:
         before: Body = []
         items = items if getattr(items, "op", "") in ("slice", "range") else pinned(items, before)
+        if self.macro_whole(target).type == t.STR:
+            first = self.macro_index(target)
+            last = plus(first, self.call("len", items))
+            whole, letters = self.macro_whole(target), self.call("str.from_chars", items)
+            return after(before, self.assign(whole, self.call("str.splice", whole, first, last, letters)))
         start = self.macro_index(target)
         end = self.macro_index(self.macro_moved(target, self.call("len", items)))
         return after(before, self.call("list.splice", self.macro_whole(target), start, end, items))
 
-    def allocation(self, node: Node, wanted: Type) -> Expr:
-        """The operand of a cast to a pointer."""
-        shape, item = self.shape(node), t.inner_types(wanted)[0]
-        arguments = [self.expression(each) for each in parts(node.child_by_field_name("arguments"))]
-        if shape.label not in ("malloc()", "calloc()"):
+    def allocation(self, node: Node, wanted: Type) -> Expr | None:
+        """Given the operand of a cast to a pointer."""
+        name, item = self.shape(node).label, t.inner_types(wanted)[0]
+        if name not in ("malloc()", "calloc()", "realloc()"):
+            return None
+        first, *rest = map(self.expression, parts(node.child_by_field_name("arguments")))
+        if name != "realloc()":
+            return self.array_of([first if rest else self._items_in(first, item)], zero_of(item))
+        before: Body = []
+        old, count = pinned(first, before), pinned(self._items_in(rest[0], item), before, "count")
+        old = self.call("choose", self.call("is_null", old), zero_of(wanted), self.coerce(old, wanted))
+        made = self.call("list.concat", old, self.array_of([count], zero_of(item)))
+        return after(before, self.call("slice", made, integer(0), count))
+
+    def as_pointer(self, value: Expr, wanted: Type, is_read_only: bool) -> Expr:
+        """Text can be read as bytes, and bytes as text."""
+        if value in (NULL, integer(0)) or (value.type == ITERATOR and self.position(value).op == "address"):
+            found = None if value.type == ITERATOR else wanted
+        else:
+            found = self.macro_whole(value).type
+        given, item = found and item_of(found), item_of(wanted)
+        if given == item:
+            return value if value.type == ITERATOR else self.coerce(value, wanted)
+        if not item or not is_read_only or not {given, item} <= {t.CHAR, t.Int(8), t.Int(8, signed=False)}:
             raise Refusal("a cast between pointers")
-        count = arguments[0] if shape.label == "calloc()" else self._items_in(arguments[0], item)
-        return self.call("list.filled", count, zero_of(item), result=wanted)
+        each = as_comprehension(self.listed(self.tail(value)), "byte")
+        items = Comprehension(self.coerce(each.element, item), each.clauses)
+        if wanted == t.STR:
+            return self.call("str.from_chars", items)
+        end = self.call("list.of", zero_of(item))
+        return (
+            self.call("list.concat", items, end, result=wanted)
+            if found == t.STR
+            else self.call("list.view", items, result=wanted)
+        )
 
     def read_new_expression(self, node: Node) -> Expr:
         sizes, declarator = [], node.child_by_field_name("declarator")
@@ -149,9 +248,12 @@ class Memory(Input):
             return viewed(
                 self.constructed(made, parts(node.child_by_field_name("arguments"))), is_value=False
             )
-        if not sizes or any(text_of(each) != "0" for each in parts(node.child_by_field_name("arguments"))):
-            raise Refusal("`new` of a single value")
-        return self.array_of(sizes, zero_of(self.type_of(child(node, "type"))))
+        item, given = self.type_of(child(node, "type")), parts(node.child_by_field_name("arguments"))
+        if not sizes:
+            return self.call("list.of", self.constructed(item, given), result=t.ListOf(item, kind=Kind.ARRAY))
+        if any(text_of(each) != "0" for each in given):
+            raise Refusal("`new` of an array with first values")
+        return self.array_of(sizes, zero_of(item))
 
     def array_of(self, sizes: list[Expr], item: Expr) -> Expr:
         for size in reversed(sizes):

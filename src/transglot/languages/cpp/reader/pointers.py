@@ -2,7 +2,8 @@
 
 One into a sequence is a `position`: the sequence and an index. One into a set or map is the container and a
 key, absent at the end. A variable that holds one is bound to a single container, and stores only the index or
-key. A pointer to a single value is that value's `address`.
+key. A pointer to a single value is that value's `address`. A pointer into text that is stored, passed or
+returned is the text from there on, so that the shorter of two is the later.
 """
 
 from collections.abc import Callable
@@ -12,20 +13,31 @@ from transglot.ir import types as t
 from transglot.ir.build import call, converted
 from transglot.ir.constants import NULL, integer, minus, offset, plus
 from transglot.ir.lattice import is_mutable, optional, required
-from transglot.ir.nodes import Block, Body, Call, Expr, Function, Invoke, Literal, Variable
-from transglot.ir.places import is_place, kept, pinned
+from transglot.ir.nodes import Block, Body, Call, Caution, Expr, Function, Invoke, Literal, Variable
+from transglot.ir.places import after, is_place, is_pure, kept, pinned, root_of, variable_of
 from transglot.ir.refusal import Mismatch, Refusal
+from transglot.languages.cpp.reader.scheduling import Scheduling
 from transglot.languages.cpp.reader.types import ITERATOR, is_array, is_object, is_object_pointer
-from transglot.languages.reading.orders import Orders
-
-_ORDERINGS = ("==", "!=", "<", "<=", ">", ">=")
-
 
 UNBOUND = Refusal("an iterator without a container")
 
 
 def pointer(op: str, *operands: Expr) -> Call:
     return Call(op, operands, ITERATOR)
+
+
+def _require_inside(index: Expr) -> None:
+    match index:
+        case Literal(int(value)) | Call("sub", (Literal(0 as value), _)) if value < 0 or isinstance(
+            index, Call
+        ):
+            raise Refusal("a pointer that moves back before where it was given")
+
+
+def invoked(call: Expr) -> Invoke | None:
+    """Whatever type it gives its result."""
+    made = call.args[0] if isinstance(call, Call) and call.op == "instance" else call
+    return made if isinstance(made, Invoke) else None
 
 
 def viewed(value: Expr, is_value: bool) -> Expr:
@@ -36,15 +48,25 @@ def viewed(value: Expr, is_value: bool) -> Expr:
     return inner if inner.type == wanted else Call("object.view", (inner,), wanted)
 
 
-class Pointers(Orders):
+class Pointers(Scheduling):
     sort_by_comparator = "list.sort_less"
 
     def __init__(self, code: str) -> None:
         super().__init__(code)
-        self.c_strings: list[Variable] = []
-        """The strings that are pointers, and so can be added to."""
+        self.c_strings: set[Variable | Function] = set()
+        """The strings and results that are pointers, and so can be added to."""
+        self.moving: set[Variable] = set()
+        """The pointers that are held as what lies from there on, and are assigned to."""
         self.lending: set[Function] = set()
         """The functions that return a reference."""
+
+    def is_c_text(self, value: Expr) -> bool:
+        """Whether it points to characters, rather than being a `string`."""
+        if value.type == ITERATOR or is_array(required(value.type)):
+            whole = self.position(value).args[0].type
+            return whole == t.STR or t.inner_types(whole) == (t.CHAR,)
+        source = value.function if isinstance(value, Invoke) else (root := root_of(value)) and root[0]
+        return required(value.type) == t.STR and (isinstance(value, Literal) or source in self.c_strings)
 
     def position(self, value: Expr) -> Call:
         """An array stands for a pointer to its first item."""
@@ -53,8 +75,8 @@ class Pointers(Orders):
         if isinstance(value, Block) and value.type == ITERATOR:
             *fixed, last = self.position(value.value).args
             return pointer(self.position(value.value).op, *fixed, Block(value.body, last))
-        if is_array(value.type) or value.type == t.STR:
-            return pointer("position", value, integer(0))
+        if is_array(held := required(value.type)) or held == t.STR:
+            return pointer("position", self.present(value), integer(0))
         raise Mismatch(f"{value.type} as a pointer or iterator")
 
     def macro_begin(self, whole: Expr) -> Expr:
@@ -119,19 +141,26 @@ class Pointers(Orders):
             return Block(value.body, self.pointed_at(value.value))
         if isinstance(held := required(value.type), t.ObjectOf) and not held.is_value:
             return viewed(self.present(value), is_value=True)
-        if isinstance(value.type, t.OptionalOf):
+        if held in (t.READER, t.WRITER):
+            return value
+        if isinstance(value.type, t.OptionalOf) and not is_array(held) and not self.is_c_text(value):
             return self.present(value)
         match self.position(value):
             case Call("address", (place,)):
                 return place
             case Call("position", (whole, index)):
+                if whole.type == t.STR and self.is_c_text(whole):
+                    self.function.cautions |= Caution.INDEXES  # C's text is read up to its zero.
                 return self.item(whole, index)
             case Call("position.backward", (whole, steps)) if isinstance(whole.type, t.ListOf | t.Str):
                 return self.item(whole, minus(offset(self.call("len", whole), -1), steps))
             case Call("position.backward", (whole, Literal(0))):
                 return self._entry(whole, self.call("keys.last", whole))
             case Call("position.keyed", (whole, key)):
-                return self._entry(whole, self.present(key))
+                before: Body = []
+                key = self.present(key)
+                key = key if is_pure(key) else pinned(key, before, "key")
+                return after(before, self._entry(whole, key))
         raise Refusal("this use of a reverse iterator")
 
     def _entry(self, whole: Expr, key: Expr) -> Expr:
@@ -142,19 +171,24 @@ class Pointers(Orders):
         )
 
     def item(self, whole: Expr, index: Expr) -> Expr:
+        _require_inside(index)
         return self.call("str.at_or_end" if isinstance(whole.type, t.Str) else "list.at", whole, index)
 
     def address_of(self, place: Expr) -> Expr:
         if is_object(place.type):
             return viewed(place, is_value=False)
+        if place.type in (t.READER, t.WRITER):
+            return place
         match place:
-            case Call("list.at" | "str.at_or_end", (whole, index)):
+            case Call("list.at" | "str.at" | "str.at_or_end", (whole, Call("in_bounds", (index,)) | index)):
                 return pointer("position", whole, index)
         return pointer("address", place)
 
     def _stretch(self, first: Expr, last: Expr, op: str) -> Expr:
         start, end = self.position(first), self.position(last)
         whole = start.args[0]
+        if end.args[0] != whole and self._are_in_text(start, end):
+            end = pointer(start.op, whole, minus(self.call("len", whole), self._rest(end)))
         if (start, end) == (self.macro_begin(whole), self.macro_end(whole)):
             return whole
         if start.op != "position" or (end.op, end.args[0]) != (start.op, whole):
@@ -199,17 +233,24 @@ class Pointers(Orders):
                 made = self.call("list.sorted" if done.op == "list.sort" else "list.reversed", text)
         return self.call("str.from_chars", made)
 
+    def _are_in_text(self, *positions: Call) -> bool:
+        return all(each.op == "position" and each.args[0].type == t.STR for each in positions)
+
+    def _rest(self, position: Call) -> Expr:
+        """How many items lie from there on."""
+        return minus(self.call("len", position.args[0]), position.args[1])
+
     def operator(self, symbol: str, *operands: Expr) -> Expr:
         left, right = operands[0], operands[-1]
-        is_pointing = [each.type == ITERATOR or is_array(each.type) for each in (left, right)]
-        is_pointing[0] |= (
-            left.type == t.STR and isinstance(right.type, t.Int) and symbol == "+" and left in self.c_strings
-        )
-        if t.STR in (left.type, right.type) and t.inner_types(left.type) + t.inner_types(right.type) == (
-            t.CHAR,
-        ):
+        kinds = [required(each.type) for each in (left, right)]
+        if t.STR in kinds and t.inner_types(kinds[0]) + t.inner_types(kinds[1]) == (t.CHAR,):
             return super().operator(symbol, *(self.coerce(each, t.STR) for each in operands))
-        if len(operands) == 1 or not any(is_pointing):
+        is_pointing = any(each == ITERATOR or is_array(each) for each in kinds)
+        if kinds[0] == t.STR and not is_pointing:
+            is_step = isinstance(right.type, t.Int) and self.is_c_text(left)
+            is_ordered = symbol[0] in "<>" and all(map(self.is_c_text, operands))
+            is_pointing = symbol == "-" or (symbol == "+" and is_step) or is_ordered
+        if len(operands) == 1 or not is_pointing:
             return super().operator(symbol, *operands)
         if symbol in "+-" and isinstance(right.type, t.Scalar):
             steps = converted(right, t.I32)
@@ -222,22 +263,21 @@ class Pointers(Orders):
             return self.macro_moved(left, steps if symbol == "+" else self.call("neg", steps))
         if symbol == "+" and isinstance(left.type, t.Scalar):
             return self.macro_moved(right, left)
-        if NULL in operands and symbol in ("==", "!=") and is_array((left if right == NULL else right).type):
-            is_null = self.call("is_null", left if right == NULL else right)
-            return is_null if symbol == "==" else self.call("not", is_null)
+        if symbol == "+" and t.STR in kinds:
+            return super().operator(symbol, *(self.coerce(each, t.STR) for each in operands))
+        return self._compared(symbol, left, right)
+
+    def _compared(self, symbol: str, left: Expr, right: Expr) -> Expr:
         one, other = self.position(left), self.position(right)
-        if (
-            one.op != other.op
-            or one.op == "address"
-            or one.args[0] != other.args[0]
-            or symbol not in (*_ORDERINGS, "-")
-        ):
+        if one.op == other.op != "address" and one.args[0] == other.args[0]:
+            sides = one.args[1], other.args[1]
+        elif self._are_in_text(one, other) and symbol in ("==", "!="):
+            sides = self.tail(one), self.tail(other)
+        elif self._are_in_text(one, other):
+            sides = self._rest(other), self._rest(one)
+        else:
             raise Refusal(f"`{symbol}` on pointers that may lead into different objects")
-        return (
-            minus(one.args[1], other.args[1])
-            if symbol == "-"
-            else super().operator(symbol, one.args[1], other.args[1])
-        )
+        return minus(*sides) if symbol == "-" else super().operator(symbol, *sides)
 
     def assign(self, place: Expr, value: Expr) -> Expr:
         if place.type != ITERATOR:
@@ -245,22 +285,36 @@ class Pointers(Orders):
         old, new = self.position(place), self.position(value)
         if old.op != new.op or old.op == "address" or old.args[0] != new.args[0]:
             raise Refusal("a pointer or iterator that moves to another object")
-        return pointer(old.op, old.args[0], super().assign(old.args[1], new.args[1]))
+        index = new.args[1]
+        if isinstance(index, Block) and index.value is old.args[1]:  # as in `at = items.erase(at)`
+            return pointer(old.op, old.args[0], index)
+        return pointer(old.op, old.args[0], super().assign(old.args[1], index))
 
     def snapshot(self, place: Expr, before: Body) -> Expr:
         if isinstance(place, Call) and place.type == ITERATOR:
             return pointer(place.op, place.args[0], kept(place.args[1], before, "old"))
         return super().snapshot(place, before)
 
-    def declare_pointer(self, name: str, value: Expr, body: Body) -> None:
+    def anchored(self, value: Expr, body: Body, name: str) -> Expr:
+        """What a name stands for if it is given a pointer, or a pair with one in it."""
+        if isinstance(value, Block):
+            body += value.body
+            return self.anchored(value.value, body, name)
+        if isinstance(value, Call) and value.op == "tuple.of":
+            pairs = zip(value.args, ("first", "second"), strict=True)
+            return Call(
+                value.op, tuple(self.anchored(e, body, f"{name} {part}") for e, part in pairs), value.type
+            )
+        if value.type != ITERATOR and not is_array(required(value.type)) and required(value.type) != t.STR:
+            return kept(value, body, name)
         found = self.position(value)
         if found.op == "address":
-            self.scopes[-1][name] = pinned(found, body)
-            return
-        whole = pinned(found.args[0], body)
+            return pinned(found, body)
+        whole = found.args[0]
+        whole = kept(whole, body, "text") if variable_of(whole) in self.moving else pinned(whole, body)
         where = kept(found.args[1], body, name)
-        where.is_temporary = False
-        self.scopes[-1][name] = pointer(found.op, whole, where)
+        where.is_temporary = " " in name
+        return pointer(found.op, whole, where)
 
     def copied(self, value: Expr) -> Expr:
         """A value as it is stored, passed or returned."""
@@ -288,4 +342,5 @@ class Pointers(Orders):
         if found.op != "position":
             raise Mismatch("this pointer as an array")
         whole, start = found.args
+        _require_inside(start)
         return whole if start == integer(0) else self.call("slice", whole, start, self.call("len", whole))

@@ -1,10 +1,8 @@
-"""C++'s statements and functions."""
+"""C++'s statements."""
 
-import itertools
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
 
 from tree_sitter import Node
 
@@ -12,19 +10,21 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import call
 from transglot.ir.constants import TRUE, integer
-from transglot.ir.flow import completes, jumps_to, left_early
-from transglot.ir.lattice import is_known, is_mutable
-from transglot.ir.places import is_cheap, kept, rebound, root_of, temporary
+from transglot.ir.flow import completes, jumps_to, left_early, negated
+from transglot.ir.lattice import is_mutable
+from transglot.ir.places import is_cheap, kept, pinned, rebound, temporary
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import substitute, variables, walk
 from transglot.ir.types import Type
-from transglot.languages.cpp.reader.declarations import Declarations, declarators
-from transglot.languages.cpp.reader.objects import path_of
+from transglot.languages.cpp.declarations import is_const
+from transglot.languages.cpp.reader.declarations import Declarations
+from transglot.languages.cpp.reader.folding import folded
 from transglot.languages.cpp.reader.pointers import pointer
-from transglot.languages.cpp.reader.types import ITERATOR, STREAM, is_array, is_const, is_object
-from transglot.languages.cpp.signatures import is_only_dereferenced
+from transglot.languages.cpp.reader.spelling import path_of
+from transglot.languages.cpp.reader.types import Declared, is_object
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.languages.reading.brace_statements import Arm
+from transglot.languages.reading.objects import is_instance
 from transglot.languages.reading.spaces import space_named, visible_names
 from transglot.syntax import trees
 from transglot.syntax.trees import text_of
@@ -32,191 +32,12 @@ from transglot.syntax.trees import text_of
 _TRAVERSAL = re.compile(
     r"for\((?:[^;=]*?)(?P<it>\w+)=(?P<whole>[^;]+)\.c?(?P<back>r?)begin\(\);(?P=it)!=(?P=whole)\.c?(?P=back)end\(\);(?:\+\+(?P=it)|(?P=it)\+\+)\)"
 )
-_AROUND_FUNCTIONS = ("pointer_declarator", "reference_declarator", "operator_cast")
-
-
-def function_declarator(node: Node) -> Node | None:
-    found = node.child_by_field_name("declarator")
-    while found and not found.type.endswith("function_declarator"):
-        found = parts(found)[-1] if found.type in _AROUND_FUNCTIONS and parts(found) else None
-    return found
-
-
-def parameters_of(node: Node) -> list[Node]:
-    declarator = function_declarator(node)
-    return [
-        each
-        for each in parts(declarator and declarator.child_by_field_name("parameters"))
-        if text_of(each) != "void"
-    ]
 
 
 class CppStatements(Declarations):
     def __init__(self, code: str) -> None:
         super().__init__(code)
-        self._by_value: set[n.Variable] = set()
-        self._pointers: set[n.Variable] = set()
         self._labels: dict[str, tuple[n.Label, bool]] = {}
-        self.implied: dict[n.Function, int] = {}
-
-    def preview_globals(self, node: Node) -> None:
-        """A constant may be the size of a parameter."""
-        for declarator, value in declarators(node) if is_const(node) else ():
-            if value and (known := self._constant(value)) is not None:
-                self.scopes[0][text_of(declarator.child_by_field_name("declarator") or declarator)] = integer(
-                    known
-                )
-
-    # Functions
-
-    def generics_of(self, node: Node) -> dict[str, Type]:
-        """Those of the template headers on a declaration."""
-        headers = itertools.takewhile(lambda each: each.type == "template_declaration", trees.ancestors(node))
-        parameters = [one for each in headers for one in parts(each.child_by_field_name("parameters"))]
-        if any(
-            each.type not in ("type_parameter_declaration", "optional_type_parameter_declaration")
-            for each in parameters
-        ):
-            raise Refusal("a template parameter that is not a type")
-        names = (text_of(name) for each in parameters for name in parts(each)[:1])
-        return {name: t.TypeParameter(name, is_ordered=node.type == "function_definition") for name in names}
-
-    def read_template(self, node: Node) -> None:
-        plain = {
-            name: each for name, each in self.types.aliases.items() if not isinstance(each, t.TypeParameter)
-        }
-        own, around = (
-            self.generics_of(node),
-            {k: v for each in self.space.outwards() for k, v in each.generics.items()},
-        )
-        if (
-            around
-            and node.type == "function_definition"
-            and node.parent
-            and not any(each.type == "field_declaration_list" for each in trees.ancestors(node))
-        ):  # Outside its class, a member may have other names for the class's parameters.
-            own = {**own, **dict(zip(reversed(own), reversed(around.values()), strict=False))}
-        self.types.aliases = plain | around | own
-
-    def declare_function(self, node: Node, function: n.Function, prototype: Node | None = None) -> None:
-        self.read_template(node)
-        declarator = child(node, "declarator")
-        written = node.child_by_field_name("type") or declarator.child_by_field_name("type")
-        result = self.type_of(written) if written and function.special != "text" else function.result
-        while not declarator.type.endswith("function_declarator"):
-            if declarator.type == "pointer_declarator":
-                is_single = isinstance(result, t.ObjectOf) and result.is_value
-                result = (
-                    replace(result, is_value=False) if is_single and isinstance(result, t.ObjectOf)
-                    else t.STR if result == t.CHAR else t.ListOf(result, kind=t.Kind.ARRAY)
-                )  # fmt: skip
-            elif declarator.type == "reference_declarator":
-                self.lending.add(function)
-            declarator = parts(declarator)[-1]
-        stated = [parts(each)[0] for each in parts(declarator) if each.type == "trailing_return_type"]
-        function.result = self.type_of(stated[0]) if stated else result
-        is_idle = not re.search(r"\b(return|throw|exit)\b", text_of(node)) and bool(
-            node.child_by_field_name("body")
-        )
-        if is_idle and not function.is_constructor:
-            function.result = t.VOID  # It can only be called for its effects.
-        function.result = t.I32 if function.special == "compare" else function.result
-        listed = self.own_parameters(function, parameters_of(node))
-        for parameter, first in zip(
-            listed, self.own_parameters(function, parameters_of(prototype or node)), strict=True
-        ):
-            function.parameters.append(made := self._parameter(parameter, node))
-            if default := first.child_by_field_name("default_value") or parameter.child_by_field_name(
-                "default_value"
-            ):
-                function.defaults.append(self.coerce(self.expression(default), made.type))
-
-    def own_parameters(self, function: n.Function, written: list[Node]) -> list[Node]:
-        """Without those that a free operator has for what a method takes as its object."""
-        return written[self.implied.get(function, 0) :]
-
-    def _parameter(self, node: Node, function: Node) -> n.Variable:
-        found = self.types.of_parameter(node)
-        if not is_known(found.type) or found.type in (ITERATOR, STREAM):
-            raise Refusal(f"a parameter of the type `{text_of(child(node, 'type'))}`")
-        variable, is_reference = n.Variable(text_of(found.name) or "unused", found.type), found.is_reference
-        if (
-            found.is_pointer
-            and not found.sizes
-            and is_array(found.type)
-            and self._is_single(variable, function)
-        ):
-            variable.type, is_reference = t.inner_types(found.type)[0], True
-            self._pointers.add(variable)
-        if found.type == t.STR and (found.is_pointer or found.sizes):
-            self.c_strings.append(variable)
-        if not is_reference:
-            self._by_value.add(variable)
-        elif isinstance(variable.type, t.Container):
-            self.shared.append(variable)
-        elif not is_const(node) and variable.type not in (t.READER, t.WRITER):
-            variable.passing = n.Passing.REFERENCE
-        return variable
-
-    def _is_single(self, parameter: n.Variable, function: Node) -> bool:
-        """Whether a pointer stands for one value rather than an array."""
-        is_moved = re.search(
-            rf"\b{parameter.name}\s*(\+\+|--|[-+]?=(?!=))|(\+\+|--)\s*{parameter.name}\b",
-            re.sub(rf"\*\s*{parameter.name}\s*(?=[-+]?=|\))", "", text_of(function)),
-        )
-        return not is_moved and (
-            f"{parameter.name}->" in self.source_of(function)
-            or is_only_dereferenced(parameter.name, function)
-        )
-
-    def enter_function(self, node: Node, function: n.Function) -> n.Body:
-        self.read_template(node)
-        self.start_settings(node)
-        start = self._arguments(node) if function.role is n.Role.ENTRY else []
-        body = text_of(node.child_by_field_name("body"))
-        for parameter in function.stated:
-            name = parameter.name
-            self.scopes[-1][name] = (
-                pointer("address", parameter) if parameter in self._pointers else parameter
-            )
-            is_pointer = is_array(parameter.type) or parameter in self.c_strings
-            if is_pointer and re.search(rf"\b{name}\s*(\+\+|--|[-+]=)|(\+\+|--)\s*{name}\b(?!\s*\[)", body):
-                self.scopes[-1][name] = pointer("position", parameter, kept(integer(0), start, f"{name} at"))
-            elif parameter in self._by_value and (copy := self.copied(parameter)) is not parameter:
-                start.append(n.Assign(parameter, copy))
-        return start
-
-    def _arguments(self, main: Node) -> n.Body:
-        names = [text_of(self.types.of_parameter(each).name) for each in parameters_of(main)]
-        if len(names) != 2 or not any(
-            name and re.search(rf"\b{name}\b", text_of(child(main, "body"))) for name in names
-        ):
-            return []
-        first = self.call("list.of", self.call("program_name"))
-        words = self.declare(names[1] or "argv", t.ListOf(t.STR))
-        self.scopes[-1][names[0]] = self.call("len", words)
-        return [n.Declare(words, self.call("list.concat", first, self.call("arguments")))]
-
-    def returning(self, value: n.Expr) -> n.Body:
-        if self.function.role is n.Role.ENTRY and isinstance(value, n.Block):
-            return [*value.body, *self.returning(value.value)]
-        if self.function.role is n.Role.ENTRY:
-            return [n.Return() if value == integer(0) else n.Evaluate(self.call("exit", value))]
-        if value.type == ITERATOR and is_array(self.function.result):
-            value = self.tail(value)
-        made = super().returning(value)
-        if isinstance(last := made[-1], n.Return) and last.value and self.function not in self.lending:
-            root = root_of(last.value)
-            is_shared = (
-                not root
-                or root[0].is_global
-                or root[0] in self.function.parameters
-                or (last.value is not root[0] and is_object(last.value.type))
-            )
-            last.value = self.copied(last.value) if is_shared else last.value
-        return made
-
-    # Control
 
     def statements(self, nodes: Sequence[Node], end: Node | None = None) -> n.Body:
         """A `goto` leaves a block that ends before its label, or goes on with a loop that starts there."""
@@ -252,6 +73,43 @@ class CppStatements(Declarations):
             raise Refusal("a `goto` into another block")
         return [n.Jump(*found)]
 
+    def run_attributed_statement(self, node: Node) -> n.Body:
+        return self.statement(parts(node)[-1])
+
+    def run_if_statement(self, node: Node) -> n.Body:
+        """Of `if constexpr`, the other branch need not even compile."""
+        if all(each.type != "constexpr" for each in node.children):
+            return super().run_if_statement(node)
+        if (
+            holds := folded(self.condition(child(child(node, "condition"), "value")), self.constants)
+        ) is None:
+            return super().run_if_statement(node)
+        taken = [child(node, "consequence")] if holds else parts(node.child_by_field_name("alternative"))
+        return [each for branch in taken for each in self.block(branch)]
+
+    def run_while_statement(self, node: Node) -> n.Body:
+        if child(child(node, "condition"), "value").type != "declaration":
+            return super().run_while_statement(node)
+        with self.scope():
+            start, condition = self.tested(child(node, "condition"))
+            body, label = self.loop_body(child(node, "body"))
+        return [n.Loop(TRUE, [*start, n.If(negated(condition), [n.Jump(label)]), *body], label)]
+
+    def run_do_statement(self, node: Node) -> n.Body:
+        """A macro's `do ... while (0)` is only a block."""
+        made = super().run_do_statement(node)
+        match made:
+            case [n.Loop(n.Literal(False), body, label)] if not jumps_to(label, body):
+                return body
+        return made
+
+    def run_namespace_alias_definition(self, node: Node) -> n.Body:
+        if space := space_named(
+            "".join(text_of(parts(node)[-1]).split()).strip(":").split("::"), self.levels
+        ):
+            self.space.spaces[text_of(child(node, "name"))] = space
+        return []
+
     def run_compound_statement(self, node: Node) -> n.Body:
         return self.block(node)
 
@@ -269,10 +127,9 @@ class CppStatements(Declarations):
         first, value = node.child_by_field_name("initializer"), child(node, "value")
         start = self.statement(parts(first)[0]) if first else []
         if value.type == "declaration" and (declared := value.child_by_field_name("declarator")):
-            found = self.types.declared(self.type_of(child(value, "type")), declared)
-            given = self.expression(child(value, "value"))
-            variable = self.declare(text_of(found.name), found.type if is_known(found.type) else given.type)
-            return [*start, n.Declare(variable, self.stored(given, variable))], self.macro_truth(variable)
+            found = self.types.declared(self.type_of(child(value, "type")), declared, is_const(value))
+            self.declare_variable(found, child(value, "value"), value, start)
+            return start, self.condition(self.parse_expression(text_of(found.name)))
         return start, self.condition(value)
 
     def run_for_statement(self, node: Node) -> n.Body:
@@ -287,6 +144,8 @@ class CppStatements(Declarations):
         ):  # It is more than a name for the item.
             return super().run_for_statement(node)
         whole = self.expression(self.parse_expression(found["whole"]))
+        if is_object(whole.type):
+            return super().run_for_statement(node)
         return self._for_each(
             whole, [name], t.UNKNOWN, True, body, is_backward=bool(found["back"]), through_pointer=True
         )
@@ -294,9 +153,31 @@ class CppStatements(Declarations):
     def run_for_range_loop(self, node: Node) -> n.Body:
         found = self.types.declared(self.type_of(child(node, "type")), child(node, "declarator"))
         names = [text_of(each) for each in (parts(found.name) or [found.name])] if found.name else []
-        return self._for_each(
-            self.expression(child(node, "right")), names, found.type, found.is_reference, child(node, "body")
-        )
+        before: n.Body = []
+        whole = self.expression(child(node, "right"))
+        if is_object(whole.type):
+            whole = pinned(whole, before)
+            first, last = (self.method_call(whole, name, []) for name in ("begin", "end"))
+            if not first or not last:
+                raise Refusal(f"iterating over {whole.type}")
+            if is_object(first.type):
+                return before + self._by_iterator(first, last, found, node)
+            whole = self.macro_part(first, last)
+        return before + self._for_each(whole, names, found.type, found.is_reference, child(node, "body"))
+
+    def _by_iterator(self, first: n.Expr, last: n.Expr, found: Declared, node: Node) -> n.Body:
+        """With an iterator of the program's own."""
+        before: n.Body = []
+        at, end = kept(first, before, "at"), kept(last, before, "end")
+        with self.scope():
+            self.scopes[-1]["at__"], start = at, n.Body()
+            self.declare_variable(found, self.parse_expression("*at__"), node, start)
+            body, label = self.loop_body(child(node, "body"))
+            step = self.effects(self.parse_expression("++at__"))
+        return [
+            *before,
+            n.Loop(self.macro_truth(self.operator("!=", at, end)), start + body, label, step=step),
+        ]
 
     def _for_each(
         self,
@@ -371,7 +252,9 @@ class CppStatements(Declarations):
         )
 
     def run_switch_statement(self, node: Node) -> n.Body:
-        subject, arms = self.expression(child(child(node, "condition"), "value")), []
+        header, arms = child(node, "condition"), []
+        start = [s for each in parts(header.child_by_field_name("initializer")) for s in self.statement(each)]
+        subject = self.expression(child(header, "value"))
         with self.leavable() as label, self.scope():
             for case in parts(child(node, "body")):
                 if case.type != "case_statement":
@@ -384,25 +267,56 @@ class CppStatements(Declarations):
                         self.statements(parts(case)[bool(value) :]),
                     )
                 )
-        return [self.switch(self.coerce(subject, t.I32) if subject.type == t.BOOL else subject, arms, label)]
+        is_number = subject.type == t.BOOL or is_object(subject.type)
+        is_mixed = any(
+            each.type != subject.type
+            for arm in arms
+            for each in arm.values
+            if isinstance(subject.type, t.EnumOf)
+        )
+        for values in (arm.values for arm in arms if not isinstance(subject.type, t.EnumOf) or is_mixed):
+            values[:] = [self._label(each) for each in values]
+        return [
+            *start,
+            self.switch(self.coerce(subject, t.I32) if is_number or is_mixed else subject, arms, label),
+        ]
+
+    def _label(self, value: n.Expr) -> n.Expr:
+        is_plain = isinstance(value, n.Literal | n.Variable) and not isinstance(value.type, t.EnumOf)
+        return value if is_plain or (known := folded(value, self.constants)) is None else integer(known)
 
     def run_throw_statement(self, node: Node) -> n.Body:
         if not parts(node) and self.caught:
             return [n.Throw(n.Failure.ANY, self.caught[-1])]
         thrown = parts(node)[0] if parts(node) else node
-        if thrown.type != "call_expression":
+        name = path_of(child(thrown, "function"))[-1] if thrown.type == "call_expression" else ""
+        if name not in self.failures or space_named([name], self.levels):
             value = self.expression(thrown)
             is_thrown = value.type == t.ERROR or isinstance(value.type, t.ObjectOf)
             return [self.thrown(value) if is_thrown else n.Throw(n.Failure.STATE, self.macro_text(value))]
-        return self.throwing(
-            self.shape(thrown).label.removesuffix("()").rpartition("::")[2], parts(child(thrown, "arguments"))
-        )
+        return self.throwing(name, parts(child(thrown, "arguments")))
+
+    def failures_of(self, name: str) -> tuple[n.Failure | n.Class, ...]:
+        own = self.named_type(self.parse_expression(name))
+        return (own.of,) if isinstance(own, t.ObjectOf) else super().failures_of(name.rpartition("::")[2])
+
+    def macro_what(self, error: n.Expr) -> n.Expr:
+        """The program's own exceptions may override `what`."""
+        message = self.call("error.message", error)
+        for home, space in self.spaces.items():
+            is_first = "what" in space.functions and all(
+                "what" not in each.functions for each in space.lineage()[1:]
+            )
+            if is_first and home.is_exception and isinstance(home.type, t.ObjectOf) and not home.refusal:
+                own = self.invoke_among(space.functions["what"], [], n.Call("downcast", (error,), home.type))
+                message = self.call("choose", is_instance(error, home), own, message)
+        return message
 
     def run_try_statement(self, node: Node) -> n.Body:
         made = n.Try(self.block(child(node, "body")), [])
         for clause in parts(node)[1:]:
             caught = parts(child(clause, "parameters"))
-            name = text_of(child(caught[0], "type")).rpartition("::")[2] if caught else "exception"
+            name = self.source_of(child(caught[0], "type")) if caught else "exception"
             variable = text_of(caught[0].child_by_field_name("declarator")).strip("& ") if caught else ""
             made.handlers.append(self.handler([name], variable, child(clause, "body")))
         return [made]

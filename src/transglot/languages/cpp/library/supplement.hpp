@@ -1,0 +1,58 @@
+// Parts of the C library that the targets lack. A program is given those that it calls.
+
+//: integer_length
+/** The length of the integer that the text starts with, space and sign included. */
+int integer_length(const std::string& text, int base) {
+    int at = 0;
+    while (at < text.size() && isspace(text[at])) at++;
+    if (at < text.size() && (text[at] == '-' || text[at] == '+')) at++;
+    if (base == 0 || base == 16) {
+        if (text.compare(at, 2, "0x") == 0 || text.compare(at, 2, "0X") == 0) {
+            if (at + 2 < text.size() && isxdigit(text[at + 2])) {
+                at += 2;
+                base = 16;
+            }
+        }
+    }
+    if (base == 0) base = text.compare(at, 1, "0") == 0 ? 8 : 10;
+    std::string digits = std::string("0123456789abcdefghijklmnopqrstuvwxyz").substr(0, base);
+    int end = at;
+    while (end < text.size() && digits.find(char(tolower(text[end]))) != std::string::npos) end++;
+    return end == at ? 0 : end;
+}
+
+//: leading_integer leading_unsigned
+// wraps
+/** The digits that the text starts with, after any space and sign, or `largest` if they are more. */
+unsigned long long leading_magnitude(const std::string& text, int base, unsigned long long largest) {
+    int at = 0;
+    while (at < text.size() && isspace(text[at])) at++;
+    if (at < text.size() && (text[at] == '-' || text[at] == '+')) at++;
+    if ((base == 0 || base == 16) && (text.compare(at, 2, "0x") == 0 || text.compare(at, 2, "0X") == 0)) {
+        at += 2;
+        base = 16;
+    }
+    if (base == 0) base = text.compare(at, 1, "0") == 0 ? 8 : 10;
+    std::string digits = std::string("0123456789abcdefghijklmnopqrstuvwxyz").substr(0, base);
+    unsigned long long value = 0;
+    for (; at < text.size(); at++) {
+        int digit = digits.find(char(tolower(text[at])));
+        if (digit < 0) break;
+        if (value > (largest - digit) / base) return largest;
+        value = value * base + digit;
+    }
+    return value;
+}
+
+/** As C's `strtol`. */
+long long leading_integer(const std::string& text, int base) {
+    bool is_negative = std::regex_search(text, std::regex("^\\s*-"));
+    unsigned long long magnitude = leading_magnitude(text, base, 9223372036854775807ULL + is_negative);
+    return is_negative ? -magnitude : magnitude;
+}
+
+/** As C's `strtoul`. */
+unsigned long long leading_unsigned(const std::string& text, int base) {
+    unsigned long long magnitude = leading_magnitude(text, base, ULLONG_MAX);
+    return std::regex_search(text, std::regex("^\\s*-")) && magnitude != ULLONG_MAX ? -magnitude : magnitude;
+}

@@ -1,0 +1,284 @@
+"""C++'s calls, their arguments, and functions as values."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+
+from tree_sitter import Node
+
+from transglot.ir import types as t
+from transglot.ir.build import Operand, as_statements, field
+from transglot.ir.classes import member_function
+from transglot.ir.constants import integer, zero_of
+from transglot.ir.functional import applied
+from transglot.ir.lattice import is_known, optional
+from transglot.ir.nodes import (
+    NOTHING,
+    Block,
+    Body,
+    Call,
+    Evaluate,
+    Expr,
+    Function,
+    Invoke,
+    Lambda,
+    Passing,
+    Return,
+    Variable,
+)
+from transglot.ir.places import after, is_cheap, is_place, kept, pinned, temporary, variable_of
+from transglot.ir.refusal import Mismatch, Place, Refusal
+from transglot.ir.types import Kind, Type
+from transglot.languages.cpp.declarations import is_const
+from transglot.languages.cpp.reader.expressions import CppExpressions
+from transglot.languages.cpp.reader.pointers import invoked
+from transglot.languages.cpp.reader.spelling import path_of, template_arguments
+from transglot.languages.cpp.reader.traits import limit
+from transglot.languages.cpp.reader.types import FUNCTORS, ITERATOR, Functor, is_array, is_object
+from transglot.languages.reading.brace_expressions import child, parts
+from transglot.languages.reading.brace_files import Phase
+from transglot.languages.reading.spaces import functions_named
+from transglot.syntax.trees import text_of, without_parentheses
+
+
+class Calls(CppExpressions):
+    def __init__(self, code: str) -> None:
+        super().__init__(code)
+        self.lambdas: dict[str, Node] = {}
+        """Those that were last given each name."""
+        self._lambda_values: dict[tuple[Node, Function], Expr] = {}
+        self.tails: list[Expr] = []
+        """The copies that stand for a pointer into the middle of an array."""
+        self._boxes: dict[int, tuple[Expr, Expr]] = {}
+        """By their ids: the lists of one item that stand for a pointer to a place, each with that place."""
+
+    def read_call_expression(self, node: Node) -> Expr:
+        callee, arguments = without_parentheses(child(node, "function")), parts(child(node, "arguments"))
+        if callee.type == "field_expression":
+            return self._call_on(node, callee, arguments)
+        is_named = callee.type.endswith(("identifier", "type", "template_function"))
+        if self._name(callee).startswith("hash<") and arguments:
+            return self.coerce(self.call("hash", self.expression(arguments[0])), t.U64)
+        is_value = not is_named or self.is_variable(self._name(callee))
+        if is_value and (made := self._applied(self.expression(callee), arguments)):
+            return made
+        if made := self.object_call(node, callee, arguments):
+            return made
+        if own := self.functions_at(callee) or self._beside_arguments(callee, arguments):
+            try:
+                return self.qualified_call(callee, own, arguments)
+            except Mismatch:
+                if not self.table.reading(f"{path_of(callee)[-1]}("):
+                    raise
+        return self._built_in(node, callee, arguments)
+
+    def _beside_arguments(self, callee: Node, arguments: Sequence[Node]) -> list[Function]:
+        """A function may be declared in the namespace of an argument's class."""
+        name = text_of(callee)
+        if (
+            callee.type != "identifier"
+            or not self.spaces
+            or self.table.reading(f"{name}(")
+            or self.types.is_type(callee)
+        ):
+            return []
+        with suppress(Refusal):
+            spaces = filter(
+                None,
+                (self.space_of(self.expression(each)) for each in arguments if each.type == "identifier"),
+            )
+            return [f for each in spaces for f in functions_named(name, each.levels()) if not f.is_method]
+        return []
+
+    def _applied(self, function: Expr, arguments: Sequence[Node]) -> Expr | None:
+        function = self.present(function)
+        if isinstance(function.type, t.FunctionOf):
+            before: Body = []
+            values = list(map(self.coerce, map(self.expression, arguments), function.type.parameters))
+            if isinstance(function, Lambda):
+                return after(before, applied(function, [pinned(each, before) for each in values]))
+            return self.call("apply", function, *values, result=function.type.result)
+        return self.method_call(function, "operator()", list(map(self.deferred, arguments)))
+
+    def _built_in(self, node: Node, callee: Node, arguments: Sequence[Node]) -> Expr:
+        *path, name = path_of(callee)
+        match name, template_arguments(callee), arguments:
+            case "static_cast" | "reinterpret_cast", [written], [value]:
+                return self.cast(value, written)
+            case "const_cast", _, [value]:
+                return self.expression(value)
+            case "bit_cast", [written], [value]:
+                return self.same_bits(self.expression(value), self.type_of(written))
+            case "get", [index], [value] if (at := self.constant_in(index)) is not None:
+                whole = self.expression(value)
+                return self.item(whole, integer(at)) if isinstance(whole.type, t.ListOf) else field(whole, at)
+            case _, _, [] if path[-1:] == ["numeric_limits"]:
+                return limit(self.type_argument(callee), name)
+            case "make_optional", written, [value]:
+                held = (
+                    self.constructed(self.type_of(written[0]), [value]) if written else self.expression(value)
+                )
+                return self.coerce(self.copied(held), optional(held.type))
+            case "make_pair", [one, other], [_, _]:
+                return self.constructed(t.TupleOf((self.type_of(one), self.type_of(other))), arguments)
+            case "min" | "max", [written], [_, _]:
+                return self.call(name, *(self.cast(each, written) for each in arguments))
+            case "tie", _, [only]:
+                return self.expression(only)
+            case "tie", _, _:
+                places = (
+                    None if self._name(each) == "ignore" else self.expression(each) for each in arguments
+                )
+                return self.call("tuple.of", *(each or temporary("unused", t.UNKNOWN) for each in places))
+        if self.types.is_type(callee):
+            return self.constructed(self.type_of(callee), arguments)
+        return self.library(node)
+
+    def _call_on(self, node: Node, callee: Node, arguments: Sequence[Node]) -> Expr:
+        with self.looking_at(child(callee, "argument")) as whole:
+            made = whole and self.member_call(whole, callee, arguments)
+            if made or not whole or self.symbol(callee) != "->":
+                return made or self.library(node)
+            with self.scope():
+                self.scopes[-1]["object__"] = self.pointed_at(whole)
+                written = text_of(child(node, "arguments")).replace(
+                    f"{text_of(child(callee, 'argument'))}->", "object__."
+                )
+                call = self.parse_expression(f"object__.{text_of(child(callee, 'field'))}{written}")
+                return self.by_table(call, node == self.unused) or self.library(node)
+
+    def assign(self, place: Expr, value: Expr) -> Expr:
+        if isinstance(place, Call) and place.op == "tuple.of" and not is_known(place.type):  # `std::ignore`
+            pairs = zip(place.args, t.inner_types(value.type), strict=False)
+            place = self.call(
+                "tuple.of", *(e if is_known(e.type) else temporary("unused", own) for e, own in pairs)
+            )
+        return super().assign(place, value)
+
+    def invoke_among(
+        self,
+        functions: Sequence[Function],
+        operands: Sequence[Operand],
+        whole: Expr | None = None,
+        given: Mapping[Type, Type] | None = None,
+    ) -> Expr:
+        for each in functions:
+            if each.has_signature and not is_known(each.result) and each is not self.function:
+                self.read_now(each, Phase.FUNCTIONS)  # Its body tells.
+        made = super().invoke_among(functions, operands, whole, given)
+        if (invoke := invoked(made)) is None or not any(id(each) in self._boxes for each in invoke.args):
+            return made
+        before, back, args = Body(), Body(), list(invoke.args)
+        for at, box in enumerate(args):
+            if id(box) in self._boxes:
+                place = self._boxes[id(box)][1]
+                args[at] = kept(box, before, f"{getattr(variable_of(place), 'name', 'value')} box")
+                back += as_statements(self.assign(place, self.call("list.at", args[at], integer(0))))
+        invoke = Invoke(invoke.function, tuple(args))
+        made = Call("instance", (invoke,), made.type) if isinstance(made, Call) else invoke
+        if made.type == t.VOID:
+            return Block([*before, Evaluate(made), *back], NOTHING)
+        result = kept(made, before, "result")
+        return Block(before + back, result)
+
+    def passed(self, value: Expr, wanted: Type, passing: Passing, function: Function) -> Expr:
+        is_single = passing is Passing.REFERENCE
+        if is_single and is_object(wanted) and isinstance(value.type, t.Scalar | t.Str | t.Container):
+            raise Mismatch(f"{value.type} where a reference to {wanted} is needed")
+        if is_single and self.lent(value) and not isinstance(value.type, t.ObjectOf | t.Container):
+            return self.assignable(value) if is_place(self.assignable(value)) else value
+        if value.type != ITERATOR and not (
+            is_array(value.type) and is_single and isinstance(wanted, t.Scalar)
+        ):
+            return value
+        if self.position(value).op != "address":
+            if is_single and not is_array(wanted) and wanted != t.STR:
+                return self.pointed_at(value)
+            rest = self.tail(value)
+            self.tails += [rest] * (not is_place(rest))
+            return rest
+        place = self.pointed_at(value)
+        if is_single or not is_array(wanted) or not is_cheap(place):
+            return place
+        box = self.call("list.of", place, result=t.ListOf(place.type, kind=Kind.ARRAY))
+        self._boxes[id(box)] = box, place
+        return box
+
+    def unnamed_reference(self, value: Expr) -> Expr:
+        if is_object(value.type):
+            return value
+        raise Mismatch("a computed value for a reference parameter")
+
+    def read_lambda_expression(self, node: Node) -> Expr:
+        made = self._lambda_values[node, self.function] = self.function_value(node, ())
+        return made
+
+    def read_identifier(self, node: Node) -> Expr:
+        """The name of a function that has no overloads is a value too."""
+        match [] if self.is_variable(name := text_of(node)) else self.functions(name):
+            case [only] if only.has_signature and not only.this:
+                types = [each.type for each in only.parameters]
+                return self.lambda_from_code(lambda names: f"{name}({', '.join(names)})", types)
+        return super().read_identifier(node)
+
+    def function_value(self, node: Node, parameters: Sequence[Type]) -> Expr:
+        if node.type == "lambda_expression":
+            with self.scope():
+                known = self._lambda_values.get((node, self.function))
+                return known or self.lambda_of(*self.lambda_parts(node, parameters))
+        name = self._name(node)
+        if node.type != "identifier" or self.is_variable(name):
+            with self.looking_at(node) as value:
+                if value and isinstance(value.type, t.ObjectOf | t.FunctionOf):
+                    return self.as_function(value, parameters)
+        if name.startswith(("ref(", "cref(", "move(")):
+            return self.function_value(parts(child(node, "arguments"))[0], parameters)
+        name = name.removeprefix("&")
+        if symbol := FUNCTORS.get(name.partition("<")[0]):
+            return self.lambda_from_code(f" {symbol} ".join, parameters)
+        return self.lambda_from_code(lambda names: f"{name}({', '.join(names)})", parameters)
+
+    def lambda_parts(self, node: Node, given: Sequence[Type] = ()) -> tuple[list[Variable], Type, Node]:
+        """Its parameters, which are now in scope, its result if that is stated, and its body."""
+        head = node.child_by_field_name("declarator")
+        declared = []
+        for at, each in enumerate(parts(head.child_by_field_name("parameters")) if head else ()):
+            found = self.types.of_parameter(each)
+            type_ = found.type if is_known(found.type) or at >= len(given) else given[at]
+            type_ = t.CHAR if type_ == self.char_code and t.CHAR in given[at : at + 1] else type_
+            if not is_known(type_):
+                raise Refusal("a generic lambda")
+            declared.append(self.declare(text_of(found.name) or "unused", type_))
+            if found.is_reference and not (given or is_const(each) or isinstance(type_, t.Container)):
+                declared[-1].passing = Passing.REFERENCE
+        stated = [parts(each)[0] for each in parts(head) if each.type == "trailing_return_type"]
+        return declared, self.type_of(stated[0]) if stated else t.UNKNOWN, child(node, "body")
+
+    def _comparator(self, written: Node) -> tuple[Callable[[Sequence[Type]], Expr], object]:
+        name = self._name(written)
+        if named := re.fullmatch(r"decltype\(&?(\w+)\)\*?", name):
+            function = self.lambdas.get(named[1]) or self.parse_expression(named[1])
+            return partial(self.function_value, function), self.lambdas.get(named[1], name)
+        symbol = FUNCTORS.get(name.partition("<")[0])
+        if symbol or isinstance(functor := self.type_of(written), Functor):
+            symbol = symbol or getattr(functor, "symbol", "")
+            return partial(self.lambda_from_code, f" {symbol} ".join), symbol
+        if isinstance(functor, t.ObjectOf):
+            self.read_now(self.spaces[functor.of], Phase.CLASSES)
+        if not isinstance(functor, t.ObjectOf) or functor.of.fields:
+            raise Refusal("a comparator that is chosen while the program runs")
+        return partial(self.as_function, zero_of(functor)), functor
+
+    def ordered_by(self, plain: Type, comparator: Node) -> Type:
+        """A hash function only matters for keys of a class, which get it as their method."""
+        if getattr(plain, "order", None) is not t.Order.UNSPECIFIED:
+            return super().ordered_by(plain, comparator)
+        key = t.inner_types(plain)[0]
+        if isinstance(key, t.ObjectOf) and key.is_value and "hash" not in key.of.specials:
+            hashing = self._comparator(comparator)[0]([key])
+            method = member_function(key.of, "hash", Place(key.of.last_line, 0), "hash")
+            method.result, method.is_implicit = t.I32, True
+            method.body = [Return(self.coerce(applied(hashing, method.parameters), t.I32))]
+            self.module.functions.append(method)
+        return plain

@@ -1,0 +1,481 @@
+"""The parameters and results of C++'s functions.
+
+Iterators that a function takes become indices or keys, after one more parameter for their container. One that
+it returns is an index or key too, and each call knows into what.
+"""
+
+import re
+from collections import ChainMap
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.build import Operand, forced
+from transglot.ir.classes import all_fields
+from transglot.ir.constants import NULL, integer
+from transglot.ir.lattice import is_known, item_of, optional
+from transglot.ir.places import is_pure, kept, root_of, temporary, variable_of
+from transglot.ir.refusal import Mismatch, Refusal
+from transglot.ir.traversal import code_of, variables
+from transglot.ir.types import Type
+from transglot.languages.cpp.declarations import is_const
+from transglot.languages.cpp.reader.folding import folded
+from transglot.languages.cpp.reader.pointers import invoked, pointer
+from transglot.languages.cpp.reader.scheduling import generics_in
+from transglot.languages.cpp.reader.spelling import (
+    STEPS,
+    function_declarator,
+    name_node,
+    parameters_of,
+    path_of,
+    says,
+    segments,
+    template_headers,
+)
+from transglot.languages.cpp.reader.statements import CppStatements
+from transglot.languages.cpp.reader.types import (
+    ITERATOR,
+    STREAM,
+    Cursor,
+    Declared,
+    cursor_into,
+    is_array,
+    is_object,
+    pointer_to,
+)
+from transglot.languages.cpp.templates import header_parameters, own_parameters
+from transglot.languages.reading.brace_expressions import child, parts
+from transglot.languages.reading.brace_files import Phase
+from transglot.syntax.trees import ancestors, text_of
+
+_ENDS = re.compile(r"(?i)end|last|limit|stop")
+_NULL = r"(?:NULL|nullptr|0)\b"
+_NULL_TEST = rf"(\bif\s*\(|!|&&|\|\|)\s*NAME\s*[)&|?]|NAME\s*(\?|[=!]=\s*{_NULL})"
+
+
+class Binding(NamedTuple):
+    """What the parameters of a template stand for."""
+
+    types: Mapping[str, Type]
+    values: Mapping[str, n.Expr]
+
+
+class Functions(CppStatements):
+    def __init__(self, code: str) -> None:
+        super().__init__(code)
+        self.bindings: dict[n.Function, Binding] = {}
+        self._by_value: set[n.Variable] = set()
+        self._pointers: set[n.Variable] = set()
+        """The parameters that are a pointer to one value."""
+        self._cursors: dict[n.Variable, n.Expr] = {}
+        """The parameters that are iterators, each with its container."""
+        self._results: dict[n.Function, n.Call | None] = {}
+        """The functions that return an iterator, each with one that it returns once that is known."""
+
+    # Templates
+
+    def generics_of(self, node: Node) -> dict[str, Type]:
+        """Those of the template headers on a declaration, the outermost first."""
+        listed = [header_parameters(each) for each in template_headers(node)][::-1]
+        if None in listed:
+            raise Refusal("a template parameter that is a pack or a template")
+        names = (one.name for each in listed for one in each or () if one.type is None)
+        return {name: t.TypeParameter(name, is_ordered=node.type == "function_definition") for name in names}
+
+    def read_template(self, node: Node) -> None:
+        own, around = self.generics_of(node), generics_in(self.space)
+        if all(each.type != "field_declaration_list" for each in ancestors(node)):
+            # Outside its class, a member may have other names for the class's parameters.
+            own |= dict(zip(own, around.values(), strict=False))
+        types, values = self.bindings.get(self.function, ({}, {}))
+        self.aliases = {**around, **own, **types}
+        self.scopes[0] = (
+            ChainMap(dict[str, n.Expr | Refusal](values), self.scopes[0]) if values else self.scopes[0]
+        )
+
+    # Signatures
+
+    def declare_function(self, node: Node, function: n.Function, prototype: Node | None = None) -> None:
+        self.read_template(node)
+        listed = self.own_parameters(function, node)
+        declared = list(map(self.types.of_parameter, listed))
+        for at, (written, found) in enumerate(zip(listed, declared, strict=True)):
+            if (whole := self._container_of(at, declared, function, node)) is None:
+                function.parameters.append(self._parameter(written, found, node))
+                continue
+            made = n.Variable(text_of(found.name) or "unused", _place_type(whole.type))
+            made.passing = (
+                n.Passing.REFERENCE if found.is_reference and not is_const(written) else made.passing
+            )
+            function.parameters.append(made)
+            self._cursors[made] = whole
+        with self.scope():
+            self.scopes[-1].update((each.name, each) for each in function.stated)
+            function.result = self._result(node, function)
+        pairs = zip(self.own_parameters(function, prototype or node), listed, strict=True)
+        given = (
+            a.child_by_field_name("default_value") or b.child_by_field_name("default_value") for a, b in pairs
+        )
+        if defaults := list(filter(None, given)):
+            function.defaults += [n.NOTHING] * len(defaults)
+            self.later(
+                Phase.GLOBALS, function, self.space, lambda: self._read_defaults(function, node, defaults)
+            )
+
+    def _read_defaults(self, function: n.Function, node: Node, defaults: Sequence[Node]) -> None:
+        """They may name constants and constructors, so they are read after those."""
+        self.read_template(node)
+        function.has_signature, self.this = False, None
+        types = [each.type for each in function.parameters[-len(defaults) :]]
+        function.defaults[:] = map(self.coerce, map(self.expecting, defaults, types), types)
+        function.has_signature = True
+
+    def own_parameters(self, function: n.Function, node: Node) -> list[Node]:
+        """Without those that a free operator has for its stream or object, and the mark of a postfix one."""
+        listed = parameters_of(node)[self.implied.get(function, 0) :]
+        return listed[:-1] if is_postfix(node) else listed
+
+    def _result(self, node: Node, function: n.Function) -> Type:
+        if function.is_constructor or function.special == "text" or function in self.printers:
+            return function.result if function.is_constructor else t.STR
+        declarator = child(node, "declarator")
+        written = node.child_by_field_name("type") or segments(declarator)[-1].child_by_field_name("type")
+        result, is_pointer = self.type_of(written) if written else t.VOID, False
+        while not declarator.type.endswith("function_declarator"):
+            if declarator.type.endswith("pointer_declarator"):
+                result, is_pointer = pointer_to(result, is_read_only=True), True
+            elif declarator.type.endswith("reference_declarator"):
+                self.lending.add(function)
+            declarator = parts(declarator)[-1]
+        for stated in (each for each in parts(declarator) if each.type == "trailing_return_type"):
+            result = t.UNKNOWN if "decltype" in text_of(stated) else self.type_of(parts(stated)[0])
+        body = node.child_by_field_name("body")
+        if body and not re.search(r"\b(return|throw|exit|abort)\b|\bassert\s*\(\s*(false|0)", text_of(body)):
+            return t.VOID  # It can only be called for its effects.
+        wholes = [self._cursors[each].type for each in function.parameters if each in self._cursors]
+        if is_pointer and any(item_of(each) == item_of(result) for each in wholes):
+            result = cursor_into(result)
+        if isinstance(result, Cursor):
+            self._results[function] = None
+            return _place_type(result.whole)
+        if is_pointer and is_array(result) and _returns_one(body):
+            self.lending.add(function)
+            return t.OptionalOf(t.inner_types(result)[0])
+        self.c_strings |= {function} if is_pointer and result == t.STR else set()
+        return t.I32 if function.special == "compare" else result
+
+    def _container_of(
+        self, at: int, declared: Sequence[Declared], function: n.Function, node: Node
+    ) -> n.Expr | None:
+        """That into which a parameter leads, if it is an iterator or one of a pair of pointers."""
+        found, previous = declared[at], function.parameters[-1] if at else None
+        if at and previous in self._cursors and previous and _continues(declared[: at + 1], node):
+            return self._cursors[previous]
+        is_first = at + 1 < len(declared) and _continues(declared[at : at + 2], node)
+        if not isinstance(found.type, Cursor) and not is_first:
+            return None
+        type_ = found.type.whole if isinstance(found.type, Cursor) else found.type
+        if type_ is None:
+            raise Refusal("a parameter that is an iterator of an unknown container")
+        fields = [each for each in all_fields(function.home) if each.type == type_] if function.home else []
+        if len(fields) == 1 and not is_first and function.is_method and function.this:
+            return n.Member(function.this, fields[0])
+        whole = temporary("text" if type_ == t.STR else "items", type_)
+        if type_ == t.STR and isinstance(found.type, Cursor):
+            whole.passing = n.Passing.REFERENCE
+        function.parameters.append(whole)
+        self.shared.add(whole)
+        return whole
+
+    def _parameter(self, node: Node, found: Declared, function: Node) -> n.Variable:
+        if not is_known(found.type) or ITERATOR in t.nested_types(found.type):
+            raise Refusal(f"a parameter of the type `{text_of(child(node, 'type'))}`")
+        variable, is_reference = n.Variable(text_of(found.name) or "unused", found.type), found.is_reference
+        if found.type == STREAM:
+            is_read = says(r"NAME\s*>>|getline", variable.name, function) or "istring" in text_of(node)
+            variable.type = t.READER if is_read else t.WRITER
+        if (
+            found.is_pointer
+            and not found.sizes
+            and is_array(found.type)
+            and self._is_single(variable, function)
+        ):
+            item = t.inner_types(found.type)[0]
+            if not says(_NULL_TEST, variable.name, function) and not node.child_by_field_name(
+                "default_value"
+            ):
+                variable.type, is_reference = item, True
+                self._pointers.add(variable)
+            elif isinstance(item, t.Container) and not is_array(item):
+                variable.type, is_reference = t.OptionalOf(item), True
+                return variable
+        if t.STR in (found.type, item_of(found.type)) and "char" in text_of(child(node, "type")):
+            self.c_strings.add(variable)
+        if not is_reference:
+            self._by_value.add(variable)
+        elif isinstance(variable.type, t.Container) and not is_array(variable.type):
+            self.shared.add(variable)
+        elif variable.type not in (t.READER, t.WRITER) and not found.sizes:
+            is_fixed = is_const(node) and not (
+                variable in self.c_strings and re.search(r"\*\s*[&*]", text_of(node))
+            )
+            variable.passing = variable.passing if is_fixed else n.Passing.REFERENCE
+        return variable
+
+    def _may_be_null(self, name: str, parameter: Node, function: Node) -> bool:
+        called = re.escape(path_of(name_node(function) or function)[-1])
+        is_given = re.search(rf"\b{called}\s*\([^;{{]*\b(NULL|nullptr)\b", self.code)
+        return bool(is_given or parameter.child_by_field_name("default_value")) or says(
+            _NULL_TEST, name, function
+        )
+
+    def _is_single(self, parameter: n.Variable, function: Node) -> bool:
+        """Whether a pointer stands for one value rather than an array."""
+        name, item = parameter.name, t.inner_types(parameter.type)[0]
+        as_array = r"NAME\s*(\[|[-+<>](?![>=])|[-+<>]=|\+\+|--|=(?!=))|(\+\+|--|[-+=])\s*NAME(?!\s*->)"
+        body = re.sub(
+            rf"\(\s*\*\s*{name}\s*\)|\*\s*{name}\b(?!\s*(\+\+|--))",
+            "value",
+            text_of(function.child_by_field_name("body")),
+        )
+        if re.search(as_array.replace("NAME", rf"(?<![\w.]){name}\b"), body) or re.search(
+            rf"\b(mem|str)\w+\s*\([^;]*\b{name}\b", body
+        ):
+            return False
+        is_reached = isinstance(item, t.Container) and not is_array(item)
+        is_reached |= says(r"\*\s*NAME|NAME\s*->", name, function)
+        callees = re.findall(rf"(\w+)\s*\((?:[^;()]*,)?\s*{name}\s*[,)]", body)
+        takes_one = any(
+            p in self._pointers and p.type == item
+            for e in callees
+            for f in self.functions(e)
+            for p in f.parameters
+        )
+        return is_reached or takes_one
+
+    # Bodies
+
+    def enter_function(self, node: Node, function: n.Function) -> n.Body:
+        self.read_template(node)
+        self.start_settings(node)
+        start = self._arguments(node) if function.role is n.Role.ENTRY else []
+        start += self.watch("cin", self.call("stdin"), node)
+        for name, value in self.bindings[function].values.items() if function in self.bindings else ():
+            start += self.declare_constant(name, value) if says("NAME", name, node) else []
+        for parameter in function.stated:
+            self.scopes[-1][parameter.name] = self._meaning_of(parameter, node, start)
+        for name, array in array_lengths(node).items():
+            self.scopes[-1][name] = self.call("len", self.expression(self.parse_expression(array)))
+        return start
+
+    def declare_constant(self, name: str, value: n.Expr) -> n.Body:
+        variable = self.declare(name, value.type)
+        variable.is_constant, self.constants[variable] = True, folded(value, {}) or 0
+        return [n.Declare(variable, value)]
+
+    def _meaning_of(self, parameter: n.Variable, node: Node, start: n.Body) -> n.Expr:
+        name = parameter.name
+        if whole := self._cursors.get(parameter):
+            return pointer(
+                "position.keyed" if isinstance(whole.type, t.SetOf | t.MapOf) else "position",
+                whole,
+                parameter,
+            )
+        is_text = parameter in self.c_strings and parameter.type == t.STR
+        if is_text and (parameter.passing is n.Passing.REFERENCE or self.is_rebound(name, node)):
+            self.moving.add(parameter)
+        elif (
+            (is_text or is_array(parameter.type))
+            and parameter not in self._pointers
+            and says(STEPS, name, node)
+        ):
+            return pointer("position", parameter, kept(integer(0), start, f"{name} at"))
+        if parameter in self._by_value and (copy := self.copied(parameter)) is not parameter:
+            start.append(n.Assign(parameter, copy))
+        start += self.watch(name, parameter, node) if parameter.type == t.READER else []
+        return pointer("address", parameter) if parameter in self._pointers else parameter
+
+    def _arguments(self, main: Node) -> n.Body:
+        names = [text_of(self.types.of_parameter(each).name) for each in parameters_of(main)]
+        if len(names) != 2 or not any(
+            name and re.search(rf"\b{name}\b", text_of(child(main, "body"))) for name in names
+        ):
+            return []
+        first = self.call("list.of", self.call("program_name"))
+        words = self.declare(names[1] or "argv", t.ListOf(t.STR))
+        self.scopes[-1][names[0]] = self.call("len", words)
+        return [n.Declare(words, self.call("list.concat", first, self.call("arguments")))]
+
+    def run_return_statement(self, node: Node) -> n.Body:
+        """`return out << x` gives the stream."""
+        is_text = self.function.special == "text" or self.function in self.printers
+        if parts(node) and (is_text or self.function.result in (t.READER, t.WRITER)):
+            first, rest = self.chain(parts(node)[0], ">>" if self.function.result == t.READER else "<<")
+            if rest and first.type == "identifier":
+                return self.effects(parts(node)[0]) + self.returning(self.expression(first))
+        return super().run_return_statement(node)
+
+    def returning(self, value: n.Expr) -> n.Body:
+        function = self.function
+        if isinstance(value, n.Block) and (function.role is n.Role.ENTRY or value.type == ITERATOR):
+            return [*value.body, *self.returning(value.value)]
+        if function.role is n.Role.ENTRY:
+            return [n.Return() if value == integer(0) else n.Evaluate(self.call("exit", value))]
+        if function in self._results or (value.type == ITERATOR and not is_known(function.result)):
+            value = self._returned_place(self.position(value))
+        elif value.type == ITERATOR and is_array(function.result):
+            value = self.tail(value)
+        elif isinstance(function.result, t.OptionalOf) and function in self.lending:
+            value = self.held_by(value) if value.type == ITERATOR else NULL if value == integer(0) else value
+        elif value.type == t.WRITER and function.result == t.STR:
+            value = self.call("write.text", value)
+        made = super().returning(value)
+        if isinstance(last := made[-1], n.Return) and last.value and function not in self.lending:
+            root = root_of(last.value)
+            is_shared = (
+                not root
+                or root[0].is_global
+                or root[0] in function.parameters
+                or (last.value is not root[0] and is_object(last.value.type))
+            )
+            last.value = self.copied(last.value) if is_shared else last.value
+        return made
+
+    def _returned_place(self, position: n.Call) -> n.Expr:
+        first = self._results[self.function] = self._results.get(self.function) or position
+        is_known_outside = all(
+            each.is_global or each in self.function.parameters for each in variables(position.args[0])
+        )
+        if (
+            position.op == "address"
+            or (first.op, first.args[0]) != (position.op, position.args[0])
+            or not is_known_outside
+        ):
+            raise Refusal("returning an iterator that its caller cannot tell the container of")
+        return position.args[1]
+
+    # Calls
+
+    def invoke_among(
+        self,
+        functions: Sequence[n.Function],
+        operands: Sequence[Operand],
+        whole: n.Expr | None = None,
+        given: Mapping[Type, Type] | None = None,
+    ) -> n.Expr:
+        ranging = [each for each in functions if not self._cursors.keys().isdisjoint(each.parameters)]
+        problem = None
+        for function in ranging:
+            try:
+                indices = self._with_containers(function, operands, whole)
+                return self._as_iterator(super().invoke_among([function], indices, whole, given))
+            except Mismatch as mismatch:
+                problem = mismatch
+        if problem and len(ranging) == len(functions):
+            raise problem
+        others = [each for each in functions if each not in ranging]
+        return self._as_iterator(super().invoke_among(others, operands, whole, given))
+
+    def _with_containers(
+        self, function: n.Function, operands: Sequence[Operand], whole: n.Expr | None
+    ) -> list[Operand]:
+        args, waiting, starts = list[Operand](), list(operands), dict[n.Variable | None, n.Call]()
+        added = {variable_of(self._cursors[each]) for each in function.parameters if each in self._cursors}
+        for parameter in function.stated:
+            if not waiting:
+                break
+            if parameter in added:
+                starts[parameter] = self.position(forced(waiting[0]))
+                args.append(starts[parameter].args[0])
+            elif (container := self._cursors.get(parameter)) is None:
+                args.append(waiting.pop(0))
+            else:
+                at = self.position(forced(waiting.pop(0)))
+                if isinstance(container, n.Member) and container.field.home:
+                    own = n.Member(whole or self.receiver(container.field.home), container.field)
+                    starts[container.field] = pointer(at.op, own, at.args[-1])
+                args.append(self._index_in(starts[variable_of(container)], at))
+        return args + waiting
+
+    def _index_in(self, start: n.Call, at: n.Call) -> n.Expr:
+        if at.op not in ("position", "position.keyed") or not is_pure(at.args[0]):
+            raise Mismatch("this iterator as an argument")
+        if at.args[0] == start.args[0]:
+            return at.args[1]
+        return self.operator("-", at, pointer("position", start.args[0], integer(0)))
+
+    def _as_iterator(self, made: n.Expr) -> n.Expr:
+        if (invoke := invoked(made)) is None or (function := invoke.function) not in self._results:
+            return made
+        self.read_now(function, Phase.FUNCTIONS)
+        if (model := self._results[function]) is None or function.refusal or function.overriders:
+            raise Refusal(f"`{function.name}`, which could not be translated")
+        whole = self.seen_by(invoke, model.args[0])
+        if not is_pure(whole):
+            raise Refusal("an iterator into a temporary")
+        match code_of(function.body):
+            case [n.Return(index)] if index and not function.stated and is_pure(index):  # such as `begin()`
+                made = self.seen_by(invoke, index)
+        return pointer(model.op, whole, made)
+
+
+def is_postfix(function: Node) -> bool:
+    name, last = name_node(function), [text_of(each).split()[0] for each in parameters_of(function)[-1:]]
+    return name is not None and path_of(name)[-1] in ("operator++", "operator--") and last == ["int"]
+
+
+def array_lengths(function: Node) -> dict[str, str]:
+    """The template parameters that are the length of an array parameter, each with that one's name."""
+    names = [each.name for each in own_parameters(function) if each.type]
+    found = (
+        re.findall(r"\(\s*&\s*(\w+)\s*\)\s*\[\s*(\w+)\s*\]", text_of(function_declarator(function)))
+        if names
+        else []
+    )
+    return {
+        name: array
+        for array, name in found
+        if name in names and not says(r"<[\w\s,]*NAME\s*>", name, function)
+    }
+
+
+def _place_type(whole: Type | None) -> Type:
+    if whole is None:
+        raise Refusal("an iterator of an unknown container")
+    return optional(t.inner_types(whole)[0]) if isinstance(whole, t.SetOf | t.MapOf) else t.I32
+
+
+def _continues(parameters: Sequence[Declared], function: Node) -> bool:
+    """Whether the last of these is the end of a range that the one before it starts, or lies within."""
+    *_, first, last = parameters
+    names = text_of(first.name), text_of(last.name)
+    if first.type != last.type or getattr(first.type, "whole", None) != getattr(last.type, "whole", None):
+        return False
+    is_read = says(r"(?<![\w)\]])\s*\*\s*NAME|NAME\s*(\[|->)", names[1], function)
+    is_compared = says(rf"\b{names[0]}\s*([<>=!]=|[<>])\s*NAME|NAME\s*-\s*{names[0]}\b", names[1], function)
+    if isinstance(first.type, Cursor):
+        return is_compared or not (is_read or _ENDS.search(names[0]))
+    is_end = (
+        _ENDS.search(names[1])
+        and not _ENDS.search(names[0])
+        and not says(r"NAME\s*=[^=]", names[1], function)
+    )
+    is_ordered = is_compared and not says(rf"\b{names[0]}\s*[=!]=\s*NAME", names[1], function)
+    is_stepped = is_compared and says(STEPS, names[0], function) and not says(STEPS, names[1], function)
+    return first.is_pointer and last.is_pointer and bool(is_ordered or is_stepped or (is_end and not is_read))
+
+
+def _returns_one(body: Node | None) -> bool:
+    """Whether the pointer that a function returns is to a single value."""
+    values = re.findall(r"\breturn\b\s*([^;]*);", text_of(body))
+    choices = [
+        each.strip("() \n")
+        for value in values
+        for each in re.split(r"(?<!:):(?!:)", value.rpartition("?")[2])
+    ]
+    addresses = [each for each in choices if not re.fullmatch(_NULL, each)]
+    is_item = len(addresses) == len(choices) and any(each.endswith("]") for each in addresses)
+    return bool(addresses) and all(each.startswith("&") for each in addresses) and not is_item

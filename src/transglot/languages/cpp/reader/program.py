@@ -1,0 +1,106 @@
+"""A whole C++ program. Its templates are first read for any type, and those that cannot be are read again."""
+
+from collections import defaultdict
+
+from tree_sitter import Node
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.refusal import Place
+from transglot.ir.traversal import calls, walk
+from transglot.ir.types import Type
+from transglot.languages.cpp.reader.ambiguity import disambiguated
+from transglot.languages.cpp.reader.macros import Preprocessor
+from transglot.languages.cpp.reader.repairs import repaired
+from transglot.languages.cpp.reader.spelling import template_headers
+from transglot.languages.cpp.reader.tails import copy_tails_back
+from transglot.languages.cpp.reader.templates import Templates
+from transglot.languages.cpp.reader.types import has_parameters
+from transglot.languages.reading.base import Cautions, ParameterTypes
+from transglot.languages.reading.brace_files import Phase, Subject
+
+_ARITHMETIC = frozenset({"add", "sub", "mul", "neg", "abs", "convert", "list.sum"})
+
+
+class CppReader(Templates):
+    def __init__(self, code: str) -> None:
+        preprocessor = Preprocessor(code)
+        super().__init__(disambiguated(repaired(preprocessor.code)))
+        self._remarks_on_macros = preprocessor.remarks
+
+    def collect_file(self, file: n.File, root: Node) -> None:
+        super().collect_file(file, root)
+        if file is self.module.files[-1]:
+            self.later(Phase.FINISH, n.Function("", Place(1, 1)), self.root, self.make_unused)
+
+    def read(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
+        module = self._read_with(set(), cautions, types)
+        if not (needy := self._needy_templates()):
+            return module
+        again = self._anew()
+        second = again._read_with(set(needy), cautions, types)
+        subjects: list[Subject] = [*second.functions, *second.classes]
+        refused = {each.place for each in subjects if each.refusal}
+        helped = {offset for offset, places in needy.items() if not places or not places <= refused}
+        if len(helped) == len(needy):
+            return second
+        return self._anew()._read_with(helped, cautions, types) if helped else module
+
+    def _anew(self) -> "CppReader":
+        reader = self.of(self.module.files)
+        assert isinstance(reader, CppReader)
+        return reader
+
+    def _read_with(self, concrete: set[int], cautions: Cautions, types: ParameterTypes) -> n.Module:
+        self.concrete = concrete
+        module = super().read(cautions, types)
+        module.remarks += self._remarks_on_macros
+        self.refuse_missed_destructions()
+        if self.aggregates:
+            self.merge_aggregate_constructors()
+        if self.tails:
+            copy_tails_back(module, self.tails)
+        return module
+
+    def _needy_templates(self) -> dict[int, set[Place]]:
+        """By their offsets, each with the places of its refusals. With none, it is only doubtful."""
+        if not self.generic:
+            return {}
+        by_place = {self.place_of([*template_headers(e)][-1]): offset for offset, e in self.generic.items()}
+        given = defaultdict[n.Function | n.Class, set[Type]](set)
+        for node in walk(each for function in self.module.accepted() for each in function.body):
+            if isinstance(node, n.Invoke):
+                levels = {level for each in node.args for level in t.nested_types(each.type)}
+                given[node.function.home or node.function] |= levels
+                given[node.function] |= levels
+        needy = defaultdict[int, set[Place]](set)
+        doubtful = set()
+        for function in self.module.functions:
+            space = self.spaces[function.home] if function.home else self.root
+            owners: list[Subject] = [function, *(each.home for each in space.outwards() if each.home)]
+            if (owner := next((each for each in owners if each.place in by_place), None)) is None:
+                continue
+            if function.refusal:
+                needy[by_place[owner.place]].add(function.place)
+            elif self._is_doubtful(function, given[owner]):
+                doubtful.add(by_place[owner.place])
+        for home in (each for each in self.module.classes if each.refusal and each.place in by_place):
+            needy[by_place[home.place]].add(home.place)
+        return {**needy, **{offset: set() for offset in doubtful}}
+
+    def _is_doubtful(self, function: n.Function, given: set[Type]) -> bool:
+        """Whether it does what some target cannot do for any type, given the types that it is called with."""
+        found = calls(function.body)
+        is_used = (
+            any(isinstance(each, t.ObjectOf) and not has_parameters(each) for each in given)
+            if function.home
+            else bool(given)
+        )
+        computes = any(each.op in _ARITHMETIC and isinstance(each.type, t.TypeParameter) for each in found)
+        prints = any(each.op == "any.text" for each in found)
+        return (
+            any(each.op == "any.view" for each in found)
+            or (computes and function.home is not None)
+            or (prints and any(isinstance(each, t.Float | t.Bool) for each in given))
+            or (function in self.value_initialising and (is_used or computes))
+        )
