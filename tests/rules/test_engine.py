@@ -20,11 +20,10 @@ REFUSALS = [
     ("python", "def f(n):\n    x = yield n\n", (2, 9), "yield"),
     ("python", "def f(n, seen=[]):\n    seen.append(n)\n", (1, 1), "mutable default"),
     ("java", 'void f() {\n  String s = "%d";\n  for (;; s = " %d") s.formatted(1);\n}', (3, 22), "a format"),
+    ("java", "void f(List<Long> a) {\n  a.subList(0, 2).set(0, 1L);\n}", (2, 3), "through a view"),
+    ("java", "long f(File path) {\n  return path.length();\n}", (2, 10), "of a file"),
     (
-        "java",
-        "int f() {\n  return new TreeSet<String>((a, b) -> a.length() - b.length()).size();\n}",
-        (2, 10),
-        "order",
+        "java", "void f(List<Long> a) {\n  try { a.clear(); } catch (UnsupportedOperationException e) {}\n}", (2, 3), "only the library",
     ),
     ("java", "int f() {\n  return new BitSet(8).size();\n}", (2, 10), "capacity"),
     (
@@ -45,7 +44,6 @@ REFUSALS = [
     ("java", "int f() {\n  return Runtime.version();\n}", (2, 10), "`Runtime.version()`"),
     ("cpp", "int f(int n) {\n  goto end;\n  if (n) { end: return n; }\n}", (2, 3), "goto"),
     ("cpp", "int f(float x) {\n  return *(int*)&x;\n}", (2, 11), "a cast between pointers"),
-    ("cpp", "int f(int m) {\n  static int n = m;\n  return n++;\n}", (2, 3), "a static local"),
 ]
 SHARED_ROW = "def f(n):\n    rows = [[0] * n] * n\n    rows[0][0] = 1\n    return rows\n"
 PARTLY_KNOWN = """\

@@ -65,11 +65,11 @@ class SeenOrders:
 
 
 def forget_unseen_order(module: n.Module) -> None:
-    """A map whose order of insertion nothing can see need not keep it."""
+    """A set or map whose order of insertion nothing can see need not keep it."""
     seen = SeenOrders(module)
 
     def loosened(level: t.Type) -> t.Type:
-        if isinstance(level, t.MapOf) and level.order is Order.INSERTION and level not in seen:
+        if isinstance(level, t.SetOf | t.MapOf) and level.order is Order.INSERTION and level not in seen:
             return replace(level, order=Order.UNSPECIFIED)
         return level
 

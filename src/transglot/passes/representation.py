@@ -149,13 +149,13 @@ def _choose(module: n.Module, table: Table, holding: Holding) -> None:
     chosen = {families.of(key) for key, type_ in families.members if _depth(type_)}
     chosen -= {families.of(key) for key, type_ in families.members if not _can_hold(type_, holding)}
     if holding is HEAP:  # A loop would show the order of the items.
+        nodes = walk(statement for function in module.accepted() for statement in function.body)
         loops = (
-            node
-            for function in module.accepted()
-            for node in walk(function.body)
-            if isinstance(node, n.ForEach)
+            each for node in nodes for each in (node.clauses if isinstance(node, n.Comprehension) else [node])
         )
-        chosen -= {families.of(families.key(loop.iterable)) for loop in loops}
+        chosen -= {
+            families.of(families.key(e.iterable)) for e in loops if isinstance(e, n.ForEach | n.Clause)
+        }
     chosen = {
         family
         for family in chosen

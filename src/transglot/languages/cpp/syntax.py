@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from types import MappingProxyType
 
 import tree_sitter_cpp
-from tree_sitter import Node
+from tree_sitter import Node, Tree
 
 from transglot.languages.cpp.names import RESERVED, STANDARD_NAMES, USING_STD
 from transglot.syntax.base import Parts
@@ -32,6 +32,8 @@ _DIRECTIVES = {"preproc_include", "preproc_def", "preproc_function_def", "prepro
 _CONDITIONALS = {"preproc_if", "preproc_ifdef", "preproc_else", "preproc_elif", "preproc_elifdef"}
 _SYNONYMS = {"and": "&&", "or": "||", "not": "!", "xor": "^", "not_eq": "!=", "NULL": "nullptr"}
 _SCOPE = re.compile(rb"(\branges\s*)?::\s*")
+# As in `class LIB_API Box {`, which the grammar takes for a function.
+_CLASS_MACRO = re.compile(r"^[ \t]*(?:class|struct)[ \t]+([A-Z][A-Z\d_]+)(?=\s+(?!final\b)\w+\s*(?:final\s*)?(?:\{\s*(?!\d|\})|:(?!:)))", re.M)
 _RAW_STRING = re.compile(r'R"([^(]*)\((.*)\)\1"', re.S)
 
 
@@ -67,6 +69,9 @@ class CppSyntax(BraceSyntax):
     block_type = "compound_statement"
     declaration_type = "declaration"
     control_types = _LOOPS | {"if_statement", "else_clause"}
+
+    def parse(self, code: str) -> Tree:
+        return super().parse(_CLASS_MACRO.sub(lambda found: found[0].removesuffix(found[1]).ljust(len(found[0])), code))
 
     def parts(self, node: Node) -> Parts | None:
         kind = node.type

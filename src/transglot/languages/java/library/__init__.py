@@ -83,7 +83,8 @@ SPECIALS = {
     "iter": "iterator",
 }
 IMPORTS = by_name({
-    "FileOutputStream PrintStream UncheckedIOException": "java.io", "Files Paths": "java.nio.file",
+    "ByteArrayOutputStream FileOutputStream PrintStream UncheckedIOException": "java.io",
+    "Files Paths": "java.nio.file",
     "CompletableFuture": "java.util.concurrent",
 })  # fmt: skip
 """The packages of what is written but is none of the standard names that a snippet may use."""

@@ -94,7 +94,11 @@ class JavaStatements(JavaExceptions):
         levels = list(t.nested_types(type_))
         is_flat = len(levels) == depth + 1 and getattr(levels[-2], "kind", None) is Kind.ARRAY
         is_primitive = is_flat and isinstance(levels[-1], t.Scalar) and not _BOXED_ARRAY.search(self.code)
-        return type_ if is_primitive else _with_null_items(type_, depth)
+        # Generic code stores a null only to let go of an item, unless it also looks for one.
+        is_let_go = isinstance(levels[-1], t.TypeParameter) and not re.search(
+            rf"\b{name}\b[^;=]*[=!]=\s*null", self.code
+        )
+        return type_ if is_primitive or is_let_go else _with_null_items(type_, depth)
 
     # Methods
 
