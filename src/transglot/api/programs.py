@@ -25,6 +25,7 @@ from transglot.passes.naming import globals_of
 
 ENGINE = "rules"
 _NOT_NEEDED = "the translation needs no code for it"
+_NOT_FOUND = "the checker did not find it in the translation"
 _NOT_KNOWN = "the checker does not know it"
 _LEFT_OUT = Refusal("a function that the preprocessor leaves out")
 
@@ -77,6 +78,11 @@ class Entry:
         )
 
     @property
+    def needs_no_code(self) -> bool:
+        """Such as a destructor that only frees. The checker may verify it through its class."""
+        return bool(self.heading) and not self.is_live and not self.outcome.refusal
+
+    @property
     def is_verified(self) -> bool:
         return self.is_live and self.result is not None and self.result.verdict.status == "verified"
 
@@ -91,10 +97,9 @@ class Entry:
         if self.code is None and (refusal := self.outcome.refusal):
             message = self.result.verdict.compiler_message if self.result else ""
             return Verdict("untranslated", self._why(refusal), compiler_message=message)
-        if self.result and self.result.verdict.status == "untranslated":
-            return Verdict("unchecked", "the checker did not find it in the translation")
-        if self.result:
-            return self.result.verdict
+        if self.result and (self.is_live or self.result.verdict.status == "verified"):
+            is_lost = self.result.verdict.status == "untranslated"
+            return Verdict("unchecked", _NOT_FOUND) if is_lost else self.result.verdict
         idle = GLOBAL_NOT_RUN if self.outcome.role is rules.Role.GLOBALS else _NOT_NEEDED
         return Verdict("unchecked", why_unchecked or (_NOT_KNOWN if self.is_live else idle))
 

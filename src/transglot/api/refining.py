@@ -68,6 +68,8 @@ def _jobs(program: Program, is_variant: bool) -> Iterator[tuple[str, PortJob, li
         live = [each for each in own if each.is_live]
         varied = (each for each in live if not is_variant or each.outcome.place.line in request.cautions)
         entries = [each for each in varied if not each.result]
+        if any(each.outcome.is_member for each in entries):
+            entries += [each for each in own if each.needs_no_code]
         lines = {each.heading.line if each.heading else _TOP_LEVEL for each in entries}
         # Fields, globals and stubs are compiled only if a function that is run needs them, or with the whole.
         has_more = any(not each.is_live or each.outcome.is_member for each in own)
