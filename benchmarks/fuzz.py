@@ -8,6 +8,7 @@ makes the exit code 1. Input N of a seed is the same in every run on the same co
 
 import argparse
 import faulthandler
+import gc
 import random
 import re
 import signal
@@ -172,6 +173,8 @@ def main() -> None:
             (e, code) for e in NAMES for code in training_functions(arguments.data, e, 600, arguments.seed)
         ]
     faulthandler.enable()
+    gc.freeze()  # Collections need not look through the seeds and modules again.
+    gc.set_threshold(20_000)
     signal.signal(signal.SIGVTALRM, _time_out)
     kinds = fuzz(seeds, arguments.count, arguments.seed, arguments.write)
     for kind, count in kinds.most_common():

@@ -98,6 +98,12 @@ def test_two_names_that_the_file_system_takes_for_one_lose_nothing(files, tmp_pa
     assert "one()" in (out / "Util.java").read_text()
 
 
+def test_two_runs_that_write_the_same_at_once_both_succeed(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "fsync", lambda _: (tmp_path / "a.py").write_text("same"))
+    assert write_output(tmp_path / "a.py", "same", force=False) == ""
+    assert written(tmp_path) == {"a.py": "same"}
+
+
 def test_a_file_that_is_replaced_keeps_its_mode(tmp_path):
     (tmp_path / "a.py").touch(0o700)
     assert write_output(tmp_path / "a.py", "new", force=True) == ""

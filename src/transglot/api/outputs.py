@@ -1,6 +1,7 @@
 """Where translations are written, and what is never overwritten."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from transglot.diagnostics import UsageError
@@ -31,9 +32,16 @@ def write_output(output: Path, code: str, force: bool) -> str:
     """Returns what went wrong, if anything. A file that already holds this code is left as it is."""
     data = code.encode()
     try:
-        if not (output.is_file() and output.read_bytes() == data):
+        if not _holds(output, data):
             write_atomically(output, data, replace=force)
     except OSError as error:
         is_taken = isinstance(error, FileExistsError) and output.parent.is_dir()
-        return f"{output}: {_TAKEN if is_taken else f'cannot be written: {error.strerror}'}"
+        if not (is_taken and _holds(output, data)):  # Another run may have just written the same.
+            return f"{output}: {_TAKEN if is_taken else f'cannot be written: {error.strerror}'}"
     return ""
+
+
+def _holds(path: Path, data: bytes) -> bool:
+    with suppress(OSError):
+        return path.is_file() and path.read_bytes() == data
+    return False
