@@ -1,5 +1,6 @@
 """What the rules refuse, what a refusal costs, and how the check refines a translation."""
 
+import re
 import subprocess
 import sys
 
@@ -23,7 +24,10 @@ REFUSALS = [
     ("java", "void f(List<Long> a) {\n  a.subList(0, 2).set(0, 1L);\n}", (2, 3), "through a view"),
     ("java", "long f(File path) {\n  return path.length();\n}", (2, 10), "of a file"),
     (
-        "java", "void f(List<Long> a) {\n  try { a.clear(); } catch (UnsupportedOperationException e) {}\n}", (2, 3), "only the library",
+        "java",
+        "void f(List<Long> a) {\n  try { a.clear(); } catch (UnsupportedOperationException e) {}\n}",
+        (2, 3),
+        "only the library",
     ),
     ("java", "int f() {\n  return new BitSet(8).size();\n}", (2, 10), "capacity"),
     (
@@ -88,6 +92,14 @@ def test_a_refusal_costs_only_its_own_function(target, run_all):
     refused = {function.name for function in report.functions() if function.status == "untranslated"}
     assert refused == {"Shop.read"}
     assert run_all(target, [code], standalone=True) == ["42\n"]
+
+
+@pytest.mark.parametrize("target", ["python", "cpp"])
+def test_a_function_of_unknown_types_still_has_a_body_that_throws(target, run_all):
+    code = "static Gadget make(Part part) { return null; }\npublic static void main(String[] a) {}"
+    written = unchecked(code, "java", target).code
+    assert re.search(r"make\(.*\).*\s+(raise|throw) .*make was not translated", written)
+    assert run_all(target, [written], standalone=True) == [""]
 
 
 @pytest.mark.parametrize("target", ["java", "cpp"])

@@ -1,6 +1,7 @@
 """The text of every function. One that was refused keeps its signature, so that its callers compile."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Collection
 
 from transglot.ir import nodes as n
 from transglot.ir.classes import superclass
@@ -51,7 +52,18 @@ def write_all(writer: Writer) -> dict[n.Function, str]:
             texts[refused] = stub
         else:
             lost.append(refused)
-    return texts
+    return texts | _stubs_without_types(writer, texts)
+
+
+def _stubs_without_types(writer: Writer, texts: Collection[n.Function]) -> dict[n.Function, str]:
+    """For the free functions of a single file that have no other: each takes any arguments."""
+    free = [f for f in writer.module.functions if f.role is n.Role.FUNCTION and not f.home and not f.owner]
+    counts = Counter(each.name for each in free)
+    return {
+        each: writer.layout.stub(each.name, None, f"{each.name} was not translated")
+        for each in (free if not writer.is_project else ())
+        if each.refusal and each not in texts and each.name.isidentifier() and counts[each.name] == 1
+    }
 
 
 def _unwritable_fields(writer: Writer) -> list[n.Class | n.Function | n.Variable]:

@@ -43,6 +43,7 @@ from transglot.ir.table import HOLE, Row, Table
 from transglot.ir.traversal import bottom_up
 from transglot.ir.types import Type
 from transglot.ir.validator import ASSIGNABLE
+from transglot.languages.reading.text import Text
 
 Syntax = TypeVar("Syntax")
 Cautions = Callable[[int], Caution]
@@ -79,7 +80,7 @@ class Reader(Builder, ABC, Generic[Syntax]):
     """What comes before the number of a group in a replacement."""
 
     def __init__(self, code: str) -> None:
-        self.code, self.lines = code, code.split("\n")
+        self.code, self.lines = Text(code), code.split("\n")
         self.is_value_used = True
         """Of the library call that is being read."""
         self.texts: dict[Variable, Expr] = {}

@@ -235,7 +235,7 @@ class JavaReader(JavaMembers):
         ):
             return False
         has_lambdas = "->" in self.code or "::" in self.code
-        is_implemented = re.search(rf"\b(implements|extends)\b[^{{;]*\b{re.escape(name)}\b", self.code)
+        is_implemented = name in self.extended
         return has_lambdas and not is_implemented and not members[0].child_by_field_name("body")
 
     def _add_class(self, node: Node, parent: Space, captured: Sequence[n.Variable] | None = None) -> None:

@@ -1,7 +1,5 @@
 """Local iterators, joiners and matchers. The name of one stands for the variables that hold its state."""
 
-import re
-
 from tree_sitter import Node
 
 from transglot.ir import nodes as n
@@ -25,6 +23,9 @@ def _state(value: n.Expr, type_: t.Type) -> tuple[n.Expr, ...]:
 
 
 class JavaCursors(JavaStreams):
+    def _is_asked(self, name: str, methods: str) -> bool:
+        return name in self.code.found(rf"(\w+)\s*\.\s*(?:{methods})\b")
+
     def declare_iterator(self, name: str, given: Node) -> n.Body:
         """Over anything but a list, it runs through a copy of the items."""
         shape, body = self.shape(given), n.Body()
@@ -43,7 +44,7 @@ class JavaCursors(JavaStreams):
             source = self.listed(source)
             items = kept(self.call("copy", source), body, "items")
         at = kept(start[0], body, "index")
-        turns = shape.label == ".listIterator()" and re.search(rf"\b{name}\s*\.\s*previous\b", self.code)
+        turns = shape.label == ".listIterator()" and self._is_asked(name, "previous")
         last = kept(integer(-1), body, "last") if turns else offset(at, -1)
         self.scopes[-1][name] = n.Call("position", (items, at, source, last), ITERATOR)
         return body
@@ -57,12 +58,12 @@ class JavaCursors(JavaStreams):
             "regex.all_matches", kept(self.coerce(whole, t.STR), body, "text"), self.macro_pattern(pattern)
         )
         groups = kept(n.Literal(None, t.OptionalOf(t.inner_types(every.type)[0])), body, "groups")
-        finds = re.search(rf"\b{name}\s*\.\s*find\b", self.code)
+        finds = self._is_asked(name, "find")
         rest, spans = (
             kept(every, body, "matches") if finds else every,
             self.call("regex.spans", *operands(every)),
         )
-        if re.search(rf"\b{name}\s*\.\s*(start|end)\b", self.code):
+        if self._is_asked(name, "start|end"):
             spans = kept(spans, body, "spans")
         self.scopes[-1][name] = n.Call("position", (groups, every, rest, spans), MATCHER)
         return body

@@ -82,9 +82,11 @@ class JavaExceptions(JavaCreation):
 
     def handler(self, names: Sequence[str], variable: str, body: Node) -> n.Handler:
         for name in names:
-            if name in _ONLY_IF_THROWN and not re.search(rf"(new|extends)\s+{name}|{name}::", self.code):
+            if name in _ONLY_IF_THROWN and name not in self.code.found(
+                r"(?:new\s+|extends\s+|\()(\w+Exception)(?=\s*[({:])"
+            ):
                 raise Refusal(f"catching a `{name}` that only the library throws")
-            if name == "NullPointerException" and not _THROWS_FOR_NULL.search(self.code):
+            if name == "NullPointerException" and not self.code.matches(_THROWS_FOR_NULL):
                 raise Refusal("catching the use of a null")
         self._catching = names[0] if len(names) == 1 and names[0] not in _GENERAL else ""
         return super().handler(names, variable, body)
@@ -105,14 +107,14 @@ class JavaExceptions(JavaCreation):
 
     def macro_message(self, error: n.Expr) -> n.Expr:
         is_division = isinstance(error, n.Variable) and self._caught_as.get(error) == "ArithmeticException"
-        if is_division and not _OTHER_ARITHMETIC.search(self.code):
+        if is_division and not self.code.matches(_OTHER_ARITHMETIC):
             return text("/ by zero")
         return self.call("error.message", error)
 
     def macro_cause(self, _: n.Expr) -> n.Expr:
         """Of a standard exception, which is translated without one."""
-        caught = "|".join(re.findall(r"(?:Exception|Throwable|Error)\s+(\w+)\s*[,)]", self.code))
-        made = re.findall(rf"new\s+(\w+)\s*\([^;]*\b(?:{caught})\s*\)\s*;", self.code)
+        caught = "|".join(sorted(self.code.found(r"(?:Exception|Throwable|Error)\s+(\w+)\s*[,)]")))
+        made = self.code.found(rf"new\s+(\w+)\s*\([^;]*\b(?:{caught})\s*\)\s*;")
         if any(each in self.failures for each in made):
             raise Refusal("the cause of a standard exception")
         return n.Literal(None, self.supplied_type("Cause"))

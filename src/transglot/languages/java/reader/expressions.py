@@ -334,7 +334,7 @@ class JavaExpressions(JavaMaps):
         return super().coerce(expr, wanted)
 
     def _is_bounded(self, generic: Type) -> bool:
-        found = re.findall(rf"[<,]\s*{generic}\s+extends\s+(\w+)", self.code)
+        found = self.code.found(rf"[<,]\s*{generic}\s+extends\s+(\w+)")
         return any(space_named([each], self.levels) for each in found)
 
     def _builder_of(self, changed: Expr) -> Expr | None:

@@ -194,7 +194,7 @@ class JavaMembers(JavaStatements):
         for method in space.functions.get("iterator", ()):
             if method.is_method and not method.stated and iterated(method.result):
                 method.special, home.specials["iter"] = "iter", method
-        if home in self.rich_enumerations and _ORDERS.search(self.code):
+        if home in self.rich_enumerations and self.code.matches(_ORDERS):
             order = member_function(home, "compareTo", home.place, "compare")
             order.parameters.append(n.Variable("other", home.type))
             ranks = (n.Member(each, space.hidden[1]) for each in order.parameters)

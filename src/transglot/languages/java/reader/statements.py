@@ -37,6 +37,9 @@ from transglot.languages.reading.brace_statements import Arm
 from transglot.languages.reading.spaces import space_named
 from transglot.syntax.trees import text_of, walk
 
+_HEAD_OF_HEIR = (
+    r"\b(?:class|interface|record|enum) \w+(?:<[^{;]*?>)?(?:\([^)]*\))?\s+((?:extends|implements)\b[^{;]*)"
+)
 _ITERATING = (".iterator()", ".listIterator()", ".descendingIterator()", ".elements()", ".keys()")
 _BOXED_ARRAY = re.compile(rf"\b({'|'.join(sorted(BOXES))}|BigInteger)\s*(\w+\s*)?\[")
 
@@ -74,13 +77,19 @@ class JavaStatements(JavaExceptions):
     def null_arguments(self) -> NullArguments:
         return NullArguments(self.roots)
 
+    @cached_property
+    def extended(self) -> set[str]:
+        """The names of the classes and interfaces that others extend or implement."""
+        heads = self.code.found(_HEAD_OF_HEIR)
+        return {name for each in heads for name in re.findall(r"\w+", each)}
+
     def _with_null_constants(self, type_: Type) -> Type:
         """A new array of an enumeration holds nulls, which a program that has that word may look for."""
 
         def marked(level: Type) -> Type:
             match level:
-                case t.ListOf(t.EnumOf(home), kind=Kind.ARRAY) if re.search(
-                    rf"new {home.name}\[\w", self.code
+                case t.ListOf(t.EnumOf(home), kind=Kind.ARRAY) if home.name in self.code.found(
+                    r"new (\w+)\[\w"
                 ):
                     return replace(level, item=optional(level.item))
             return level
@@ -93,10 +102,10 @@ class JavaStatements(JavaExceptions):
             return type_
         levels = list(t.nested_types(type_))
         is_flat = len(levels) == depth + 1 and getattr(levels[-2], "kind", None) is Kind.ARRAY
-        is_primitive = is_flat and isinstance(levels[-1], t.Scalar) and not _BOXED_ARRAY.search(self.code)
+        is_primitive = is_flat and isinstance(levels[-1], t.Scalar) and not self.code.matches(_BOXED_ARRAY)
         # Generic code stores a null only to let go of an item, unless it also looks for one.
-        is_let_go = isinstance(levels[-1], t.TypeParameter) and not re.search(
-            rf"\b{name}\b[^;=]*[=!]=\s*null", self.code
+        is_let_go = isinstance(levels[-1], t.TypeParameter) and name not in self.code.found(
+            r"(\w+)(?:\[|\.get\()[^;=]*[=!]=\s*null"
         )
         return type_ if is_primitive or is_let_go else _with_null_items(type_, depth)
 
@@ -111,9 +120,7 @@ class JavaStatements(JavaExceptions):
             if bound and not space and type_name(parts(bound[0])[0]) == "Number":
                 found[text_of(name)] = NUMBER
                 continue
-            is_extended = space and re.search(
-                rf"(class|record|enum) [^{{]*(extends|implements)[^{{<]*\b{space.name}\b", self.code
-            )
+            is_extended = space and space.name in self.extended
             is_own = space and space.home and not space.generics and not is_extended
             found[text_of(name)] = (
                 space.home.type

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
 
 from tree_sitter import Node
 
@@ -20,10 +19,10 @@ _OF_TEXT = ("Scanner", "StringTokenizer", "StringReader")
 
 
 class JavaStreams(JavaPatterns):
-    @cached_property
-    def paths(self) -> set[str]:
+    @property
+    def paths(self) -> frozenset[str]:
         """The names of files and paths, which are read as their text."""
-        return set(re.findall(r"\b(?:File|Path)\s+(\w+)", self.code))
+        return self.code.found(r"\b(?:File|Path)\s+(\w+)")
 
     def macro_write_file(self, path: n.Expr, written: n.Expr, appends: n.Expr) -> n.Expr:
         before: n.Body = []
