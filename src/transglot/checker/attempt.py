@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from enum import IntEnum
 
 from transglot.checker.binding import Binding
+from transglot.checker.blame import needing
 from transglot.checker.exploring import (
     STEPS,
     Case,
@@ -30,6 +31,7 @@ from transglot.ir.types import Int
 from transglot.languages.harness import READS_INPUT, Probing
 from transglot.languages.outline import Routine
 from transglot.languages.running import CompileError, Program
+from transglot.languages.stand_ins import STREAM
 from transglot.languages.wire import Call, End, Outcome
 
 _FEWEST_OF_ALL_THAT_EXIST = 5
@@ -102,6 +104,8 @@ def attempt(source: Source, target: Subject) -> Task[Attempt]:
     if isinstance(built, CompileError):
         return broken(built)
     evidence = yield from source.evidence_for(binding)
+    if clash := binding.clash(evidence.types):
+        return broken(built.flaw) if built.flaw else not_run(clash)
     tried = Attempt(Standing.AGREES, Verdict("unchecked", ERRATIC))
     if not evidence.is_erratic:
         judge = Judge(source.subject, target, binding, evidence.cases)
@@ -132,6 +136,8 @@ class _Comparison:
         share = len(agreed) / max(len(self._evidence.cases), 1)
         if differences := self._of(Weight.DIFFERS):
             return Attempt(Standing.DIFFERS, self._verdict_on(differences[0]), share, self)
+        if unfinished := self._of(Weight.UNFINISHED):
+            return Attempt(Standing.NOT_RUN, needing(unfinished[0].remark), share)
         if default := self._different_default():
             return Attempt(
                 Standing.DIFFERS, Verdict("mismatch", "a default differs", counterexample=default), share
@@ -245,7 +251,7 @@ class _Comparison:
         """Why agreeing on these inputs proves too little, or "" if it proves enough."""
         evidence = self._evidence
         is_finite = not self._source.subject.reads_input and all(
-            type(value) is bool for case in agreed for value in case.input.arguments
+            type(value) is bool or value == STREAM for case in agreed for value in case.input.arguments
         )
         is_all = self._is_all_that_exist(agreed) and (is_finite or len(agreed) >= _FEWEST_OF_ALL_THAT_EXIST)
         if len(agreed) < ENOUGH_INPUTS and not is_all:

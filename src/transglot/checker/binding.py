@@ -9,7 +9,8 @@ from transglot.checker.values import children, length_of, numbers
 from transglot.ir import types
 from transglot.ir.types import Type
 from transglot.languages.outline import Parameter
-from transglot.languages.wire import Entries, Kept, Members, Value
+from transglot.languages.stand_ins import kind_of
+from transglot.languages.wire import Entries, Kept, Members, StandIn, Value
 
 
 class Unfit(Exception):
@@ -34,6 +35,8 @@ def adapt(value: Value, type_: Type) -> Value:
             return value
         case types.OptionalOf(item), _:
             return adapt(value, item)
+        case _, StandIn(kind) if kind == kind_of(type_):
+            return value
         case types.Bool(), int() if value in (0, 1):
             return bool(value)
         case types.Int(), int() if type_.holds(value):
@@ -102,6 +105,15 @@ class Binding:
     def pairs(self) -> list[tuple[int, int]]:
         """Positions in the source and in the translation."""
         return [(origin, index) for index, origin in enumerate(self.origins) if origin is not None]
+
+    def clash(self, types_: Sequence[Type]) -> str:
+        """Why a function or a stream, among values of these types, cannot be given to both sides."""
+        for origin, index in self.pairs():
+            ours, theirs = types_[origin], self.target[index].type
+            is_open = not self.enforces_types and not kind_of(theirs)
+            if kind_of(ours) != kind_of(theirs) and not is_open:
+                return f"the translation takes {theirs} for `{self.source[origin].name}`, the source {ours}"
+        return ""
 
     def takes(self, arguments: Sequence[Value]) -> bool:
         """Without a length of its own, the translation can only be asked about whole sequences."""

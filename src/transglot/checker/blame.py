@@ -18,3 +18,7 @@ def blaming(callees: Iterable[tuple[str, Verdict]], relation: str = "it uses") -
             )
             return Verdict("unchecked", f"{relation} `{name}`, which {fault}", blamed=name)
     return None
+
+
+def needing(stub: str) -> Verdict:
+    return Verdict("unchecked", f"it needs `{stub}`, which is not translated", blamed=stub)

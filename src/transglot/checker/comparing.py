@@ -92,6 +92,8 @@ class Comparer:
 
     def gaps(self, source: Value, target: Value, at: Gap = Gap()) -> Iterator[Gap]:
         """Fields pair by plain name. Those that only one side has are passed over."""
+        if isinstance(source, Entries) and isinstance(target, Instance):
+            source = _as_record(source, target)
         if (
             source == target
             or isinstance(source, Unreadable)
@@ -180,6 +182,13 @@ class Comparer:
 @lru_cache(maxsize=4096)
 def field_name(name: str) -> str:
     return plain_name(name.lstrip("_").removeprefix("m_"))
+
+
+def _as_record(table: Entries, record: Instance) -> Value:
+    """A table with just the record's fields for its keys stands for such a record."""
+    fields = {str(key): value for key, value in table.pairs}
+    is_alike = sorted(map(field_name, fields)) == sorted(map(field_name, record.fields))
+    return Instance(record.name, fields) if is_alike else table
 
 
 def _same_constant(source: Value, target: Value) -> bool:

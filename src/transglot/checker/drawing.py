@@ -13,7 +13,8 @@ from transglot.checker.subject import Constants
 from transglot.checker.values import ORDINARY, complexity
 from transglot.ir import types
 from transglot.ir.types import Type
-from transglot.languages.wire import Entries, Members, Value, spell
+from transglot.languages.stand_ins import SEEDS, STREAM, kind_of
+from transglot.languages.wire import Entries, Members, StandIn, Value, spell
 
 _SIZES = (0, 1, 1, 2, 2, 3, 3, 3, 4, 4, 4, 5, 5, 6, 6, 7, 8, 9, 10, 12, 16, 25)
 _ITEM_RANGES = (
@@ -127,7 +128,21 @@ class Drawer:
                 return tuple(self.value(item, style, None, depth + 1) for item in items)
             case types.OptionalOf(item):
                 return None if random.random() < 0.2 else self.value(item, style, size, depth)
+            case types.FunctionOf():
+                return StandIn(kind_of(type_), random.randrange(SEEDS))
+            case types.TypeParameter():
+                return STREAM
         return fit(self.number(bounds, special), type_)
+
+    def spliced(self, text: str, style: Style) -> str:
+        """With a piece put in or cut out. Text of a format is found so, one piece after the other."""
+        random = self.random
+        at = random.choice((len(text), len(text), 0, random.randint(0, len(text))))
+        if random.random() < 0.15:
+            return text[:at] + text[at + random.randint(1, 3) :]
+        pieces = (self._constants.texts or style.alphabet, style.alphabet, ("a", "1", "0", "x"))
+        added = (random.choice(random.choices(pieces, (4, 1, 1))[0]) for _ in range(random.randint(1, 3)))
+        return text[:at] + "".join(added) + text[at:]
 
     def _real(self, bounds: tuple[int, int], type_: types.Float) -> float:
         random = self.random

@@ -13,13 +13,13 @@ from transglot.checker.scheduling import Task, run
 from transglot.checker.subject import Built, Constants, Side, Subject
 from transglot.checker.sufficiency import ENOUGH_INPUTS, Reach
 from transglot.ir.types import Type
-from transglot.languages.wire import HUGE, Call, End, Outcome, Value
+from transglot.languages.wire import HUGE, Call, End, Outcome, StandIn
 
 # Slowness is counted in probes passed rather than in time, so that a verdict repeats on any machine.
 STEPS, _MORE_STEPS, _MOST_STEPS = 20_000, 300_000, 6_000_000
 _FIRST_ROUND, _LATER_ROUND, _MOST_ROUNDS = 100, 60, 6
-# Only for the few functions that would otherwise just miss `verified`.
-_STUBBORN_ROUNDS, _STUBBORN_INPUTS = 3, 300
+# Only for the few functions that would otherwise just miss `verified`. A round that gains a probe is free.
+_STUBBORN_ROUNDS, _MOST_STUBBORN_ROUNDS, _STUBBORN_INPUTS = 3, 10, 300
 _WANTED, _COMFORTABLE = 110, 65
 _INPUTS_PER_PROBE = 8
 # A function that mostly says "no" is tested only by the inputs for which it says something else.
@@ -28,6 +28,7 @@ _STEPS_IN_ALL = 250_000
 _CUBED_BITS_PER_STEP = 1 << 10
 _SLOW_AT_A_TIME = 12
 _SAMPLES = 4
+_EXACT = Comparer(tolerance=0)
 _WHOLE_RANGE = range(-16, 129)
 
 
@@ -61,7 +62,7 @@ class Case:
         """All that the call did, as text; empty if it did nothing."""
         outcome = self.outcome
         pairs = zip(self.input.arguments, outcome.arguments, strict=False)
-        changed = [new for old, new in pairs if not Comparer(tolerance=0).same(old, new)]
+        changed = [new for old, new in pairs if not (isinstance(old, StandIn) or _EXACT.same(old, new))]
         others = (outcome.stdout, outcome.error_name, outcome.changed, changed)
         return repr((outcome.result, others)) if outcome.result is not None or any(others) else ""
 
@@ -110,12 +111,6 @@ def maker_for(source: Subject, types_: Sequence[Type]) -> InputMaker:
     return maker(names, types_, source.constants, source.has_state)
 
 
-def samples_of(type_: Type) -> list[Value]:
-    return [
-        each.arguments[0] for each in InputMaker(["value"], [type_], Constants(), False).blind(_SAMPLES * 2)
-    ]
-
-
 def describe_failure(outcome: Outcome) -> str:
     if outcome.misread:
         return "cannot read its input"
@@ -161,10 +156,13 @@ class Exploration:
                 break
             yield from self._try(self._next_inputs(round_))
         yield from self._retry_slow(_MORE_STEPS)
-        for _ in range(0 if maker.is_finite or is_always_slow else _STUBBORN_ROUNDS):
-            if not self._falls_short():
+        patience = 0 if maker.is_finite or is_always_slow else _STUBBORN_ROUNDS
+        for _ in range(_MOST_STUBBORN_ROUNDS):
+            if not (patience and self._falls_short()):
                 break
+            taken = self._taken()
             yield from self._try(maker.with_blank_tables(_LATER_ROUND) + self._guided(_STUBBORN_INPUTS))
+            patience -= self._taken() <= taken
         failures = Counter(
             describe_failure(outcome)
             for key, (_, outcome) in self._tried.items()
@@ -229,8 +227,10 @@ class Exploration:
         usable = self._usable
         if ENOUGH_INPUTS // 2 <= len(usable) < ENOUGH_INPUTS and not self._is_exhaustive():
             return True
-        taken = {probe for case in usable for probe in case.outcome.probes}
-        return bool(usable and Reach.of(self._source.branches(self._built), taken).weakness)
+        return bool(usable and Reach.of(self._source.branches(self._built), self._taken()).weakness)
+
+    def _taken(self) -> set[int]:
+        return {probe for case in self._usable for probe in case.outcome.probes}
 
     def _retry_slow(self, steps: int) -> Task[None]:
         """Give slow inputs more steps and memory, the lightest first, for as long as that pays."""

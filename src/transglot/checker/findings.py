@@ -15,11 +15,11 @@ from transglot.checker.comparing import Comparer, Sort
 from transglot.checker.exploring import Case, describe_failure
 from transglot.checker.inputs import Input
 from transglot.checker.pairing import classes_by_plain_name
-from transglot.checker.subject import Side
+from transglot.checker.subject import STUB, Side
 from transglot.checker.values import children, leaves, numbers, show
 from transglot.checker.verdicts import Counterexample
 from transglot.ir import types
-from transglot.languages.wire import FREED, UNSET, Call, End, Outcome, Unreadable, Value
+from transglot.languages.wire import FREED, HUGE, UNSET, Call, End, Outcome, Unreadable, Value
 
 DOUBLE, SINGLE = 1e-9, 1e-5
 _LARGEST_SCALE = 100
@@ -39,6 +39,8 @@ class Weight(Enum):
     DOUBTFUL = auto()
     """It may or may not be a fault, so the function is `unchecked`."""
     DIFFERS = auto()
+    UNFINISHED = auto()
+    """The translation ran into a stub, which the remark names."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,8 @@ class Judge:
 
     def finding(self, case: Case, outcome: Outcome, unlike: Collection[object] | None = None) -> Finding:
         """`unlike` are the fields that the two sides hold in different ways, if that is known."""
+        if outcome.error and (stub := STUB.search(outcome.error)) and not STUB.search(case.outcome.error):
+            return Finding(case, outcome, Weight.UNFINISHED, stub[1])
         weight, remark = self._compare(case, outcome)
         if remark == _RESULT_DIFFERS and (doubt := self._doubt_about_objects(case.outcome, outcome, unlike)):
             weight, remark = Weight.DOUBTFUL, doubt
@@ -122,8 +126,10 @@ class Judge:
             return Weight.DIFFERS, "the translation " + (
                 UNFIT if UNFIT in outcome.error else describe_failure(outcome)
             )
-        for leaf in leaves([expected.result, outcome.result, *expected.arguments, *outcome.arguments]):
+        for leaf in leaves([expected.result, *expected.arguments, outcome.result, *outcome.arguments]):
             if isinstance(leaf, Unreadable) and leaf not in (FREED, UNSET):
+                if HUGE in leaves([expected.result, *expected.arguments]):
+                    return Weight.NOTED, "some results are too large to be compared"
                 return Weight.DOUBTFUL, f"the checker cannot compare {leaf.what}"
         if difference := self._difference(expected, outcome, self.comparer):
             return self._weigh(difference, expected, outcome)

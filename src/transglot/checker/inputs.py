@@ -13,6 +13,7 @@ from transglot.checker.subject import Constants
 from transglot.checker.values import ORDINARY, children, leaves, length_of, numbers
 from transglot.ir import types
 from transglot.ir.types import Type
+from transglot.languages.stand_ins import OUTPUT, STREAM
 from transglot.languages.wire import Value, spell
 
 _LENGTH_NAME = re.compile(r"([nm]|\w*(len|length|size)\w*|sz|rows?|cols?|columns|count)_?\d*", re.I)
@@ -25,6 +26,7 @@ _LENGTH_ROLES = ("length",) * 13 + ("count",) * 4 + ("outside",) * 2 + ("free",)
 _FIRST_ROLES = ("zero",) * 7 + ("index",) * 9 + ("outside", "item", "free", "free")
 _LAST_ROLES = ("last",) * 8 + ("index",) * 5 + ("length",) * 4 + ("outside", "item", "free")
 _OTHER_ROLES = ("item",) * 4 + ("sum",) * 2 + ("count",) * 5 + ("length",) * 2 + ("outside",) + ("free",) * 6
+FEW_VALUES: dict[Type, tuple[Value, ...]] = {types.Bool(): (False, True), OUTPUT: (STREAM,)}
 _NON_ASCII = (("a", "é"), ("ñ", "Ü", "b"), ("日", "本", "a"), ("😀", "a"))
 _WIDE = (10**5, 10**5, 10**6, 10**9, 10**9, 10**12, 10**18)
 # Past the usual size of a fixed buffer, a cache of small numbers, and a byte.
@@ -111,7 +113,7 @@ class InputMaker:
 
     @property
     def is_finite(self) -> bool:
-        return len(self._types) <= 6 and all(isinstance(type_, types.Bool) for type_ in self._types)
+        return len(self._types) <= 6 and all(type_ in FEW_VALUES for type_ in self._types)
 
     def extent(self, arguments: Sequence[Value], index: int) -> int | None:
         """The length that the integer at `index` most likely counts or points into."""
@@ -140,7 +142,7 @@ class InputMaker:
     def sweep(self, integers: Iterable[int]) -> list[Input]:
         """Every input of a small domain, where the function has one."""
         if self.is_finite:
-            every = itertools.product((False, True), repeat=len(self._types))
+            every = itertools.product(*(FEW_VALUES[type_] for type_ in self._types))
             return [Input(each, times) for each in every for times in (1, 2)[: 1 + self._repeats]]
         if list(self._types) == [types.Char()]:
             return [Input((letter,)) for letter in string.printable[:97]]
@@ -301,6 +303,11 @@ class InputMaker:
 
     def _vary(self, parent: Input) -> Input:
         random, plan = self._random, parent.plan or self._plan()
+        texts = [at for at, type_ in enumerate(self._types) if type_ == types.Str() and not self._lengths]
+        if texts and random.random() < 0.4:
+            at = random.choice(texts)
+            text = self._drawer.spliced(str(parent.arguments[at]), plan.style)
+            return Input((*parent.arguments[:at], text, *parent.arguments[at + 1 :]), parent.times, plan)
         if random.random() < 0.5 or not parent.arguments:
             size = max(0, plan.style.size + random.choice((-1, 0, 0, 1, 2)))
             width = size if plan.style.width == plan.style.size else plan.style.width

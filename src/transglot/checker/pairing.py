@@ -10,6 +10,7 @@ from transglot.checker.binding import Binding, plain_name
 from transglot.checker.comparing import field_name
 from transglot.checker.jobs import PortJob
 from transglot.checker.kin import View, key_of
+from transglot.checker.subject import Side
 from transglot.ir import types
 from transglot.ir.types import Type
 from transglot.languages.harness import Harness
@@ -22,8 +23,12 @@ from transglot.languages.project import Project, lineage
 class Match:
     source: Entry
     target: Entry | None
-    """None for making an object whose class has become free functions."""
+    """None for making an object whose class has become free functions, or a constant that is now a number."""
     view: View = field(default_factory=View)
+
+    @property
+    def is_stub(self) -> bool:
+        return self.target is not None and Side(self.target).is_stub
 
     @property
     def binding(self) -> Binding | None:
@@ -67,6 +72,8 @@ class Pairing:
         if entry.role is Role.CONSTRUCTOR:
             return self._constructor(entry, owner)
         if entry.role is Role.CONSTANT:
+            if owner is None and entry.owner and entry.owner.is_numeric:
+                return Match(entry, None)
             names = (
                 name
                 for name in (owner.constants if owner else ())

@@ -99,6 +99,9 @@ class PortCheck:
             if match is None:
                 # A constructor of an abstract class, say, need not have become a function of its own.
                 on_objects += [entry] * (entry.role is Role.CONSTRUCTOR)
+            elif match.is_stub:
+                stub = Verdict("untranslated", "the translation has only a stub for it")
+                self._attempts[routine] = Attempt(Standing.NOT_RUN, stub)
             elif works_on_objects(self._pairing, match) or not (match.target and match.target.routine):
                 on_objects.append(entry)
             else:
@@ -168,7 +171,14 @@ class PortCheck:
             self._attempts[None] = said if said and is_program else (yield from self._compile_file())
             return
         match = self._match(routine)
-        if own and own.standing is Standing.NOT_RUN and match and match.target and match.target.routine:
+        if (
+            own
+            and own.verdict.status == "unchecked"
+            and own.standing is Standing.NOT_RUN
+            and match
+            and match.target
+            and match.target.routine
+        ):
             counterpart = match.target.routine
             if not routine.part.file.entry(routine).stands_alone or works_on_objects(self._pairing, match):
                 compiled = yield from compile_only(Subject(counterpart.part.file, counterpart), "")

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from transglot.checker.attempt import Attempt, Standing
 from transglot.checker.binding import plain_name
-from transglot.checker.blame import blaming
+from transglot.checker.blame import blaming, needing
 from transglot.checker.jobs import FunctionVerdict
 from transglot.checker.pairing import Pairing
 from transglot.checker.scheduling import Task
@@ -45,6 +45,11 @@ class Settlement:
 
     def _blame(self, routine: Routine | None, tried: Attempt) -> Verdict | None:
         """A helper that the port has inlined or renamed costs its callers nothing."""
+        matches = (self._pairing.match(each.part.file.entry(each)) for each in tried.uses)
+        if tried.standing is Standing.DIFFERS and (
+            stub := next((m for m in matches if m and m.is_stub), None)
+        ):
+            return needing(stub.source.name)
         used = ((each, self._attempts[each]) for each in tried.uses if each in self._attempts)
         faulty = [
             pair for pair in used if pair[1].standing is Standing.DIFFERS and routine not in pair[1].uses
@@ -91,17 +96,17 @@ class Settlement:
         if owner is None or entry.routine is None or (tried and tried.standing is Standing.BROKEN):
             return None
         if entry.role is Role.DESTRUCTOR:
+            if _is_empty(entry.routine):
+                return Verdict("verified", inputs=1, notes=["its body is empty"])
             if not _only_frees(entry.routine):
                 return Verdict(
                     "unchecked", "the checker does not compare what destructors do, beyond freeing memory"
                 )
             others = [each for each in self._family(entry) if each.role is not Role.DESTRUCTOR]
             return self._as_good_as(others, "it only frees memory, and a translation must not leak")
-        if entry.name in owner.abstract_methods:
+        if entry.is_abstract:
             others = [each for each in self._family(entry) if plain_name(each.name) == plain_name(entry.name)]
-            concrete = [
-                each for each in others if each.owner and each.name not in each.owner.abstract_methods
-            ]
+            concrete = [each for each in others if not each.is_abstract]
             return self._as_good_as(concrete, "it is abstract, and was checked through its overrides")
         return None
 
@@ -119,6 +124,11 @@ class Settlement:
         return Verdict(
             "unchecked", "it has no effect of its own, and the methods that show it are not all verified"
         )
+
+
+def _is_empty(routine: Routine) -> bool:
+    body = routine.function.node.child_by_field_name("body")
+    return body is not None and all(each.is_extra for each in body.named_children)
 
 
 def _only_frees(destructor: Routine) -> bool:

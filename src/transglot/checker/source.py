@@ -101,14 +101,8 @@ class Source:
             ):
                 continue
             is_open = types.Dynamic() in types.nested_types(parameter.type)
-            if (
-                hint == self.types[origin]
-                or hint in parameter.guesses
-                or (
-                    is_open
-                    and not all(fits(each.arguments[origin], hint) for each in self._samples(self.types))
-                )
-            ):
+            is_whole = _is_plain(hint) and types.Dynamic() not in types.nested_types(hint)
+            if hint in parameter.guesses or (is_open and is_whole):
                 hinted[origin] = hint
         return tuple(hinted)
 

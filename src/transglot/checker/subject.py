@@ -1,6 +1,7 @@
 """One side of a check: a function, with what can be told from reading it and all that it uses."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,11 +11,14 @@ from transglot.ir import types
 from transglot.languages.harness import READS_INPUT, Driven, Harness, Marks, Probing
 from transglot.languages.outline import Entry, Part, Routine, Signature, has_state, variables_of
 from transglot.languages.running import CompileError, Program
+from transglot.languages.stand_ins import kind_of
 from transglot.syntax import Kind, Token
 from transglot.syntax.literals import read_number
 
 _LONGEST_CONSTANT = 60
 _ALWAYS_TRIED = 3
+STUB = re.compile(r"""([^\s"']+) was not translated["']?$""")
+_DECIDING = frozenset({"if", "for", "while", "switch", "return"})
 
 
 @dataclass(frozen=True)
@@ -67,7 +71,11 @@ class Reading:
     """What the words of some parts say."""
 
     def __init__(self, harness: Harness, parts: Iterable[Part]) -> None:
-        self.harness, self.parts = harness, list(parts)
+        self.harness, self._given = harness, parts
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        return list(self._given)
 
     @property
     def language(self) -> str:
@@ -139,8 +147,11 @@ class Side(Reading):
     """What the checker makes up of the outside world."""
 
     def __init__(self, entry: Entry) -> None:
-        super().__init__(entry.part.file, entry.part.file.used_by(entry.part))
-        self.entry = entry
+        self.harness, self.entry = entry.part.file, entry
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        return self.harness.used_by(self.entry.part)
 
     @property
     def signature(self) -> Signature:
@@ -149,6 +160,12 @@ class Side(Reading):
     @property
     def is_main(self) -> bool:
         return self.entry.routine is not None and self.entry.routine.is_main
+
+    @cached_property
+    def is_stub(self) -> bool:
+        """Whether it only says that it was not translated."""
+        texts = [token.text for token in self.harness.tokens(self.entry.part)] if self.entry.routine else []
+        return any(map(STUB.search, texts)) and _DECIDING.isdisjoint(texts)
 
     @cached_property
     def obstacle(self) -> str:
@@ -173,7 +190,7 @@ class Subject(Side):
             f"the checker cannot make values of {type_} for `{parameter.name}`"
             for parameter in self.signature.parameters
             for type_ in types.nested_types(parameter.type)
-            if isinstance(type_, types.Opaque | types.Void)
+            if isinstance(type_, types.Opaque) or (type_ == types.Void() and not kind_of(parameter.type))
         )
         needs_object = "it works on an object" * (not self.entry.stands_alone)
         return super().obstacle or needs_object or next(unmade, "")

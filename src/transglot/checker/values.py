@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from transglot.languages.wire import Constant, Cycle, Entries, Instance, Members, Unreadable, Value
+from transglot.languages.stand_ins import describe
+from transglot.languages.wire import Constant, Cycle, Entries, Instance, Members, StandIn, Unreadable, Value
 from transglot.syntax.literals import quote
 
 ORDINARY = 10_000
@@ -83,6 +84,8 @@ def _written(value: Value) -> str:
             )
         case Constant(name):
             return name
+        case StandIn():
+            return describe(value)
         case Cycle():
             return "..."
         case Unreadable(what):

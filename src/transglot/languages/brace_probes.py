@@ -32,6 +32,8 @@ class Prober(ABC):
     hit: ClassVar[str]
     """A function that takes a probe's number, counts a step and returns true. Probe 0 only counts."""
     each_loop: ClassVar[str]
+    no_code: ClassVar[str]
+    """A statement that raises `wire.NO_CODE`."""
 
     def __init__(self, routines: Iterable[Routine], probing: Probing, marks_entrances: bool) -> None:
         self.edits = defaultdict[Harness, list[Edit]](list)
@@ -51,6 +53,13 @@ class Prober(ABC):
     @abstractmethod
     def probe_more(self, node: Node) -> None:
         """Probe what only this language has."""
+
+    def empty(self, routines: Iterable[Routine]) -> None:
+        for routine in routines:
+            if body := routine.function.node.child_by_field_name("body"):
+                self.edits[routine.part.file].append(
+                    Edit(body.start_byte, body.end_byte, f"{{ {self.no_code} }}")
+                )
 
     def surround(self, node: Node, before: str, after: str) -> None:
         # Nodes come outermost first, so later openings go inside earlier ones, and closings mirror them.

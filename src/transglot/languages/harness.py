@@ -131,9 +131,9 @@ class Harness(ABC):
 
     @abstractmethod
     def drive_entries(
-        self, entries: Entries, probing: Probing, scripted: bool = True
+        self, entries: Entries, probing: Probing, scripted: bool = True, hollow: Collection[Routine] = ()
     ) -> Driven | CompileError:
-        """A program that answers calls of these, by their position."""
+        """A program that answers calls of these, by their position. `hollow` lose their bodies."""
 
     @abstractmethod
     def drive_program(self, probing: Probing) -> Driven | CompileError:

@@ -28,6 +28,8 @@ class Parameter:
     """It can, though its type does not say so."""
     expects_null: bool = False
     """Its code also looks for that."""
+    held_as: str = ""
+    """What the driver must make of a list, where the language's types do not tell it."""
 
     @property
     def likeliest(self) -> Type:
@@ -118,8 +120,11 @@ class Class:
     constants: tuple[str, ...] = ()
     """Those of an enum."""
     abstract_methods: frozenset[str] = frozenset()
+    is_declared_abstract: bool = False
+    is_numeric: bool = False
+    """Its constants are numbers too."""
     can_be_made: bool = True
-    """False for interfaces, classes declared abstract, and those that need an object around them."""
+    """False for interfaces, and for classes that need an object around them."""
     implicit_constructors: tuple[Signature, ...] = ()
     inherits_constructors: bool = False
     implicit_methods: Mapping[str, int] = field(default_factory=dict)
@@ -151,6 +156,10 @@ class Entry:
     routine: Routine | None = None
     """None where the language supplies the code."""
     is_private: bool = False
+    is_abstract: bool = False
+    """Its body only stands in for its overrides."""
+    makes_bare: bool = False
+    """A constructor of an abstract class, whose abstract methods are then to raise `wire.NO_CODE`."""
 
     @property
     def part(self) -> Part:

@@ -1,12 +1,12 @@
 """Spreading a toolchain's work over the cores, in shares large enough to pay for a compiler's start."""
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import TypeVar
 
 from transglot.languages.running import BuildOptions, CompileError, Job, Program, Toolchain, Unit
+from transglot.machine import cores
 from transglot.sandbox import RunResult
 
 _FEWEST_UNITS, _FEWEST_JOBS = 12, 6
@@ -26,9 +26,9 @@ def run_all(toolchain: Toolchain, jobs: Sequence[Job]) -> list[RunResult]:
 
 
 def side_by_side(tasks: Sequence[Callable[[], R]]) -> list[R]:
-    if len(tasks) < 2 or _cores() < 2:
+    if len(tasks) < 2 or len(cores()) < 2:
         return [task() for task in tasks]
-    pool = ThreadPoolExecutor(_cores())
+    pool = ThreadPoolExecutor(len(cores()))
     try:
         return list(pool.map(lambda task: task(), tasks))
     finally:
@@ -37,12 +37,8 @@ def side_by_side(tasks: Sequence[Callable[[], R]]) -> list[R]:
 
 
 def _in_shares(work: Callable[[Sequence[T]], list[R]], items: Sequence[T], fewest: int) -> list[R]:
-    count = max(1, min(_cores(), len(items) // fewest))
+    count = max(1, min(len(cores()), len(items) // fewest))
     shares = [items[len(items) * at // count : len(items) * (at + 1) // count] for at in range(count)]
     return [
         result for results in side_by_side([partial(work, share) for share in shares]) for result in results
     ]
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -65,6 +65,15 @@ class Project:
         """The functions that a class itself defines, in whichever file."""
         return self.index(_members).get(owner, [])
 
+    def is_abstract(self, class_: Class) -> bool:
+        """Whether it says so, or has an abstract method that no nearer class defines."""
+        defined = set[str]()
+        for base in lineage(class_):
+            if not base.abstract_methods <= defined:
+                return True
+            defined.update(each.name for each in self.members(base))
+        return class_.is_declared_abstract
+
     def constructors(self, owner: Class) -> list[Entry]:
         """Those that it defines, inherits, or gets from the language."""
         if owner not in self._constructors:

@@ -45,6 +45,8 @@ class Unit:
     """The file's stem. In Java also the class to run, with its package if it has one."""
     files: Mapping[str, str] = field(default_factory=dict)
     """More source files of this program, by relative path: modules, classes, headers, `.cpp` files."""
+    spare_symbol: str = ""
+    """C++: what the linker is to take for anything that is declared and never defined."""
 
     def sources(self, suffix: str) -> dict[str, str]:
         return {**self.files, self.name + suffix: self.code}

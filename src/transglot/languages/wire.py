@@ -5,8 +5,10 @@ A driver has a list of entries: functions, constructors, methods. It reads one c
     STEPS MILLISECONDS TIMES ENTRY SLOT FILL COUNT INPUT ARGUMENT...
 
 An argument is one word, or a word and its items: `n` (null), `b1`, `i-5`, `f0.5`, `sHEX` (UTF-8), `r2` (the
-object kept in a slot), and with a count `l` (list), `t` (tuple), `e` (set) and `m` (map: key, value,
-key...). A call starts from fresh globals and invokes its entry TIMES times, to show what it remembers. With
+object kept in a slot), `cb3` (a stand-in's kind and seed; a function is written back as its seed, a stream as
+null), and with a count `l` (list), `t` (tuple), `e` (set) and `m` (map: key, value, key...).
+
+A call starts from fresh globals and invokes its entry TIMES times, to show what it remembers. With
 TIMES 0 it invokes it once, on the globals and objects as the call before left them. Unless SLOT is 0, the
 result is kept. INPUT is the standard input of all its invocations together, as `wHEX`, or as `mHEX` where it
 must be metered: handed out so slowly that no buffer hides how much was read.
@@ -37,6 +39,8 @@ import msgspec
 MARK = "\x1e"
 RELEASE = -1
 GARBAGE = 0x55
+NO_CODE = "AbstractMethodError"
+"""What a function raises that is abstract, or that was emptied because it does not compile."""
 _NESTING = (list, dict)
 _JSON = json.JSONDecoder(strict=False)
 _ESCAPED_BYTES = re.compile(r"(?<!\\ud[89ab]..)(?:\\udc[89a-f].)+")
@@ -56,6 +60,13 @@ class Kept(msgspec.Struct, frozen=True, gc=False):
     """In an argument: the object that an earlier call made."""
 
     slot: int
+
+
+class StandIn(msgspec.Struct, frozen=True, gc=False):
+    """In an argument: a function or a stream, as `stand_ins` describes them."""
+
+    kind: str
+    seed: int
 
 
 class Instance(msgspec.Struct, frozen=True, gc=False):
@@ -85,7 +96,7 @@ HUGE, FREED, UNSET = Unreadable("a huge value"), Unreadable("freed memory"), Unr
 
 Value = (
     bool | int | float | str | list["Value"] | tuple["Value", ...] | Members | Entries
-    | Kept | Instance | Constant | Cycle | Unreadable | None
+    | Kept | StandIn | Instance | Constant | Cycle | Unreadable | None
 )  # fmt: skip
 
 
@@ -217,4 +228,6 @@ def _words(value: Value) -> str:
             return " ".join([f"m{len(pairs)}", *(_words(part) for pair in pairs for part in pair)])
         case Kept(slot):
             return f"r{slot}"
+        case StandIn(kind, seed):
+            return f"c{kind}{seed}"
     return "n"

@@ -96,7 +96,8 @@ class Supervision:
         for watched in (caller, child_ended, self._listener, *self._outputs):
             if watched is not None:
                 poller.register(watched, select.POLLIN)
-        if (stdin := self._process.stdin and self._process.stdin.fileno()) is not None:
+        stdin = self._process.stdin.fileno() if self._process.stdin else None
+        if stdin is not None:
             os.set_blocking(stdin, False)
             poller.register(stdin, select.POLLOUT)
         next_look = self._started + _LOOK_SECONDS

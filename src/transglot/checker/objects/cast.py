@@ -2,13 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from transglot.checker import kin
 from transglot.checker.binding import Binding, fits, plain_name
-from transglot.checker.exploring import samples_of
 from transglot.checker.pairing import Match, Pairing, classes_by_plain_name, object_type
 from transglot.checker.source import Types, without_widths
 from transglot.checker.subject import Constants, Side
@@ -17,6 +16,7 @@ from transglot.ir.types import Type
 from transglot.languages.harness import Harness
 from transglot.languages.outline import Class, Entry, Parameter, Role, Signature
 from transglot.languages.project import lineage, reached
+from transglot.languages.stand_ins import kind_of
 
 _BACK_LINKS = ("prev", "previous", "parent", "back", "owner")
 _NULL = re.compile(r"\b(null|None|nullptr|NULL|nullopt)\b")
@@ -90,7 +90,8 @@ class Cast:
             each.owner for each in self.focus if each.owner and not self.played(each).stands_alone
         ]
         for entry in self.focus:
-            self._move(entry)
+            if not (entry.role is Role.CONSTRUCTOR and self._is_abstract(entry.owner)):
+                self._move(entry)
         while self._waiting:
             self._enlist(self._waiting.pop())
 
@@ -105,17 +106,25 @@ class Cast:
         for group in (*self.makers.values(), *self.methods.values(), *self.setters.values()):
             group[:] = [each for each in group if each is not move]
 
+    def _is_abstract(self, class_: Class | None) -> bool:
+        return class_ is not None and self._pairing.source.is_abstract(class_)
+
+    def _has_heir(self, class_: Class) -> bool:
+        """Whether an object of a concrete subclass can be made without one of this class."""
+        heirs = (each for each in self._descendants(class_) if not self._is_abstract(each))
+        return any(class_ not in maker.classes.values() for each in heirs for maker in self.makers[each])
+
     def _descendants(self, class_: Class) -> list[Class]:
         return reached(class_, self._pairing.source.subclasses)
 
     def _enlist(self, class_: Class) -> None:
         if class_ not in self.kinds:
             self.kinds[class_] = self._descendants(class_)
-        for kind in [each for each in self.kinds[class_] if each not in self._enlisted]:
+        for kind in [each for each in reversed(self.kinds[class_]) if each not in self._enlisted]:
             self._enlisted.add(kind)
             self.kinds.setdefault(kind, self._descendants(kind))
             methods = self._methods_of(kind)
-            self.makers[kind] = list(self._makers_of(kind, methods))
+            self.makers[kind] = list(self._makers_of(kind))
             is_featured = kind in self._featured
             for entry in methods if self.makers[kind] else ():
                 is_simple = not any(map(_holds_class, entry.signature.parameters)) and not entry.is_private
@@ -126,10 +135,7 @@ class Cast:
     def _methods_of(self, class_: Class) -> list[Entry]:
         found: dict[tuple[object, ...], Entry] = {}
         for base in lineage(class_):
-            own = [
-                each for each in self._pairing.source.members(base) if each.name not in base.abstract_methods
-            ]
-            for entry in own:
+            for entry in (each for each in self._pairing.source.members(base) if not each.is_abstract):
                 is_instance = self.played(entry).has_receiver
                 # A static method that has state may show what objects have done.
                 if is_instance or (entry.role is Role.FUNCTION and entry in self.focus and base is class_):
@@ -143,10 +149,9 @@ class Cast:
                     found[key] = entry if key not in found or found[key].owner is base else found[key]
         return list(found.values())
 
-    def _makers_of(self, class_: Class, methods: Sequence[Entry]) -> Iterator[Move]:
+    def _makers_of(self, class_: Class) -> Iterator[Move]:
         entries = [Entry(Role.CONSTANT, name, Signature(), class_) for name in class_.constants]
-        demanded = {name for base in lineage(class_) for name in base.abstract_methods}
-        if class_.can_be_made and demanded <= {entry.name for entry in methods}:
+        if class_.can_be_made and not (self._is_abstract(class_) and self._has_heir(class_)):
             constructors = self._pairing.source.constructors(class_)
             entries += [each for each in constructors if not each.is_private] or constructors
             factories = [
@@ -201,9 +206,10 @@ class Cast:
         match = self._pairing.match(entry)
         if match is None:
             return "the translation has no function of this name"
+        if match.is_stub:
+            return "the translation has only a stub for it"
+        match = self._as_played(match)
         source, binding = match.source, match.binding
-        if source.signature.is_variadic:
-            return "the source was not run: it takes *args"
         if not (source.owner or source.stands_alone):
             return "it belongs to a class whose objects the checker cannot make"
         if binding is None:
@@ -214,19 +220,34 @@ class Cast:
         move = Move(match, binding, settled, {})
         if obstacle := move.source.obstacle or move.target.obstacle:
             return f"the {'source' if move.source.obstacle else 'translation'} was not run: {obstacle}"
+        if clash := binding.clash(settled):
+            return clash
         passed = dict(binding.pairs())
         for at, (parameter, type_) in enumerate(zip(source.parameters, settled, strict=True)):
             for name in _class_names(type_):
                 class_ = (
                     source.owner if source.has_receiver and at == 0 else source.part.file.class_named(name)
                 )
-                if class_ is None or (at in passed and self._pairing.class_for(class_) is None):
+                if class_ is None or not (
+                    at not in passed or self._pairing.class_for(class_) or class_.is_numeric
+                ):
                     return f"the checker cannot make values of {name} for `{parameter.name}` on both sides"
                 move.classes[name] = class_
-            if at in passed and not _can_take(binding.target[passed[at]].type, type_):
+            is_number = any(
+                each.is_numeric and object_type(type_) == name for name, each in move.classes.items()
+            )
+            if at in passed and not (is_number or _can_take(binding.target[passed[at]].type, type_)):
                 declared = binding.target[passed[at]].type
                 return f"the translation takes {declared} for `{parameter.name}`, the source {type_}"
         return move
+
+    def _as_played(self, match: Match) -> Match:
+        source, target = match.source, match.target
+        if source.signature.is_variadic:
+            source = replace(source, signature=source.signature.with_rest_as_list)
+        if source.role is Role.CONSTRUCTOR and self._is_abstract(source.owner):
+            source, target = replace(source, makes_bare=True), target and replace(target, makes_bare=True)
+        return replace(match, source=source, target=target)
 
 
 def settled_types(pairing: Pairing, match: Match) -> Types:
@@ -244,10 +265,7 @@ def settled_types(pairing: Pairing, match: Match) -> Types:
         if _class_names(hint) or _class_names(settled[origin]):
             is_better = is_open and all(example is None for example in examples)
         else:
-            is_unfit = not all(fits(each, hint) for each in samples_of(settled[origin]))
-            is_better = (hint in parameter.guesses or (is_open and is_unfit)) and all(
-                fits(each, hint) for each in examples
-            )
+            is_better = (is_open or hint in parameter.guesses) and all(fits(each, hint) for each in examples)
         settled[origin] = hint if is_better else settled[origin]
     if kin.is_equality(source) and source.owner and source.has_receiver:
         settled[1] = types.Opaque(source.owner.name)
@@ -288,7 +306,7 @@ def _in_source_terms(pairing: Pairing, type_: Type) -> Type | None:
 def _can_take(declared: Type, type_: Type) -> bool:
     """Whether both sides have objects at this place, or neither."""
     is_open = types.Dynamic() in types.nested_types(declared)
-    return is_open or bool(_class_names(declared)) == bool(_class_names(type_))
+    return is_open or bool(kind_of(type_)) or bool(_class_names(declared)) == bool(_class_names(type_))
 
 
 def _class_names(type_: Type) -> list[str]:

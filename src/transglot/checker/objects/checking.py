@@ -1,14 +1,16 @@
 """A verdict for each method, constructor and function on objects, from the scripts that reach it."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from transglot.checker import kin
 from transglot.checker.attempt import ERRATIC, Attempt, Standing, broken, not_run
-from transglot.checker.blame import blaming
+from transglot.checker.binding import plain_name
+from transglot.checker.blame import blaming, needing
 from transglot.checker.comparing import Sort
 from transglot.checker.findings import Weight
+from transglot.checker.inputs import FEW_VALUES
 from transglot.checker.objects.cast import Cast, Move, holds_object
 from transglot.checker.objects.judging import Trial, trials_of
 from transglot.checker.objects.scripts import Script, simpler_scripts, size_of, written
@@ -19,12 +21,11 @@ from transglot.checker.scheduling import Task, gather
 from transglot.checker.sufficiency import ENOUGH_INPUTS, Reach
 from transglot.checker.values import describe_range
 from transglot.checker.verdicts import Verdict
-from transglot.ir import types
 from transglot.languages.harness import Harness, Marks
-from transglot.languages.outline import Entry, Routine
+from transglot.languages.outline import Entry, Role, Routine
 from transglot.languages.project import lineage
 
-_MOST_PASSES, _MOST_SHRINKS = 6, 8
+_MOST_PASSES, _MOST_TOP_UPS, _MOST_SHRINKS = 7, 2, 8
 _FOLLOWED_UP = 8
 
 
@@ -56,34 +57,88 @@ class _Check:
         self._stage, self._search = stage, Search(stage)
         self._faults: dict[Routine, Attempt] = {}
         self._trials: list[Trial] = []
+        self._tolerated: list[Move] = []
+        """Makers that differ, and stay for the objects that they make right."""
+        self._followed: set[object] = set()
+        self._stubs: dict[Routine | None, str] = {}
+        """What some functions have run into."""
 
     def verdicts(self) -> Task[dict[Routine, Attempt]]:
         """A call that is at fault is left out of later scripts, so that the others are judged without it."""
+        search, top_ups = self._search, 0
         for _ in range(_MOST_PASSES):
-            yield from self._search.grow()
-            self._trials = yield from trials_of(self._stage, self._search.runs)
-            if not any(trial.culprit for trial in self._trials) and (starts := _drifting(self._trials)):
-                self._trials += yield from trials_of(self._stage, (yield from self._search.follow_up(starts)))
+            self._admit((yield from trials_of(self._stage, (yield from search.grow()))))
+            if not any(trial.culprit for trial in self._trials) and (starts := self._unfollowed_drifts()):
+                self._admit((yield from trials_of(self._stage, (yield from search.follow_up(starts)))))
             suspects = defaultdict[Move, list[Trial]](list)
             for trial in self._trials:
                 if culprit := trial.culprit:
                     suspects[culprit].append(trial)
-            if not suspects:
-                break
             smallest = yield from gather(self._shrunk(min(each, key=_size)) for each in suspects.values())
             for suspect, shrunk in zip(suspects, smallest, strict=True):
                 self._convict(self._culprit(shrunk) if shrunk else suspect, shrunk, len(suspects[suspect]))
-            self._trials = [
-                trial
-                for trial in self._trials
-                if not any(s.move in self._search.banned for s in trial.run.script)
-            ]
-            self._trials = [trial for trial in self._trials if not trial.culprit]
+            self._ban_unfinished()
+            self._trials, earlier = [], self._trials
+            self._admit(earlier)
+            search.go_on_from(trial.run.before(trial.agreed) for trial in self._trials)
+            top_ups += not suspects
+            if not suspects and (top_ups > _MOST_TOP_UPS or not self._has_lost_inputs(earlier)):
+                break
+        self._trials = [trial for trial in self._trials if not trial.culprit]
         self._excuse_private_faults()
         entries = (entry for entry in self._stage.cast.focus if entry.routine not in self._faults)
         return {
             entry.routine: self._verdict(entry, entry.routine) for entry in entries if entry.routine
         } | self._faults
+
+    def _admit(self, trials: Iterable[Trial]) -> None:
+        """Each as far as no call that is known to be at fault takes part."""
+        for trial in trials:
+            kept = trial.before(self._search.banned)
+            kept = kept.before(self._tolerated) if kept.culprit in self._tolerated else kept
+            self._trials += [kept] * bool(kept.run.script)
+
+    def _unfollowed_drifts(self) -> list[Script]:
+        """Some scripts up to where a field begins to differ, for each call and field where one does."""
+        starts = defaultdict[object, list[Script]](list)
+        for trial in self._trials:
+            for drift in (each for each in trial.drifts if not each.is_from_the_start):
+                if (key := (trial.run.script[drift.at].move, drift.gap.field)) not in self._followed:
+                    starts[key].append(trial.run.script[: drift.at + 1])
+        self._followed.update(starts)
+        return [start for group in starts.values() for start in group[:: len(group) // _FOLLOWED_UP + 1]]
+
+    def _ban_unfinished(self) -> None:
+        """A method that mostly runs into a stub would cut most scripts short."""
+        stopped = Counter[Move]()
+        for trial in self._trials:
+            if trial.stop and trial.stop.weight is Weight.UNFINISHED:
+                stopped[move := trial.run.script[trial.stop.at].move] += 1
+                entered = self._stage.entered(trial.run.outcomes[trial.stop.at])
+                users = [each for each in entered if self._names_stub(each, trial.stop.remark)]
+                self._stubs = dict.fromkeys([move.entry.routine, *users], trial.stop.remark) | self._stubs
+        for move, count in stopped.items():
+            if self._agreed_calls(move) < (1 if move.makes else count):
+                self._search.banned.append(move)
+
+    def _names_stub(self, routine: Routine, stub: str) -> bool:
+        return any(
+            plain_name(each.function.name) == plain_name(stub) for each in routine.part.file.callees(routine)
+        )
+
+    def _agreed_calls(self, move: Move) -> int:
+        sound = (trial for trial in self._trials if not trial.culprit)
+        return sum(step.move is move for trial in sound for step in trial.run.script[: trial.agreed])
+
+    def _has_lost_inputs(self, trials: Sequence[Trial]) -> bool:
+        """Whether comparisons that ended early have left some function short."""
+        lost = tally(self._stage, ((t.run, range(t.agreed, len(t.run.sound))) for t in trials if t.stop))
+        kept = self._tally() if lost else {}
+        return any(
+            len(kept[routine].inputs) < ENOUGH_INPUTS or not own.probes <= kept[routine].probes
+            for routine, own in lost.items()
+            if routine not in self._faults and routine not in self._stubs
+        )
 
     def _shrunk(self, trial: Trial) -> Task[Trial | None]:
         """None if the difference does not show again."""
@@ -127,10 +182,18 @@ class _Check:
     def _convict(self, move: Move, trial: Trial | None, count: int) -> None:
         routine = move.entry.routine
         assert routine is not None
-        if move not in self._search.banned:
-            self._search.ban(move)
+        others = [step.move for step in (trial.script if trial else ()) if step.move in self._tolerated]
+        if move.makes and trial and move not in self._tolerated and self._agreed_calls(move) > count:
+            self._tolerated.append(move)
+        elif move not in self._search.banned:
+            self._search.banned.append(move)
         if trial is None or trial.stop is None:
             self._faults.setdefault(routine, not_run(ERRATIC))
+            return
+        if others and move not in others:
+            reason = f"it differs only on objects from `{others[0].entry.name}`, which differs too"
+            verdict = Verdict("unchecked", f"{reason}, as with {trial.example.input}")
+            self._faults.setdefault(routine, Attempt(Standing.DOUBTFUL, verdict))
             return
         stop, steps = trial.stop, list(zip(trial.script, trial.run.outcomes, strict=False))
         shown_by = steps[stop.at][0].move
@@ -149,17 +212,15 @@ class _Check:
 
     def _excuse_private_faults(self) -> None:
         """A private method may count on what its callers make sure of."""
-        for move in self._search.banned:
-            routine = move.entry.routine
-            assert routine is not None
-            example = self._faults[routine].verdict.counterexample
+        for routine, fault in list(self._faults.items()):
+            example = fault.verdict.counterexample
             shows = any(
                 routine in each.uses for other, each in self._faults.items() if not _entry(other).is_private
             )
             is_called = any(
                 routine in each.uses for other, each in self._tallies.items() if other is not routine
             )
-            if move.entry.is_private and example and is_called and not shows:
+            if _entry(routine).is_private and example and is_called and not shows:
                 reason = (
                     f"it differs when called directly, but never through its callers, as with {example.input}"
                 )
@@ -167,6 +228,9 @@ class _Check:
 
     @cached_property
     def _tallies(self) -> defaultdict[Routine, Tally]:
+        return self._tally()
+
+    def _tally(self) -> defaultdict[Routine, Tally]:
         return tally(self._stage, ((trial.run, trial.evidence) for trial in self._trials))
 
     @cached_property
@@ -195,6 +259,8 @@ class _Check:
         return bool(self._search.banned) or any(not entry.is_private for entry in absent)
 
     def _verdict(self, entry: Entry, routine: Routine) -> Attempt:
+        if routine in self._stubs:
+            return Attempt(Standing.NOT_RUN, needing(self._stubs[routine]))
         own, move = self._tallies[routine], self._stage.cast.moves.get(entry)
         reach = Reach.of(self._stage.built.marks.get(routine, Marks()).branches, own.probes)
         stops = (
@@ -234,7 +300,7 @@ class _Check:
             unmade = (
                 "no call of it was usable" if tried else "the checker cannot make the objects that it needs"
             )
-            return self._stage.cast.absent.get(entry) or unmade
+            return self._stage.cast.absent.get(entry) or (not tried and self._unmade(entry)) or unmade
         if len(own.inputs) < ENOUGH_INPUTS and not (
             self._is_finite(move) if move else all(map(self._is_finite, self._stage.cast.moves.values()))
         ):
@@ -245,8 +311,17 @@ class _Check:
                 return "the source gave the same result for every input"
         return ""
 
+    def _unmade(self, entry: Entry) -> str:
+        """What stands in the way of its class's first constructor."""
+        for maker, reason in self._stage.cast.absent.items():
+            if maker.role is Role.CONSTRUCTOR and maker.owner is entry.owner:
+                return f"its constructor cannot be tried: {reason}"
+        return ""
+
     def _is_finite(self, move: Move) -> bool:
         """Whether neither it nor anything that makes or changes its objects takes more than a few values."""
+        if move.makes and not move.source.has_state and all(each in FEW_VALUES for each in move.types):
+            return True
         cast = self._stage.cast
         kinds = [
             kind for class_ in (*move.classes.values(), move.makes) if class_ for kind in cast.kinds[class_]
@@ -258,19 +333,10 @@ class _Check:
             for each in (*cast.makers[kind], *cast.methods[kind], *cast.setters[kind])
         ]
         return all(
-            isinstance(type_, types.Bool) or each.classes.get(object_type(type_) or "") in kinds
+            type_ in FEW_VALUES or each.classes.get(object_type(type_) or "") in kinds
             for each in (move, *changing)
             for type_ in each.types
         )
-
-
-def _drifting(trials: Sequence[Trial]) -> list[Script]:
-    """Some scripts up to where a field begins to differ, for each call and field where one does."""
-    starts = defaultdict[object, list[Script]](list)
-    for trial in trials:
-        for drift in (each for each in trial.drifts if not each.is_from_the_start):
-            starts[trial.run.script[drift.at].move, drift.gap.field].append(trial.run.script[: drift.at + 1])
-    return [start for group in starts.values() for start in group[:: len(group) // _FOLLOWED_UP + 1]]
 
 
 def _notes_on(move: Move | None, own: Tally) -> list[str]:

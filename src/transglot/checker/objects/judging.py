@@ -6,7 +6,7 @@ the two may hold the same thing in different ways, so a difference there only te
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 import msgspec
@@ -17,7 +17,7 @@ from transglot.checker.exploring import Case
 from transglot.checker.findings import TAKES_NO_NULL, UNFIT, Finding, Judge, Weight
 from transglot.checker.inputs import Input
 from transglot.checker.objects.cast import Move
-from transglot.checker.objects.scripts import Script, Step, written
+from transglot.checker.objects.scripts import Script, Step, with_objects, written
 from transglot.checker.objects.stage import Run, Stage
 from transglot.checker.scheduling import Task
 from transglot.checker.values import ORDINARY, children, leaves, numbers, show
@@ -25,8 +25,10 @@ from transglot.checker.verdicts import Counterexample
 from transglot.languages.outline import Role
 from transglot.languages.wire import (
     GARBAGE,
+    NO_CODE,
     RELEASE,
     Call,
+    Constant,
     End,
     Kept,
     Outcome,
@@ -75,6 +77,20 @@ class Trial:
     """On steps that agreed."""
     shown: list[int] = field(default_factory=list)
     """The steps whose whole effect was compared, in fields or in what they returned."""
+
+    def before(self, moves: Collection[Move]) -> "Trial":
+        """What it says up to the first call of one of these."""
+        end = next((at for at, step in enumerate(self.run.script) if step.move in moves), None)
+        if end is None:
+            return self
+        return Trial(
+            self.run.before(end),
+            min(self.agreed, end),
+            self.stop if self.stop and self.stop.at < end else None,
+            [each for each in self.drifts if each.at < end],
+            {remark: at for remark, at in self.remarks.items() if at < end},
+            [at for at in self.shown if at < end],
+        )
 
     @property
     def culprit(self) -> Move | None:
@@ -154,8 +170,16 @@ def _without_objects(step: Step, outcome: Outcome, objects: Sequence[int], view:
 
 def _plan(stage: Stage, judges: dict[Move, Judge], run: Run, cases: Sequence[Case]) -> list[Call | Outcome]:
     plan: list[Call | Outcome] = []
+    plain: dict[int, Value] = {}
     for step, case in zip(run.script, cases, strict=True):
         move = step.move
+        if isinstance(case.outcome.result, Constant) and step.slot and not move.match.target:
+            plain[step.slot] = case.outcome.result.number
+        if plain:
+            arguments = (
+                with_objects(each, lambda kept: plain.get(kept.slot, kept)) for each in step.arguments
+            )
+            case = replace(case, input=replace(case.input, arguments=tuple(arguments)))
         call = judges[move].call(case) if move.match.target else _VACUOUS
         if isinstance(call, Call):
             times = int(not any(isinstance(each, Call) for each in plan))
@@ -185,6 +209,10 @@ class _Comparison:
         for at, outcome in enumerate(self._outcomes[:count]):
             if outcome.end is End.SKIPPED:
                 return trial
+            made, expected = self._run.script[at].slot, self._run.outcomes[at]
+            if outcome is _VACUOUS and made and (expected.stdout or expected.error or expected.changed):
+                remark = "it has an effect, and the translation has no code for it"
+                return replace(trial, stop=Stop(at, Weight.DOUBTFUL, remark, "", ""))
             if outcome is not _VACUOUS and (
                 stop := self._behaviour(at) or self._hashes(at) or self._fields(at)
             ):
@@ -211,6 +239,8 @@ class _Comparison:
         )
         if UNFIT in outcome.error and any(step.arguments[index] is None for index in move.objects):
             finding = Finding(case, outcome, Weight.NOTED, TAKES_NO_NULL)
+        if outcome.error_name == NO_CODE and case.outcome.end is End.RETURNED:
+            finding = Finding(case, outcome, Weight.DOUBTFUL, "only the translation calls an abstract method")
         if finding.weight is Weight.AGREES:
             expected = case.outcome
             self._trial.shown += [at] * bool(

@@ -1,7 +1,7 @@
 """Running the source alone, to find scripts on which it is defined and which reach its branches."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from transglot.checker import kin
@@ -10,11 +10,13 @@ from transglot.checker.objects.scripts import Script
 from transglot.checker.objects.stage import Run, Stage
 from transglot.checker.objects.writing import ScriptWriter
 from transglot.checker.scheduling import Task
+from transglot.checker.sufficiency import ENOUGH_INPUTS, Reach
 from transglot.languages.outline import Role, Routine
 from transglot.languages.wire import End, Value
 
 _FIRST_ROUND, _FEWEST_EACH, _LATER_ROUND, _MOST_PER_ROUND = 130, 14, 50, 1500
-_MOST_ROUNDS = 4
+_USUAL_ROUNDS, _MOST_ROUNDS = 4, 10
+_STUBBORN_ROUND = 150
 _COMFORTABLE = 65
 _REMEMBERED = 30
 
@@ -31,9 +33,11 @@ class Tally:
     """These three are of the steps that called it directly."""
 
 
-def tally(stage: Stage, runs: Iterable[tuple[Run, Sequence[int]]]) -> defaultdict[Routine, Tally]:
+def tally(
+    stage: Stage, runs: Iterable[tuple[Run, Sequence[int]]], so_far: defaultdict[Routine, Tally] | None = None
+) -> defaultdict[Routine, Tally]:
     """Of the steps at these positions. An input is the calls so far, or for a constructor the script."""
-    tallies = defaultdict[Routine, Tally](Tally)
+    tallies = defaultdict[Routine, Tally](Tally) if so_far is None else so_far
     for run, positions in runs:
         keys, whole = [0], hash(tuple(step.key for step in run.script))
         for step in run.script:
@@ -75,18 +79,17 @@ class Search:
         ]
         self._wanted = wanted
 
-    def ban(self, move: Move) -> None:
-        self.banned.append(move)
-        firsts = (
-            next((at for at, step in enumerate(run.script) if step.move is move), len(run.script))
-            for run in self.runs
-        )
-        self.runs = [run.before(first) for run, first in zip(self.runs, firsts, strict=True) if first]
+    def go_on_from(self, runs: Iterable[Run]) -> None:
+        """Only these count from now on: the others' steps were not all compared."""
+        self.runs = []
+        self._writer.accepted.clear()
+        self._keep(runs)
 
-    def grow(self) -> Task[None]:
-        reached = -1
-        for _ in range(_MOST_ROUNDS):
-            tallies = tally(self._stage, ((run, range(len(run.sound))) for run in self.runs))
+    def grow(self) -> Task[list[Run]]:
+        """Returns the new runs. Late rounds are only for functions that would not be verified otherwise."""
+        known, reached, is_stubborn = len(self.runs), -1, False
+        tallies = tally(self._stage, _sound(self.runs))
+        for round_ in range(_MOST_ROUNDS):
             focus = [move for move in self._writer.allowed(self._focus) if self._lacks(move, tallies)]
             probes = len({probe for each in tallies.values() for probe in each.probes})
             is_counted = all(
@@ -94,20 +97,32 @@ class Search:
                 for move in focus
                 if move.entry.routine
             )
-            if not focus or (is_counted and probes == reached):
-                return
-            reached = probes
-            scripts = [script for move in focus for script in self._scripts(move, len(focus))]
+            if is_stubborn and probes == reached:
+                break
+            if round_ >= _USUAL_ROUNDS or (is_counted and probes == reached):
+                is_stubborn, focus = True, [move for move in focus if self._is_weak(move, tallies)]
+            reached, most = probes, _STUBBORN_ROUND if is_stubborn else _LATER_ROUND
+            scripts = [script for move in focus for script in self._scripts(move, len(focus), most)]
             if not scripts:
-                return
-            for run in (yield from self._stage.run_source(sorted(scripts, key=len))):
-                self._keep(run)
+                break
+            runs = yield from self._stage.run_source(sorted(scripts, key=len))
+            self._keep(runs)
+            tally(self._stage, _sound(runs), tallies)
+        return self.runs[known:]
 
     def follow_up(self, starts: Iterable[Script]) -> Task[list[Run]]:
         scripts = [script for start in starts for script in self._writer.sequels(start)]
-        runs = yield from self._stage.run_source(scripts[:_MOST_PER_ROUND])
-        self.runs += runs
-        return runs
+        return self._stage.run_source(scripts[:_MOST_PER_ROUND])
+
+    def _is_weak(self, move: Move, tallies: defaultdict[Routine, Tally]) -> bool:
+        assert move.entry.routine is not None
+        own, marks = tallies[move.entry.routine], self._stage.built.marks
+        return any(
+            Reach.of(marks[each].branches, tallies[each].probes).weakness
+            or ENOUGH_INPUTS // 2 <= len(tallies[each].inputs) < ENOUGH_INPUTS
+            for each in own.uses
+            if each in self._wanted
+        )
 
     def _lacks(self, move: Move, tallies: defaultdict[Routine, Tally]) -> bool:
         assert move.entry.routine is not None
@@ -122,11 +137,11 @@ class Search:
             or (len(own.effects) < 2 and not move.is_observer and not move.makes)
         )
 
-    def _scripts(self, move: Move, rivals: int) -> list[Script]:
+    def _scripts(self, move: Move, rivals: int, most: int) -> list[Script]:
         writer = self._writer
         needs_many = move.entry.stands_alone or kin.is_hash(move.entry) or kin.is_equality(move.entry)
         first = _FIRST_ROUND if needs_many else max(_FEWEST_EACH, _FIRST_ROUND // rivals)
-        count = min(_LATER_ROUND, _MOST_PER_ROUND // rivals + 1) if self.runs else first
+        count = min(most, _MOST_PER_ROUND // rivals + 1) if self.runs else first
         parents, weights = self._parents(move)
         varied = writer.random.choices(parents, weights, k=2 * count // 3) if parents else []
         drawn = [
@@ -158,9 +173,14 @@ class Search:
         seen = Counter(probe for own in features.values() for probe in own)
         return list(features), [len(own) / min(seen[probe] for probe in own) for own in features.values()]
 
-    def _keep(self, run: Run) -> None:
-        self.runs += [run] * bool(run.script)
-        for step, outcome in zip(run.script, run.outcomes, strict=True):
-            accepted = self._writer.accepted[step.move]
-            if step.slot and not step.needs and outcome.end is End.RETURNED and len(accepted) < _REMEMBERED:
-                accepted.append(step.arguments)
+    def _keep(self, runs: Iterable[Run]) -> None:
+        for run in runs:
+            self.runs += [run] * bool(run.script)
+            for step, outcome in zip(run.script, run.outcomes, strict=True):
+                if step.slot and not step.needs and outcome.end is End.RETURNED:
+                    accepted = self._writer.accepted[step.move]
+                    accepted += [step.arguments] * (len(accepted) < _REMEMBERED)
+
+
+def _sound(runs: Iterable[Run]) -> Iterator[tuple[Run, range]]:
+    return ((run, range(len(run.sound))) for run in runs)

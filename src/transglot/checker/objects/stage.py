@@ -17,11 +17,11 @@ from transglot.checker.values import children
 from transglot.languages.harness import Entries, Harness, Probing
 from transglot.languages.outline import Routine
 from transglot.languages.running import DRIVER, CompileError
-from transglot.languages.wire import GARBAGE, HUGE, UNSET, Call, End, Instance, Outcome, Value
+from transglot.languages.wire import GARBAGE, HUGE, NO_CODE, UNSET, Call, End, Instance, Outcome, Value
 
 _MILLISECONDS = 200
 _CALLS_PER_RUN = 2500
-_MOST_BUILDS = 4
+_MOST_BUILDS = 5
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,7 @@ class Stage:
         self.numbers: dict[Move, int] = {}
         self.target_numbers: dict[Move, int] = {}
         self._routines: dict[int, Routine] = {}
+        self._hollow: set[Routine] = set()
         self.error: CompileError | None = None
         """The translation's."""
         self.obstacle = ""
@@ -67,7 +68,9 @@ class Stage:
                 for move in translated
             ]
             source, *target = yield from gather([self._build_source(ours), *self._build_target(theirs)])
-            faults = [(_at_fault(error, moves), error) for error in filter(None, [error_of(source)])]
+            # A source's flaw shows on the paths that have it, and is then taken for an accident.
+            errors, hollow = [source] if isinstance(source, CompileError) else [], len(self._hollow)
+            faults = [(_at_fault(error, moves) + self._hollowed(error, moves), error) for error in errors]
             for error in filter(None, map(error_of, target)):
                 if not error.is_drivers:
                     self.error = error
@@ -93,10 +96,17 @@ class Stage:
                     else "the source does not compile on its own"
                 )
                 self.obstacle = f"{cause}: {first_line(error.message)}"
-                for move in [each for each in culprits if each in self.cast.moves.values()]:
+                for move in [each for each in dict.fromkeys(culprits) if each in self.cast.moves.values()]:
                     self.cast.dismiss(move, self.obstacle)
-            if not all(culprits for culprits, _ in faults):
+            if not all(culprits for culprits, _ in faults) and len(self._hollow) == hollow:
                 return
+
+    def _hollowed(self, error: CompileError, moves: Sequence[Move]) -> list[Move]:
+        """Empty the source's functions that do not compile, and return their moves."""
+        routines = (each for file in self.source.visible for each in file.routines)
+        flawed = {each for each in routines if any(each.holds(*place) for place in error.places)}
+        self._hollow |= flawed
+        return [move for move in moves if move.entry.routine in flawed]
 
     def entered(self, outcome: Outcome) -> list[Routine]:
         return [self._routines[probe] for probe in outcome.probes if probe in self._routines]
@@ -131,7 +141,9 @@ class Stage:
         return _run(self.target, self._translation, calls, frugal=False)
 
     def _build_source(self, entries: Entries) -> Task[Built | CompileError]:
-        return probed(self.source, partial(self.source.drive_entries, entries), Probing.FULL)
+        return probed(
+            self.source, partial(self.source.drive_entries, entries, hollow=self._hollow), Probing.FULL
+        )
 
     def _build_target(self, entries: Entries) -> list[Task[Built | CompileError]]:
         target = self.target
@@ -139,19 +151,9 @@ class Stage:
 
 
 def _at_fault(error: CompileError, moves: Sequence[Move]) -> list[Move]:
-    """Those whose callers do not compile, or whose templates do not with integers."""
+    """Those whose callers do not compile."""
     numbers = {line for path, line in error.places if path == DRIVER}
-    is_instantiation = "required from" in error.message
-    return [
-        move
-        for number, move in enumerate(moves)
-        if number in numbers
-        or (
-            is_instantiation
-            and (own := move.entry.routine)
-            and any(own.holds(*place) for place in error.places)
-        )
-    ]
+    return [move for number, move in enumerate(moves) if number in numbers]
 
 
 def _run(
@@ -171,7 +173,7 @@ def _usable(script: Script, runs: Sequence[Sequence[Outcome]]) -> Run:
     outcomes: list[Outcome] = []
     for step, first, second in zip(script, runs[0], runs[-1], strict=True):
         outcome = first if first is second else _merged(step.move, first, second)
-        if outcome is None or outcome.end not in (End.RETURNED, End.RAISED):
+        if outcome is None or outcome.end not in (End.RETURNED, End.RAISED) or outcome.error_name == NO_CODE:
             break
         plain = [value for at, value in enumerate(outcome.arguments) if at not in step.move.objects]
         if HUGE in plain or (outcome.result == HUGE and not step.slot):

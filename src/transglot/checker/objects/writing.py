@@ -52,8 +52,11 @@ class ScriptWriter:
         """The parent's beginning with another end, or all of it with one number or text changed."""
         random = self.random
         changeable = [at for at, step in enumerate(parent) if len(step.needs) < len(step.arguments)]
-        if changeable and random.random() < 0.35:
-            return _Draft(self, focus, parent).changed(random.choice(changeable))
+        if changeable and random.random() < 0.5:
+            own = [at for at in changeable if parent[at].move is focus]
+            return _Draft(self, focus, parent).changed(
+                random.choice(random.choice((own or changeable, changeable)))
+            )
         ends = [at for at, step in enumerate(parent) if step.move is focus and not step.slot]
         return self.script(focus, parent[: random.choice(ends) + random.randint(0, 1)] if ends else ())
 
@@ -151,7 +154,15 @@ class _Draft:
             self._steps[at] = replace(step, move=self._choice(self._makers(step.move.makes)))
         open_ = [index for index, type_ in enumerate(step.move.types) if not holds_object(type_)]
         for index in self._random.sample(open_, min(len(open_), 1)):
-            value = self._plain(step.move, step.move.types[index])
+            value = step.arguments[index]
+            if (
+                isinstance(value, str)
+                and step.move.types[index] == types.Str()
+                and self._random.random() < 0.7
+            ):
+                value = self._writer.drawer(self._focus).spliced(value, self._style)
+            else:
+                value = self._plain(step.move, step.move.types[index])
             self._steps[at] = replace(
                 step, arguments=(*step.arguments[:index], value, *step.arguments[index + 1 :])
             )

@@ -26,7 +26,7 @@ from transglot.languages.cpp.syntax import SYNTAX
 from transglot.languages.outline import Class, Field, Part, Signature
 from transglot.syntax.trees import ancestors, text_of
 
-_PURE, _DEFAULTED = re.compile(r"=\s*0\s*;$"), re.compile(r"=\s*default\s*;$")
+PURE, _DEFAULTED = re.compile(r"=\s*0\s*;$"), re.compile(r"=\s*default\s*;$")
 _INHERITING = re.compile(r"using\s[\w:]*?(\w+)(<.*>)?::\1\s*;")
 
 
@@ -34,7 +34,7 @@ def read_class(node: Node, part: Part, reader: TypeReader) -> Class:
     name = type_name(node)
     if node.type == "enum_specifier":
         constants = tuple(text_of(each.child_by_field_name("name")) for each, _ in members_of(node))
-        return Class(name, public_path(node), part, constants=constants, can_be_made=False)
+        return Class(name, public_path(node), part, constants=constants, is_numeric=True, can_be_made=False)
     functions = declared_functions(node)
     methods = [each for own, each, _ in functions if own != name]
     managed = {name for method in methods for name in assigned_names(method)}
@@ -69,7 +69,7 @@ def read_class(node: Node, part: Part, reader: TypeReader) -> Class:
         part,
         bases=tuple(split_name(base)[1] for base in base_spellings(node)),
         fields=fields,
-        abstract_methods=frozenset(own for own, each, _ in functions if _PURE.search(text_of(each))),
+        abstract_methods=frozenset(own for own, each, _ in functions if PURE.search(text_of(each))),
         can_be_made=all(
             "type_parameter" in each.type or "optional" in each.type for each in template_parameters(node)
         ),

@@ -5,14 +5,22 @@ fields, and a member template `Checked`, whose specialisations call into the cla
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 from tree_sitter import Node
 
 from transglot.languages.brace_edits import Edit, Listing, apply_edits
 from transglot.languages.brace_harness import by_file
-from transglot.languages.cpp.classes import alias_of, declared_path, nesting, public_path
+from transglot.languages.cpp.classes import (
+    PURE,
+    alias_of,
+    declared_functions,
+    declared_path,
+    nesting,
+    public_path,
+)
 from transglot.languages.cpp.declarations import (
     CLASSES,
     base_spellings,
@@ -33,15 +41,22 @@ from transglot.languages.cpp.probes import CHECK_DRIVER, CppProber
 from transglot.languages.cpp.signatures import is_printer, parameter_nodes
 from transglot.languages.cpp.syntax import declared_names
 from transglot.languages.harness import Driven, Entries, Probing, routines_in
-from transglot.languages.outline import Entry, Part, Role, Routine, has_state, variables_of
+from transglot.languages.outline import Class, Entry, Part, Role, Routine, has_state, variables_of
+from transglot.languages.project import lineage
 from transglot.languages.running import BuildOptions, Unit
-from transglot.syntax.trees import text_of
+from transglot.syntax.trees import ancestors, text_of, walk
 
 _RESOURCES = Path(__file__).with_name("resources")
-_SUPPORT = ("check_memory.hpp", "check_objects.hpp", "check_values.hpp", "check_driver.hpp")
+_SUPPORT = (
+    "check_memory.hpp",
+    "check_objects.hpp",
+    "check_stand_ins.hpp",
+    "check_values.hpp",
+    "check_driver.hpp",
+)
 _FLAGS = (
-    "-fsanitize=float-cast-overflow",
-    "-fno-sanitize-recover=float-cast-overflow",
+    "-fsanitize=float-cast-overflow,bounds-strict",
+    "-fno-sanitize-recover=float-cast-overflow,bounds-strict",
     # The driver decides about these itself.
     "-fsanitize-recover=signed-integer-overflow,vla-bound",
     # These double the time of compiling, and what matters among them crashes anyway.
@@ -52,13 +67,21 @@ OPTIONS = BuildOptions(
     {name: (_RESOURCES / name).read_text(encoding="utf-8") for name in _SUPPORT}, sanitize=True, flags=_FLAGS
 )
 _STEM, _RENAMED_MAIN = "checked", "checked_main"
+_DECLARING_TYPES = ("field_declaration", "type_definition")
 _ALLOCATING = {"new", "make_shared", "shared_ptr", "release"}
 # Pointers in such memory are out of the search's sight.
 _HIDING = {"malloc", "calloc", "realloc", "thread_local"}
 
 
-def serving(parts: Sequence[Part], entries: Entries, probing: Probing, scripted: bool) -> Driven:
+def serving(
+    parts: Sequence[Part], entries: Entries, probing: Probing, scripted: bool, hollow: Iterable[Routine]
+) -> Driven:
     prober = CppProber(routines_in(parts), probing, scripted)
+    prober.empty(hollow)
+    for base in {
+        base for entry, _ in entries if entry.makes_bare and entry.owner for base in lineage(entry.owner)
+    }:
+        prober.edits[base.part.file] += _without_pure_functions(base)
     listing, classes = _listing(parts, prober, describes=True), _classes_in(parts)
     callers = [_caller(listing, entry, arity, number) for number, (entry, arity) in enumerate(entries)]
     listing.add("signed main() {")
@@ -93,9 +116,18 @@ def compiling(parts: Sequence[Part]) -> Driven:
 
 
 def _driven(listing: Listing, prober: CppProber) -> Driven:
-    return Driven(
-        Unit(listing.text, _STEM), prober.marks, prober.count, origins={f"{_STEM}.cpp": listing.origins}
+    # A source may declare what its project defines elsewhere, and be right on all paths that do without.
+    unit = Unit(
+        listing.text, _STEM, spare_symbol="" if prober.probing is Probing.NONE else "transglot_absent"
     )
+    return Driven(unit, prober.marks, prober.count, origins={f"{_STEM}.cpp": listing.origins})
+
+
+def _without_pure_functions(class_: Class) -> Iterator[Edit]:
+    for name, member, _ in declared_functions(node_of(class_)):
+        if pure := PURE.search(text_of(member)):
+            body = ";" if name.startswith("~") else f"{{ {CppProber.no_code} }}"
+            yield Edit(member.end_byte - len(pure[0]), member.end_byte, body)
 
 
 def _listing(parts: Sequence[Part], prober: CppProber, describes: bool) -> Listing:
@@ -114,6 +146,7 @@ def _listing(parts: Sequence[Part], prober: CppProber, describes: bool) -> Listi
     for number, file in enumerate(files):
         kept = [part for part in own.get(file, ()) if part not in file.own_includes]
         edits = prober.edits[file]
+        edits += [] if prober.probing is Probing.NONE else _modernised(file)
         if main := file.main and file.main.function:
             edits.append(Edit(main.name_node.start_byte, main.name_node.end_byte, _RENAMED_MAIN))
             edits.append(Edit(main.node.end_byte - 1, main.node.end_byte - 1, "return 0;", order=1))
@@ -135,6 +168,21 @@ def _listing(parts: Sequence[Part], prober: CppProber, describes: bool) -> Listi
     return listing
 
 
+def _modernised(file: CppOutline) -> Iterator[Edit]:
+    """Takes out what older standards allowed and C++20 does not."""
+    for node in walk(file.root):
+        is_named_instance = (
+            node.type == "template_argument_list"
+            and (function := next(islice(ancestors(node), 2, None), None)) is not None
+            and function.type in ("function_definition", "declaration")
+            and not function.child_by_field_name("type")
+            and text_of(node.next_sibling or (node.parent and node.parent.next_sibling)).startswith("(")
+        )
+        is_list_of_exceptions = node.type == "throw_specifier" and node.named_child_count > 0
+        if is_named_instance or is_list_of_exceptions or node.type == "register":
+            yield Edit(node.start_byte, node.end_byte, "")
+
+
 def _in_order(file: CppOutline, seen: set[CppOutline]) -> Iterator[CppOutline]:
     seen.add(file)
     for header in file.own_includes.values():
@@ -151,7 +199,8 @@ def _classes_in(parts: Sequence[Part]) -> dict[Node, CppOutline]:
 
 
 def _is_reachable(node: Node) -> bool:
-    return not any(map(template_parameters, nesting(node)[1:]))
+    is_specialised = any("<" in text_of(each.child_by_field_name("name")) for each in nesting(node))
+    return not is_specialised and not any(map(template_parameters, nesting(node)[1:]))
 
 
 def _description(class_: Node) -> str:
@@ -170,7 +219,7 @@ def _description(class_: Node) -> str:
         *(f"static const auto& checked_{name}() {{ return {name}; }}" for name in static_variables(class_)),
     ]
     for member, _ in members_of(class_):
-        nested = member.child_by_field_name("type") if member.type == "field_declaration" else None
+        nested = member.child_by_field_name("type") if member.type in _DECLARING_TYPES else None
         if nested and nested.child_by_field_name("body") and type_name(nested):
             members.append(f"using {alias_of(nested)} = {type_name(nested)};")
     return "public: " + " ".join(members)

@@ -1,7 +1,7 @@
 """C++ for the checker."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from types import MappingProxyType
 from typing import Self
 
@@ -89,10 +89,12 @@ class CppHarness(CppOutline):
             signature = self.types.with_defaults_of(declared, signature)
         return Entry(role, name, signature, owner, routine, not (is_public or is_friend))
 
-    def drive_entries(self, entries: Entries, probing: Probing, scripted: bool = True) -> Driven:
+    def drive_entries(
+        self, entries: Entries, probing: Probing, scripted: bool = True, hollow: Collection[Routine] = ()
+    ) -> Driven:
         parts = self.needs(part for entry, _ in entries for part in entry.parts)
         return driving.serving(
-            sorted(parts, key=lambda part: part.file is not self), entries, probing, scripted
+            sorted(parts, key=lambda part: part.file is not self), entries, probing, scripted, hollow
         )
 
     def drive_program(self, probing: Probing) -> Driven:

@@ -160,6 +160,7 @@ class CppOutline(BraceHarness):
                 text_of(inner.child_by_field_name("declarator")).split("=")[0]
             ):
                 # A static member's definition, or an operator's prototype.
+                self._provided |= self._member_owners(inner)
                 yield replace(self.part_of(node, owners, None), bound_to=owners)
             elif node.type == "using_declaration" and not re.search(r"\b(namespace|std)\b", text_of(node)):
                 yield self.part_of(node, re.findall(r"\w+", text_of(node))[-1:], None)

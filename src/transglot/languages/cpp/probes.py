@@ -17,6 +17,7 @@ CHECK_DRIVER = "transglot::CheckDriver"
 
 class CppProber(Prober):
     hit = f"{CHECK_DRIVER}::hit"
+    no_code = "throw transglot::AbstractMethodError();"
     each_loop = "for_range_loop"
 
     def can_wrap(self, condition: Node) -> bool:

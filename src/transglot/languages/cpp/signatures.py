@@ -4,15 +4,23 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import reduce
 
 from tree_sitter import Node
 
 from transglot.ir import types
 from transglot.ir.types import Type
 from transglot.languages.brace_harness import split_generic
-from transglot.languages.cpp.declarations import function_declarator, split_name, type_name, type_parameters
+from transglot.languages.cpp.declarations import (
+    function_declarator,
+    is_const,
+    split_name,
+    type_name,
+    type_parameters,
+)
 from transglot.languages.cpp.syntax import declared_names
 from transglot.languages.outline import Parameter, Signature
+from transglot.languages.stand_ins import OUTPUT, function_type
 from transglot.syntax import Function
 from transglot.syntax.trees import text_of, walk
 
@@ -28,15 +36,19 @@ _SIMPLE: dict[str, Type] = {
     "string": types.Str(),
     "string_view": types.Str(),
     "auto": types.Dynamic(),
+    "ostream": OUTPUT,
     "size_t": types.Int(64, signed=False),
-    "ptrdiff_t": types.Int(64),
+    **dict.fromkeys(("ptrdiff_t", "ssize_t", "off_t", "streamsize", "intptr_t"), types.Int(64)),
     **{f"int{bits}_t": types.Int(bits) for bits in (8, 16, 32, 64)},
     **{f"uint{bits}_t": types.Int(bits, signed=False) for bits in (8, 16, 32, 64)},
 }
+_SIZES = {"size_type": "size_t", "difference_type": "ptrdiff_t"}
+_NAME = re.compile(r"(?:\w+(?:<[^<>]*>)?\s*::\s*)*(\w+)(?!\w|\s*::)")
 _INTEGER_WORDS = {"signed", "unsigned", "char", "short", "int", "long"}
 _LISTS = {"vector", "deque", "list", "multiset", "stack", "queue"}
 _NUMBERS = (types.Bool, types.Int, types.Float, types.Char)
 _SCALARS = (*_NUMBERS, types.Str, types.OptionalOf)
+_FUNCTION = types.Opaque("a function")
 _POINTERS = ("shared_ptr", "unique_ptr", "weak_ptr", "Ref")
 _LONGEST_FIXED_ARRAY, _LONGEST_FIRST_SIZE = 300, 32
 _LONGEST_ALIAS_CHAIN = 8
@@ -85,8 +97,11 @@ class TypeReader:
         name = text_of(next(iter(declared_names(declarator)), None))
         spelling = text_of(node.child_by_field_name("type"))
         type_ = types.Opaque("auto") if spelling == "auto" else self.read(spelling or "...")
-        is_const = any(text_of(child) == "const" for child in node.children)
+        is_fixed = is_const(node)
         is_reference = is_pointer = False
+        pointed = self._expand(spelling).rstrip().removesuffix("*")
+        if isinstance(type_, types.Opaque) and type_.spelling.endswith("*"):  # By an alias.
+            type_, is_pointer, is_fixed = types.ListOf(self.read(pointed)), True, "const" in pointed.split()
         # The outermost declarator is the innermost type: `*a[3]` is three pointers.
         while declarator and declarator.type.endswith("_declarator"):
             if "array" in declarator.type:
@@ -98,7 +113,11 @@ class TypeReader:
             elif "reference" in declarator.type:
                 is_reference = True
             elif "parenthesized" not in declarator.type:
-                type_ = types.Opaque("a function")
+                given = text_of(declarator.child_by_field_name("parameters"))
+                type_ = (
+                    self.read(f"function<{spelling}{given}>") if type_ == self.read(spelling) else _FUNCTION
+                )
+                return Parameter(name, type_, default=text_of(node.child_by_field_name("default_value")))
             inner = declarator.child_by_field_name("declarator")
             declarator = inner or (
                 None if "array" in declarator.type else next(iter(declarator.named_children), None)
@@ -106,9 +125,9 @@ class TypeReader:
         if isinstance(type_, types.ListOf) and not isinstance(self.read(spelling), types.ListOf):
             if is_pointer and isinstance(type_.item, _SCALARS) and is_only_dereferenced(name, function):
                 type_, is_reference = type_.item, True
-            elif is_const and type_ == types.ListOf(types.Char()):
+            elif is_fixed and type_ == types.ListOf(types.Char()):
                 type_ = types.Str()
-        by_reference = is_reference and not is_const and isinstance(type_, _SCALARS)
+        by_reference = is_reference and not is_fixed and isinstance(type_, _SCALARS)
         default = text_of(node.child_by_field_name("default_value"))
         return Parameter(name, type_, by_reference=by_reference, default=default)
 
@@ -122,7 +141,9 @@ class TypeReader:
 
     def _expand(self, spelling: str) -> str:
         for _ in range(_LONGEST_ALIAS_CHAIN):
-            spelling = re.sub(r"\w+", lambda word: self._aliases.get(word[0], word[0]), spelling)
+            spelling = _NAME.sub(
+                lambda name: _SIZES.get(name[1]) or self._aliases.get(name[1], name[0]), spelling
+            )
         return spelling
 
     def read(self, spelling: str) -> Type:
@@ -133,6 +154,10 @@ class TypeReader:
     def _read_expanded(self, spelling: str) -> Type:
         if spelling.rstrip().endswith("*"):
             return self._pointer_to(self._read_expanded(spelling.rstrip()[:-1]))
+        if function := re.fullmatch(r"\s*function\s*<([^(]*)\((.*)\)\s*>\s*", spelling, re.S):
+            declared = (each for each in split_generic(f"<{function[2]}>")[1] if each not in ("", "void"))
+            given = [self._read_expanded(each.partition("&")[0]) for each in declared]
+            return function_type(given, self._read_expanded(function[1]))
         name, arguments = split_generic(spelling)
         words = name.split()
         if (simple := _SIMPLE.get(" ".join(words))) is not None:
@@ -209,7 +234,12 @@ def aliases_in(root: Node) -> Iterator[tuple[str, str]]:
             meant = field("type") or node
             spelling = type_name(meant) if meant.child_by_field_name("body") else text_of(meant)
             alias = text_of(field("declarator"))
-            yield alias.lstrip("* "), spelling + "*" * alias.count("*")
+            if pointer := re.fullmatch(r"\(\s*\*\s*(\w+)\s*\)\s*(\(.*\))", alias, re.S):
+                yield pointer[1], f"function<{spelling}{pointer[2]}>"
+                continue
+            qualified = "const " * is_const(node) + spelling + "*" * alias.count("*")
+            name, *sizes = re.split(r"[][]+", alias.lstrip("* ").rstrip("]"))
+            yield name, reduce(lambda item, size: f"array<{item}, {size}>", reversed(sizes), qualified)
         elif node.type == "init_declarator" and text_of(field("value")).isdigit():
             yield text_of(field("declarator")), text_of(field("value"))
 

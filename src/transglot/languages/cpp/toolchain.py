@@ -32,6 +32,7 @@ _SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-D_GL
 # Leak detection needs ptrace, and symbolising a report takes longer than most runs.
 _SANITIZER_SETTINGS = {"ASAN_OPTIONS": "detect_leaks=0:symbolize=0:quarantine_size_mb=16"}
 _HEADER, _CONTENTS, _EXECUTABLE = "transglot.hpp", "names.json", "program"
+_UNDEFINED = re.compile(r"undefined reference to `(\w+)'")
 _UNITS_PER_EXECUTABLE = 64
 # What the globals of merged programs may take, together, from each one's limits.
 _SHARED_GLOBALS = Limits(cpu_seconds=0.2, memory_bytes=96 * MB)
@@ -132,9 +133,11 @@ class CppToolchain(Toolchain):
             return CompileError(f"{unit.name}.cpp:{line}: error: the brackets do not match")
         folder, files = self.sandbox.new_folder(), unit.sources(self.suffix)
         write_files(folder, files)
-        result = self._link(
-            [f"./{name}" for name in files if name.endswith((".cpp", ".cc"))], folder, build, 1
-        )
+        sources = [f"./{name}" for name in files if name.endswith((".cpp", ".cc"))]
+        result = self._link([*sources, *["-Wl,--no-demangle"] * bool(unit.spare_symbol)], folder, build, 1)
+        if unit.spare_symbol and (missing := sorted(set(_UNDEFINED.findall(result.stderr)))):
+            spares = (f"-Wl,--defsym={name}={unit.spare_symbol}" for name in missing)
+            result = self._link([*sources, *spares], folder, build, 1)
         if result.ok:
             return _program(folder, build)
         message = re.sub(r"(?m)^\./", "", result.stderr.strip())

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from transglot.languages.brace_harness import assigned_names
 from transglot.languages.java.declarations import binary_name, is_static, members_of, modifiers, name_of
-from transglot.languages.java.signatures import TypeReader
+from transglot.languages.java.signatures import Classes, TypeReader
 from transglot.languages.outline import Class, Field, Parameter, Part, Signature
 from transglot.syntax.trees import text_of
 
@@ -15,7 +15,7 @@ _RECORD_METHODS = {"equals": 1, "hashCode": 0, "toString": 0}
 _SUPERTYPES = ("superclass", "super_interfaces", "extends_interfaces")
 
 
-def read_class(node: Node, part: Part, class_names: Collection[str]) -> Class:
+def read_class(node: Node, part: Part, class_names: Classes) -> Class:
     members, reader = members_of(node), TypeReader(node, class_names)
     methods = [member for member in members if member.type == "method_declaration"]
     managed = {name for method in methods for name in assigned_names(method)}
@@ -45,7 +45,8 @@ def read_class(node: Node, part: Part, class_names: Collection[str]) -> Class:
         bases=tuple(re.findall(r"\b[A-Z]\w*(?![\w.])", re.sub(r"<[^<>]*(<[^<>]*>[^<>]*)*>", "", supertypes))),
         fields=tuple(fields),
         constants=tuple(name_of(member) for member in members if member.type == "enum_constant"),
-        can_be_made=is_record or _is_concrete(node),
+        is_declared_abstract="abstract" in modifiers(node),
+        can_be_made=is_record or (node.type == "class_declaration" and not needs_outer_object(node)),
         implicit_constructors=tuple(implicit),
         implicit_methods=_RECORD_METHODS if is_record else {},
     )
@@ -57,6 +58,15 @@ def is_plain(class_: Node, extended: Collection[str]) -> bool:
     state = ("field_declaration", "constructor_declaration", "block")
     has_state = any(member.type in state and not is_static(member) for member in members_of(class_))
     return _is_concrete(class_) and not (has_supertypes or has_state or name_of(class_) in extended)
+
+
+def only_method(interface: Node) -> Node | None:
+    methods = [each for each in members_of(interface) if each.type == "method_declaration"]
+    abstract = [each for each in methods if not each.child_by_field_name("body")]
+    is_alone = interface.type == "interface_declaration" and not any(
+        e.type in _SUPERTYPES for e in interface.children
+    )
+    return abstract[0] if is_alone and len(abstract) == len(methods) == 1 else None
 
 
 def needs_outer_object(class_: Node) -> bool:

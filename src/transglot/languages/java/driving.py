@@ -1,6 +1,6 @@
 """Java code behind `resources/Driver.java`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from transglot.languages.brace_edits import Edit, Listing
@@ -14,7 +14,7 @@ from transglot.syntax.literals import quote
 from transglot.syntax.trees import text_of
 
 _RESOURCES = Path(__file__).with_name("resources")
-_SUPPORT = ("Driver.java", "Entry.java", "Probe.java", "Values.java")
+_SUPPORT = ("Driver.java", "Entry.java", "Loader.java", "Probe.java", "StandIn.java", "Values.java")
 _MAIN_CLASS = "CheckedCode"
 _KINDS = {Role.CONSTRUCTOR: "new", Role.METHOD: "named", Role.SETTER: "set"}
 OPTIONS = BuildOptions(
@@ -22,12 +22,15 @@ OPTIONS = BuildOptions(
 )
 
 
-def serving(parts: Sequence[Part], entries: Entries, probing: Probing, scripted: bool) -> Driven:
+def serving(
+    parts: Sequence[Part], entries: Entries, probing: Probing, scripted: bool, hollow: Iterable[Routine]
+) -> Driven:
     prober = JavaProber(routines_in(parts), probing, scripted)
+    prober.empty(hollow)
     for routine in {entry.routine for entry, _ in entries if entry.routine}:
         at = routine.function.node.start_byte
         prober.edits[routine.part.file].append(Edit(at, at, f"@transglot.Entry.Mark({at}) "))
-    listed = ", ".join(quote(_description(entry)) for entry, _ in entries)
+    listed = ", ".join(quote(_description(entry) + " bare" * entry.makes_bare) for entry, _ in entries)
     variables = "".join(f", {quote(access)}" for part in parts for access in part.variables.values())
     call = f"serve({_MAIN_CLASS}.class, new java.lang.String[] {{{listed}}}{variables})"
     return _driven(parts, prober, f"transglot.Driver.{call};")

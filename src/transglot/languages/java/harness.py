@@ -22,7 +22,7 @@ from transglot.languages.harness import (
     Probing,
 )
 from transglot.languages.java import driving
-from transglot.languages.java.classes import is_plain, needs_outer_object, read_class
+from transglot.languages.java.classes import is_plain, needs_outer_object, only_method, read_class
 from transglot.languages.java.declarations import (
     binary_name,
     is_main,
@@ -32,7 +32,7 @@ from transglot.languages.java.declarations import (
     name_of,
     package_of,
 )
-from transglot.languages.java.signatures import TypeReader, is_tuple_record
+from transglot.languages.java.signatures import Classes, TypeReader, is_tuple_record
 from transglot.languages.java.syntax import SYNTAX
 from transglot.languages.outline import Class, Entry, Part, Role, Routine, Signature
 from transglot.syntax import Function, Kind, Token
@@ -53,6 +53,7 @@ _CALLED_BY_THE_LIBRARY = (
 )
 _OF_EVERY_OBJECT = re.compile(r"(toString|hashCode|clone)\(\s*\)")
 _DECLARED = re.compile(r"\b(?:class|interface|enum|record)\s+(\w+)")
+_IMPLEMENTED = re.compile(r"\b(?:implements|extends)\s+([\w\s.,<>]+)\{")
 _EXTENDED = re.compile(r"\bextends\s+([\w.]+)")
 
 
@@ -65,7 +66,10 @@ class JavaHarness(BraceHarness):
         "IllegalArgumentException",
     })  # fmt: skip
     outside_world = MappingProxyType({
-        IS_RANDOM: re.compile(r"\b(\w*Random|Math \. random|Collections \. shuffle|randomUUID)\b"),
+        IS_RANDOM: re.compile(
+            r"\b(SecureRandom|ThreadLocalRandom|SplittableRandom|Math \. random|randomUUID)\b"
+            r"|\bRandom \( \)|\bshuffle \( [^,;]* ;"
+        ),
         READS_CLOCK: re.compile(r"\b(currentTimeMillis|nanoTime|Calendar)\b|\. now \(|new Date \( \)"),
         READS_INPUT: re.compile(r"\b(System \. (in|console)|FileDescriptor \. in)\b"),
         USES_SYSTEM: re.compile(
@@ -129,9 +133,15 @@ class JavaHarness(BraceHarness):
         names = {token.text for token in tokens if token.kind is Kind.MEMBER}
         return (names & self.project.words(_DECLARED)) - self.owners
 
-    def drive_entries(self, entries: Entries, probing: Probing, scripted: bool = True) -> Driven:
+    def drive_entries(
+        self, entries: Entries, probing: Probing, scripted: bool = True, hollow: Collection[Routine] = ()
+    ) -> Driven:
         return driving.serving(
-            self.needs(part for entry, _ in entries for part in entry.parts), entries, probing, scripted
+            self.needs(part for entry, _ in entries for part in entry.parts),
+            entries,
+            probing,
+            scripted,
+            hollow,
         )
 
     def drive_program(self, probing: Probing) -> Driven:
@@ -142,9 +152,11 @@ class JavaHarness(BraceHarness):
         return driving.compiling(parts)
 
     @cached_property
-    def _class_names(self) -> set[str]:
+    def _class_names(self) -> Classes:
         files = (file for file in self.visible if isinstance(file, JavaHarness))
-        return {name_of(node) for file in files for node in file._class_parts if not is_tuple_record(node)}
+        nodes = (node for file in files for node in file._class_parts if not is_tuple_record(node))
+        implemented = self.project.words(_IMPLEMENTED)
+        return {name_of(node): None if name_of(node) in implemented else only_method(node) for node in nodes}
 
     @cached_property
     def _classes_by_part(self) -> dict[Part | None, Class]:
@@ -193,7 +205,7 @@ class JavaHarness(BraceHarness):
                 yield part
 
     def _variables(self, field: Node) -> dict[str, str]:
-        reader, variables = TypeReader(field, ()), {}
+        reader, variables = TypeReader(field, {}), {}
         for declarator in field.children_by_field_name("declarator"):
             name, is_text = name_of(declarator), text_of(field.child_by_field_name("type")) == "String"
             is_value = is_text or isinstance(reader.declared(field, declarator), _IMMUTABLE)

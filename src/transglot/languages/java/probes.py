@@ -14,6 +14,7 @@ _SIDE_EFFECTS = {"method_invocation", "update_expression", "assignment_expressio
 
 class JavaProber(Prober):
     hit = "transglot.Probe.hit"
+    no_code = "throw new AbstractMethodError();"
     each_loop = "enhanced_for_statement"
 
     def can_wrap(self, condition: Node) -> bool:

@@ -1,7 +1,7 @@
 """The neutral types of a Java method."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Mapping, Sequence
 
 from tree_sitter import Node
 
@@ -10,6 +10,7 @@ from transglot.ir.types import Type
 from transglot.languages.brace_harness import split_generic
 from transglot.languages.java.declarations import name_of
 from transglot.languages.outline import Parameter, Signature
+from transglot.languages.stand_ins import OUTPUT, function_type
 from transglot.syntax.trees import ancestors, text_of
 
 _SIMPLE: dict[str, Type] = {
@@ -25,6 +26,7 @@ _SIMPLE: dict[str, Type] = {
     **dict.fromkeys(("char", "Character"), types.Char()),
     **dict.fromkeys(("String", "CharSequence", "StringBuilder", "StringBuffer"), types.Str()),
     **dict.fromkeys(("Object", "?"), types.Dynamic()),
+    **dict.fromkeys(("PrintStream", "PrintWriter", "Writer", "Appendable"), OUTPUT),
 }
 _LISTS = {"List", "ArrayList", "LinkedList", "Vector", "Stack", "Queue", "Deque", "ArrayDeque"}
 _LISTS |= {"Collection", "Iterable"}
@@ -32,7 +34,15 @@ _SETS = {"Set", "HashSet", "LinkedHashSet", "TreeSet", "SortedSet", "NavigableSe
 _SETS |= {"EnumSet"}
 _MAPS = {"Map", "HashMap", "LinkedHashMap", "TreeMap", "SortedMap", "NavigableMap", "Hashtable"}
 _TUPLE_RECORDS = {"Pair": 2, "Triple": 3, "Quadruple": 4}
+_FUNCTIONAL = re.compile(
+    r"(?:Obj)?(?P<given>Int|Long|Double|Boolean)?(?:To(?P<made>Int|Long|Double))?(?P<two>Bi(?:nary)?)?(?:Unary)?"
+    r"(?P<sort>Function|Operator|Predicate|Consumer|Supplier|Runnable|Comparator)"
+)
 _BUILDERS = ("StringBuilder", "StringBuffer")
+
+
+Classes = Mapping[str, Node | None]
+"""The project's, each with its one abstract method if it is an interface that no class implements."""
 
 
 def is_tuple_record(class_: Node) -> bool:
@@ -43,13 +53,13 @@ def is_tuple_record(class_: Node) -> bool:
 class TypeReader:
     """Reads types as they are meant inside one declaration. The project's classes hide the library's."""
 
-    def __init__(self, node: Node, classes: Collection[str]) -> None:
+    def __init__(self, node: Node, classes: Classes) -> None:
         self._node, self._classes = node, classes
         headers = filter(
             None, (each.child_by_field_name("type_parameters") for each in (node, *ancestors(node)))
         )
-        self._generic = {
-            text_of(each.named_children[0])
+        self._generic: dict[str, Type] = {
+            text_of(each.named_children[0]): types.Dynamic()
             for header in headers
             for each in header.children
             if each.type == "type_parameter"
@@ -92,8 +102,10 @@ class TypeReader:
         arguments = [self._read(each) for each in spellings]
         first, second = [*arguments, types.Dynamic(), types.Dynamic()][:2]
         if name in self._generic:
-            return types.Dynamic()
+            return self._generic[name]
         if name in self._classes and not path.startswith(("java.", "Map.")):
+            if method := self._classes[name]:
+                return self._function_of(method, arguments)
             # Objects of a generic class are built with integers.
             is_built = all(each in (types.Dynamic(), types.Int(32)) for each in arguments)
             return types.OptionalOf(types.Opaque(name if is_built else spelling))
@@ -109,7 +121,26 @@ class TypeReader:
             return types.TupleOf(tuple(arguments))
         if name == "Optional":
             return first if isinstance(first, types.OptionalOf) else types.OptionalOf(first)
+        if functional := _FUNCTIONAL.fullmatch(name):
+            return _library_function(functional, arguments)
         return _SIMPLE.get(name, types.Opaque(name))
+
+    def _function_of(self, method: Node, arguments: Sequence[Type]) -> Type:
+        reader = TypeReader(method, dict.fromkeys(self._classes))
+        reader._generic |= zip(reader._generic, arguments, strict=False)
+        signature = reader.signature()
+        return function_type([each.type for each in signature.parameters], signature.result)
+
+
+def _library_function(name: re.Match[str], arguments: Sequence[Type]) -> Type:
+    given, made = (_SIMPLE[word.lower()] if word else None for word in name.group("given", "made"))
+    first, last = (arguments[0], arguments[-1]) if arguments else (types.Dynamic(),) * 2
+    sort = name["sort"]
+    arity = 0 if sort in ("Supplier", "Runnable") else 2 if name["two"] or sort == "Comparator" else 1
+    results = {"Function": made or last, "Predicate": types.Bool(), "Comparator": types.Int(32)}
+    result = types.Void() if sort in ("Consumer", "Runnable") else results.get(sort, given or last)
+    second = arguments[1] if sort != "Operator" and arguments[1:] else given or first
+    return function_type([given or first, second][:arity], result)
 
 
 def _expects_null(method: Node, name: str, type_: Type) -> bool:
@@ -117,7 +148,10 @@ def _expects_null(method: Node, name: str, type_: Type) -> bool:
     scope = method.parent if method.type == "constructor_declaration" else method
     name = re.escape(name)
     test = rf"(?<![\w.])(this\.)?{name}\s*[=!]=\s*null\b|\bnull\s*[=!]=\s*{name}\b(?![.\[])"
-    return isinstance(type_, types.Str | types.Container) and re.search(test, text_of(scope)) is not None
+    return (
+        isinstance(type_, types.Str | types.Container | types.FunctionOf)
+        and re.search(test, text_of(scope)) is not None
+    )
 
 
 def _spelling(declaration: Node, declarator: Node) -> str:

@@ -5,7 +5,7 @@ import builtins
 import copy
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 
@@ -20,6 +20,7 @@ from transglot.languages.harness import (
     routines_in,
 )
 from transglot.languages.outline import Entry, Part, Role, Routine, Signature
+from transglot.languages.python.classes import is_abstract
 from transglot.languages.python.imports import module_of
 from transglot.languages.python.outline import PythonOutline, bound_names, global_names, mangled
 from transglot.languages.python.probes import Prober
@@ -76,13 +77,18 @@ class PythonHarness(PythonOutline):
         else:
             special = {"__init__": Role.CONSTRUCTOR, "__del__": Role.DESTRUCTOR}
             role = special.get(name, Role.METHOD if routine.part.bound_to else Role.LONE_METHOD)
-        return Entry(role, name, signature, owner, routine, name.startswith("_") and not name.endswith("__"))
+        is_private = name.startswith("_") and not name.endswith("__")
+        return Entry(
+            role, name, signature, owner, routine, is_private, owner is not None and is_abstract(definition)
+        )
 
     def drive_entries(
-        self, entries: Entries, probing: Probing, scripted: bool = True
+        self, entries: Entries, probing: Probing, scripted: bool = True, hollow: Collection[Routine] = ()
     ) -> Driven | CompileError:
         parts = self.needs(part for entry, _ in entries for part in entry.parts)
-        callees = [(module_of(entry.part.file.path), _spreading(entry)) for entry, _ in entries]
+        callees = [
+            (module_of(entry.part.file.path), _spreading(entry), _holders(entry)) for entry, _ in entries
+        ]
         variables = {
             name: (module_of(part.file.path), path) for part in parts for name, path in part.variables.items()
         }
@@ -117,7 +123,7 @@ def _callee(entry: Entry) -> str:
     name = mangled(entry.owner.name, entry.name) if entry.owner else entry.name
     match entry.role:
         case Role.CONSTRUCTOR:
-            return owner
+            return f"_checker_bare({owner})" if entry.makes_bare else owner
         case Role.CONSTANT:
             return f"lambda: {owner}.{name}"
         case Role.GETTER:
@@ -139,6 +145,10 @@ def _spreading(entry: Entry) -> str:
     if entry.signature.rest not in entry.signature.parameters:
         return _callee(entry)
     return f"lambda *_arguments: ({_callee(entry)})(*_arguments[:-1], *_arguments[-1])"
+
+
+def _holders(entry: Entry) -> dict[int, str]:
+    return {at: each.held_as for at, each in enumerate(entry.parameters) if each.held_as}
 
 
 def _modules_with(parts: Sequence[Part]) -> _Modules:

@@ -12,14 +12,18 @@ from transglot.ir.types import Type
 from transglot.languages.outline import Parameter, Signature
 from transglot.languages.python.usage import Usage, UsageReader
 from transglot.languages.python.walking import descendants
+from transglot.languages.stand_ins import OUTPUT, function_type
 from transglot.languages.wire import Entries, Members, Value
 
+_BYTES = ("bytes", "bytearray")
 _SIMPLE: dict[str, Type] = {
     "None": types.Void(),
     "bool": types.Bool(),
     "int": types.Int(),
     "float": types.Float(),
     "str": types.Str(),
+    **dict.fromkeys(_BYTES, types.ListOf(types.Int(8, signed=False))),
+    **dict.fromkeys(("textio", "textiobase"), OUTPUT),
     "any": types.Dynamic(),
     "object": types.Dynamic(),
 }
@@ -62,8 +66,16 @@ class SignatureReader:
                 seen += [_value(ast.literal_eval(default))] if default else []
             type_ = self.annotation(argument.annotation)
             guesses = _guesses(type_, seen, self._usage.of(function, argument.arg))
+            text, spelling = (ast.unparse(each) if each else "" for each in (default, argument.annotation))
             parameters.append(
-                Parameter(argument.arg, type_, guesses, default=ast.unparse(default) if default else "")
+                Parameter(
+                    argument.arg,
+                    type_,
+                    guesses,
+                    default=text,
+                    expects_null=text == "None" and not isinstance(type_, types.OptionalOf),
+                    held_as=spelling * (spelling in _BYTES),
+                )
             )
         complete = [example for example in examples if len(example) == len(parameters)]
         result, rest = self.annotation(function.returns), self._rest(function)
@@ -111,6 +123,10 @@ class SignatureReader:
         name = spelling if spelling == "None" else spelling.lower()
         if name in _LISTS or (name == "tuple" and (not items or ast.unparse(nodes[-1]) == "...")):
             return types.ListOf(first)
+        if name == "callable" and nodes and isinstance(nodes[0], ast.List):
+            return function_type([self.annotation(each, depth + 1) for each in nodes[0].elts], second)
+        if name == "callable":
+            return types.Dynamic()
         if name in _SETS:
             return types.SetOf(first)
         if name in _MAPS:

@@ -9,7 +9,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+// Stands for what is declared and never defined. It can be neither read nor called.
+extern "C" {
+alignas(64) char transglot_absent[1024];
+}
+
 namespace transglot {
+
+struct AbstractMethodError {};
 
 struct CheckDriver {
     using Invoke = void (*)(void (*function)(), WireReader&);
@@ -78,6 +85,7 @@ struct CheckDriver {
     TRANSGLOT_PLAIN static void trace(char** words) {
         garbage = atoi(words[1]), words[1] = nullptr, is_tracing = true;
         memset(taken, 0, last_probe + 1);
+        __asan_poison_memory_region(transglot_absent, sizeof transglot_absent);
         std::set_terminate([] {
             try {
                 if (std::current_exception()) throw;
@@ -167,6 +175,7 @@ struct CheckDriver {
     TRANSGLOT_PLAIN static int serve(bool has_state, bool may_leak, ListGlobals globals) {
         looks_for_leaks = may_leak, is_serving = true;
         writer.prepare();
+        __asan_poison_memory_region(transglot_absent, sizeof transglot_absent);
         next = static_cast<const char**>(
             mmap(0, sizeof *next, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
         char* calls = nullptr;
@@ -415,6 +424,21 @@ void transglot_hook_array_size(void*, uintptr_t) __asm__("__ubsan_handle_vla_bou
 TRANSGLOT_PLAIN void transglot_hook_array_size(void*, uintptr_t size) {
     if (size != 0) transglot::CheckDriver::abandon("undefined", "an array of negative size");
 }
+
+// These are undefined for a number that does not fit.
+template <class Number>
+TRANSGLOT_PLAIN Number transglot_number(const char* text) {
+    const int earlier = std::exchange(errno, 0);
+    const long long number = strtoll(text, nullptr, 10);
+    if (std::exchange(errno, earlier) == ERANGE || number != Number(number)) transglot::CheckDriver::note_overflow();
+    return number;
+}
+#define TRANSGLOT_NUMBER(symbol, Number)                         \
+    Number transglot_hook##symbol(const char*) __asm__(#symbol); \
+    TRANSGLOT_PLAIN Number transglot_hook##symbol(const char* text) { return transglot_number<Number>(text); }
+TRANSGLOT_NUMBER(atoi, int)
+TRANSGLOT_NUMBER(atol, long)
+TRANSGLOT_NUMBER(atoll, long long)
 
 // The C library's name for `scanf` depends on its version.
 #define TRANSGLOT_SCAN(symbol)                                            \

@@ -72,6 +72,10 @@ struct WireReader {
         size_t length;
         if constexpr (WireMade<T> || WireBig<T>) {
             value = made<T>();
+        } else if constexpr (WireCallable<T>) {
+            const bool is_null = kind() == 'n';
+            const char* word = take();
+            if (!is_null) value = WireFunction<typename T::result_type>{word[0], word[1] - '0'};
         } else if constexpr (std::is_same_v<T, char>) {
             value = *text(length);
         } else if constexpr (std::is_integral_v<T>) {
@@ -222,7 +226,8 @@ struct WireWriter {
     TRANSGLOT_PLAIN void fields(const T& value) {
         if (!enter({&typeid(T), &value})) return;
         const char* name = T::checked_fields(*this, value);
-        if constexpr (std::is_convertible_v<const T*, const std::exception*> && !requires { value.message; }) {
+        if constexpr (std::is_convertible_v<const T*, const std::exception*> && !requires { value.message; } &&
+                      !requires { requires std::is_same_v<decltype(&T::what), const char* (T::*)() const noexcept>; }) {
             field("message", static_cast<const std::exception&>(value).what());
         }
         close("},"), put("\"class\":\"%s\"}", name), depth--;
@@ -271,8 +276,11 @@ struct WireWriter {
     template <class T>
     TRANSGLOT_PLAIN void write(const T& value) {
         items++;
-        if constexpr (std::is_null_pointer_v<T>) {
+        if constexpr (std::is_null_pointer_v<T> || std::is_same_v<T, std::ostream>) {
             put("null");
+        } else if constexpr (WireCallable<T>) {
+            const auto* function = value.template target<WireFunction<typename T::result_type>>();
+            function ? put("%d", function->seed) : put(value ? "{\"opaque\":\"a function\"}" : "null");
         } else if constexpr (WireBig<T>) {
             put("%s", value.text().c_str());
         } else if constexpr (WireObject<T>) {
@@ -367,6 +375,30 @@ struct WireArgument<T> {
         writer.pointed(std::is_copy_constructible_v<T> || held->get() ? held->get() : first);
     }
     TRANSGLOT_PLAIN T& get() { return *held; }
+};
+
+template <std::same_as<std::ostream> T>
+struct WireArgument<T> {
+    WireStream buffer;
+    T value{&buffer};
+
+    TRANSGLOT_PLAIN void load(WireReader& reader) { reader.take(); }
+    TRANSGLOT_PLAIN void save(WireWriter& writer) const { writer.write(value); }
+    TRANSGLOT_PLAIN T& get() { return value; }
+};
+
+template <class Result, class... Parameters>
+struct WireArgument<Result (*)(Parameters...)> {
+    using Functions = WireFunctions<Result, Parameters...>;
+    Result (*value)(Parameters...);
+    int seed;
+
+    TRANSGLOT_PLAIN void load(WireReader& reader) {
+        const char* word = reader.take();
+        Functions::kind = word[0], seed = word[1] - '0', value = Functions::all[seed];
+    }
+    TRANSGLOT_PLAIN void save(WireWriter& writer) const { writer.write(seed); }
+    TRANSGLOT_PLAIN auto& get() { return value; }
 };
 
 // One object, or an array of copies.

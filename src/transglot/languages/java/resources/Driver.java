@@ -12,10 +12,12 @@ import java.lang.management.ThreadMXBean;
 import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
-import java.net.URL;
-import java.net.URLClassLoader;
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.HexFormat;
+import java.util.Map;
+import java.util.Set;
 import java.util.StringJoiner;
 import java.util.StringTokenizer;
 
@@ -74,6 +76,8 @@ public final class Driver extends Thread {
     private final Class<?> program;
     private final String[] descriptions;
     private final String[] globals;
+    private final Set<String> bareClasses = new HashSet<>();
+    private final Map<String, byte[]> classFiles = new HashMap<>();
 
     private Input input = new Input("w");
     private ClassLoader loader;
@@ -92,6 +96,12 @@ public final class Driver extends Thread {
         this.program = program;
         this.descriptions = descriptions;
         this.globals = globals;
+        for (String description : descriptions) {
+            String[] words = description.split(" ");
+            if (words.length > 3) {
+                bareClasses.add(words[1]);
+            }
+        }
     }
 
     /** Each of the globals is `Class#field`. */
@@ -257,16 +267,8 @@ public final class Driver extends Thread {
         return error.getClass().getSimpleName() + text;
     }
 
-    /** A new class loader is what gives static fields their first values again. */
     private void load() {
-        URL[] classes = {program.getProtectionDomain().getCodeSource().getLocation()};
-        loader = new URLClassLoader(classes, ClassLoader.getPlatformClassLoader()) {
-            @Override
-            protected Class<?> findClass(String name) throws ClassNotFoundException {
-                return name.startsWith("transglot.") ? Class.forName(name) : super.findClass(name);
-            }
-        };
-        loader.setDefaultAssertionStatus(true);
+        loader = new Loader(program.getClassLoader(), bareClasses, classFiles);
         entries = new Entry[descriptions.length];
         firstValues = null;
     }

@@ -13,7 +13,7 @@ import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 
-/** One thing that a driver can do, found from a description: `KIND CLASS MEMBER`. */
+/** One thing that a driver can do, found from a description: `KIND CLASS MEMBER [bare]`. */
 public final class Entry {
     /** Tells a method or constructor from its overloads. */
     @Retention(RetentionPolicy.RUNTIME)

@@ -2,11 +2,14 @@ package transglot;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.PrintStream;
+import java.io.PrintWriter;
 import java.lang.reflect.Array;
 import java.lang.reflect.Field;
 import java.lang.reflect.GenericArrayType;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.ParameterizedType;
+import java.lang.reflect.Proxy;
 import java.lang.reflect.Type;
 import java.lang.reflect.WildcardType;
 import java.math.BigInteger;
@@ -16,10 +19,10 @@ import java.util.*;
 final class Values {
     private static final int MOST_ITEMS = 5000;
     private static final int LONGEST_TEXT = 20000;
-    /** For a declared interface, the first of these that implements it is made. */
+    /** For a declared interface, the first of these that implements it is made. They keep the order given. */
     private static final Class<?>[] COLLECTIONS = {
-        ArrayList.class, LinkedList.class, HashSet.class, TreeSet.class};
-    private static final Class<?>[] MAPS = {HashMap.class, TreeMap.class};
+        ArrayList.class, LinkedList.class, LinkedHashSet.class, TreeSet.class};
+    private static final Class<?>[] MAPS = {LinkedHashMap.class, TreeMap.class};
 
     private static final int MOST_IN_A_FIELD = 256;
     private static final int DEEPEST = 60;
@@ -49,6 +52,8 @@ final class Values {
                 return null;
             case 'r':
                 return kept.get(Integer.valueOf(text));
+            case 'c':
+                return StandIn.of(text, type);
             case 'b':
                 return text.equals("1");
             case 'i':
@@ -129,7 +134,7 @@ final class Values {
         return declared.getConstructor().newInstance();
     }
 
-    private static Class<?> rawClass(Type type) {
+    static Class<?> rawClass(Type type) {
         if (type instanceof Class<?> plain)
             return plain;
         if (type instanceof ParameterizedType generic)
@@ -141,7 +146,7 @@ final class Values {
         return Object.class;
     }
 
-    private static Type argument(Type type, int index) {
+    static Type argument(Type type, int index) {
         Type argument = type instanceof ParameterizedType generic ? generic.getActualTypeArguments()[index]
                                                                   : Object.class;
         return argument instanceof WildcardType wildcard ? wildcard.getUpperBounds()[0] : argument;
@@ -170,6 +175,10 @@ final class Values {
             json.append("{\"enum\":");
             addText(constant.name());
             json.append(",\"number\":" + constant.ordinal() + "}");
+        } else if (value instanceof Proxy && Proxy.getInvocationHandler(value) instanceof StandIn function) {
+            json.append(function.seed);
+        } else if (value instanceof PrintStream || value instanceof PrintWriter) {
+            json.append("null");
         } else if (value != null && isUsers(value.getClass()) && !isLibraryContainer(value)) {
             addObject(value);
         } else if (value instanceof Float single) {
@@ -198,13 +207,13 @@ final class Values {
             addAll("[", first, "]");
         } else {
             json.append("{\"opaque\":");
-            addText(value.getClass().getSimpleName());
+            addText(value.getClass().isSynthetic() ? "a function" : value.getClass().getSimpleName());
             json.append('}');
         }
     }
 
     private static boolean isUsers(Class<?> type) {
-        return type.getClassLoader() instanceof java.net.URLClassLoader && !type.isArray() && !type.isSynthetic();
+        return type.getClassLoader() instanceof Loader && !type.isArray() && !type.isSynthetic();
     }
 
     /** As in `class Bag extends ArrayList`, whose items are in no field of its own. */

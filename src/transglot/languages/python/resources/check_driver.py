@@ -23,6 +23,7 @@ SLOT = type(vars(slice)["start"])
 RECURSION_LIMIT = sys.getrecursionlimit()
 
 Place = tuple[str, str]
+Callee = tuple[str, str, Mapping[int, str]]
 
 
 class Abandoned(BaseException):
@@ -31,6 +32,22 @@ class Abandoned(BaseException):
 
 class Huge(Exception):
     pass
+
+
+class AbstractMethodError(BaseException):
+    pass
+
+
+def bare(abstract: type) -> type:
+    def no_code(*_: object) -> None:
+        raise AbstractMethodError
+
+    for name in getattr(abstract, "__abstractmethods__", ()):
+        setattr(
+            abstract, name, property(no_code) if isinstance(getattr(abstract, name), property) else no_code
+        )
+    abstract.__abstractmethods__ = frozenset()  # type: ignore[attr-defined]
+    return abstract
 
 
 class Output(io.StringIO):
@@ -74,7 +91,12 @@ class Modules:
 
     def __init__(self, sources: Mapping[str, str], hit: Callable[[int], bool]) -> None:
         self.code = {path: compile(source, "checked.py", "exec") for path, source in sources.items()}
-        self.helpers = {"_checker_hit": hit, "_checker_import": self.imported, "_checker_assign": setattr}
+        self.helpers = {
+            "_checker_hit": hit,
+            "_checker_import": self.imported,
+            "_checker_assign": setattr,
+            "_checker_bare": bare,
+        }
         self.loaded: dict[str, ModuleType] = {}
 
     def load(self, path: str, name: str = "") -> ModuleType:
@@ -95,7 +117,55 @@ class Modules:
         return scope[name] if name in scope else self.load(submodule) if submodule else module
 
 
+class Stream(io.TextIOBase):
+    """This and `Function` are the stand-ins of `transglot.languages.stand_ins`."""
+
+    is_in_line = False
+
+    def write(self, text: str) -> int:
+        for letter in text:
+            sys.stdout.write(letter if self.is_in_line else "> " + letter)
+            self.is_in_line = letter != "\n"
+        return len(text)
+
+
+class Function:
+    def __init__(self, kind: str, seed: int) -> None:
+        self._kind, self._seed = kind, seed
+
+    def __getattr__(self, name: str) -> "Function":
+        """It is also an object of any interface with one method."""
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return self
+
+    def __call__(self, *arguments: object) -> object:
+        numbers = [
+            float(
+                sum(map(ord, each)) if isinstance(each, str) else each if isinstance(each, int | float) else 0
+            )
+            for each in arguments
+        ]
+        if self._kind in "ld":
+            gap = numbers[self._seed % 2] - numbers[1 - self._seed % 2]
+            size = int(-(-min(100, abs(gap)) // 1))
+            return gap < 0 if self._kind == "l" else size * ((gap > 0) - (gap < 0))
+        total = 0.0
+        for weight, number in enumerate(numbers, 1):
+            total += weight * number
+        whole = (int(total) if abs(total) < 1e18 else 0) + self._seed
+        if self._kind == "v":
+            print(f"called with {whole % 1009}")
+        results = {"b": whole % 3 != 0, "i": whole % 19, "f": total / 2 + self._seed, "s": f"s{whole % 7}"}
+        return results.get(self._kind)
+
+
 kept: dict[int, object] = {}
+
+
+def as_bytes(value: object, name: str) -> object:
+    fits = isinstance(value, list) and all(type(each) is int and 0 <= each < 256 for each in value)
+    return (bytes if name == "bytes" else bytearray)(value) if fits else value  # type: ignore[call-overload]
 
 
 def read(words: Iterator[str]) -> object:
@@ -105,6 +175,8 @@ def read(words: Iterator[str]) -> object:
         return kept.get(int(text))
     if kind == "i":
         return int(text)
+    if kind == "c":
+        return Stream() if text[0] == "o" else Function(text[0], int(text[1:]))
     if kind == "s":
         return bytes.fromhex(text).decode()
     if kind in "fbn":
@@ -171,6 +243,8 @@ def write(value: object) -> str:
         if value is None or isinstance(value, bool):
             return "null" if value is None else "true" if value else "false"
         if type(value) not in CONTAINERS:
+            if isinstance(value, Function | Stream):
+                return text(value._seed if isinstance(value, Function) else None)
             if hasattr(type(value), "__members__"):
                 name, number = vars(value)["_name_"], vars(value)["_value_"]
                 return f'{{"enum":{quote(str(name))},"number":{number if type(number) is int else "null"}}}'
@@ -211,14 +285,14 @@ def allow(seconds: float) -> None:
 
 
 class Caller:
-    """Callees and variables are each a module's path and an expression."""
+    """Callees and variables are each a module's path and an expression. Callees say where bytes go."""
 
     def __init__(
-        self, sources: Mapping[str, str], callees: Sequence[Place], variables: Mapping[str, Place]
+        self, sources: Mapping[str, str], callees: Sequence[Callee], variables: Mapping[str, Place]
     ) -> None:
         self.probes = Probes()
         self.modules = Modules(sources, self.probes.hit)
-        self.callees = [(path, compile(text, "checked.py", "eval")) for path, text in callees]
+        self.callees = [(path, compile(text, "checked.py", "eval"), held) for path, text, held in callees]
         self.variables = variables
         self.first_values: dict[str, str] | None = None
         self.script_is_over = True
@@ -240,7 +314,7 @@ class Caller:
             for path in (self.callees[int(entry)][0], *self.modules.code):
                 self.modules.load(path)
             self.first_values = self.read_variables()
-        path, callee = self.callees[int(entry)]
+        path, callee, held = self.callees[int(entry)]
         function = eval(callee, vars(self.modules.load(path)))
         sys.stdout.seek(0)
         sys.stdout.truncate()
@@ -249,8 +323,10 @@ class Caller:
         for _ in range(int(times) or 1):
             unread = iter(words)
             arguments = [read(unread) for _ in range(int(count))]
+            for at, name in held.items():
+                arguments[at : at + 1] = [as_bytes(each, name) for each in arguments[at : at + 1]]
             kept[int(slot)] = function(*arguments)
-            if slot == "0" and isinstance(kept[0], Iterator):
+            if slot == "0" and isinstance(kept[0], Iterator) and not isinstance(kept[0], Stream):
                 kept[0] = list(islice(kept[0], MOST_ITEMS + 1))
             result = write(kept[int(slot)])
         after = self.read_variables().items()
@@ -291,7 +367,7 @@ def trace(sources: Mapping[str, str], main: str) -> None:
         raise
 
 
-def serve(sources: Mapping[str, str], callees: Sequence[Place], variables: Mapping[str, Place]) -> None:
+def serve(sources: Mapping[str, str], callees: Sequence[Callee], variables: Mapping[str, Place]) -> None:
     answers, process, caller = os.fdopen(os.dup(1), "w"), os.getpid(), Caller(sources, callees, variables)
     probes = caller.probes
 
