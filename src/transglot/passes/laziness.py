@@ -104,12 +104,15 @@ class _Puller:
                 self._stop_unless(self._iterators.has_next(iterator), body)
                 return kept(self._iterators.next(iterator), body, "item")
             case n.Call("endless", (seed, following)):
-                item, has_begun = kept(seed, self._before, "current"), kept(FALSE, self._before, "has begun")
+                current, has_begun = (
+                    kept(seed, self._before, "current"),
+                    kept(FALSE, self._before, "has begun"),
+                )
                 body += [
-                    n.If(has_begun, [n.Assign(item, applied(following, [item]))]),
+                    n.If(has_begun, [n.Assign(current, applied(following, [current]))]),
                     n.Assign(has_begun, TRUE),
                 ]
-                return item
+                return current
             case n.Call("zip", sources):
                 return call("tuple.of", *[self.pull(each, body) for each in sources])
             case n.Call("enumerate", (source, start)):

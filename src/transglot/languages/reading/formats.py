@@ -113,8 +113,8 @@ def percent_format(
                 continue
             fill = "0" if "0" in flags and "-" not in flags else " "
             sizes = amount(width or "0"), amount(precision) if precision else None
-            signs = "+" in flags or " " in flags, "," in flags, "+" if "+" in flags else " "
-            style = Style(kind, *sizes, fill, "-" in flags, *signs)
+            style = Style(kind, *sizes, fill, "-" in flags, "+" in flags or " " in flags, "," in flags)
+            style = style._replace(plus="+" if "+" in flags else " ")
             given = list(values[int(position) - 1 : int(position)]) if position else waiting
             if not given or not kind.isalpha() or ("#" in flags and (width or kind not in _PREFIXES)):
                 raise Refusal(f"the format `{found[0]}`")

@@ -63,7 +63,7 @@ class JavaDynamic(JavaCursors):
         if isinstance(value.type, t.UnionOf) and value.type.items:
             before: n.Body = []
             value = pinned(value, before)
-            *others, last = value.type.items
+            *others, last = t.inner_types(value.type)
             made = self.macro_text(self.cast_of_object(value, last))
             for each in others:
                 shown = self.macro_text(self.cast_of_object(value, each))

@@ -27,7 +27,7 @@ from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.types import Type
 from transglot.languages.java.layout import LAYOUT
 from transglot.languages.java.library import FAILURES, TABLE
-from transglot.languages.java.reader.maps import JavaMaps
+from transglot.languages.java.reader.pipelines import JavaPipelines
 from transglot.languages.java.reader.standins import stand_ins
 from transglot.languages.java.reader.types import (
     NUMBER,
@@ -50,7 +50,7 @@ _PACKAGE = re.compile(r"^java(\.[a-z]+)+\.(?=[A-Z])")
 _SHORT_PATHS = {"out": "System.out", "err": "System.err", "in": "System.in", "StrictMath": "Math"}
 
 
-class JavaExpressions(JavaMaps):
+class JavaExpressions(JavaPipelines):
     table, layout, failures = TABLE, LAYOUT, FAILURES
     supplement = Supplement("transglot.languages.java.library", "Supplement.java.txt")
     block_type = "block"

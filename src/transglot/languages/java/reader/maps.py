@@ -12,10 +12,10 @@ from transglot.ir.operations import MUTATING
 from transglot.ir.places import after, is_pure, kept, pinned, temporary
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import operands as operands_of
-from transglot.languages.java.reader.pipelines import JavaPipelines
+from transglot.languages.java.reader.optionals import JavaOptionals
 
 
-class JavaMaps(JavaPipelines):
+class JavaMaps(JavaOptionals):
     def __init__(self, code: str) -> None:
         super().__init__(code)
         self.views: dict[int, n.Expr] = {}

@@ -13,10 +13,9 @@ from transglot.ir.lattice import HEAPS, optional, with_inner
 from transglot.ir.places import after, is_pure, kept, pinned, temporary
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import operands, substitute
-from transglot.languages.java.reader.optionals import JavaOptionals
+from transglot.languages.java.reader.maps import JavaMaps
+from transglot.languages.java.reader.types import PRIMITIVES
 from transglot.passes.laziness import is_lazy
-
-_NUMBERS = {"Int": t.I32, "Long": t.I64, "Double": t.F64}
 
 
 def _item_of(items: n.Expr) -> t.Type:
@@ -39,7 +38,7 @@ def one_by_one(items: n.Expr, each: n.Variable, body: n.Body, label: n.Label) ->
     return one_by_one(first.iterable, first.target, body, label)
 
 
-class JavaPipelines(JavaOptionals):
+class JavaPipelines(JavaMaps):
     def _loop(self, items: n.Expr, step: Callable[[n.Variable, n.Label], n.Body]) -> n.Body:
         each, label = temporary("item", _item_of(items)), n.Label()
         return one_by_one(items, each, step(each, label), label)
@@ -139,7 +138,7 @@ class JavaPipelines(JavaOptionals):
         return made
 
     def macro_summarised(self, items: n.Expr) -> n.Expr:
-        name = {type_: name for name, type_ in _NUMBERS.items()}[_item_of(items)]
+        name = {type_: name for name, type_ in PRIMITIVES.items()}[_item_of(items)]
         before: n.Body = []
         made = kept(self.supplied_object(f"{name}SummaryStatistics", []), before, "statistics")
         loop = self._loop(
@@ -174,11 +173,11 @@ class JavaPipelines(JavaOptionals):
                 return self.call("concat", *ends[:1], self.call("str.join", between, items), *ends[1:])
             case "counting", []:
                 return self.coerce(self.call("len", items), t.I64)
-            case _, [value] if kind in _NUMBERS:
-                numbers = self.macro_numbers(self.call("list.map", items, value), _NUMBERS[kind])
+            case _, [value] if kind in PRIMITIVES:
+                numbers = self.macro_numbers(self.call("list.map", items, value), PRIMITIVES[kind])
                 return self.call("list.sum", numbers) if name.startswith("sum") else self._mean(numbers)
             case "summarizingInt" | "summarizingLong" | "summarizingDouble", [value]:
-                wanted = _NUMBERS[name.removeprefix("summarizing")]
+                wanted = PRIMITIVES[name.removeprefix("summarizing")]
                 return self.macro_summarised(self.macro_numbers(self.call("list.map", items, value), wanted))
             case "mapping" | "filtering" | "flatMapping", [function, _]:
                 staged = self.call("list.filter" if name == "filtering" else "list.map", items, function)

@@ -46,7 +46,7 @@ _MAPS = {
     **{name.replace("Set", "Map"): order for name, order in _SETS.items()},
 }
 _PAIRS = frozenset({"Entry", "SimpleEntry", "SimpleImmutableEntry", "Pair"})
-_PRIMITIVES = {"Int": t.I32, "Long": t.I64, "Double": t.F64}
+PRIMITIVES: Mapping[str, Type] = {"Int": t.I32, "Long": t.I64, "Double": t.F64}
 
 
 def _on_primitives(name: str, own: Type) -> dict[str, tuple[int | Type, ...]]:
@@ -54,7 +54,7 @@ def _on_primitives(name: str, own: Type) -> dict[str, tuple[int | Type, ...]]:
         f"{name}Predicate": (own, t.BOOL), f"{name}UnaryOperator": (own, own), f"{name}Function": (own, 0),
         f"{name}BinaryOperator": (own, own, own), f"{name}Supplier": (own,), f"To{name}Function": (0, own),
         f"{name}Consumer": (own, t.VOID), f"To{name}BiFunction": (0, 1, own),
-        **{f"{name}To{other}Function": (own, result) for other, result in _PRIMITIVES.items()},
+        **{f"{name}To{other}Function": (own, result) for other, result in PRIMITIVES.items()},
     }  # fmt: skip
 
 
@@ -64,7 +64,7 @@ FUNCTIONS: Mapping[str, tuple[int | Type, ...]] = {
     "Predicate": (0, t.BOOL), "BiPredicate": (0, 1, t.BOOL), "Supplier": (0,), "Callable": (0,),
     "Consumer": (0, t.VOID), "BiConsumer": (0, 1, t.VOID), "Comparator": (0, 0, t.I32),
     "Runnable": (t.VOID,), "BooleanSupplier": (t.BOOL,),
-    **{key: kinds for each in _PRIMITIVES.items() for key, kinds in _on_primitives(*each).items()},
+    **{key: kinds for each in PRIMITIVES.items() for key, kinds in _on_primitives(*each).items()},
 }  # fmt: skip
 
 
