@@ -99,6 +99,7 @@ class OnnxDecoding:
 
     def step(self, tokens: Ids, nesting: Ids, alignment: Floats) -> Floats:
         if tokens.shape[1] > 1 and self._position % _STEPS_BETWEEN_SWEEPS == _STEPS_BETWEEN_SWEEPS - 1:
+            self._seen[tokens == PAD] = MASKED  # These have ended.
             self._sweep()
         own = np.broadcast_to(self._own, (len(tokens), *self._own.shape))
         self._seen = np.concatenate([self._seen, own], axis=2)
