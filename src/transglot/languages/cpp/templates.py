@@ -11,6 +11,7 @@ _TYPES = ("type_parameter_declaration", "optional_type_parameter_declaration")
 _VALUES = ("parameter_declaration", "optional_parameter_declaration")
 _ITERATOR = "std::vector<int>::iterator"
 _BY_USE = (
+    (r"is_floating_point(_v)?\s*<\s*TYPE", "double"),
     (r"iterator_traits\s*<\s*TYPE|([(=,;{]|return|<<)\s*\*\s*(\+\+|--)?\s*VALUE", _ITERATOR),
     (r"TYPE\s*::\s*(key|mapped)_type", "std::map<int, int>"),
     (r"NAME\s*(\.|->)\s*(c_str|substr|length|append|find_\w+_of)\b", "std::string"),
@@ -85,7 +86,7 @@ def _stated(declaration: Node) -> dict[str, str]:
     *_, root = declaration, *ancestors(declaration)
     if declaration.type != "function_definition":
         own = text_of(declaration.child_by_field_name("name"))
-        for node in walk(root, lambda each: each.type not in ("template_declaration", "compound_statement")):
+        for node in walk(root, lambda each: each.type != "template_declaration"):
             if node.type == "template_type" and text_of(node.child_by_field_name("name")) == own:
                 return dict(zip(names, _arguments(node), strict=False))
         return {}

@@ -103,7 +103,7 @@ long long nanoseconds() {
 
 
 // A map that keeps its entries in the order in which they came.
-template <typename K, typename V>
+template <typename K, typename V, typename Hashing = void>
 class InsertionMap {
 public:
     using key_type = K;
@@ -113,21 +113,30 @@ public:
     InsertionMap(std::initializer_list<std::pair<K, V>> given) {
         for (const auto& [key, value] : given) (*this)[key] = value;
     }
+    template <typename Iterator>
+    InsertionMap(Iterator first, Iterator last) {
+        for (; first != last; ++first) (*this)[first->first] = first->second;
+    }
+    InsertionMap(const InsertionMap& other) : InsertionMap(other.begin(), other.end()) {}
+    InsertionMap(InsertionMap&&) = default;
+    InsertionMap& operator=(InsertionMap other) {
+        entries.swap(other.entries);
+        places.swap(other.places);
+        return *this;
+    }
     auto try_emplace(const K& key, V value = V()) {
-        auto [place, is_new] = places.try_emplace(key, entries.size());
-        if (is_new) entries.emplace_back(key, std::move(value));
-        return std::pair(entries.begin() + place->second, is_new);
+        auto [place, is_new] = places.try_emplace(key);
+        if (is_new) place->second = entries.emplace(entries.end(), key, std::move(value));
+        return std::pair(place->second, is_new);
     }
     bool erase(const K& key) {
         if (!contains(key)) return false;
-        const std::size_t gone = places.extract(key).mapped();
-        entries.erase(entries.begin() + gone);
-        for (auto& [other, place] : places) place -= place > gone;
+        entries.erase(places.extract(key).mapped());
         return true;
     }
     V& operator[](const K& key) { return try_emplace(key).first->second; }
-    V& at(const K& key) { return entries[places.at(key)].second; }
-    const V& at(const K& key) const { return entries[places.at(key)].second; }
+    V& at(const K& key) { return places.at(key)->second; }
+    const V& at(const K& key) const { return places.at(key)->second; }
     bool contains(const K& key) const { return places.contains(key); }
     bool empty() const { return entries.empty(); }
     std::size_t size() const { return entries.size(); }
@@ -137,12 +146,46 @@ public:
     auto begin() const { return entries.begin(); }
     auto end() const { return entries.end(); }
     bool operator==(const InsertionMap& other) const {
-        return std::map<K, V>(begin(), end()) == std::map<K, V>(other.begin(), other.end());
+        const auto is_shared = [&](const auto& entry) {
+            return other.contains(entry.first) && other.at(entry.first) == entry.second;
+        };
+        return size() == other.size() && std::all_of(begin(), end(), is_shared);
     }
 
 private:
-    std::deque<std::pair<K, V>> entries;
-    std::map<K, std::size_t> places;
+    using Place = typename std::list<std::pair<K, V>>::iterator;
+    std::list<std::pair<K, V>> entries;
+    std::conditional_t<std::is_void_v<Hashing>, std::map<K, Place>, std::unordered_map<K, Place, Hashing>> places;
+};
+
+
+// A set that keeps its items in the order in which they came.
+template <typename T, typename Hashing = void>
+class InsertionSet {
+public:
+    using key_type = T;
+    using value_type = T;
+
+    InsertionSet() = default;
+    InsertionSet(std::initializer_list<T> given) { insert(given.begin(), given.end()); }
+    template <typename Iterator>
+    InsertionSet(Iterator first, Iterator last) { insert(first, last); }
+    auto insert(const T& item) { return items.try_emplace(item); }
+    template <typename Iterator>
+    void insert(Iterator first, Iterator last) {
+        for (; first != last; ++first) insert(*first);
+    }
+    bool erase(const T& item) { return items.erase(item); }
+    bool contains(const T& item) const { return items.contains(item); }
+    bool empty() const { return items.empty(); }
+    std::size_t size() const { return items.size(); }
+    void clear() { items.clear(); }
+    auto begin() const { return std::views::keys(items).begin(); }
+    auto end() const { return std::views::keys(items).end(); }
+    bool operator==(const InsertionSet&) const = default;
+
+private:
+    InsertionMap<T, bool, Hashing> items;
 };
 
 
@@ -916,7 +959,9 @@ void erase_all(Set& members, Items unwanted) {
 
 template <typename Set, typename Other>
 void retain_all(Set& members, const Other& wanted) {
-    std::erase_if(members, [&](const auto& item) { return !wanted.contains(item); });
+    for (const auto& item : Set(members)) {
+        if (!wanted.contains(item)) members.erase(item);
+    }
 }
 
 

@@ -184,8 +184,8 @@ class Calls(CppExpressions):
 
     def passed(self, value: Expr, wanted: Type, passing: Passing, function: Function) -> Expr:
         is_single = passing is Passing.REFERENCE
-        if is_single and is_object(wanted) and isinstance(value.type, t.Scalar | t.Str | t.Container):
-            raise Mismatch(f"{value.type} where a reference to {wanted} is needed")
+        if isinstance(wanted, t.TypeParameter) and isinstance(value, Lambda) and not function.home:
+            raise Refusal(f"passing a function to `{function.name}`, which takes any type")
         if is_single and self.lent(value) and not isinstance(value.type, t.ObjectOf | t.Container):
             return self.assignable(value) if is_place(self.assignable(value)) else value
         if value.type != ITERATOR and not (

@@ -138,6 +138,11 @@ class Classes(Enumerations):
             self.add_type(written, written, space)
         if not listed or "extern" in map(text_of, node.children):
             return
+        if text_of(listed[0][1]) in ("default", "delete"):
+            self.add_function(
+                outer, n.Function("operator=", self.place_of(outer), role=n.Role.SILENT, home=space.home)
+            )
+            return
         if (
             function_declarator(node)
             and (name := name_node(node))
@@ -162,14 +167,10 @@ class Classes(Enumerations):
         elif (
             node.type == "field_declaration"
             and not first[1]
-            and re.search(rf"::\s*{names[0]}\s*[=;({{\[]", self.code)
+            and names[0] in self.found_in_code(r"::\s*(\w+)\s*[=;({\[]")
         ):
             return  # It is defined outside its class.
-        if (
-            self.private
-            and space is self.root
-            and not re.search(rf"\bextern\b[^;{{]*\b{names[0]}\b", self.code)
-        ):
+        if self.private and space is self.root and names[0] not in self._external:
             space = self.private
         holder = self.later_globals(node, space, names, lambda: self._globals(node))
         holder.is_private = is_private
@@ -286,7 +287,11 @@ class Classes(Enumerations):
                 home.failure = self.failures[name][0]
             elif name not in _IDLE_BASES:
                 raise Refusal(f"a class that extends `{name}`", self.place_of(written))
-        if not home.bases and not home.failure and space.name in self._thrown:
+        if (
+            not home.bases
+            and not home.failure
+            and space.name in self.found_in_code(r"\bthrow\s+(?:\w+::)*(\w+)\s*[({]")
+        ):
             home.failure = n.Failure.ANY
         if sum(not each.of.is_interface for each in home.bases) > 1:
             raise Refusal("several base classes with state")
@@ -299,8 +304,8 @@ class Classes(Enumerations):
         return base.home in self._stateless and not (base.functions or base.bases or base.spaces)
 
     @cached_property
-    def _thrown(self) -> set[str]:
-        return set(re.findall(r"\bthrow\s+(?:\w+::)*(\w+)\s*[({]", self.code))
+    def _external(self) -> set[str]:
+        return set(re.findall(r"\w+", " ".join(self.found_in_code(r"\bextern\b([^;{]*)"))))
 
     def _run_type(self, node: Node) -> n.Body:
         with self.aside():

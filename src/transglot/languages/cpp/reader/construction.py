@@ -161,8 +161,11 @@ class Construction(BitSets):
         )
 
     def constructed(self, type_: Type, arguments: Sequence[Node]) -> Expr:
+        is_braced = [each.type for each in arguments] == ["initializer_list"]
         if isinstance(type_, t.ObjectOf) and type_.is_value:
-            return self.made_of(type_, list(map(self.deferred, arguments)))
+            with suppress(*[Mismatch] * is_braced):
+                if not (is_braced and type_.of in self.aggregates):
+                    return self.made_of(type_, list(map(self.deferred, arguments)))
         if isinstance(type_, t.FunctionOf) and arguments:
             return self.function_value(arguments[0], type_.parameters)
         if (

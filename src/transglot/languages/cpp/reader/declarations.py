@@ -1,14 +1,13 @@
 """C++'s declarations of variables, references, pointers and local functions."""
 
 import re
-from functools import cached_property
 
 from tree_sitter import Node
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import field
-from transglot.ir.constants import FALSE, NULL, TRUE, integer, zero_of
+from transglot.ir.constants import FALSE, TRUE, integer, zero_of
 from transglot.ir.flow import negated
 from transglot.ir.lattice import is_known, is_mutable, required
 from transglot.ir.places import is_place, is_pure, kept, pinned, temporary
@@ -130,7 +129,7 @@ class Declarations(Calls):
             r"NAME\s*=\s*(std::)?(strr?chr|strstr|strpbrk)\b|strto\w+\s*\([^;]*&\s*NAME", name, node
         )
         is_written = says(
-            r"(\*\s*NAME(\+\+)?|NAME\s*\[[^\]]*\])\s*=(?!=)(?!\s*(std::)?str\w+\s*\()", name, node
+            r"([;{})]\s*\*\s*NAME(\+\+)?|NAME\s*\[[^\]]*\])\s*=(?!=)(?!\s*(std::)?str\w+\s*\()", name, node
         )
         return (given is not None and given.type == "string_literal") or (is_found and not is_written)
 
@@ -212,8 +211,7 @@ class Declarations(Calls):
         elif ITERATOR in (value.type, *t.inner_types(value.type)) or (
             (found.is_pointer or found.type == ITERATOR)
             and not found.sizes
-            and (is_place(value) or is_text)
-            and value != NULL
+            and (is_array(required(value.type)) or required(value.type) == t.STR)
             and says(_MOVES, name, node)
         ):
             return self.anchored(value, body, name)
@@ -264,13 +262,9 @@ class Declarations(Calls):
         given = re.findall(
             rf"(?<![\w.>]){name}\s*=(?!=)([^;]*)", text_of(function.child_by_field_name("body"))
         )
-        is_lent = self._takes_text_by_reference and says(IS_PASSED, name, node)
+        is_lent = bool(self.found_in_code(r"(char)\s*(?:const\s*)?\*\s*&")) and says(IS_PASSED, name, node)
         is_foreign = any(re.search(r'["(]|NULL|nullptr', each) for each in given[allowed:])
         return is_lent or is_foreign or says(r"[(,]\s*&\s*NAME\s*[,)]", name, node)
-
-    @cached_property
-    def _takes_text_by_reference(self) -> bool:
-        return re.search(r"char\s*(const\s*)?\*\s*&", self.code) is not None
 
     @staticmethod
     def _is_assigned(name: str, node: Node) -> bool:
@@ -376,7 +370,8 @@ class Declarations(Calls):
         """What a lambda takes by value keeps the value that it has now."""
         listed = captured.split(",")
         used = dict.fromkeys(re.findall(r"\w+", text_of(child(node, "body"))))
-        rest = self.code.encode()[node.end_byte :].decode()
+        function = function_around(node)
+        rest = text_of(function).encode()[node.end_byte - function.start_byte :].decode()
         for name in used:
             is_copied = name in listed or ("=" in listed and f"&{name}" not in listed)
             outer = next((scope[name] for scope in reversed(self.scopes[1:]) if name in scope), None)

@@ -106,8 +106,8 @@ class Destructors(Functions):
     def refuse_missed_destructions(self) -> None:
         """The end of a copy, a temporary, a global, or what a container or smart pointer holds is unknown."""
         for home, space in self.spaces.items() if self.runs_destructors else ():
-            name = re.escape(home.name)
-            is_held = re.search(rf"(?<!_cast)[<,]\s*{name}\s*[>,]|(?<!~)\b{name}\s+\w+\s*\[", self.code)
+            held = (r"(?<!_cast)[<,]\s*(\w+)\s*(?=[>,])", r"(?<!~)\b(\w+)\s+\w+\s*\[")
+            is_held = any(home.name in self.found_in_code(each) for each in held)
             if is_held or self._is_loose(home):
                 for method in (e for one in space.lineage() for e in one.functions.get(DESTROY, ())):
                     if not method.is_implicit or method.home is home:

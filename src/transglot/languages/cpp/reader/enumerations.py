@@ -32,9 +32,7 @@ class Enumerations(CppMembers):
         are_flags = any(re.search(r"[|<]", each) or each in listed for each in given) or len(
             set(numbers)
         ) < len(numbers)
-        is_combined = (
-            re.search(rf"\boperator\s*[|&]=?\s*\(\s*(const\s+)?{name}\b", self.code) if is_scoped else None
-        )
+        is_combined = name in self.found_in_code(r"\boperator\s*[|&]=?\s*\(\s*(?:const\s+)?(\w+)")
         is_named = self.mentions[name] > 1 or bool(
             node.parent and node.parent.child_by_field_name("declarator")
         )

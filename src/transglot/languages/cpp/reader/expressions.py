@@ -143,7 +143,7 @@ class CppExpressions(Construction):
         if (
             isinstance(value.type, t.OptionalOf | t.ObjectOf | t.FunctionOf)
             or is_array(value.type)
-            or value.type == t.STR
+            or value.type in (t.STR, t.WRITER)
         ):
             return self.call("not", self.call("is_null", value))
         return self._before_end(value) or super().macro_truth(value)

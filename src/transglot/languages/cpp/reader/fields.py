@@ -65,7 +65,9 @@ class Fields(Destructors):
             raise Refusal(f"`{name}`, a field that holds an iterator")
         if found.is_reference and not is_const(node) and isinstance(type_, t.Scalar | t.Str):
             raise Refusal(f"`{name}`, a field that refers to a variable")
-        is_null = found.is_pointer and re.search(rf"\b{name}\s*([=!]?=|[({{])\s*(nullptr|NULL)", self.code)
+        is_null = found.is_pointer and name in self.found_in_code(
+            r"\b(\w+)\s*(?:[=!]?=|[({])\s*(?:nullptr|NULL)"
+        )
         is_nullable = is_null and not found.sizes and type_ != t.STR
         field = new_field(home, name, optional(type_) if is_nullable else type_, self.place_of(declarator))
         self._fields[field] = found, given

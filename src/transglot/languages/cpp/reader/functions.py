@@ -26,6 +26,7 @@ from transglot.languages.cpp.reader.folding import folded
 from transglot.languages.cpp.reader.pointers import invoked, pointer
 from transglot.languages.cpp.reader.scheduling import generics_in
 from transglot.languages.cpp.reader.spelling import (
+    IS_PASSED,
     STEPS,
     function_declarator,
     name_node,
@@ -53,6 +54,7 @@ from transglot.syntax.trees import ancestors, text_of
 
 _ENDS = re.compile(r"(?i)end|last|limit|stop")
 _NULL = r"(?:NULL|nullptr|0)\b"
+_GIVEN_NULL = r"\b(\w+)\s*\((?=[^;{()]*\b(?:NULL|nullptr)\b)"
 _NULL_TEST = rf"(\bif\s*\(|!|&&|\|\|)\s*NAME\s*[)&|?]|NAME\s*(\?|[=!]=\s*{_NULL})"
 
 
@@ -70,6 +72,8 @@ class Functions(CppStatements):
         self._by_value: set[n.Variable] = set()
         self._pointers: set[n.Variable] = set()
         """The parameters that are a pointer to one value."""
+        self._objects: set[n.Variable] = set()
+        """Those that refer to an object, which stays the caller's when it is assigned to."""
         self._cursors: dict[n.Variable, n.Expr] = {}
         """The parameters that are iterators, each with its container."""
         self._results: dict[n.Function, n.Call | None] = {}
@@ -204,9 +208,7 @@ class Functions(CppStatements):
             and self._is_single(variable, function)
         ):
             item = t.inner_types(found.type)[0]
-            if not says(_NULL_TEST, variable.name, function) and not node.child_by_field_name(
-                "default_value"
-            ):
+            if not self._may_be_null(variable.name, node, function):
                 variable.type, is_reference = item, True
                 self._pointers.add(variable)
             elif isinstance(item, t.Container) and not is_array(item):
@@ -218,6 +220,8 @@ class Functions(CppStatements):
             self._by_value.add(variable)
         elif isinstance(variable.type, t.Container) and not is_array(variable.type):
             self.shared.add(variable)
+        elif is_object(variable.type) and not is_const(node):
+            self._objects.add(variable)
         elif variable.type not in (t.READER, t.WRITER) and not found.sizes:
             is_fixed = is_const(node) and not (
                 variable in self.c_strings and re.search(r"\*\s*[&*]", text_of(node))
@@ -226,10 +230,11 @@ class Functions(CppStatements):
         return variable
 
     def _may_be_null(self, name: str, parameter: Node, function: Node) -> bool:
-        called = re.escape(path_of(name_node(function) or function)[-1])
-        is_given = re.search(rf"\b{called}\s*\([^;{{]*\b(NULL|nullptr)\b", self.code)
-        return bool(is_given or parameter.child_by_field_name("default_value")) or says(
-            _NULL_TEST, name, function
+        is_given = path_of(name_node(function) or function)[-1] in self.found_in_code(_GIVEN_NULL)
+        return (
+            is_given
+            or bool(parameter.child_by_field_name("default_value"))
+            or says(_NULL_TEST, name, function)
         )
 
     def _is_single(self, parameter: n.Variable, function: Node) -> bool:
@@ -284,6 +289,8 @@ class Functions(CppStatements):
                 whole,
                 parameter,
             )
+        if parameter in self._objects and says(r"NAME\s*=(?!=)|" + IS_PASSED, name, node):
+            return n.Call("object.view", (parameter,), parameter.type)
         is_text = parameter in self.c_strings and parameter.type == t.STR
         if is_text and (parameter.passing is n.Passing.REFERENCE or self.is_rebound(name, node)):
             self.moving.add(parameter)
@@ -358,6 +365,12 @@ class Functions(CppStatements):
         return position.args[1]
 
     # Calls
+    def passed(self, value: n.Expr, wanted: Type, passing: n.Passing, function: n.Function) -> n.Expr:
+        """No object is made for a reference that is not `const`."""
+        takers = [each in self._objects for each in function.stated if each.type == wanted]
+        if takers and all(takers) and isinstance(value.type, t.Scalar | t.Str | t.Container):
+            raise Mismatch(f"{value.type} where a reference to {wanted} is needed")
+        return super().passed(value, wanted, passing, function)
 
     def invoke_among(
         self,

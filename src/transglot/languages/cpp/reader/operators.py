@@ -160,11 +160,11 @@ class Operators(Objects):
         return n.Block([*before, *stores], place)
 
     def macro_swap(self, one: n.Expr, other: n.Expr) -> n.Expr:
-        if not self.lent(one) and not self.lent(other):
+        if not any(self.lent(each) or getattr(each, "op", "") == "object.view" for each in (one, other)):
             return super().macro_swap(one, other)
         body: n.Body = []
         one, other = (pinned(self.assignable(each), body) for each in (one, other))
-        old = kept(one, body, "temp")
+        old = kept(self.copied(one), body, "temp")
         return n.Block(
             body + as_statements(self.assign(one, other)) + as_statements(self.assign(other, old)), n.NOTHING
         )

@@ -6,6 +6,7 @@ key. A pointer to a single value is that value's `address`. A pointer into text 
 returned is the text from there on, so that the shorter of two is the later.
 """
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -57,8 +58,15 @@ class Pointers(Scheduling):
         """The strings and results that are pointers, and so can be added to."""
         self.moving: set[Variable] = set()
         """The pointers that are held as what lies from there on, and are assigned to."""
+        self._found: dict[str, set[str]] = {}
         self.lending: set[Function] = set()
         """The functions that return a reference."""
+
+    def found_in_code(self, pattern: str) -> set[str]:
+        """What the pattern's one group matches, anywhere in the program."""
+        if pattern not in self._found:
+            self._found[pattern] = set(re.findall(pattern, self.code))
+        return self._found[pattern]
 
     def is_c_text(self, value: Expr) -> bool:
         """Whether it points to characters, rather than being a `string`."""

@@ -6,6 +6,7 @@ from tree_sitter import Node
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
+from transglot.ir.places import rebound
 from transglot.ir.refusal import Place
 from transglot.ir.traversal import calls, walk
 from transglot.ir.types import Type
@@ -15,7 +16,7 @@ from transglot.languages.cpp.reader.repairs import repaired
 from transglot.languages.cpp.reader.spelling import template_headers
 from transglot.languages.cpp.reader.tails import copy_tails_back
 from transglot.languages.cpp.reader.templates import Templates
-from transglot.languages.cpp.reader.types import has_parameters
+from transglot.languages.cpp.reader.types import has_parameters, is_object
 from transglot.languages.reading.base import Cautions, ParameterTypes
 from transglot.languages.reading.brace_files import Phase, Subject
 
@@ -55,6 +56,8 @@ class CppReader(Templates):
         self.concrete = concrete
         module = super().read(cautions, types)
         module.remarks += self._remarks_on_macros
+        for home in module.classes:
+            home.specials = {key: each for key, each in home.specials.items() if each.has_signature}
         self.refuse_missed_destructions()
         if self.aggregates:
             self.merge_aggregate_constructors()
@@ -97,9 +100,11 @@ class CppReader(Templates):
             else bool(given)
         )
         computes = any(each.op in _ARITHMETIC and isinstance(each.type, t.TypeParameter) for each in found)
+        assigns = any(each.passing is n.Passing.REFERENCE for each in rebound(function.body))
         prints = any(each.op == "any.text" for each in found)
         return (
             any(each.op == "any.view" for each in found)
+            or (assigns and any(map(is_object, given)))
             or (computes and function.home is not None)
             or (prints and any(isinstance(each, t.Float | t.Bool) for each in given))
             or (function in self.value_initialising and (is_used or computes))

@@ -2,7 +2,6 @@
 
 import re
 from contextlib import suppress
-from functools import cached_property
 
 from tree_sitter import Node
 
@@ -72,10 +71,10 @@ class Streams(Pointers):
         return node, rest
 
     def macro_written(self, stream: Expr, *written: Expr) -> Expr:
-        if stream.type == STREAM:
-            return self.assign(stream, self.call("concat", stream, *written))
         if not any(each != text("") for each in written):
             return NOTHING
+        if stream.type == STREAM:
+            return self.assign(stream, self.call("concat", stream, *written))
         if stream == self.call("stdout"):
             return self.call("print.each", *written)
         return self.call("write", stream, self.call("concat", *written))
@@ -89,14 +88,10 @@ class Streams(Pointers):
         name = text_of(node).rpartition("::")[2].strip()
         is_named = node.type.endswith("identifier") and (name in _CONSOLE or self.is_variable(name))
         is_reached = node.type in ("call_expression", "field_expression", "pointer_expression")
-        if is_named or (is_reached and self._has_streams):
+        if is_named or (is_reached and self.found_in_code(r"(stream)\s*[&*\w]")):
             stream = self.expression(node)
             return stream if stream.type in (STREAM, t.READER, t.WRITER) else None
         return None
-
-    @cached_property
-    def _has_streams(self) -> bool:
-        return re.search(r"stream\s*[&*\w]", self.code) is not None
 
     def _key(self, stream: Expr) -> object:
         """In a program without files, an `ostream&` is taken for `cout`."""
@@ -109,7 +104,7 @@ class Streams(Pointers):
         """What only other functions set on `cout`, and in one way, is taken to hold throughout this one."""
         self.settings, self._amounts = {}, {}
         if "precision" in self.code and not re.search(r"precision|fixed", text_of(function)):
-            chains = " ".join(re.findall(r"\bcout\b[^;]*", self.code))
+            chains = " ".join(self.found_in_code(r"\b(cout\b[^;]*?(?:precision|fixed)[^;]*)"))
             if len(digits := set(re.findall(r"precision\s*\(\s*(\d+)", chains))) == 1:
                 self._amounts["stdout", "setprecision"] = int(digits.pop())
                 self.settings["stdout", "notation"] = "f" if "fixed" in chains else "g"

@@ -6,6 +6,7 @@ uses gets one for arguments that suit it, and says so.
 
 import dataclasses
 import re
+from collections import Counter
 from collections.abc import Collection, Hashable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -133,12 +134,13 @@ class Templates(Classes):
     def _needs_instances(self, node: Node, name: str) -> bool:
         """As far as a glance tells."""
         lengths, listed = array_lengths(node), own_parameters(node)
-        words = set(re.findall(r"\w+", without_comments(text_of(node))))
+        counts = Counter(re.findall(r"\w+", without_comments(text_of(node))))
+        words = counts - Counter([name])
         stated = " ".join(map(text_of, parameters_of(node))) if node.type == "function_definition" else None
         return (
             node.start_byte in self.concrete
             or name in self._specialised
-            or not self._names.isdisjoint(words - {name})
+            or not self._names.isdisjoint(words)
             or any(each.type and each.name not in lengths for each in listed)
             or any(not re.search(rf"\b{each.name}\b", stated) for each in listed if stated is not None)
         )
@@ -375,14 +377,19 @@ class Templates(Classes):
                 self._keep(each)
         return made
 
-    def _keep(self, function: n.Function) -> None:
+    def _keep(self, function: n.Function, is_sample: bool = False) -> None:
+        if is_sample and function not in self._unchosen:
+            function.is_implicit = False
         if function in self._unchosen:
             template, written, arguments = self._unchosen.pop(function)
+            is_first = not template.used and (is_sample or not _is_odd(arguments))
             function.name = " ".join(
-                [function.name, *_words(arguments if template.used and not function.special else [])]
+                [function.name, *_words([] if is_first or function.special else arguments)]
             )
-            function.is_implicit = written in template.used
-            template.used.append(written)
+            function.is_implicit = written in template.used or (
+                written is template.written and not is_first and not is_sample and _is_odd(arguments)
+            )
+            template.used += [written] * (not function.is_implicit)
             self.module.functions.append(function)
 
     # What the program never uses
@@ -427,7 +434,7 @@ class Templates(Classes):
                 )
                 assert made
                 if isinstance(made, n.Function):
-                    self._keep(made)
+                    self._keep(made, is_sample=True)
                 said = ", ".join(
                     f"{name} = {each}" for name, each in samples.items() if not name.startswith("unnamed")
                 )
@@ -452,6 +459,13 @@ def _pointee(type_: Type) -> Type:
     if isinstance(held := required(type_), t.ObjectOf):
         return replace(held, is_value=True)
     return item_of(held) or t.UNKNOWN
+
+
+def _is_odd(arguments: Sequence[Argument]) -> bool:
+    """Whether a target's types would pass an instance off as that for `int` or `double`, which it is not."""
+    return any(
+        each == t.F32 or (isinstance(each, t.Int) and each not in (t.I32, t.I64)) for each in arguments
+    )
 
 
 def _words(arguments: Sequence[Argument]) -> list[str]:

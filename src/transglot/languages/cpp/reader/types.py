@@ -210,6 +210,8 @@ def pointer_to(type_: Type, is_read_only: bool) -> Type:
         return replace(type_, is_value=False)
     if type_ in (t.READER, t.WRITER):
         return type_
+    if type_ == t.VOID:
+        raise Refusal("the type `void*`")
     return t.STR if type_ == t.CHAR and is_read_only else t.ListOf(type_, kind=Kind.ARRAY)
 
 
