@@ -8,7 +8,7 @@ from transglot.ir import types as t
 from transglot.ir.build import NEUTRAL, call
 from transglot.ir.classes import delegation, families
 from transglot.ir.constants import FALSE, TRUE, integer, zero_of
-from transglot.ir.lattice import map_type, required
+from transglot.ir.lattice import bind_type_parameters, map_type, required
 from transglot.ir.operations import MUTATING
 from transglot.ir.places import assigned_by, holder_of, is_pure, root_of, temporary
 from transglot.ir.refusal import Refusal
@@ -116,22 +116,22 @@ def generic_printers(module: n.Module) -> list[n.Function]:
 
 
 def uncertain_text(module: n.Module) -> list[t.Type]:
-    """The floats and truth values that those are given. Each language prints these in its own way."""
+    """The floats, truth values and containers that those are given. Each language prints these its way."""
     printing, given = generic_printers(module), list[t.Type]()
     for node in walk(s for function in module.accepted() for s in function.body) if printing else ():
         if isinstance(node, n.Invoke) and node.function in printing:
-            pairs = zip(node.function.parameters, node.args, strict=False)
-            given += [
-                a.type
-                for p, a in pairs
-                if any(isinstance(e, t.TypeParameter) for e in t.nested_types(p.type))
-            ]
-    return [level for each in given for level in t.nested_types(each) if isinstance(level, t.Bool | t.Float)]
+            found: dict[t.Type, t.Type] = {}
+            for parameter, arg in zip(node.function.parameters, node.args, strict=False):
+                bind_type_parameters(parameter.type, arg.type, found)
+            given += map(required, found.values())
+    return [each for each in given if isinstance(each, t.Bool | t.Float | t.Container | t.TupleOf)]
 
 
 def refuse_uncertain_text(module: n.Module) -> None:
     for function in generic_printers(module) if uncertain_text(module) else ():
-        function.refusal = Refusal("a float or truth value of a generic type as text", function.place)
+        function.refusal = Refusal(
+            "a float, truth value or container of a generic type as text", function.place
+        )
 
 
 def _may_lack(value: n.Expr) -> bool:

@@ -84,6 +84,27 @@ def refer_to_stored(function: n.Function, effects: Effects) -> None:
                 body[one], body[other] = second, first
 
 
+def use_field_once_stored(function: n.Function, effects: Effects) -> None:
+    """After a local container is stored in a field, it is changed there."""
+    for body in list(all_bodies(function.body)):
+        for at, statement in enumerate(body):
+            match statement:
+                case n.Assign(
+                    n.Member() as field, n.Variable(type=t.ListOf() | t.SetOf() | t.MapOf()) as name
+                ):
+                    is_local = any(
+                        isinstance(e, n.Declare) and e.variable is name and not is_place(e.value or name)
+                        for e in body[:at]
+                    )
+                    changes = effects.of(rest := body[at + 1 :]) if is_local and is_cheap(field) else None
+                    if (
+                        changes
+                        and name in changes.touched
+                        and changes.rebound.isdisjoint({name, *variables(field)})
+                    ):
+                        substitute(rest, {name: field})
+
+
 class Sharing:
     def __init__(self, function: n.Function, effects: Effects) -> None:
         self._function, self._effects = function, effects
@@ -104,10 +125,10 @@ class Sharing:
 
     def _choose_for_parameters(self) -> None:
         for parameter in self._function.parameters:
-            if parameter.passing is n.Passing.REFERENCE or not _is_large(parameter.type):
+            at, kin = self._function.parameters.index(parameter), relatives(self._function)
+            types = (each.type for one in kin for each in one.parameters[at : at + 1])
+            if parameter.passing is n.Passing.REFERENCE or not any(map(_is_large, types)):
                 continue
-            at = self._function.parameters.index(parameter)
-            kin = relatives(self._function)
             if (
                 len(kin) > 1
                 and parameter not in self._changed

@@ -106,7 +106,8 @@ class Outline(ABC, Generic[AnyWriter]):
         if item not in self._needs:
             found: list[Item | None]
             if isinstance(item, n.Class):
-                types = (*item.bases, *(each.type for each in item.fields))
+                statics = (v for each in self.writer.members[item] for v in globals_of(each))
+                types = (*item.bases, *(each.type for each in (*item.fields, *statics)))
                 found = [home for each in types for home in classes_in(each)]
                 found += [need for each in self.members[item] for need in self.needs(each)]
             else:

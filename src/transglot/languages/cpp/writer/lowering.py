@@ -4,7 +4,9 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import NEUTRAL, call
 from transglot.ir.classes import families, member_function
-from transglot.ir.constants import FALSE, TRUE, integer, text
+from transglot.ir.constants import FALSE, TRUE, integer, text, zero_of
+from transglot.ir.lattice import HEAPS
+from transglot.ir.operations import NAMES, operation
 from transglot.ir.places import kept, temporary
 from transglot.ir.refusal import Place, Refusal
 from transglot.ir.traversal import calls, cloned, rewrite, rewrite_statements, variables, walk
@@ -73,6 +75,40 @@ def drop_null_tests(function: n.Function) -> None:
         )
 
 
+def list_heaps(function: n.Function) -> None:
+    """A priority queue shows only its top, so its items are taken from a copy."""
+
+    def listed(heap: n.Expr) -> n.Expr:
+        if not isinstance(heap.type, t.ListOf) or heap.type.kind not in HEAPS:
+            return heap
+        before: n.Body = []
+        rest = kept(call("copy", heap), before, "rest")
+        items = kept(zero_of(t.ListOf(heap.type.item)), before, "items")
+        step = n.Evaluate(call("list.append", items, call("heap.pop", rest)))
+        return n.Block([*before, n.Loop(call("not", call("is_empty", rest)), [step])], items)
+
+    def changed(expr: n.Expr) -> n.Expr:
+        match expr:
+            case n.Comprehension(element, clauses):
+                return n.Comprehension(
+                    element, tuple(n.Clause(c.target, listed(c.iterable), c.conditions) for c in clauses)
+                )
+            case n.Call(op, args) if op in NAMES and not op.startswith("heap."):
+                patterns = map(operation(op).parameter, range(len(args)))
+                given = (
+                    listed(arg) if each.name == "iter" and each.inner else arg
+                    for arg, each in zip(args, patterns, strict=True)
+                )
+                return n.Call(op, tuple(given), expr.type)
+        return expr
+
+    nodes = walk(function.body)
+    if any(getattr(each.type, "kind", None) in HEAPS for each in nodes if isinstance(each, n.Variable)):
+        rewrite(function.body, changed)
+        for loop in (each for each in nodes if isinstance(each, n.ForEach)):
+            loop.iterable = listed(loop.iterable)
+
+
 def meaning(expr: n.Call) -> n.Expr | None:
     """Of what has no row."""
     match expr:
@@ -129,6 +165,46 @@ def refuse_untyped_fields(module: n.Module) -> None:
             if used := next((each for each in variables(function.body) if each in untyped), None):
                 function.refusal = Refusal(f"`{used.name}`, which holds values of any type", function.place)
                 function.body = []
+
+
+def refuse_early_dispatch(module: n.Module) -> None:
+    """While a base class is being made, its object is not yet one of the subclass."""
+    for made in [each for each in module.accepted() if each.is_constructor]:
+        reached = [made]
+        for function in reached:
+            invokes = (each for each in walk(function.body) if isinstance(each, n.Invoke))
+            own = (
+                each.function for each in invokes if each.function.is_method and each.args[0] is function.this
+            )
+            reached += [each for each in dict.fromkeys(own) if each not in reached]
+        for method in reached:
+            if any(
+                e.home and e.home is not made.home and made.home in e.home.lineage()
+                for e in method.overriders
+            ):
+                construct = f"a constructor that calls `{method.name}`, which a subclass overrides"
+                made.refusal, made.body = Refusal(construct, made.place), []
+
+
+def may_hash_plain_keys(module: n.Module) -> bool:
+    """Not if such a set or map may have to stand for a generic one, or to be compared as a key itself."""
+    signatures = (each for f in module.functions for each in (f.result, *(p.type for p in f.parameters)))
+    open_keys = (
+        t.inner_types(level)[0]
+        for each in (*signatures, *(field.type for field in module.fields() if not field.is_private))
+        for level in t.nested_types(each)
+        if getattr(level, "order", None) is t.Order.UNSPECIFIED
+    )
+    if any(isinstance(each, t.TypeParameter) for each in open_keys):
+        return False
+    types = {each.type for f in module.functions for each in (*f.parameters, *variables(f.body))}
+    keys = (
+        t.inner_types(e)[0]
+        for each in types
+        for e in t.nested_types(each)
+        if isinstance(e, t.SetOf | t.MapOf)
+    )
+    return not any(isinstance(level, t.SetOf | t.MapOf) for key in keys for level in t.nested_types(key))
 
 
 def free_enum_members(module: n.Module) -> None:

@@ -6,6 +6,7 @@ from itertools import count
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.classes import WORDS, families
+from transglot.ir.lattice import is_known
 from transglot.ir.refusal import Place, Refusal
 from transglot.ir.traversal import calls, walk
 from transglot.languages.cpp.library import EXCEPTIONS
@@ -17,6 +18,7 @@ from transglot.languages.writing.code import POSTFIX, PREFIX, Code, Slot
 from transglot.languages.writing.outline import Written
 from transglot.passes.console import reads_console
 from transglot.passes.effects import Effects, lent_by
+from transglot.passes.instances import own_type_parameters, type_arguments
 from transglot.passes.objects import class_of
 from transglot.passes.overloads import separate_alike
 from transglot.passes.ownership import Ownership
@@ -37,14 +39,6 @@ _GREEDY = (
 _ALGORITHMS = frozenset(_GREEDY.split())
 
 
-def _generics(function: n.Function) -> list[t.TypeParameter]:
-    """Those that are not its class's."""
-    known = {each.name for each in function.home.type_parameters} if function.home else set()
-    types = (function.result, *(each.type for each in function.stated))
-    levels = (level for each in types for level in t.nested_types(each))
-    return [each for each in levels if isinstance(each, t.TypeParameter) and each.name not in known]
-
-
 class CppWriter(CppPrinter):
     def name_everything(self) -> None:
         for function in self.module.functions:
@@ -62,7 +56,9 @@ class CppWriter(CppPrinter):
         }
         self._starts = count(1)
         for function in self.module.functions:
-            if (function.is_abstract or function.overrides or function.overriders) and _generics(function):
+            if (function.is_abstract or function.overrides or function.overriders) and own_type_parameters(
+                function
+            ):
                 function.refusal = Refusal("a generic method that can be overridden", function.place)
                 function.body, function.is_abstract = [], False
         separate_alike(self.module, lambda each: (self.is_operator(each), *self.erased(each)))
@@ -132,7 +128,7 @@ class CppWriter(CppPrinter):
             return "int main(int argc, char* argv[])" if has_arguments else "int main()"
         home = function.home
         own = home.type_parameters if home else ()
-        generics = template(_generics(function))
+        generics = template(own_type_parameters(function))
         defaults = [
             f" = {self.initial(each)}" for each in function.defaults if has_defaults and not is_outside
         ]
@@ -307,19 +303,41 @@ class CppWriter(CppPrinter):
         ]
 
     def invocation(self, invoke: n.Invoke, type_: t.Type) -> Code:
+        """Generic code holds what may be null in a `std::optional`, even if that is a pointer."""
+        code, home, result = self._call(invoke, type_), class_of(type_), invoke.function.result
+        if home and isinstance(result, t.OptionalOf) and isinstance(result.item, t.TypeParameter):
+            return Code(Slot(POSTFIX).fill(code) + (".value()" if home.is_value else ".value_or(nullptr)"))
+        return code
+
+    def _stated_types(self, invoke: n.Invoke, type_: t.Type) -> str:
+        """Neither a lambda, a pointer to a subclass nor a result tells a template its types."""
+        generics = own_type_parameters(invoke.function)
+        plain = (e.type for e in invoke.function.stated if not isinstance(e.type, t.FunctionOf | t.ObjectOf))
+        told = {level for each in plain for level in t.nested_types(each)}
+        rest = (e.type for e in invoke.function.stated if isinstance(e.type, t.FunctionOf | t.ObjectOf))
+        if told.issuperset(generics) and not any(
+            level in generics for each in rest for level in t.nested_types(each)
+        ):
+            return ""
+        given = type_arguments(invoke, type_)
+        return f"<{', '.join(map(self.type_name, given))}>" if all(map(is_known, given)) else ""
+
+    def _call(self, invoke: n.Invoke, type_: t.Type) -> Code:
         function, passed = invoke.function, self.passed(invoke)
         if function.is_constructor:
             return self._made(type_, passed)
+        stated = self._stated_types(invoke, type_)
         if not function.is_method:
             name = self.outer_name(function)
             # A standard type among the arguments brings in the standard function of that name.
             is_standard = any(isinstance(each.type, t.Container | t.Str | t.TupleOf) for each in invoke.args)
-            return Code(
-                f"{'::' * (is_standard and name in _ALGORITHMS and not function.home)}{name}({passed})"
-            )
+            scope = "::" * (is_standard and name in _ALGORITHMS and not function.home)
+            return Code(f"{scope}{name}{stated}({passed})")
         whole, *others = invoke.args
         if not self.is_operator(function):
-            return self._through(whole, function.home, function.name, f"({passed})")
+            is_dependent = stated and any(isinstance(e, t.TypeParameter) for e in t.nested_types(whole.type))
+            name = "template " * bool(is_dependent and whole is not self.current.this) + function.name
+            return self._through(whole, function.home, name, f"{stated}({passed})")
         if function.special in _BINARY:
             return self.operators.binary(self.code(whole), _BINARY[function.special], self.code(others[0]))
         if function.special == "neg":

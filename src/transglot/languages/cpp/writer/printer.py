@@ -1,50 +1,22 @@
-"""Printing C++'s statements and expressions."""
+"""Printing C++'s expressions."""
 
 import math
 from collections.abc import Sequence
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.build import call
-from transglot.ir.classes import relatives
-from transglot.ir.constants import zero_of
-from transglot.ir.flow import completes
 from transglot.ir.lattice import required
-from transglot.ir.operations import ITEM_ACCESS
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import variables, walk
-from transglot.ir.types import Kind, Order, Type
-from transglot.languages.cpp.layout import LAYOUT
-from transglot.languages.cpp.library import EXCEPTIONS, HELPERS, TABLE, is_inexact
-from transglot.languages.cpp.names import C_LIBRARY, RESERVED
-from transglot.languages.cpp.writer import lowering
-from transglot.languages.writing.base import INDENT, float_text, number_text
-from transglot.languages.writing.braces import BraceWriter
+from transglot.ir.types import Type
+from transglot.languages.cpp.library import is_inexact
+from transglot.languages.cpp.writer.statements import DISPLAYS, CppStatements
+from transglot.languages.writing.base import float_text, number_text
 from transglot.languages.writing.code import POSTFIX, PREFIX, Code, Slot
-from transglot.passes import for_each_function
-from transglot.passes.closures import close_over_copies
-from transglot.passes.effects import Effects
-from transglot.passes.enumerations import spell_out_enumerations
-from transglot.passes.guards import guard_operands
-from transglot.passes.jumps import use_flags_for_far_jumps
-from transglot.passes.keeping import KeptContainers
-from transglot.passes.library import Fitter
-from transglot.passes.naming import Namer
-from transglot.passes.order import forget_unseen_order
-from transglot.passes.ownership import choose_ownership
-from transglot.passes.protocols import make_keys_hashable
-from transglot.passes.representation import DEQUE, HEAP, choose_holdings
-from transglot.passes.sharing import Sharing, name_changed_temporaries, refer_to_stored
+from transglot.passes.declarations import bound_by
 from transglot.syntax.literals import quote
 
-_SIMPLE: dict[Type, str] = {
-    t.VOID: "void", t.BOOL: "bool", t.CHAR: "char", t.F32: "float", t.F64: "double", t.STR: "std::string",
-    t.Int(8): "std::int8_t", t.Int(16): "short", t.I32: "int", t.I64: "long long",
-    t.Int(8, False): "std::uint8_t", t.Int(16, False): "unsigned short", t.U32: "unsigned",
-    t.U64: "unsigned long long",
-}  # fmt: skip
 _SUFFIXES: dict[Type, str] = {t.I64: "LL", t.U32: "U", t.U64: "ULL"}
-_DISPLAYS = ("list.of", "set.of", "map.of", "tuple.of")
 _TAKE_BRACES = frozenset(
     {
         "list.append",
@@ -57,8 +29,6 @@ _TAKE_BRACES = frozenset(
         "map.ensure",
     }
 )
-_LISTS = {Kind.MAX_HEAP: "priority_queue", Kind.DEQUE: "deque"}
-_LONGEST_TYPE = 36
 _STREAM_DIGITS = n.Literal(6, t.I32)
 
 
@@ -68,265 +38,7 @@ def _is_pointer_to_text(expr: n.Expr) -> bool:
     return isinstance(expr, n.Literal) and expr.type == t.STR and "\0" not in str(expr.value)
 
 
-class CppPrinter(BraceWriter):
-    layout, table, helpers, exceptions = LAYOUT, TABLE, HELPERS, EXCEPTIONS
-    namer = Namer(RESERVED | {"TextReader", "TextWriter", "BigInt", "argc", "argv"}, "_".join)
-    reserved_at_top = C_LIBRARY | {"main"}
-    unpacks_in_loops, evaluates_in_order = True, False
-
-    def lower(self) -> None:
-        module = self.module
-        lowering.refuse_untyped_fields(module)
-        lowering.free_enum_members(module)
-        make_keys_hashable(module, sorted_too=False)
-        spell_out_enumerations(module, lowering.is_cast)
-        lowering.widen_equality(module)
-        lowering.name_classes(module)
-        self.ownership = choose_ownership(module)
-        forget_unseen_order(module)
-        for_each_function(module, lowering.drop_null_tests)
-        self.lower_structure(lowering.wrap_signed)
-        self.flatten()
-        choose_holdings(module, TABLE, [HEAP, DEQUE])
-        effects = Effects(module)
-        for_each_function(
-            module,
-            lambda f: name_changed_temporaries(f, effects),
-            guard_operands,
-            Fitter(TABLE, lowering.meaning),
-        )
-        self.flatten()
-        for_each_function(module, lowering.spell_out_cleanups, use_flags_for_far_jumps)
-        self.lower_statements()
-        for_each_function(module, lambda function: refer_to_stored(function, effects))
-        effects = Effects(module)
-        passing: dict[n.Variable, n.Passing] = {}
-        for_each_function(module, KeptContainers(module, effects))
-        for_each_function(module, lambda function: passing.update(Sharing(function, effects).passing))
-        for function in module.functions:  # A stub has the signature of the method that it overrides.
-            model = next((each for each in relatives(function) if not each.refusal), function)
-            passing |= {
-                p: passing[m]
-                for p, m in zip(function.parameters, model.parameters, strict=False)
-                if m in passing
-            }
-        self.changing = {f for f in module.functions if f.is_method and 0 in effects.changed_arguments(f)}
-        for variable, _ in effects.of(s for function in module.accepted() for s in function.body).mutated:
-            variable.is_constant = False  # Only its name was.
-        for variable, how in passing.items():
-            variable.passing = how
-        for_each_function(module, lambda function: close_over_copies(function, effects))
-
-    def can_switch_on(self, type_: Type) -> bool:
-        return isinstance(type_, t.Int | t.Char | t.EnumOf) and type_ != t.BIG
-
-    # Types
-
-    def type_name(self, type_: Type) -> str:
-        if name := _SIMPLE.get(type_):
-            return name
-        inner = ", ".join(map(self.type_name, t.inner_types(type_)))
-        match type_:
-            case t.ListOf(kind=Kind.MIN_HEAP):
-                return f"std::priority_queue<{inner}, std::vector<{inner}>, std::greater<>>"
-            case t.ListOf(kind=kind):
-                return f"std::{_LISTS.get(kind, 'vector')}<{inner}>"
-            case t.MapOf(order=Order.INSERTION):
-                return f"{self.name('InsertionMap')}<{inner}>"
-            case t.SetOf(key, order) | t.MapOf(key, _, order) if order is not Order.INSERTION:
-                is_hashed = order is Order.UNSPECIFIED and isinstance(key, t.Scalar | t.Str) and key != t.BIG
-                name = "set" if isinstance(type_, t.SetOf) else "map"
-                if order is Order.UNSPECIFIED and any(
-                    isinstance(each, t.ObjectOf) for each in t.nested_types(key)
-                ):
-                    return f"std::unordered_{name}<{inner}, {self.name('Hash')}>"
-                return f"std::{'unordered_' * is_hashed}{name}<{inner}>"
-            case t.TupleOf(items):
-                return f"std::{'pair' if len(items) == 2 else 'tuple'}<{inner}>"
-            case t.OptionalOf(t.ObjectOf()):
-                return inner
-            case t.OptionalOf() | t.UnionOf():
-                return f"std::{'optional' if isinstance(type_, t.OptionalOf) else 'variant'}<{inner}>"
-            case t.BIG:
-                return self.name("BigInt")
-            case t.READER | t.WRITER:
-                return self.name("TextReader" if type_ == t.READER else "TextWriter")
-            case t.TypeParameter(name):
-                return name
-            case t.FunctionOf(parameters, result):
-                return (
-                    f"std::function<{self.type_name(result)}({', '.join(map(self.type_name, parameters))})>"
-                )
-        raise Refusal("a set that keeps its order" if isinstance(type_, t.SetOf) else f"the type {type_}")
-
-    def typed(self, variable: n.Variable, is_deduced: bool = False) -> str:
-        name = self.type_name(variable.type)
-        name = "auto" if is_deduced and len(name) > _LONGEST_TYPE and not variable.home else name
-        if variable.passing is not n.Passing.VALUE:
-            return f"{'const ' * (variable.passing is n.Passing.VIEW)}{name}& {variable.name}"
-        is_constant = variable.is_constant and not isinstance(variable.type, t.ObjectOf)
-        return f"{'const ' * is_constant}{name} {variable.name}"
-
-    # Statements
-
-    def declaration(self, variable: n.Variable, value: n.Expr | None) -> str:
-        is_typed = isinstance(value, n.Variable | n.Invoke | n.Member) or (
-            isinstance(value, n.Call) and value.op in ITEM_ACCESS
-        )
-        head = self.declared(variable, is_typed and value is not None and value.type == variable.type)
-        if value is None or (
-            isinstance(variable.type, t.Container | t.Str)
-            and value == zero_of(variable.type)
-            and not variable.is_constant
-        ):
-            return head
-        written, own = self.initial(value), f"{self.type_name(variable.type)}("
-        if (
-            isinstance(value, n.Call)
-            and value.op
-            in (
-                "list.filled",
-                "slice",
-                "list.from",
-                "set.from",
-                "heap.from",
-                "copy",
-                "list.reversed",
-                "map.items",
-            )
-            and written.startswith(own)
-            and not variable.home
-        ):
-            is_copy = value.op == "copy" and "," not in written[len(own) :]
-            return f"{head} = {written[len(own) : -1]}" if is_copy else f"{head}{written[len(own) - 1 :]}"
-        return f"{head} = {written}"
-
-    def write_Declare(self, statement: n.Declare) -> None:
-        variable = statement.variable
-        if statement.value and _is_extracted(statement.value) and not variable.is_global:
-            self.line(f"{self.declaration(variable, None)};")
-            self.write_Assign(n.Assign(variable, statement.value))
-        else:
-            super().write_Declare(statement)
-
-    def write_Assign(self, statement: n.Assign) -> None:
-        target = statement.target
-        if _is_extracted(statement.value) and getattr(target, "op", "") != "map.at":
-            self.line(f"std::cin >> {self.text(target)};")
-        else:
-            super().write_Assign(statement)
-
-    def declared(self, variable: n.Variable, is_deduced: bool) -> str:
-        return self.typed(variable, is_deduced)
-
-    def initial(self, value: n.Expr) -> str:
-        if isinstance(value, n.Call) and value.op in _DISPLAYS:
-            return self._braces(value)
-        return super().initial(value)
-
-    def _braces(self, display: n.Call) -> str:
-        """Braces allow no narrowing, and two of them around text would be taken for a range."""
-        items = [self._in_braces(each) for each in display.args]
-        if display.op in ("list.of", "set.of") and len(items) == 1 and items[0].startswith("{"):
-            items = [self.text(display.args[0])]
-        return f"{{{', '.join(items)}}}"
-
-    def _in_braces(self, item: n.Expr) -> str:
-        if (
-            isinstance(item.type, t.Int)
-            and item.type != t.I64
-            and is_inexact(item)
-            and not isinstance(item, n.Literal)
-        ):
-            return f"static_cast<{self.type_name(item.type)}>({self.text(item)})"
-        if isinstance(item.type, t.Float) or (isinstance(item.type, t.ListOf) and item.type.item == t.STR):
-            return self.text(item)
-        return self.initial(item)
-
-    def assignment(self, target: n.Expr, value: n.Expr) -> str:
-        if (
-            isinstance(value, n.Call)
-            and value.op in _DISPLAYS
-            and value.args
-            and isinstance(target, n.Variable)
-        ):
-            return f"{self.text(target)} = {self._braces(value)}"
-        return super().assignment(target, value)
-
-    def compound(self, target: n.Expr, value: n.Expr) -> tuple[str, str] | None:
-        """An item of a `std::vector<bool>` can only be assigned to."""
-        return (
-            None if target.type == t.BOOL and isinstance(target, n.Call) else super().compound(target, value)
-        )
-
-    def loop_variable(self, target: n.Expr) -> str:
-        if isinstance(target, n.Variable):
-            return self.typed(target, is_deduced=not isinstance(target.type, t.TupleOf))
-        is_changed = any(each.passing is n.Passing.REFERENCE for each in variables(target))
-        return f"{'auto' if is_changed else 'const auto'}& [{self.listing(variables(target))}]"
-
-    def write_Return(self, statement: n.Return) -> None:
-        super().write_Return(
-            n.Return(zero_of(t.I32))
-            if self.current.role is n.Role.ENTRY and not statement.value
-            else statement
-        )
-
-    def write_Switch(self, switch: n.Switch) -> None:
-        self.line(f"switch ({self.text(switch.subject)}) {{")
-        self.depth += 1
-        for case in switch.cases:
-            *others, last = [f"case {self.initial(value)}:" for value in case.values] or ["default:"]
-            for label in others:
-                self.line(label)
-            has_variables = any(isinstance(each, n.Declare) for each in case.body)
-            self.line(f"{last} {{" if has_variables else last)
-            self.indented(case.body)
-            if completes(case.body):
-                self.line(f"{INDENT}break;")
-            if has_variables:
-                self.line("}")
-        self.depth -= 1
-        self.line("}")
-
-    def write_Throw(self, throw: n.Throw) -> None:
-        if throw.detail and throw.detail.type == t.ERROR:
-            self.line("throw;")
-        elif throw.detail and isinstance(throw.detail.type, t.ObjectOf):
-            caught = (h.variable for e in walk(self.current.body) if isinstance(e, n.Try) for h in e.handlers)
-            self.line(
-                "throw;"
-                if any(each is throw.detail for each in caught)
-                else f"throw {self.text(throw.detail)};"
-            )
-        else:
-            message = (
-                self.text(throw.detail)
-                if throw.detail
-                else quote("assertion failed" * (throw.failure is n.Failure.ASSERTION))
-            )
-            self.line(f"throw std::{EXCEPTIONS[throw.failure]}({message});")
-
-    def write_Try(self, statement: n.Try) -> None:
-        self.block("try", statement.body, closes=False)
-        written: set[str] = set()
-        for handler, failures in self.reachable(statement.handlers):
-            raised = [
-                e for e in walk(handler.body) if isinstance(e, n.Throw) and e.detail is handler.variable
-            ]
-            name = f" {handler.variable.name}" * (
-                variables(handler.body).count(handler.variable) > len(raised)
-            )
-            names = {
-                self.outer_name(e) if isinstance(e, n.Class) else f"std::{EXCEPTIONS[e]}" for e in failures
-            }
-            for exception in sorted(names - written):
-                written.add(exception)
-                self.block(f"}} catch (const {exception}&{name})", handler.body, closes=False)
-        self.line("}")
-
-    # Expressions
-
+class CppPrinter(CppStatements):
     def literal(self, literal: n.Literal) -> Code:
         value, type_ = literal.value, literal.type
         if value is None and isinstance(held := required(type_), t.ObjectOf):
@@ -346,9 +58,8 @@ class CppPrinter(BraceWriter):
                 f"std::string({text}, {len(value.encode())})" if type_ == t.STR and "\0" in value else text
             )
         if isinstance(value, float):
-            limit = (
-                f"std::numeric_limits<{_SIMPLE[type_]}>::{'quiet_NaN' if value != value else 'infinity'}()"
-            )
+            name = "quiet_NaN" if value != value else "infinity"
+            limit = f"std::numeric_limits<{self.type_name(type_)}>::{name}()"
             text = (
                 float_text(value) + "f" * (type_ == t.F32)
                 if math.isfinite(value)
@@ -368,7 +79,7 @@ class CppPrinter(BraceWriter):
                 return Code(f"static_cast<{self.type_name(type_)}>({self.text(value)})")
             case n.Call("convert", (value,), type_):
                 return Code(f"{self.type_name(type_)}({self.text(value)})")
-            case n.Call(op) if op in _DISPLAYS:
+            case n.Call(op) if op in DISPLAYS:
                 return Code(self.type_name(expr.type) + self._braces(expr))
             case n.Call("tuple.get", (whole, n.Literal(int(at)))):
                 if len(t.inner_types(whole.type)) == 2:
@@ -383,7 +94,8 @@ class CppPrinter(BraceWriter):
                     else f"const auto& {p.name}"
                     for p in parameters
                 )
-                captures = "&" * any(v not in parameters and not v.is_global for v in variables(value))
+                own = {*parameters, *(each for node in walk(value) for each in bound_by(node))}
+                captures = "&" * any(v not in own and not v.is_global for v in variables(value))
                 if isinstance(expr, n.Call) and captures:
                     captures = "=, this" if self.current.this in variables(value) else "="
                 stated = f" -> {self.type_name(value.type)}" * (
@@ -499,13 +211,6 @@ class CppPrinter(BraceWriter):
                 *(slot.fill(self.code(_streamed(each))) for each in parts),
             ]
         )
-
-
-def _is_extracted(value: n.Expr) -> bool:
-    """Whether `>>` reads the same number."""
-    word = n.Call("read.word", (n.Call("stdin", (), t.READER),), t.STR)
-    parsed = (n.Call("int.parse", (word, n.Literal(10, t.I32)), value.type), call("float.parse", word))
-    return value.type != t.BIG and value in parsed
 
 
 def _letter(part: n.Expr) -> n.Expr:

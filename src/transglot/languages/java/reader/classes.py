@@ -120,8 +120,8 @@ class JavaReader(JavaMembers):
             *uncertain_text(best.module),
             *(best.stored_as_objects if generic_printers(best.module) else ()),
         }
-        if any(isinstance(each, t.Bool | t.Float | t.Container) for each in printed):
-            is_deep = any(isinstance(each, t.Container) for each in best.stored_as_objects)
+        if any(isinstance(each, t.Bool | t.Float | t.ListOf | t.MapOf) for each in printed):
+            is_deep = any(isinstance(each, t.Container) for each in printed)
             best = again(best, prints_anything="textOfAny" if is_deep else "textOf")
         return best.module
 

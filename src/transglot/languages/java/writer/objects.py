@@ -60,7 +60,13 @@ class JavaWriter(JavaPrinter):
         self.records = set(self._records()) if module.classes else set()
 
     def erased(self, function: n.Function) -> tuple[str, ...]:
-        return tuple(re.sub(r"<.*>", "", each) for each in super().erased(function))
+        levels = (level for each in function.stated for level in t.nested_types(each.type))
+        bounds = {
+            e.name: "Comparable" if e.is_ordered else "Object"
+            for e in levels
+            if isinstance(e, t.TypeParameter)
+        }
+        return tuple(bounds.get(each) or re.sub(r"<.*>", "", each) for each in super().erased(function))
 
     def _name_files(self) -> None:
         """What has no package cannot be used from one."""
