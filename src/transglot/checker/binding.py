@@ -107,11 +107,16 @@ class Binding:
         return [(origin, index) for index, origin in enumerate(self.origins) if origin is not None]
 
     def clash(self, types_: Sequence[Type]) -> str:
-        """Why a function or a stream, among values of these types, cannot be given to both sides."""
+        """Why values of these types are not meant for both sides, though the translation may be right."""
         for origin, index in self.pairs():
             ours, theirs = types_[origin], self.target[index].type
             is_open = not self.enforces_types and not kind_of(theirs)
-            if kind_of(ours) != kind_of(theirs) and not is_open:
+            is_other_case = (
+                self.source[origin].is_sample
+                and not self.is_boxed(origin, index)
+                and _are_unlike(ours, theirs)
+            )
+            if is_other_case or (kind_of(ours) != kind_of(theirs) and not is_open):
                 return f"the translation takes {theirs} for `{self.source[origin].name}`, the source {ours}"
         return ""
 
@@ -165,6 +170,15 @@ def _shared(ours: Sequence[Parameter], theirs: Sequence[Parameter]) -> list[int]
         for index, parameter in enumerate(ours)
         if not (is_longer and is_length_name(parameter.name) and plain_name(parameter.name) not in names)
     ]
+
+
+def _are_unlike(first: Type, second: Type) -> bool:
+    ours, theirs = (
+        [type(each) for each in types.nested_types(side) if not isinstance(each, types.OptionalOf)]
+        for side in (first, second)
+    )
+    ours = [types.Str if each is types.Char and each not in theirs else each for each in ours]
+    return ours != theirs and types.Dynamic not in theirs
 
 
 def _is_boxed(source: Parameter, target: Parameter) -> bool:

@@ -18,7 +18,7 @@ from transglot.languages.wire import Value, spell
 
 _LENGTH_NAME = re.compile(r"([nm]|\w*(len|length|size)\w*|sz|rows?|cols?|columns|count)_?\d*", re.I)
 _FIRST_NAME = re.compile(
-    r"(l|lo|low|left|start|begin|first|from|s|i|si|idx|index|ind|pos|position)_?\d*", re.I
+    r"(l|lo|low|left|start|begin|first|from|s|i|si|idx|index|ind|pos|position|(\w+_)?it)_?\d*", re.I
 )
 _LAST_NAME = re.compile(r"(r|h|hi|high|right|end|last|to|e|j|ei)_?\d*", re.I)
 # How an integer beside a sequence is drawn, by what its name suggests.

@@ -53,7 +53,8 @@ class Pairing:
         sources = first.source_files or {first.source_path: first.source_code}
         targets = first.target_files or {first.target_path: first.target_code}
         self.source = known.setdefault(
-            (first.source_language, *sources.items()), Project(harness_of(first.source_language), sources)
+            (first.source_language, *sources.items()),
+            Project(harness_of(first.source_language), sources, is_source=True),
         )
         is_itself = (first.source_language, sources) == (first.target_language, targets)
         self.target = self.source if is_itself else Project(harness_of(first.target_language), targets)

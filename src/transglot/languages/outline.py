@@ -28,6 +28,8 @@ class Parameter:
     """It can, though its type does not say so."""
     expects_null: bool = False
     """Its code also looks for that."""
+    is_sample: bool = False
+    """Its type is only one of those that a template may take."""
     held_as: str = ""
     """What the driver must make of a list, where the language's types do not tell it."""
 

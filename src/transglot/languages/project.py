@@ -17,9 +17,14 @@ T = TypeVar("T")
 
 class Project:
     def __init__(
-        self, kind: "type[Harness]", texts: Mapping[str, str], only: "Harness | None" = None
+        self,
+        kind: "type[Harness]",
+        texts: Mapping[str, str],
+        only: "Harness | None" = None,
+        is_source: bool = False,
     ) -> None:
-        """`only` is the one file of a project that was made for it."""
+        """`only` is the one file of a project that was made for it. A source is read with more goodwill."""
+        self.is_source = is_source
         self.texts, self._kind, self._only = texts, kind, only
         self._matches: dict[Hashable, frozenset[str]] = {}
         self._constructors: dict[Class, list[Entry]] = {}

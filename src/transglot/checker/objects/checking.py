@@ -145,7 +145,7 @@ class _Check:
         best, again = None, [trial.script]
         for _ in range(_MOST_SHRINKS):
             runs = yield from self._stage.run_source(
-                [*again, *simpler_scripts((best or trial).script)], twice=True
+                [*again, *simpler_scripts((best or trial).script)], times=2
             )
             trials = yield from trials_of(self._stage, [run for run in runs if run.script])
             differing = [each for each in trials if each.culprit and (not best or _size(each) < _size(best))]

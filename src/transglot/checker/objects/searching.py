@@ -15,6 +15,7 @@ from transglot.languages.outline import Role, Routine
 from transglot.languages.wire import End, Value
 
 _FIRST_ROUND, _FEWEST_EACH, _LATER_ROUND, _MOST_PER_ROUND = 130, 14, 50, 1500
+_MOST_PER_LATER_ROUND, _RUNS_PER_PROBE = 400, 8
 _USUAL_ROUNDS, _MOST_ROUNDS = 4, 10
 _STUBBORN_ROUND = 150
 _COMFORTABLE = 65
@@ -69,7 +70,7 @@ class Search:
         self._writer = ScriptWriter(stage.cast, self.banned)
         self._tried: set[tuple[object, ...]] = set()
         moves = stage.cast.moves
-        wanted = {entry.routine for entry in stage.cast.focus}
+        wanted = {entry.routine for entry in stage.cast.focus if entry.routine in stage.built.marks}
         # A function that cannot be called directly is reached through the others.
         has_indirect = any(entry not in moves for entry in stage.cast.focus)
         self._focus = [
@@ -78,6 +79,8 @@ class Search:
             if move.entry.routine in wanted or (has_indirect and move.entry.routine)
         ]
         self._wanted = wanted
+        self._out_of_reach: set[int] = set()
+        """Branches that an earlier search has given up on."""
 
     def go_on_from(self, runs: Iterable[Run]) -> None:
         """Only these count from now on: the others' steps were not all compared."""
@@ -105,10 +108,37 @@ class Search:
             scripts = [script for move in focus for script in self._scripts(move, len(focus), most)]
             if not scripts:
                 break
-            runs = yield from self._stage.run_source(sorted(scripts, key=len))
+            scripts.sort(key=len)
+            runs = yield from (
+                self._telling(scripts, tallies) if self.runs else self._stage.run_source(scripts)
+            )
             self._keep(runs)
             tally(self._stage, _sound(runs), tallies)
+        for routine, marks in self._stage.built.marks.items():
+            if routine and tallies[routine].inputs:
+                self._out_of_reach |= marks.branches.keys() - tallies[routine].probes
         return self.runs[known:]
+
+    def _telling(self, scripts: Sequence[Script], tallies: defaultdict[Routine, Tally]) -> Task[list[Run]]:
+        """The runs that do something rare, or call what lacks inputs. Comparing the rest would not pay."""
+        seen = Counter(probe for run in self.runs for probe in run.probes)
+        lacking = {routine for routine, own in tallies.items() if len(own.inputs) < _COMFORTABLE}
+        lacking |= {
+            move.entry.routine for move in self._focus if move.entry.routine and self._is_dull(move, tallies)
+        }
+        entrances, kept = {self._stage.built.marks[each].entrance for each in lacking & self._wanted}, []
+        for run in (yield from self._stage.run_source(scripts, times=1)):
+            if run.probes & entrances or any(seen[probe] < _RUNS_PER_PROBE for probe in run.probes):
+                kept.append(run)
+                seen.update(run.probes)
+        if self._stage.source.manages_memory:
+            return (yield from self._stage.run_source([run.script for run in kept]))
+        return kept
+
+    @staticmethod
+    def _is_dull(move: Move, tallies: defaultdict[Routine, Tally]) -> bool:
+        assert move.entry.routine is not None
+        return len(tallies[move.entry.routine].effects) < 2 and not move.is_observer and not move.makes
 
     def follow_up(self, starts: Iterable[Script]) -> Task[list[Run]]:
         scripts = [script for start in starts for script in self._writer.sequels(start)]
@@ -133,15 +163,17 @@ class Search:
         return (
             not own.arguments
             or any(len(tallies[each].inputs) < _COMFORTABLE for each in routines)
-            or any(marks[each].branches.keys() - tallies[each].probes for each in routines)
-            or (len(own.effects) < 2 and not move.is_observer and not move.makes)
+            or any(
+                marks[each].branches.keys() - tallies[each].probes - self._out_of_reach for each in routines
+            )
+            or self._is_dull(move, tallies)
         )
 
     def _scripts(self, move: Move, rivals: int, most: int) -> list[Script]:
         writer = self._writer
         needs_many = move.entry.stands_alone or kin.is_hash(move.entry) or kin.is_equality(move.entry)
         first = _FIRST_ROUND if needs_many else max(_FEWEST_EACH, _FIRST_ROUND // rivals)
-        count = min(most, _MOST_PER_ROUND // rivals + 1) if self.runs else first
+        count = min(most, _MOST_PER_LATER_ROUND // rivals + 1) if self.runs else first
         parents, weights = self._parents(move)
         varied = writer.random.choices(parents, weights, k=2 * count // 3) if parents else []
         drawn = [

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 from msgspec.structs import replace
 
@@ -36,6 +36,10 @@ class Run:
     @property
     def sound(self) -> Script:
         return self.script[: len(self.script) - self.ends_by_accident]
+
+    @cached_property
+    def probes(self) -> frozenset[int]:
+        return frozenset(probe for outcome in self.outcomes[: len(self.sound)] for probe in outcome.probes)
 
     def before(self, count: int) -> "Run":
         return self if count >= len(self.script) else Run(self.script[:count], self.outcomes[:count])
@@ -111,9 +115,12 @@ class Stage:
     def entered(self, outcome: Outcome) -> list[Routine]:
         return [self._routines[probe] for probe in outcome.probes if probe in self._routines]
 
-    def run_source(self, scripts: Sequence[Script], twice: bool = False) -> Task[list[Run]]:
-        """A second run, on other garbage, shows what the source leaves unset or does not repeat."""
-        fills = (0, GARBAGE) if twice or self.source.manages_memory else (0,)
+    def run_source(self, scripts: Sequence[Script], times: int = 0) -> Task[list[Run]]:
+        """A second run, on other garbage, shows what the source leaves unset or does not repeat.
+
+        Without `times`, there is one where memory can be unset.
+        """
+        fills = (0, GARBAGE)[: times or 1 + self.source.manages_memory]
         calls = [
             [
                 Call(

@@ -21,8 +21,10 @@ from transglot.languages.cpp.declarations import (
     type_name,
     unwrapped,
 )
+from transglot.languages.cpp.instances import Sampler, integers
 from transglot.languages.cpp.signatures import TypeReader, parameter_nodes
 from transglot.languages.cpp.syntax import SYNTAX
+from transglot.languages.cpp.templates import own_parameters
 from transglot.languages.outline import Class, Field, Part, Signature
 from transglot.syntax.trees import ancestors, text_of
 
@@ -34,7 +36,14 @@ def read_class(node: Node, part: Part, reader: TypeReader) -> Class:
     name = type_name(node)
     if node.type == "enum_specifier":
         constants = tuple(text_of(each.child_by_field_name("name")) for each, _ in members_of(node))
-        return Class(name, public_path(node), part, constants=constants, is_numeric=True, can_be_made=False)
+        return Class(
+            name,
+            public_path(node, reader.sample),
+            part,
+            constants=constants,
+            is_numeric=True,
+            can_be_made=False,
+        )
     functions = declared_functions(node)
     methods = [each for own, each, _ in functions if own != name]
     managed = {name for method in methods for name in assigned_names(method)}
@@ -65,14 +74,12 @@ def read_class(node: Node, part: Part, reader: TypeReader) -> Class:
     comparisons = {"operator==", "operator<=>"} if "operator<=>" in defaulted else defaulted & {"operator=="}
     return Class(
         name,
-        public_path(node),
+        public_path(node, reader.sample),
         part,
         bases=tuple(split_name(base)[1] for base in base_spellings(node)),
         fields=fields,
         abstract_methods=frozenset(own for own, each, _ in functions if PURE.search(text_of(each))),
-        can_be_made=all(
-            "type_parameter" in each.type or "optional" in each.type for each in template_parameters(node)
-        ),
+        can_be_made=len(reader.sample(node)) == len(template_parameters(node)) and not is_specialised(node),
         implicit_constructors=tuple(implicit),
         inherits_constructors=any(_INHERITING.fullmatch(text_of(each)) for each, _ in members_of(node)),
         implicit_methods=dict.fromkeys(sorted(comparisons), 1),
@@ -102,14 +109,18 @@ def is_plain(class_: Node, extended: Collection[str]) -> bool:
     return class_.type in CLASSES and are_methods and is_alone
 
 
-def declared_path(node: Node) -> str:
-    return "::".join([*namespaces_of(node), *map(_instance, nesting(node))])
+def is_specialised(class_: Node) -> bool:
+    return "<" in text_of(class_.child_by_field_name("name"))
 
 
-def public_path(node: Node) -> str:
+def declared_path(node: Node, sample: Sampler) -> str:
+    return "::".join([*namespaces_of(node), *(_instance(each, sample) for each in nesting(node))])
+
+
+def public_path(node: Node, sample: Sampler) -> str:
     """A nested type may be private, so the driver reaches it through an alias."""
     outermost, *inner = nesting(node)
-    return "::".join([*namespaces_of(node), _instance(outermost), *map(alias_of, inner)])
+    return "::".join([*namespaces_of(node), _instance(outermost, sample), *map(alias_of, inner)])
 
 
 def alias_of(nested: Node) -> str:
@@ -121,7 +132,7 @@ def nesting(node: Node) -> list[Node]:
     return [*reversed([each for each in ancestors(node) if each.type in CLASSES]), node]
 
 
-def _instance(node: Node) -> str:
-    parameters = template_parameters(node)
-    required = ["int" for each in parameters if "optional" not in each.type]
-    return type_name(node) + f"<{', '.join(required)}>" * bool(parameters)
+def _instance(node: Node, sample: Sampler) -> str:
+    given = zip(own_parameters(node), sample(node).values(), strict=True)
+    required = [value for each, value in given if sample is not integers or not each.default]
+    return type_name(node) + f"<{', '.join(required)}>" * bool(template_parameters(node))

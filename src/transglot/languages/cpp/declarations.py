@@ -105,14 +105,6 @@ def template_parameters(node: Node) -> list[Node]:
     return found
 
 
-def type_parameters(node: Node) -> list[str]:
-    """All that are in scope. A template is checked with `int` for each of these."""
-    owners = (each for each in ancestors(node) if each.type in CLASSES)
-    declared = [each for owner in (node, *owners) for each in template_parameters(owner)]
-    named = (each for each in declared if "type_parameter" in each.type and each.named_children)
-    return list(dict.fromkeys(text_of(each.named_children[0]) for each in named))
-
-
 def namespaces_of(node: Node) -> list[str]:
     around = (each for each in ancestors(node) if each.type == "namespace_definition")
     return [name for each in around if (name := text_of(each.child_by_field_name("name")))][::-1]

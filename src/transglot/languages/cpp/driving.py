@@ -4,9 +4,9 @@ The code keeps its access rules, so that an error against them shows. Each class
 fields, and a member template `Checked`, whose specialisations call into the class from within.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 from pathlib import Path
 
 from tree_sitter import Node
@@ -18,6 +18,7 @@ from transglot.languages.cpp.classes import (
     alias_of,
     declared_functions,
     declared_path,
+    is_specialised,
     nesting,
     public_path,
 )
@@ -33,18 +34,18 @@ from transglot.languages.cpp.declarations import (
     split_name,
     template_parameters,
     type_name,
-    type_parameters,
 )
 from transglot.languages.cpp.names import USING_STD
 from transglot.languages.cpp.outline import CppOutline, node_of, static_variables
 from transglot.languages.cpp.probes import CHECK_DRIVER, CppProber
-from transglot.languages.cpp.signatures import is_printer, parameter_nodes
+from transglot.languages.cpp.signatures import TypeReader, is_printer, parameter_nodes
 from transglot.languages.cpp.syntax import declared_names
+from transglot.languages.cpp.templates import own_parameters
 from transglot.languages.harness import Driven, Entries, Probing, routines_in
 from transglot.languages.outline import Class, Entry, Part, Role, Routine, has_state, variables_of
 from transglot.languages.project import lineage
 from transglot.languages.running import BuildOptions, Unit
-from transglot.syntax.trees import ancestors, text_of, walk
+from transglot.syntax.trees import text_of, walk
 
 _RESOURCES = Path(__file__).with_name("resources")
 _SUPPORT = (
@@ -68,6 +69,7 @@ OPTIONS = BuildOptions(
 )
 _STEM, _RENAMED_MAIN = "checked", "checked_main"
 _DECLARING_TYPES = ("field_declaration", "type_definition")
+_CONSTANT = re.compile(r"[-\d(']|true$|false$|[A-Z_]+_[A-Z_]+$")
 _ALLOCATING = {"new", "make_shared", "shared_ptr", "release"}
 # Pointers in such memory are out of the search's sight.
 _HIDING = {"malloc", "calloc", "realloc", "thread_local"}
@@ -87,8 +89,8 @@ def serving(
     listing.add("signed main() {")
     for number, caller in enumerate(callers):
         listing.add(f"{CHECK_DRIVER}::entry({caller}::call);", number)
-    for node in classes:
-        listing.add(" ".join(_registrations(node)))
+    for node, file in classes.items():
+        listing.add(" ".join(_registrations(node, public_path(node, file.sample))))
     words = {token.text for part in parts for token in part.file.tokens(part)} if scripted else set()
     may_leak = bool(words & _ALLOCATING) and not words & _HIDING
     listed = "".join(
@@ -146,7 +148,6 @@ def _listing(parts: Sequence[Part], prober: CppProber, describes: bool) -> Listi
     for number, file in enumerate(files):
         kept = [part for part in own.get(file, ()) if part not in file.own_includes]
         edits = prober.edits[file]
-        edits += [] if prober.probing is Probing.NONE else _modernised(file)
         if main := file.main and file.main.function:
             edits.append(Edit(main.name_node.start_byte, main.name_node.end_byte, _RENAMED_MAIN))
             edits.append(Edit(main.node.end_byte - 1, main.node.end_byte - 1, "return 0;", order=1))
@@ -168,21 +169,6 @@ def _listing(parts: Sequence[Part], prober: CppProber, describes: bool) -> Listi
     return listing
 
 
-def _modernised(file: CppOutline) -> Iterator[Edit]:
-    """Takes out what older standards allowed and C++20 does not."""
-    for node in walk(file.root):
-        is_named_instance = (
-            node.type == "template_argument_list"
-            and (function := next(islice(ancestors(node), 2, None), None)) is not None
-            and function.type in ("function_definition", "declaration")
-            and not function.child_by_field_name("type")
-            and text_of(node.next_sibling or (node.parent and node.parent.next_sibling)).startswith("(")
-        )
-        is_list_of_exceptions = node.type == "throw_specifier" and node.named_child_count > 0
-        if is_named_instance or is_list_of_exceptions or node.type == "register":
-            yield Edit(node.start_byte, node.end_byte, "")
-
-
 def _in_order(file: CppOutline, seen: set[CppOutline]) -> Iterator[CppOutline]:
     seen.add(file)
     for header in file.own_includes.values():
@@ -199,8 +185,9 @@ def _classes_in(parts: Sequence[Part]) -> dict[Node, CppOutline]:
 
 
 def _is_reachable(node: Node) -> bool:
-    is_specialised = any("<" in text_of(each.child_by_field_name("name")) for each in nesting(node))
-    return not is_specialised and not any(map(template_parameters, nesting(node)[1:]))
+    return not any(map(is_specialised, nesting(node))) and not any(
+        map(template_parameters, nesting(node)[1:])
+    )
 
 
 def _description(class_: Node) -> str:
@@ -225,13 +212,13 @@ def _description(class_: Node) -> str:
     return "public: " + " ".join(members)
 
 
-def _registrations(node: Node) -> Iterator[str]:
+def _registrations(node: Node, path: str) -> Iterator[str]:
     """What lets a value be written by its name, or an object by the class that it really has."""
     if node.type == "enum_specifier":
         for name in (text_of(each.child_by_field_name("name")) for each, _ in members_of(node)):
-            yield f'transglot::Constants::add({public_path(node)}::{name}, "{name}");'
+            yield f'transglot::Constants::add({path}::{name}, "{name}");'
     elif base_spellings(node) and not template_parameters(node):
-        yield f"transglot::WireWriter::describe<{public_path(node)}>();"
+        yield f"transglot::WireWriter::describe<{path}>();"
 
 
 def _caller(listing: Listing, entry: Entry, arity: int, number: int) -> str:
@@ -241,14 +228,19 @@ def _caller(listing: Listing, entry: Entry, arity: int, number: int) -> str:
     """
     node = node_of(entry.owner) if entry.owner else None
     function = entry.routine.function.node if entry.routine else None
-    generic = dict.fromkeys(name for each in (node, function) if each for name in type_parameters(each))
-    parameters, body = _work(entry, arity)
-    aliases = "".join(f"using {name} = int; " for name in generic)
+    file = entry.part.file
+    assert isinstance(file, CppOutline)
+    reader = file.types.inside(function or node or file.root, node)
+    parameters, body = _work(entry, arity, reader)
+    aliases = "".join(
+        f"static constexpr auto {name} = {value}; " if _CONSTANT.match(value) else f"using {name} = {value}; "
+        for name, value in reader.generic.items()
+    )
     text = f"{{ {aliases}static decltype(auto) call({', '.join(parameters)}) {{ {body} }} }};"
     if node and node.type in CLASSES:
         headers = "template <> " * (1 + sum(bool(template_parameters(each)) for each in nesting(node)))
-        listing.add(f"{headers}struct {declared_path(node)}::Checked<{number}> {text}", number)
-        return f"{public_path(node)}::Checked<{number}>"
+        listing.add(f"{headers}struct {declared_path(node, file.sample)}::Checked<{number}> {text}", number)
+        return f"{public_path(node, file.sample)}::Checked<{number}>"
     scopes = [*namespaces_of(function), *_scopes(entry)] if function and entry.name != "operator()" else []
     opening = "".join(f"namespace {scope} {{ " for scope in scopes)
     listing.add(f"{opening}struct Checked{number} {text}{' }' * len(scopes)}", number)
@@ -259,14 +251,17 @@ def _scopes(entry: Entry) -> list[str]:
     return split_name(text_of(entry.routine.function.name_node))[0] if entry.routine else []
 
 
-def _work(entry: Entry, arity: int) -> tuple[list[str], str]:
+def _work(entry: Entry, arity: int, reader: TypeReader) -> tuple[list[str], str]:
     """The parameters and the body of a function."""
     owner, routine = entry.owner.name if entry.owner else "", entry.routine
     if routine and routine.is_main:
         return [], f"{_RENAMED_MAIN}({'0, nullptr' if parameter_nodes(routine.function.node) else ''});"
-    names = [f"checked_argument{index}" for index in range(arity)]
-    passed = ", ".join(f"static_cast<decltype({name})&&>({name})" for name in names)
+    span = reader.range_of(routine.function.node) if routine else None
+    names = [f"checked_argument{index}" for index in range(arity - bool(span))]
+    values = [f"static_cast<decltype({name})&&>({name})" for name in names]
     callee = split_name(text_of(routine.function.name_node))[1] if routine else entry.name
+    if routine and entry.role is not Role.CONSTRUCTOR:
+        callee += _undeducible_arguments(routine.function.node, entry, reader)
     declarator = function_declarator(routine.function.node) if routine else None
     receiver = f"transglot::Receiver<{'const ' * bool(declarator and is_const(declarator))}{owner}> self"
     if routine and is_printer(routine.function):
@@ -282,6 +277,33 @@ def _work(entry: Entry, arity: int) -> tuple[list[str], str]:
     else:
         pairs = zip(entry.signature.parameters, names, strict=False)
         declared = [f"decltype({owner}::{parameter.name}) {name}" for parameter, name in pairs]
+    if span is None:
+        return _call(entry, receiver, declared, callee, ", ".join(values))
+    start = f"checked_items.{span.start}()"
+    for at in span.positions:
+        values[at] = f"transglot::cursor<{span.place}>({names[at]}, {start}).at()"
+        declared[at] = f"int& {names[at]}"
+    parameters, body = _call(
+        entry, receiver, [f"{span.container}& checked_items", *declared], callee, ", ".join(values)
+    )
+    bounds = ", ".join(["0", *(names[at] for at in span.positions), "int(checked_items.size())"])
+    body = body.removesuffix(";") + f" - {start}" * span.is_result
+    return parameters, f"{CHECK_DRIVER}::require_order({{{bounds}}}); {body};"
+
+
+def _undeducible_arguments(function: Node, entry: Entry, reader: TypeReader) -> str:
+    own = [each.name for each in own_parameters(function)]
+    is_of_class = bool(_scopes(entry)) and "<" in text_of(entry.routine and entry.routine.function.name_node)
+    named = {text_of(each) for node in parameter_nodes(function) for each in walk(node)}
+    return (
+        "" if is_of_class or named.issuperset(own) else f"<{', '.join(reader.generic[name] for name in own)}>"
+    )
+
+
+def _call(
+    entry: Entry, receiver: str, declared: list[str], callee: str, passed: str
+) -> tuple[list[str], str]:
+    owner = entry.owner.name if entry.owner else ""
     match entry.role:
         case Role.CONSTRUCTOR:
             return declared, f"return transglot::own(new {owner}({passed}));"
@@ -291,14 +313,14 @@ def _work(entry: Entry, arity: int) -> tuple[list[str], str]:
             return [receiver], f"return (self.object->{callee});"
         case Role.SETTER:
             return [receiver, *declared], f"self.object->{callee} = {passed};"
-        case Role.METHOD if callee in ("begin", "end") and not arity:
+        case Role.METHOD if callee in ("begin", "end") and not passed:
             return [receiver], "return transglot::items_of(*self.object);"
         case Role.METHOD:
             return [receiver, *declared], f"return self.object->{callee}({passed});"
         case Role.LONE_METHOD:
             return declared, f"return {owner}().{callee}({passed});"
-    if routine and callee == "operator()":  # Of a specialisation of `std::hash`.
-        return declared, f"return std::hash<std::remove_cvref_t<decltype({names[0]})>>()({names[0]});"
+    if callee == "operator()":  # Of a specialisation of `std::hash`.
+        return declared, f"return std::hash<std::remove_cvref_t<decltype({passed})>>()({passed});"
     return declared, f"return {callee}({passed});"
 
 

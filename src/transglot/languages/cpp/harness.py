@@ -62,7 +62,8 @@ class CppHarness(CppOutline):
         scopes, name = split_name(text_of(function.name_node))
         if routine.is_main:
             return Entry(Role.FUNCTION, name, Signature(result=types.Void()), routine=routine)
-        signature, owner = self.types.inside(function.node).signature(function), self._owner(routine, scopes)
+        owner = self._owner(routine, scopes)
+        signature = self.types.inside(function.node, node_of(owner) if owner else None).signature(function)
         if is_printer(function):
             return Entry(
                 Role.FUNCTION, "to_string", Signature(signature.parameters[1:], types.Str()), owner, routine

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 
 from tree_sitter import Node
@@ -27,8 +27,11 @@ from transglot.languages.cpp.declarations import (
     types_in,
     unwrapped,
 )
+from transglot.languages.cpp.dialects import standardised
+from transglot.languages.cpp.instances import Sampler, integers
 from transglot.languages.cpp.signatures import TypeReader, aliases_in
 from transglot.languages.cpp.syntax import SYNTAX, declared_names
+from transglot.languages.cpp.templates import sample_arguments
 from transglot.languages.outline import Class, Part, Routine
 from transglot.languages.project import Project, reached
 from transglot.syntax import Token
@@ -47,6 +50,8 @@ class CppOutline(BraceHarness):
     def read(self, code: str, add_imports: bool) -> None:
         self.uses_std = add_imports or "#include" not in code
         code = _OPTIONAL_NAMESPACE.sub(self._if_defined, code)
+        code = standardised(code) if self.project.is_source else code
+        self.sample: Sampler = cache(sample_arguments) if self.project.is_source else integers
         self.root = SYNTAX.parse(code).root_node
         if guards := list(_include_guards(self.root)):
             code = apply_edits(code.encode(), guards)
@@ -111,7 +116,8 @@ class CppOutline(BraceHarness):
         files = [*self.included, self]
         return TypeReader(
             {name: meaning for file in files for name, meaning in file._aliases.items()},
-            {type_name(node) for file in files for node in file.class_parts},
+            {type_name(node): node for file in files for node in reversed(file.class_parts)},
+            self.sample,
         )
 
     @cached_property
@@ -216,7 +222,7 @@ class CppOutline(BraceHarness):
         variables = self._variables(node) if node.type == "declaration" else {}
         statics = {name: class_ for class_ in classes for name in static_variables(class_)}
         variables |= {
-            name: f"{public_path(class_)}::checked_{name}()"
+            name: f"{public_path(class_, self.sample)}::checked_{name}()"
             for name, class_ in statics.items()
             if not any(map(template_parameters, nesting(class_)))
         }
@@ -260,7 +266,7 @@ class CppOutline(BraceHarness):
         if is_const(declaration):
             return {}
         spelling = text_of(declaration.child_by_field_name("type"))
-        is_scalar = TypeReader(self._aliases, ()).is_scalar(declaration)
+        is_scalar = TypeReader(self._aliases, {}).is_scalar(declaration)
         variables = {}
         for declarator in declaration.children_by_field_name("declarator"):
             name = text_of(next(iter(declared_names(declarator)), None))

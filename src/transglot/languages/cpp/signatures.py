@@ -1,10 +1,11 @@
 """The neutral types of a C++ function."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
+from types import MappingProxyType
 
 from tree_sitter import Node
 
@@ -16,8 +17,8 @@ from transglot.languages.cpp.declarations import (
     is_const,
     split_name,
     type_name,
-    type_parameters,
 )
+from transglot.languages.cpp.instances import Range, Sampler, arguments_in_scope, integers, range_of
 from transglot.languages.cpp.syntax import declared_names
 from transglot.languages.outline import Parameter, Signature
 from transglot.languages.stand_ins import OUTPUT, function_type
@@ -57,22 +58,51 @@ _LONGEST_ALIAS_CHAIN = 8
 class TypeReader:
     """Reads types in the light of a file's typedefs, macros and constants."""
 
-    def __init__(self, aliases: Mapping[str, str], classes: Collection[str]) -> None:
-        self._aliases, self._classes = aliases, classes
+    def __init__(
+        self,
+        aliases: Mapping[str, str],
+        classes: Mapping[str, Node],
+        sample: Sampler = integers,
+        generic: Mapping[str, str] = MappingProxyType({}),
+    ) -> None:
+        self._aliases, self._classes, self.sample, self.generic = (
+            {**aliases, **generic},
+            classes,
+            sample,
+            generic,
+        )
 
-    def inside(self, node: Node) -> "TypeReader":
-        generic = dict.fromkeys(type_parameters(node), "int")
-        return TypeReader({**self._aliases, **generic}, self._classes) if generic else self
+    def inside(self, node: Node, class_: Node | None = None) -> "TypeReader":
+        generic = arguments_in_scope(node, class_, self.sample)
+        return TypeReader(self._aliases, self._classes, self.sample, generic) if generic else self
+
+    def range_of(self, function: Node) -> Range | None:
+        return range_of(function, parameter_nodes(function), self._expand)
 
     def signature(self, function: Function) -> Signature:
         parameters = tuple(
-            self._parameter(node, node.child_by_field_name("declarator"), function.node)
+            replace(
+                self._parameter(node, node.child_by_field_name("declarator"), function.node),
+                is_sample=self.sample is not integers
+                and any(text_of(each) in self.generic for each in walk(node) if not each.child_count),
+            )
             for node in parameter_nodes(function.node)
         )
         result = self.read(text_of(function.node.child_by_field_name("type")) or "void")
         declarator = function.node.child_by_field_name("declarator")
         if declarator and declarator.type == "pointer_declarator":
             result = types.Str() if result == types.Char() else self._pointer_to(result)
+        if span := self.range_of(function.node):
+            indexed = (
+                Parameter(each.name, types.Int(32), by_reference=_is_changeable(node))
+                if at in span.positions
+                else each
+                for at, (each, node) in enumerate(
+                    zip(parameters, parameter_nodes(function.node), strict=True)
+                )
+            )
+            parameters = (Parameter("items", self.read(span.container), is_sample=True), *indexed)
+            result = types.Int(32) if span.is_result else result
         return Signature(parameters, result)
 
     def field(self, declaration: Node, declarator: Node) -> Parameter:
@@ -80,8 +110,8 @@ class TypeReader:
 
     @staticmethod
     def with_defaults_of(prototype: Node, signature: Signature) -> Signature:
-        defaults = (text_of(node.child_by_field_name("default_value")) for node in parameter_nodes(prototype))
-        pairs = zip(signature.parameters, defaults, strict=True)
+        defaults = [text_of(node.child_by_field_name("default_value")) for node in parameter_nodes(prototype)]
+        pairs = zip(signature.parameters, ["", *defaults][-len(signature.parameters) :], strict=False)
         return replace(signature, parameters=tuple(replace(each, default=text) for each, text in pairs))
 
     def is_scalar(self, declaration: Node) -> bool:
@@ -181,9 +211,11 @@ class TypeReader:
                 return types.OptionalOf(item)
             case _, [item] if name.rpartition("::")[2] in _POINTERS and self._is_class(item):
                 return types.OptionalOf(item)
-        # Objects of a template are built with integers.
-        if (own := split_name(spelling)[1]) in self._classes and all(item == types.Int(32) for item in items):
-            return types.Opaque(own)
+        # The objects of a template are all built with one set of arguments.
+        if class_ := self._classes.get(own := split_name(spelling)[1]):
+            pairs = zip(items, self.sample(class_).values(), strict=False)
+            if all(own in built or item == self.read(built) for item, built in pairs):
+                return types.Opaque(own)
         return types.Opaque(" ".join(spelling.split()))
 
     def _number(self, spelling: str) -> int | None:
@@ -208,6 +240,11 @@ def is_printer(function: Function) -> bool:
         and function.name.replace(" ", "") == "operator<<"
         and "ostream" in text_of(declared[0])
     )
+
+
+def _is_changeable(parameter: Node) -> bool:
+    declarator = text_of(parameter.child_by_field_name("declarator"))
+    return "&" in declarator and ("*" in declarator or not is_const(parameter))
 
 
 def _is_indexed(name: str, function: Node) -> bool:

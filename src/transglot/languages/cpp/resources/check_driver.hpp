@@ -76,6 +76,12 @@ struct CheckDriver {
         siglongjmp(escape, 1);
     }
 
+    TRANSGLOT_PLAIN static void require_order(std::initializer_list<int> places) {
+        for (const int* at = places.begin() + 1; at < places.end(); at++) {
+            if (at[-1] > *at) abandon("undefined", "an iterator out of its range");
+        }
+    }
+
     TRANSGLOT_PLAIN static void note_overflow() {
         if (is_tracing && !overflowed) dprintf(STDERR_FILENO, "\x1e" "overflow\n");
         overflowed = true;

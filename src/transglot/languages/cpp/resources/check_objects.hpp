@@ -66,6 +66,17 @@ auto drained(const T& rest) {
     return items;
 }
 
+// An iterator made from an index, which follows it.
+template <class Iterator>
+struct cursor {
+    int& index;
+    Iterator start, now;
+
+    cursor(int& index, Iterator start) : index(index), start(start), now(start + index) {}
+    ~cursor() { index = now - start; }
+    Iterator& at() { return now; }
+};
+
 struct Constants {
     struct Named {
         const std::type_info* type;
