@@ -55,9 +55,7 @@ class PythonAssignments(PythonAnnotations):
         return variable is None or any(isinstance(getattr(each, "ctx", None), ast.Load) for each in mentions)
 
     def run_AnnAssign(self, node: ast.AnnAssign) -> n.Body:
-        if isinstance(node.target, ast.Name):
-            self.widen(self.webs.variables[node.target], self.annotated(node.annotation))
-        elif isinstance(node.target, ast.Attribute):
+        if isinstance(node.target, ast.Name | ast.Attribute) and self.wishes.trusts_annotations:
             self.widen(self._place(node.target), self.annotated(node.annotation))
         return self._assign(node.target, self.expression(node.value)) if node.value else []
 

@@ -1,7 +1,6 @@
 """Python's definitions of functions and classes, before their bodies are read."""
 
 import ast
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -72,7 +71,9 @@ class PythonClasses(PythonExceptions):
             each.value for each in own_nodes(node.body) if isinstance(each, ast.Return) and each.value
         ]
         is_void = all(isinstance(each, ast.Constant) and each.value is None for each in returned)
-        function.result = t.VOID if is_void else self.annotated(node.returns)
+        function.result = (
+            t.VOID if is_void else self.annotated(node.returns if self.wishes.trusts_annotations else None)
+        )
         if any(isinstance(each, ast.Yield | ast.YieldFrom) for each in own_nodes(node.body)):
             declared = t.inner_types(self.annotated(node.returns))
             function.result = self.iterators.of(declared[0] if declared else t.UNKNOWN)
@@ -163,11 +164,7 @@ class PythonClasses(PythonExceptions):
         if any(last_name(each.value) != "ABCMeta" for each in node.keywords):
             raise Refusal("a metaclass")
         if home.failure and any(each.of.is_exception for each in home.bases):
-            if any(
-                re.search(rf"except\b.*\b{last_name(each)}\b", self.code)
-                for each in node.bases
-                if failure_of(last_name(each))
-            ):
+            if any(failure_of(each) and each in self.handled for each in map(last_name, node.bases)):
                 raise Refusal("an exception with two bases, which is caught by the built-in one")
             home.failure = None
         self.abstract_bases[home] = set(map(last_name, node.bases)).union(
@@ -195,6 +192,8 @@ class PythonClasses(PythonExceptions):
                     pass
                 case ast.Assign([ast.Name(name)], value) if home.constants is not None:
                     self._declare_constant(name, value, home)
+                case ast.AnnAssign(_, annotation, None) if last_name(annotation) == "ClassVar":
+                    pass
                 case ast.AnnAssign(ast.Name(name), annotation, None):
                     self._declare_field(home, name, statement).type = self.annotated(annotation)
                 case ast.Assign([ast.Name(name) as target], value) | ast.AnnAssign(

@@ -1,12 +1,15 @@
 """Definitions of functions in their plainest form."""
 
 import ast
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from transglot.languages.python.reader.trees import holders, last_name, replaced
+from transglot.languages.python.reader.trees import functions_of, holders, last_name, placed, replaced
 from transglot.languages.python.reader.webs import bound_name, own_nodes, parameters_of
 from transglot.languages.python.walking import descendants
+
+_LIBRARY_FUNCTION = re.compile(r"(operator|str)\.\w+|abs|float|int|len|max|min|repr|sorted|str|sum")
 
 
 def drop_replaced(module: ast.Module) -> Iterator[ast.FunctionDef]:
@@ -80,6 +83,36 @@ def name_keywords(function: ast.FunctionDef) -> None:
     given.kwarg, given.vararg = None, given.vararg if given.vararg and given.vararg.arg in used else None
     given.kwonlyargs += [ast.copy_location(ast.arg(key), function) for key in keys]
     given.kw_defaults += keys.values()
+
+
+def defer_function_defaults(function: ast.FunctionDef, known: Collection[str]) -> None:
+    """A default that is a function becomes None, for which the body puts in that function."""
+    given = function.args
+    listed = [*given.posonlyargs, *given.args]
+    pairs = (
+        *zip(reversed(listed), reversed(given.defaults), strict=False),
+        *zip(given.kwonlyargs, given.kw_defaults, strict=True),
+    )
+    for parameter, default in pairs:
+        written = ast.unparse(default) if default else ""
+        if default and (
+            isinstance(default, ast.Lambda) or written in known or _LIBRARY_FUNCTION.fullmatch(written)
+        ):
+            made = ast.parse(f"if {parameter.arg} is None: {parameter.arg} = {written}").body[0]
+            function.body.insert(bool(ast.get_docstring(function)), placed(made, default))
+            replaced(given, {default: ast.copy_location(ast.Constant(None), default)})
+
+
+def hoist_classes(module: ast.Module) -> None:
+    """A class inside a function moves out of it, if it uses nothing of that function's."""
+    for function in functions_of(module):
+        for node in [each for each in function.body if isinstance(each, ast.ClassDef)]:
+            outer = set(map(bound_name, (*parameters_of(function), *own_nodes(function.body)))) - {node.name}
+            inner = descendants(node)
+            used = {each.id for each in inner if isinstance(each, ast.Name)} - set(map(bound_name, inner))
+            if outer.isdisjoint(used) and node.name not in map(bound_name, module.body):
+                function.body.remove(node)
+                module.body.insert(module.body.index(function), node)
 
 
 def name_lambdas(scope: ast.Module | ast.FunctionDef) -> None:

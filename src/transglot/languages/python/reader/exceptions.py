@@ -11,7 +11,9 @@ from transglot.ir.places import temporary
 from transglot.ir.refusal import Refusal
 from transglot.languages.python.library import FAILURES
 from transglot.languages.python.reader.statements import PythonStatements
+from transglot.languages.python.reader.trees import last_name
 from transglot.languages.python.reader.webs import Webs
+from transglot.languages.python.walking import descendants
 
 
 def failure_of(name: str | None) -> n.Failure | None:
@@ -24,6 +26,11 @@ def failure_of(name: str | None) -> n.Failure | None:
 class PythonExceptions(PythonStatements):
     def __init__(self, code: str, module: ast.Module, webs: Webs) -> None:
         super().__init__(code, module, webs)
+        handlers = [each for each in descendants(module) if isinstance(each, ast.ExceptHandler)]
+        self.handled = {last_name(node) for each in handlers if each.type for node in descendants(each.type)}
+        """The names of the exceptions that are caught anywhere."""
+        self._names_errors = any(each.name for each in handlers)
+        """Only then can the program see that a `KeyError` shows its argument as `repr` does."""
         self._caught: list[n.Variable] = []
 
     def _failures(self, node: ast.expr | None) -> tuple[n.Failure | n.Class, ...]:
@@ -50,7 +57,9 @@ class PythonExceptions(PythonStatements):
                 node.exc if isinstance(node.exc, ast.Call) else ast.Call(kind or ast.Constant(None), [], [])
             )
             return [n.Throw(n.Failure.ANY, self.read_Call(made))]
-        detail = self.macro_text(self.expression(arguments[0])) if arguments else None
+        is_quoted = failure is n.Failure.KEY and self._names_errors
+        show = self.macro_repr if is_quoted else self.macro_text
+        detail = show(self.expression(arguments[0])) if arguments else None
         return [n.Throw(n.Failure.STATE if failure is n.Failure.ANY else failure, detail)]
 
     def run_Assert(self, node: ast.Assert) -> n.Body:

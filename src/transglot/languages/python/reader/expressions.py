@@ -10,7 +10,7 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import field
 from transglot.ir.constants import FALSE, NULL, TRUE, constant_value, integer
-from transglot.ir.lattice import is_mutable, item_of, join, required
+from transglot.ir.lattice import is_known, is_mutable, item_of, join, required
 from transglot.ir.places import after, is_cheap, is_pure, pinned, targets_of, variable_of
 from transglot.ir.refusal import Mismatch, Place, Refusal, Untypable
 from transglot.ir.traversal import variables, walk
@@ -206,7 +206,27 @@ class PythonExpressions(Inference):
             is_long and all(isinstance(each, ast.Constant | ast.UnaryOp | ast.Tuple) for each in node.elts)
         ):
             return self.macro_frozen(self._display("list.of", node.elts))
-        return self._display("tuple.of", node.elts)
+        made = self._display("tuple.of", self.without_stars(node.elts))
+        is_uniform = isinstance(made.type, t.TupleOf) and len(set(made.type.items)) == 1
+        return self.listed(made) if is_long and is_uniform and is_known(made.type) else made
+
+    def without_stars(self, nodes: Sequence[ast.expr]) -> list[ast.expr]:
+        """With the items of each starred tuple that has a name spelled out."""
+        found: list[ast.expr] = []
+        for node in nodes:
+            is_named = isinstance(node, ast.Starred) and isinstance(node.value, ast.Name | ast.Attribute)
+            if (
+                isinstance(node, ast.Starred)
+                and is_named
+                and isinstance(held := self.value(node.value).type, t.TupleOf)
+            ):
+                items = (
+                    ast.Subscript(node.value, ast.Constant(at), ast.Load()) for at in range(len(held.items))
+                )
+                found += (ast.fix_missing_locations(ast.copy_location(each, node)) for each in items)
+            else:
+                found.append(node)
+        return found
 
     def read_Dict(self, node: ast.Dict) -> n.Expr:
         if None in node.keys:
@@ -286,7 +306,8 @@ class PythonExpressions(Inference):
                 )
             before: n.Body = []
             left = pinned(left, before)
-            is_link = isinstance(left.type, t.OptionalOf) and isinstance(left.type.item, t.ObjectOf)
+            held = left.type.item if isinstance(left.type, t.OptionalOf) else None
+            is_apart = held == t.UNKNOWN or (isinstance(held, t.ObjectOf) and not join(left.type, right.type))
             choices = (right, left) if isinstance(node.op, ast.And) else (self.present(left), right)
             if (
                 isinstance(node.op, ast.And)
@@ -294,7 +315,7 @@ class PythonExpressions(Inference):
                 and isinstance(left.type, t.Str | t.Container)
             ):
                 choices = right, FALSE  # An empty container stands for false here.
-            elif isinstance(node.op, ast.And) and is_link and not join(left.type, right.type):
+            elif isinstance(node.op, ast.And) and is_apart:
                 choices = right, NULL
             elif isinstance(node.op, ast.And) and self.macro_truth(left) == TRUE:
                 return after(before, right)
@@ -342,7 +363,8 @@ class PythonExpressions(Inference):
             return self.call("mul", base, base)
         if isinstance(exponent, n.Literal) and exponent.value == 0.5:
             return self.call("sqrt", base)
-        if isinstance(base.type, t.Float) or isinstance(exponent.type, t.Float) or (known or 0) < 0:
+        is_negative = (known or 0) < 0 or (isinstance(exponent, n.Call) and exponent.op == "neg")
+        if isinstance(base.type, t.Float) or isinstance(exponent.type, t.Float) or is_negative:
             return self.call("pow", base, exponent)
         if (value := constant_value(base)) is not None and known is not None and known < 128:
             return n.Literal(value**known, t.BIG)

@@ -99,6 +99,8 @@ class PythonFunctionValues(PythonPatterns):
 
     def read_Call(self, node: ast.Call, is_statement: bool = False) -> n.Expr:
         callee, path = node.func, self.path(node.func)
+        if (given := self.without_stars(node.args)) != node.args:
+            node = ast.copy_location(ast.Call(callee, given, node.keywords), node)
         variable = self.webs.variables.get(callee)
         if path in ("operator.itemgetter", "operator.attrgetter"):
             return self._of_count(node, 1)

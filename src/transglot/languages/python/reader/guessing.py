@@ -26,7 +26,7 @@ _OF_INTEGERS = frozenset(
 )
 _LINKS = frozenset({"next", "prev", "previous", "left", "right", "parent", "child", "children", "neighbors"})
 _LINK = re.compile(r"(?i)(set[_ ]?)?(next|prev(ious)?|left|right|parent|child)_?(node|child)?")
-_MOST_GUESSES, _MOST_REREADS, _SPARE_LINES = 16, 20, 10_000
+_MOST_GUESSES, _MOST_REREADS, _SPARE_LINES = 16, 12, 4_000
 _LIST = t.ListOf(t.BIG)
 _USUAL = (t.BIG, t.STR, _LIST)
 _RARER = (_LIST, t.ListOf(_LIST), t.ListOf(t.STR), t.STR, t.MapOf(t.STR, t.BIG), t.ListOf(t.ListOf(t.CHAR)))
@@ -160,7 +160,7 @@ class PythonGuessing(PythonRounds):
                 best, least = guess, cost
         if best is not last:
             attempt(best)
-        if (refusal := self.faulty.get(function)) and least[0] > 1 and not function.is_constructor:
+        if (refusal := self.faulty.get(function)) and least[0] > 1 and not function.special:
             function.has_signature = False  # It is lost anyway, and must not take others with it.
             attempt({})
             function.refusal = refusal

@@ -37,6 +37,8 @@ def _bounded(type_: Type) -> Type:
     """One that holds itself would double in each round."""
     if next(islice(t.nested_types(type_), _LARGEST_TYPE, None), None):
         raise Refusal("types that keep growing")
+    if any(t.VOID in t.inner_types(e) for e in t.nested_types(type_) if not isinstance(e, t.FunctionOf)):
+        raise Untypable("keeping the result of a function that has none")
     return type_
 
 
@@ -74,7 +76,9 @@ class Inference(Reader[ast.expr]):
         """Make what an expression comes from hold this type too. Tell whether that changed anything."""
         match place:
             case Variable():
-                return self.set_type(place, self._joined(place.type, type_, f"`{place.name}`"))
+                return type_ != place.type and self.set_type(
+                    place, self._joined(place.type, type_, f"`{place.name}`")
+                )
             case Member(_, field) if not any(
                 isinstance(each, t.TypeParameter) for each in t.nested_types(field.type)
             ):
@@ -103,12 +107,14 @@ class Inference(Reader[ast.expr]):
     def widen_result(self, function: Function, type_: Type) -> bool:
         old = function.result
         if (joined := self._join(old, type_)) is None:
-            choices = list(t.inner_types(old) if isinstance(old, t.UnionOf) else [old])
-            at = next((at for at, choice in enumerate(choices) if join(choice, type_)), len(choices))
-            choices[at : at + 1] = [join(choices[at], type_) or type_ if at < len(choices) else type_]
-            if any(isinstance(choice, t.OptionalOf | t.UnionOf | t.Void) for choice in choices):
+            held, given = required(old), required(type_)
+            choices = list(t.inner_types(held) if isinstance(held, t.UnionOf) else [held])
+            at = next((at for at, choice in enumerate(choices) if join(choice, given)), len(choices))
+            choices[at : at + 1] = [join(choices[at], given) or given if at < len(choices) else given]
+            if any(isinstance(choice, t.UnionOf | t.Void) for choice in choices):
                 raise Refusal(f"a function that returns {' and '.join(map(str, choices))}")
             joined = t.UnionOf(tuple(choices))
+            joined = joined if (held, given) == (old, type_) else t.OptionalOf(joined)
         return self.set_type(function, _bounded(joined))
 
     def _joined(self, old: Type, new: Type, what: str) -> Type:

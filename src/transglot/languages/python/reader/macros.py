@@ -1,5 +1,6 @@
 """What Python's table names besides operations: built-ins and tools that are made of several."""
 
+import ast
 from functools import reduce
 
 from transglot.ir import nodes as n
@@ -7,6 +8,7 @@ from transglot.ir import types as t
 from transglot.ir.build import Deferred, Operand, as_statements, converted, field, forced
 from transglot.ir.constants import NULL, constant_value, integer, text, zero_of
 from transglot.ir.functional import applied, as_comprehension, as_loops
+from transglot.ir.lattice import required
 from transglot.ir.places import after, kept, pinned, temporary
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.types import Kind
@@ -14,11 +16,27 @@ from transglot.languages.python.reader.expressions import COUNTS, PythonExpressi
 from transglot.languages.python.reader.wholeness import REAL
 
 
+def _is_keys(value: n.Expr) -> bool:
+    return isinstance(value, n.Call) and value.op == "list.from" and isinstance(value.args[0].type, t.MapOf)
+
+
 def _is_counter(value: n.Expr) -> bool:
     return isinstance(value.type, t.MapOf) and value.type.missing == COUNTS
 
 
 class PythonMacros(PythonExpressions):
+    def operator(self, symbol: str, *operands: n.Expr) -> n.Expr:
+        """The keys of a dictionary act as a set."""
+        is_algebra = symbol in ("&", "|", "-", "^", "<=", ">=")
+        return super().operator(
+            symbol, *(self.macro_as_set(e) if is_algebra and _is_keys(e) else e for e in operands)
+        )
+
+    def comparison(self, op: ast.cmpop, left: n.Expr, right: n.Expr) -> n.Expr:
+        if isinstance(op, ast.Eq) and (_is_keys(left) or _is_keys(right)):
+            left, right = (self.macro_as_set(each) if _is_keys(each) else each for each in (left, right))
+        return super().comparison(op, left, right)
+
     def macro_least(self, *values: n.Expr) -> n.Expr:
         return reduce(lambda left, right: self.call("min", left, right), map(self.present, values))
 
@@ -332,15 +350,35 @@ class PythonMacros(PythonExpressions):
         )
 
     def macro_replaced_by(self, whole: n.Expr, table: n.Expr) -> n.Expr:
-        before: n.Body = []
-        letters = as_comprehension(self.listed(whole), "ch")
-        each = self.call("map.get_or", pinned(table, before), letters.element, letters.element)
+        """The table's keys and values may be codes, and None takes a character out."""
+        before, letters = n.Body(), as_comprehension(self.listed(whole), "ch")
+        table, letter = pinned(table, before), letters.element
+        key, value = t.inner_types(table.type)
+        code = converted(letter, t.BIG) if key == t.BIG else letter
+        if isinstance(value, t.Str | t.Char):
+            each = self.call("map.get_or", table, code, letter)
+        else:
+            found = self.call("map.at", table, code)
+            new = converted(self.present(found), t.CHAR) if required(value) == t.BIG else self.present(found)
+            new = (
+                self.call("choose", self.call("is_null", found), text(""), new)
+                if value != required(value)
+                else new
+            )
+            each = self.call("choose", self.call("map.contains", table, code), new, letter)
+        made = n.Comprehension(each, letters.clauses)
         return after(
             before,
-            self.call("str.join", text(""), n.Comprehension(each, letters.clauses))
+            self.call("str.join", text(""), made)
             if each.type == t.STR
-            else self.call("str.from_chars", n.Comprehension(each, letters.clauses)),
+            else self.call("str.from_chars", made),
         )
+
+    def macro_entries(self, rows: n.Expr) -> n.Expr:
+        """Lists of two items, as pairs."""
+        parts = [temporary(name, t.inner_types(t.inner_types(rows.type)[0])[0]) for name in ("key", "value")]
+        pair = self.call("tuple.of", *parts)
+        return n.Comprehension(pair, (n.Clause(pair, rows),))
 
     def macro_without(self, whole: n.Expr, letters: n.Expr) -> n.Expr:
         before, each = n.Body(), temporary("ch", t.CHAR)
@@ -364,6 +402,29 @@ class PythonMacros(PythonExpressions):
         unit = integer(10**-known, t.BIG)
         nearest = self.call("round_half_even", self.call("div", number, unit))
         return self.call("mul", converted(nearest, t.BIG), unit)
+
+    def macro_integer_hash(self, number: n.Expr) -> n.Expr:
+        """Code that builds a table of its own may count on its value."""
+        if self.function.special == "hash":
+            return self.call("hash", number)
+        before: n.Body = []
+        rest = pinned(self.call("trunc_mod", number, integer(2**61 - 1, t.BIG)), before, "code")
+        return after(before, self.call("choose", self.call("eq", rest, integer(-1)), integer(-2), rest))
+
+    def macro_affix_within(
+        self, whole: n.Expr, affix: n.Expr, start: n.Expr, end: n.Expr, op: n.Literal
+    ) -> n.Expr:
+        if n.Caution.INDEXES not in self.function.cautions:
+            return self.call(str(op.value), self.call("slice.clamped", whole, start, end), affix)
+        before: n.Body = []  # Not even an empty one is found in a stretch that ends before it starts.
+        whole, start, end = (pinned(each, before) for each in (whole, start, end))
+        from_end = self.call("add", start, self.call("len", whole))
+        first = self.call("choose", self.call("lt", start, integer(0)), from_end, start)
+        is_there = self.call(
+            "le", first, self.call("len", self.call("slice.clamped", whole, integer(0), end))
+        )
+        fits = self.call(str(op.value), self.call("slice.clamped", whole, start, end), affix)
+        return after(before, self.call("and", is_there, fits))
 
     def macro_choices(self, rows: n.Expr) -> n.Expr:
         """Every way to take an item from each row."""

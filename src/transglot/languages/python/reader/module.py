@@ -7,6 +7,7 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.constants import zero_of
 from transglot.ir.lattice import is_known
+from transglot.ir.refusal import Untypable
 from transglot.ir.traversal import bottom_up, retype, rewrite
 from transglot.ir.types import Type
 from transglot.languages.python.reader.functions import refuse_late_binding
@@ -77,13 +78,28 @@ class PythonReader(PythonGuessing):
         self.infer_types(types)
         if self.wishes != granted:
             return PythonReader(self.code, self.module.files, self.wishes).read(cautions, types)
-        return self._finished()
+        made = self._finished()
+        if self._doubts_annotations():
+            wishes = self.wishes._replace(trusts_annotations=False)
+            other = PythonReader(self.code, self.module.files, wishes).read(cautions, types)
+            return min(made, other, key=lambda each: sum(bool(f.refusal) for f in each.functions))
+        return made
+
+    def _doubts_annotations(self) -> bool:
+        if not self.wishes.trusts_annotations or not any(
+            isinstance(e, Untypable) for e in self.faulty.values()
+        ):
+            return False
+        return any(
+            isinstance(e, ast.AnnAssign) or getattr(e, "returns", None) for e in descendants(self._module)
+        )
 
     def _finished(self) -> n.Module:
         functions = [function for function, _ in self.items]
         for function in functions:
             if function.refusal:
                 function.body = []
+                function.has_signature &= function.is_constructor or not function.is_implicit
                 function.has_signature &= all(
                     is_known(each.type) for each in function.parameters
                 ) and is_known(function.result)

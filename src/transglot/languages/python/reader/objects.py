@@ -120,7 +120,7 @@ class PythonObjects(PythonCalls):
         if node.attr != "__name__" and (home := self.class_of_kind(node.value)):
             if isinstance(found := self.named(home, node.attr), n.Variable) and not found.is_field:
                 return self._static(found, node)
-            if isinstance(found, n.Function):
+            if isinstance(found, n.Function) and not found.is_property:
                 return self.as_value(node, found, len(found.parameters))
             raise Refusal(f"`{home.name}.{node.attr}` as a value")
         if node.attr == "__name__":

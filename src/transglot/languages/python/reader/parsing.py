@@ -18,7 +18,9 @@ from transglot.languages.python.reader.aliases import (
 )
 from transglot.languages.python.reader.decorators import Decorators
 from transglot.languages.python.reader.definitions import (
+    defer_function_defaults,
     drop_replaced,
+    hoist_classes,
     is_overload,
     name_keywords,
     name_lambdas,
@@ -26,7 +28,7 @@ from transglot.languages.python.reader.definitions import (
 from transglot.languages.python.reader.logs import plain_logs
 from transglot.languages.python.reader.nesting import lift_generators
 from transglot.languages.python.reader.regex_syntax import plain_patterns
-from transglot.languages.python.reader.trees import first_place
+from transglot.languages.python.reader.trees import first_place, functions_of
 from transglot.languages.python.reader.versions import choose_versions
 from transglot.languages.python.walking import descendants
 
@@ -79,8 +81,11 @@ def _simplified(module: ast.Module, code: str, refused: list[n.Function]) -> Par
     scopes: list[ast.Module | ast.FunctionDef] = [module, *functions]
     for scope in scopes if "lambda" in code else ():
         name_lambdas(scope)
+    known = {each.name for each in functions_of(module)}
     for function in functions:
         name_keywords(function)
+        defer_function_defaults(function, known)
+    hoist_classes(module)
     inline_bound_methods(functions)
     if re.search(r"\bre[. \n]", code):
         plain_patterns(module)

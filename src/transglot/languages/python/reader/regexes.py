@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cached_property
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
@@ -21,6 +22,14 @@ _GROUPS, _SPAN = t.ListOf(t.OptionalOf(t.STR)), t.TupleOf((t.BIG, t.BIG))
 
 
 class PythonRegexes(PythonBytes):
+    @cached_property
+    def _asks_for_groups(self) -> bool:
+        return _ASKS_FOR_GROUPS.search(self.code) is not None
+
+    @cached_property
+    def _asks_for_spans(self) -> bool:
+        return _ASKS_FOR_SPANS.search(self.code) is not None
+
     def macro_pattern(self, pattern: n.Expr) -> n.Expr:
         written = self._sample(pattern)
         if written is None:
@@ -62,12 +71,10 @@ class PythonRegexes(PythonBytes):
 
     def macro_found(self, test: n.Expr) -> n.Expr:
         """A match. Unless the file asks for more, only its presence can be used."""
-        if not (self.function.is_implicit or _ASKS_FOR_GROUPS.search(self.code)) or not isinstance(
-            test, n.Call
-        ):
+        if not (self.function.is_implicit or self._asks_for_groups) or not isinstance(test, n.Call):
             return self.call("choose", test, TRUE, NULL)
         is_whole = n.Literal(test.op == "regex.matches", t.BOOL)
-        if not _ASKS_FOR_SPANS.search(self.code):
+        if not self._asks_for_spans:
             return self.call("regex.match", *test.args, is_whole)
         before: n.Body = []
         whole, pattern = (pinned(each, before) for each in test.args)
@@ -82,7 +89,7 @@ class PythonRegexes(PythonBytes):
 
     def macro_all_matches(self, whole: n.Expr, pattern: n.Expr) -> n.Expr:
         before: n.Body = []
-        if not _ASKS_FOR_SPANS.search(self.code):
+        if not self._asks_for_spans:
             return self.call("regex.all_matches", whole, pattern)
         made = self._spanned(pinned(whole, before), pinned(pattern, before))
         return after(before, made)
@@ -130,7 +137,7 @@ class PythonRegexes(PythonBytes):
 
     def _substituted(self, whole: n.Expr, pattern: n.Expr, function: Deferred) -> n.Expr:
         def replacement(groups: n.Expr, span: n.Expr) -> n.Expr:
-            match = self.call("tuple.of", groups, span) if _ASKS_FOR_SPANS.search(self.code) else groups
+            match = self.call("tuple.of", groups, span) if self._asks_for_spans else groups
             return applied(function.function([match.type]), [match])
 
         return self.call("str.join", text(""), self._pieces(whole, pattern, replacement))

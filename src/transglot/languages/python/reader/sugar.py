@@ -109,10 +109,11 @@ class Sugar:
 
     def _is_changed(self, name: str, nodes: Sequence[ast.AST]) -> bool:
         """Or read through a class."""
+        classes = {*self._by_name, *(() if ("self", name) in self._qualified else ["cls"])}
         for node in nodes:
             match node:
                 case ast.Attribute(whole, attribute, context) if attribute == name:
-                    if not isinstance(context, ast.Load) or last_name(whole) in (*self._by_name, "cls"):
+                    if not isinstance(context, ast.Load) or last_name(whole) in classes:
                         return True
                 case ast.Subscript(whole, _, ast.Store() | ast.Del()) if last_name(whole) == name:
                     return True

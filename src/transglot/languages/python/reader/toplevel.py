@@ -98,7 +98,10 @@ class PythonTopLevel(PythonClasses):
         used = {
             self.webs.variables[each] for each in descendants(node.value) if each in self.webs.variables
         } - inner
-        is_wanted = any(each.is_global or (each.name.isupper() and not is_running) for each in assigned)
+        is_wanted = any(
+            each.is_global or each.name.endswith("__") or (each.name.isupper() and not is_running)
+            for each in assigned
+        )
         is_early = all(e in self.initialised or e in self.functions or e in self.classes for e in used)
         is_early &= not (is_running and used)
         is_early &= not may_read_input(node) and not (

@@ -293,7 +293,10 @@ class Webs:
         return _merged(self._body(loop.orelse, state), *broken)
 
     def _function(self, function: ast.FunctionDef, state: Reaching) -> None:
-        for default in filter(None, defaults_of(function)):
+        defaults = list(filter(None, defaults_of(function)))
+        if self._scope.parent is None:
+            self._share(defaults)
+        for default in defaults if self._scope.parent else ():
             self._expression(default, state)
         self._mention(function.name, function, state, reads=True, writes=True)
         self._enter(function, state)
@@ -304,17 +307,17 @@ class Webs:
         values = [
             each.value for each in node.body if isinstance(each, ast.Assign | ast.AnnAssign) and each.value
         ]
-        outer, self._scope = self._scope, _Scope(self._scope, ())
-        self._scopes.append(self._scope)
-        for each in (
-            *node.bases,
-            *values,
-            *(default for method in methods for default in defaults_of(method) if default),
-        ):
-            self._expression(each, {})
-        self._scope = outer
+        self._share([*node.bases, *values, *(e for method in methods for e in defaults_of(method) if e)])
         for method in methods:
             self._enter(method, state)
+
+    def _share(self, nodes: Sequence[ast.expr]) -> None:
+        """What they name must outlive the code around them."""
+        outer, self._scope = self._scope, _Scope(self._scope, ())
+        self._scopes.append(self._scope)
+        for each in nodes:
+            self._expression(each, {})
+        self._scope = outer
 
     def _enter(self, function: ast.FunctionDef, state: Reaching) -> None:
         if function in self._entered:

@@ -24,6 +24,8 @@ class Wishes(NamedTuple):
     helpers: frozenset[str] = frozenset()
     """Functions of the supplement."""
     copies: frozenset[Copy] = frozenset()
+    trusts_annotations: bool = True
+    """Those of variables and results. Python does not hold code to them, so they may be wrong."""
     records: frozenset[tuple[str, ...]] = frozenset()
     """The keys of dictionaries that are objects."""
 

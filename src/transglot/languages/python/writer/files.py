@@ -10,6 +10,7 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.languages.layout import ENTRY
 from transglot.languages.python.library import EXCEPTIONS, IMPORTS
+from transglot.languages.python.names import STANDARD_NAMES
 from transglot.languages.python.writer.modules import module_name
 from transglot.languages.writing.outline import Item, Outline, Piece, Written, tight, uses
 from transglot.passes.objects import changed_fields, classes_in
@@ -85,12 +86,20 @@ class PythonOutline(Outline["PythonWriter"]):
             again = f"    from {module_name(unit)} import {ENTRY}  # the copy that the other modules see\n\n"
             end.append(f'if __name__ == "__main__":\n{again * writer.modules.needs(unit, unit)}    {ENTRY}()')
         pieces = [*head, *map(Piece, filter(None, start)), *self.helpers(unit), *body, *map(Piece, end)]
-        words = set(re.findall(r"\w+", "".join(each.code for each in pieces)))
+        code = "".join(each.code for each in pieces)
+        words = set(re.findall(r"\w+", code))
         homes = defaultdict[str, list[str]](list)
         for name in sorted(writer.used_in[unit] & IMPORTS.keys()):
             if (spelled := writer.renamed.get(name, name)) in words:
                 homes[IMPORTS[name]].append(name + f" as {spelled}" * (spelled != name))
         imports = [f"from {home} import {', '.join(names)}" for home, names in homes.items()]
+        # A method of a module's name would keep that from being seen as missing.
+        modules = (
+            each for each in sorted(writer.used_in[unit]) if STANDARD_NAMES.get(each) == f"import {each}"
+        )
+        imports += [
+            f"import {e}" for e in modules if f"def {e}(" in code and re.search(rf"(?<![\w.]){e}\.", code)
+        ]
         return Written(
             f"{unit}.py", pieces + self.ends(unit, "end"), len(head), imports, writer.modules.own_names(unit)
         )

@@ -7,7 +7,7 @@ from transglot.ir import types as t
 from transglot.ir.build import call, field
 from transglot.ir.functional import as_comprehension
 from transglot.ir.operations import operation
-from transglot.ir.places import after, pinned
+from transglot.ir.places import after, pinned, temporary
 from transglot.ir.traversal import calls, rewrite, walk
 from transglot.languages.python.library import TABLE
 from transglot.passes import for_each_function
@@ -57,6 +57,7 @@ def lower(module: n.Module) -> None:
     choose_holdings(module, TABLE, [DEQUE])
     for_each_function(
         module,
+        lambda function: rewrite(function.body, _with_thawed_keys),
         lambda function: rewrite(function.body, _with_frozen_keys),
         lambda function: rewrite(function.body, _with_own_group_references),
         guard_operands,
@@ -134,18 +135,43 @@ def _needs_freezing(key: t.Type) -> bool:
     )
 
 
+def _thawed(key: n.Expr) -> n.Expr:
+    return n.Call("copy", (key,), key.type) if isinstance(key.type, t.ListOf) else key
+
+
+def _with_thawed_keys(expr: n.Expr) -> n.Expr:
+    """A tuple would neither print as the list that it stands for, nor equal it."""
+    match expr:
+        case n.Call("keys.first" | "keys.last" as op, (n.Comprehension(n.Call("copy"), (clause,)),)) if (
+            not clause.conditions
+        ):
+            return _thawed(n.Call(op, (clause.iterable,), expr.type))
+        case n.Call("list.from" | "map.items" as op, (whole,)) if isinstance(whole.type, t.SetOf | t.MapOf):
+            parts = list(map(temporary, ("key", "value"), t.inner_types(whole.type)))
+            if isinstance(parts[0].type, t.ListOf):
+                thawed = [_thawed(parts[0]), *parts[1:]]
+                element, target = (
+                    call("tuple.of", *e) if op == "map.items" else e[0] for e in (thawed, parts)
+                )
+                return n.Comprehension(element, (n.Clause(target, expr),))
+    return expr
+
+
 def _with_frozen_keys(expr: n.Expr) -> n.Expr:
     """A list or a set cannot be in a set, or be a key."""
     if not isinstance(expr, n.Call) or not expr.op.startswith(("set.", "map.", "hash")):
         return expr
+    if expr.op == "hash":  # The keys of a map will do.
+        parts = (
+            n.Call("list.freeze", (e,), e.type) if isinstance(e.type, t.MapOf) else _frozen(e)
+            for e in expr.args
+        )
+        return n.Call("hash", tuple(parts), expr.type)
     if expr.op == "set.from":
         return n.Call(expr.op, (_each_frozen(expr.args[0]),), expr.type)
     kinds = (operation(expr.op).parameter(at).name for at in range(len(expr.args)))
     key = "T" if expr.op.startswith("set.") else "K"
-    args = (
-        _frozen(a) if kind == key or expr.op == "hash" else a
-        for a, kind in zip(expr.args, kinds, strict=True)
-    )
+    args = (_frozen(a) if kind == key else a for a, kind in zip(expr.args, kinds, strict=True))
     return n.Call(expr.op, tuple(args), expr.type)
 
 

@@ -1,5 +1,6 @@
 """Printing what Python does with objects, and its names for what lies outside a function."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 from transglot.ir import nodes as n
@@ -77,11 +78,13 @@ class PythonWriter(PythonPrinter):
         first = group[0]
         lines = [f"@{self.name('staticmethod')}"] * bool(first.home and not first.this)
         lines += [f"def {name}({'self, ' * bool(first.this)}*arguments):", "    match arguments:"]
+        counts = Counter(count for function in group for count in _counts(function))
         for function in sorted(group, key=lambda each: [_rank(p.type) for p in each.stated]):
             callee = f"{self.outer_name(function.home)}.{function.name}" if function.home else function.name
-            for count in range(len(function.stated) - len(function.defaults), len(function.stated) + 1):
+            for count in _counts(function):
                 patterns = ", ".join(
-                    self._pattern(e.type, e in self.nullable) for e in function.stated[:count]
+                    self._pattern(e.type, e in self.nullable) if counts[count] > 1 else "_"
+                    for e in function.stated[:count]
                 )
                 made = f"{callee}({'self, ' * bool(function.this)}*arguments)"
                 lines += [f"        case [{patterns}]:", f"            return {made}"]
@@ -157,6 +160,11 @@ class PythonWriter(PythonPrinter):
             case n.Call("enum.with_name", (name_,)):
                 return Code(f"{self.type_name(expr.type)}[{self.text(name_)}]")
         return super().special(expr)
+
+
+def _counts(function: n.Function) -> range:
+    """Of the arguments that it takes."""
+    return range(len(function.stated) - len(function.defaults), len(function.stated) + 1)
 
 
 def _rank(type_: t.Type) -> tuple[int, int]:

@@ -309,6 +309,13 @@ class PythonPrinter(Writer):
     def _orders(self) -> Orders:
         return Orders(self.module)
 
+    @cached_property
+    def _raises_key_errors(self) -> bool:
+        """With a message, which `str` would put in quotes."""
+        nodes = walk(statement for function in self.module.accepted() for statement in function.body)
+        raised = (each.failure for each in nodes if isinstance(each, n.Throw) and each.detail)
+        return n.Failure.KEY in (*raised, *(each.failure for each in self.module.classes))
+
     def code(self, expr: n.Expr) -> Code:
         if not isinstance(expr, n.Call):
             return super().code(expr)
@@ -321,10 +328,14 @@ class PythonPrinter(Writer):
                 else None
             )
             given = "" if not expr.args else self.items(listed).text if listed else self._plain(expr).text
+            if isinstance(expr.type, t.SetOf):
+                self.name("OrderedSet")  # Its base.
             return Code(f"{self.name(kind)}({given})")
         if (whole := searched(expr)) and self._orders.class_for(whole.type):
             helper = self.name(f"{expr.op.removeprefix('keys.')}_key")
             return Code(f"{helper}({self.listing((whole, *expr.args[1:]))})")
+        if expr.op == "error.message" and self._raises_key_errors:
+            return Code(f"{self.name('message_of')}({self.listing(expr.args)})")
         return self._plain(expr)
 
     def _plain(self, expr: n.Call) -> Code:
