@@ -512,7 +512,7 @@ class PythonExpressions(Inference):
                 row.type
             ) and isinstance(row, n.Variable):
                 self.widen(rows, t.ListOf(row.type, kind=Kind.FROZEN))
-            case n.Variable(), _ if is_mutable(pattern.type):
+            case n.Variable(), _ if is_mutable(pattern.type) or isinstance(pattern.type, t.FunctionOf):
                 self.widen(items, t.ListOf(pattern.type, kind=Kind.FROZEN))
         return pattern, items
 

@@ -7,7 +7,7 @@ from collections import Counter
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.constants import TRUE
-from transglot.ir.lattice import is_known, required
+from transglot.ir.lattice import required
 from transglot.ir.places import rebound
 from transglot.ir.refusal import Refusal, Untypable
 from transglot.ir.traversal import variables, walk, with_nested
@@ -136,8 +136,9 @@ class PythonFunctionValues(PythonPatterns):
         args, held = list(map(self.expression, node.args)), required(function.type)
         given = tuple(each.type for each in args)
         if isinstance(held, t.Unknown):
-            result = t.VOID if is_statement else t.BOOL if is_tested else next(iter(given), t.BIG)
-            self.lead(function, t.FunctionOf(given, result) if all(map(is_known, given)) else t.UNKNOWN)
+            self.lead(
+                function, t.FunctionOf(given, t.VOID if is_statement else t.BOOL if is_tested else t.UNKNOWN)
+            )
             raise Pending(f"`{ast.unparse(node.func)}`, whose type cannot be inferred")
         if not isinstance(held, t.FunctionOf) or len(held.parameters) != len(args):
             raise Untypable(f"calling {held} with {len(args)} arguments")

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.constants import NULL
-from transglot.ir.lattice import is_known, join, optional, required, specialised
+from transglot.ir.lattice import is_known, join, map_type, optional, required, specialised
 from transglot.ir.refusal import Untypable
 from transglot.ir.traversal import calls, walk
 from transglot.ir.types import Type
@@ -86,6 +86,7 @@ class PythonGuessing(PythonRounds):
         self.infer(function for function, _ in self.items if self.classes)
         for settle in (
             self._settle_links,
+            self._settle_callbacks,
             self._settle_results,
             self._settle_items,
             self._settle_reals,
@@ -240,6 +241,10 @@ class PythonGuessing(PythonRounds):
         others = (each for each in self.module.classes if each is not field.home)
         return field.home is not None and all(not self.asked[field] <= self.members[e].keys() for e in others)
 
+    def _settle_callbacks(self) -> None:
+        for parameter in (each for function in self.definitions for each in function.stated):
+            self.set_type(parameter, map_type(parameter.type, _like_argument))
+
     def _settle_results(self) -> None:
         """A function that only passes on what its own calls return has no result."""
         for function in self.definitions:
@@ -285,6 +290,13 @@ def _guesses(choices: Mapping[n.Variable, Sequence[Type]]) -> Iterator[Guess]:
     changes += [{parameter: type_} for type_ in _RARER for parameter in open_]
     changes += [dict.fromkeys(open_, type_) for type_ in _RARER]
     return map(dict, dict.fromkeys(tuple((first | change).items()) for change in changes))
+
+
+def _like_argument(type_: Type) -> Type:
+    """A function of which nothing else is known gives what it takes."""
+    if isinstance(type_, t.FunctionOf) and type_.parameters and type_.result == t.UNKNOWN:
+        return t.FunctionOf(type_.parameters, type_.parameters[0])
+    return type_
 
 
 def _completed(hint: Type, usage: Sequence[Type]) -> Type:
