@@ -201,7 +201,11 @@ class BraceReader(BraceStatements):
             if phase is Phase.TYPES:
                 self._refuse_heirs()
             elif phase is Phase.CLASSES:
+                self.align_signatures([each.subject for each in self._tasks[Phase.FUNCTIONS]])
                 link_overrides(self.module.functions, compares_types=True)
+
+    def align_signatures(self, unread: Sequence[Subject]) -> None:
+        """The last chance to change those of the functions whose bodies are still `unread`."""
 
     @staticmethod
     def _awaits_global(task: _Task) -> bool:

@@ -39,6 +39,12 @@ _GREEDY = (
 _ALGORITHMS = frozenset(_GREEDY.split())
 
 
+def _gives_generic_optional(function: n.Function) -> bool:
+    """Generic code holds what may be null in a `std::optional`, even if that is a pointer."""
+    results = (each.result for each in (function, *function.overrides))
+    return any(isinstance(each, t.OptionalOf) and isinstance(each.item, t.TypeParameter) for each in results)
+
+
 class CppWriter(CppPrinter):
     def name_everything(self) -> None:
         for function in self.module.functions:
@@ -87,6 +93,11 @@ class CppWriter(CppPrinter):
         return self.outer_name(type_.of) + f"<{inner}>" * bool(inner)
 
     def type_name(self, type_: t.Type) -> str:
+        current = self.current
+        if isinstance(type_, t.TypeParameter) and (current.name or current.role is n.Role.GLOBALS):
+            known = (*own_type_parameters(current), *getattr(current.home, "type_parameters", ()))
+            if all(each.name != type_.name for each in known):
+                raise Refusal("a value of any type, outside a template")
         if not isinstance(type_, t.ObjectOf | t.EnumOf):
             return super().type_name(type_)
         name = self.class_name(type_)
@@ -146,6 +157,8 @@ class CppWriter(CppPrinter):
             return f"{start}{scope}{home.name}({listed})"
         is_const = function.is_method and home.is_value and function not in self.changing
         result = self.type_name(function.result)
+        if class_of(function.result) and _gives_generic_optional(function):
+            result = f"std::optional<{result}>"
         result = f"{'const ' * is_const}{result}&" if lent_by(function) else result
         whole = f"{result} {scope}{name}({listed}){' const' * is_const}"
         if is_outside or (generics and function.this):
@@ -303,9 +316,8 @@ class CppWriter(CppPrinter):
         ]
 
     def invocation(self, invoke: n.Invoke, type_: t.Type) -> Code:
-        """Generic code holds what may be null in a `std::optional`, even if that is a pointer."""
-        code, home, result = self._call(invoke, type_), class_of(type_), invoke.function.result
-        if home and isinstance(result, t.OptionalOf) and isinstance(result.item, t.TypeParameter):
+        code, home = self._call(invoke, type_), class_of(type_)
+        if home and _gives_generic_optional(invoke.function):
             return Code(Slot(POSTFIX).fill(code) + (".value()" if home.is_value else ".value_or(nullptr)"))
         return code
 

@@ -1,16 +1,19 @@
 """The fields, methods and constructors of Java's classes."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import permutations
 
 from tree_sitter import Node
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import Operand, as_statements, forced
-from transglot.ir.classes import by_fields, member_function, new_field
+from transglot.ir.classes import by_fields, families, member_function, new_field
 from transglot.ir.constants import zero_of
 from transglot.ir.iterators import iterated
+from transglot.ir.lattice import essence
 from transglot.ir.refusal import Refusal
 from transglot.languages.java.reader.calls import CAUSE
 from transglot.languages.java.reader.macros import CONTENTS
@@ -33,6 +36,13 @@ _SPECIALS = {
 
 def modifiers(node: Node) -> set[str]:
     return {each.type for group in node.children[:1] if group.type == "modifiers" for each in group.children}
+
+
+def _as_nullable_as(own: t.Type, theirs: t.Type) -> t.Type:
+    if not isinstance(theirs, t.OptionalOf) or theirs.is_wrapper:
+        return own
+    is_generic = any(isinstance(each, t.TypeParameter) for each in (own, theirs.item))
+    return nullable(own) if own != t.VOID and (is_generic or essence(own) == essence(theirs.item)) else own
 
 
 class JavaMembers(JavaStatements):
@@ -66,6 +76,20 @@ class JavaMembers(JavaStatements):
             return start + (self.block(body) if body else [])
 
         self.later_function(function, space, node, declare, define)
+
+    def align_signatures(self, unread: Sequence[n.Function | n.Class]) -> None:
+        """What may be null in a method may be so in all that it overrides, or is overridden by."""
+        family, groups = families(self.module.classes), defaultdict[object, list[n.Function]](list)
+        for each in self.module.functions if any(home.bases for home in family) else ():
+            if each.is_method and each.has_signature and each.home in family and not each.is_private:
+                groups[id(family[each.home]), each.name, len(each.stated)].append(each)
+        changeable = set(unread)
+        for group in groups.values():
+            for one, other in list(permutations(group, 2)) * 2:  # It may reach a sibling through the base.
+                if other in changeable and one.home is not other.home:
+                    other.result = _as_nullable_as(other.result, one.result)
+                    for own, theirs in zip(other.stated, one.stated, strict=True):
+                        own.type = _as_nullable_as(own.type, theirs.type)
 
     def _arguments(self, parameter: Node, body: Node) -> n.Body:
         name = re.findall(r"\w+", text_of(parameter))[-1]

@@ -40,6 +40,10 @@ from transglot.syntax.trees import text_of, walk
 _HEAD_OF_HEIR = (
     r"\b(?:class|interface|record|enum) \w+(?:<[^{;]*?>)?(?:\([^)]*\))?\s+((?:extends|implements)\b[^{;]*)"
 )
+_RETURNS_FROM_MAP = re.compile(r"return\s+(?:this\.)?(\w+)\.(?:get|remove)\((?:[^()]|\([^()]*\))*\)\s*;")
+_RETURNS_FROM_QUEUE = re.compile(
+    r"return\s+[\w.]+\.((peek|poll)\w*\(|(floor|ceiling|lower|higher)\w*\(\w+)\)\s*;"
+)
 _ITERATING = (".iterator()", ".listIterator()", ".descendingIterator()", ".elements()", ".keys()")
 _BOXED_ARRAY = re.compile(rf"\b({'|'.join(sorted(BOXES))}|BigInteger)\s*(\w+\s*)?\[")
 
@@ -177,10 +181,20 @@ class JavaStatements(JavaExceptions):
             and not isinstance(result, t.TypeParameter)
         )
         may_be_null |= node in self.null_arguments.results and isinstance(result, t.Str | t.Container)
+        may_be_null |= not isinstance(result, t.ObjectOf) and self._returns_what_may_lack(node, function)
         is_primitive = child(node, "type").type.endswith(
             ("integral_type", "point_type", "boolean_type", "void_type")
         )
         function.result = nullable(result) if may_be_null and not is_primitive else result
+
+    def _returns_what_may_lack(self, method: Node, function: n.Function) -> bool:
+        """Straight from a map or a queue. One that looks before it takes is trusted, unless it is wary."""
+        code = text_of(method)
+        names = {*_RETURNS_FROM_MAP.findall(code)} & self.code.found(r"Map\s*<[^;=()]*>\s+(\w+)")
+        is_trusted = n.Caution.DOMAIN not in function.cautions and re.search(
+            r"contains|isEmpty|size|put", code
+        )
+        return bool(names or _RETURNS_FROM_QUEUE.search(code)) and not is_trusted and not self.supplied_at
 
     def enter_function(self, node: Node, function: n.Function) -> None:
         self.generics = self.generics_of(node)
@@ -237,6 +251,9 @@ class JavaStatements(JavaExceptions):
                 raise Refusal(f"`{name}`, whose type is unknown")
             is_global = len(self.scopes) == 1
             is_nullable = name in (self.nullable_anywhere if is_global else self._nullable)
+            is_nullable |= n.Caution.DOMAIN in self.function.cautions and isinstance(
+                getattr(value, "type", None), t.OptionalOf
+            )
             is_primitive = written.type.endswith("_type") and isinstance(type_, t.Scalar)
             variable = self.declare(name, nullable(type_) if is_nullable and not is_primitive else type_)
             is_final = "final" in text_of(node.children[0]).split() or node.type == "constant_declaration"
