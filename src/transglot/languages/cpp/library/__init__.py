@@ -77,6 +77,7 @@ FAILURES = by_name({
 })  # fmt: skip
 INCLUDES = {
     "dynamic_pointer_cast": "#include <memory>",
+    "hash": "#include <functional>",
     "bit_cast": "#include <bit>",
     "weak_ordering": "#include <compare>",
     "TextWriter": "#include <fstream>",

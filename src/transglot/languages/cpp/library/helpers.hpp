@@ -1035,7 +1035,9 @@ struct Ref {
     Object* get() const { return to; }
     Object* operator->() const { return to; }
     Object& operator*() const { return *to; }
-    bool operator==(const Ref&) const = default;
+    // A template, so that a class's own comparison is preferred.
+    template <typename Other>
+    bool operator==(const Ref<Other>& other) const { return to == other.get(); }
     bool operator==(std::nullptr_t) const { return !to; }
 
 private:

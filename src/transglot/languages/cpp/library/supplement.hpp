@@ -56,3 +56,16 @@ unsigned long long leading_unsigned(const std::string& text, int base) {
     unsigned long long magnitude = leading_magnitude(text, base, ULLONG_MAX);
     return std::regex_search(text, std::regex("^\\s*-")) && magnitude != ULLONG_MAX ? -magnitude : magnitude;
 }
+
+//: log_gamma
+/** The logarithm of the gamma function's magnitude, by Stirling's series. */
+double log_gamma(double x) {
+    if (x <= 0 && x == floor(x)) return INFINITY;
+    if (x == 1 || x == 2) return 0;
+    if (x < 0) return log(M_PI / fabs(sin(M_PI * fmod(x, 2)))) - log_gamma(1 - x);
+    double product = 1;
+    for (; x < 16; x++) product *= x;
+    double z = 1 / (x * x);
+    double series = (1.0 / 12 - z * (1.0 / 360 - z * (1.0 / 1260 - z * (1.0 / 1680 - z / 1188)))) / x;
+    return (x - 0.5) * log(x) - x + log(2 * M_PI) / 2 + series - log(product);
+}

@@ -18,6 +18,8 @@ from transglot.ir.traversal import cloned
 from transglot.languages.cpp.reader.pointers import pointer
 from transglot.languages.cpp.reader.text import Text
 
+_SINK = "sink"
+
 
 class Algorithms(Text):
     def macro_ignored(self) -> Expr:
@@ -58,6 +60,14 @@ class Algorithms(Text):
             case n.Call("slice", (whole, start, end)) if n.Caution.INDEXES in self.function.cautions:
                 return self.call("slice", whole, start, self.call("max", end, offset(start, 1)))
         return items
+
+    def macro_best_index(self, items: Expr, name: Expr) -> Expr:
+        before: n.Body = []
+        items = pinned(items, before)
+        index = self.call("list.find", items, self.call(f"list.{self.text_of(name)}", items))
+        if n.Caution.DOMAIN in self.function.cautions:
+            index = self.call("choose", self.call("is_empty", items), integer(0), index)
+        return after(before, index)
 
     def macro_steps(self, first: Expr, last: Expr) -> Expr:
         return self.operator("-", self.position(last), self.position(first))
@@ -106,20 +116,83 @@ class Algorithms(Text):
         return after(before, n.Comprehension(each, (n.Clause(each, items, (differs,)),)))
 
     def macro_without_repeats(self, items: Expr) -> Expr:
-        at = temporary("i", t.I32)
-        item, earlier = (self.call("list.at", items, index) for index in (at, offset(at, -1)))
+        before, at = n.Body(), temporary("i", t.I32)
+        items = pinned(items, before)
+        op = "str.at" if items.type == t.STR else "list.at"
+        item, earlier = (self.call(op, items, index) for index in (at, offset(at, -1)))
         is_new = self.call("or", self.call("eq", at, integer(0)), self.call("ne", item, earlier))
-        return n.Comprehension(
-            item,
-            (n.Clause(at, self.call("range", integer(0), self.call("len", items), integer(1)), (is_new,)),),
-        )
+        every = self.call("range", integer(0), self.call("len", items), integer(1))
+        return after(before, n.Comprehension(item, (n.Clause(at, every, (is_new,)),)))
 
-    def macro_unique(self, first: Expr, last: Expr) -> Expr:
-        before: n.Body = []
-        items = pinned(self.call("copy", self.macro_span(first, last)), before)
-        left = kept(self.macro_without_repeats(items), before, "distinct")
+    def macro_compacted(self, first: Expr, items: Expr) -> Expr:
+        """These items come first in their range. The result points past them."""
+        before, items = (list(items.body), items.value) if isinstance(items, n.Block) else ([], items)
+        left = kept(items, before, "remaining")
         before += as_statements(self.macro_overwrite(first, left))
         return self.position(n.Block(before, self.macro_moved(first, self.call("len", left))))
+
+    def _test_of(self, whole: Operand, test: Deferred) -> tuple[Expr, n.Variable, Expr]:
+        """The items, a variable for one of them, and whether that passes."""
+        items = forced(whole)
+        each = temporary("item", t.inner_types(items.type)[0])
+        return items, each, self.macro_truth(applied(test.function([each.type]), [each]))
+
+    def lazy_refused_by(self, whole: Operand, test: Deferred) -> Expr:
+        items, each, passes = self._test_of(whole, test)
+        return n.Comprehension(each, (n.Clause(each, items, (negated(passes),)),))
+
+    def lazy_replaced_if(self, whole: Operand, test: Deferred, value: Operand) -> Expr:
+        items, each, passes = self._test_of(whole, test)
+        chosen = self.call("choose", passes, self.copied(self.coerce(forced(value), each.type)), each)
+        return n.Comprehension(chosen, (n.Clause(each, items),))
+
+    def lazy_partitioned(self, first: Operand, whole: Operand, test: Deferred) -> Expr:
+        before, (items, each, passes) = n.Body(), self._test_of(whole, test)
+        ahead, behind = (
+            n.Comprehension(each, (n.Clause(each, items, (e,)),)) for e in (passes, negated(passes))
+        )
+        passed = kept(ahead, before, "passed")
+        before += as_statements(self.macro_overwrite(forced(first), self.call("list.concat", passed, behind)))
+        return self.position(n.Block(before, self.macro_moved(forced(first), self.call("len", passed))))
+
+    def _first_where(self, op: str, one: Expr, other: Expr, before: n.Body) -> Expr:
+        """The first index at which two lists are so related, or else the length of the shorter."""
+        at = kept(integer(0), before, "index")
+        goes_on = negated(self.operator(op, *(self.call("list.at", each, at) for each in (one, other))))
+        is_inside = self.call("lt", at, self.call("min", self.call("len", one), self.call("len", other)))
+        before.append(n.Loop(self.call("and", is_inside, goes_on), [n.Assign(at, offset(at, 1))]))
+        return at
+
+    def macro_first_repeat(self, items: Expr) -> Expr:
+        before: n.Body = []
+        items = pinned(items, before)
+        size = self.call("len", items)
+        later = kept(self.call("slice", items, self.call("min", size, integer(1)), size), before, "later")
+        at = self._first_where("==", items, later, before)
+        return n.Block(before, self.call("choose", self.call("lt", at, self.call("len", later)), at, size))
+
+    def macro_parting(self, start: Expr, other_start: Expr, one: Expr, other: Expr) -> Expr:
+        before: n.Body = []
+        at = self._first_where("!=", pinned(one, before), pinned(other, before), before)
+        return n.Block(
+            before, self.call("tuple.of", self.macro_moved(start, at), self.macro_moved(other_start, at))
+        )
+
+    def macro_sink(self, *given: Expr) -> Expr:
+        """An iterator that adds to a container, or writes to a stream with a mark after each item."""
+        return pointer(_SINK, *given)
+
+    def macro_overwrite(self, target: Expr, items: Expr) -> Expr:
+        if not isinstance(target, n.Call) or target.op != _SINK:
+            return super().macro_overwrite(target, items)
+        whole, *mark = target.args
+        if mark:
+            return self.macro_all_written(whole, items, mark[0])
+        if whole.type == t.STR:
+            return self.assign(
+                whole, self.call("concat", whole, self.call("str.from_chars", self.macro_letters(items)))
+            )
+        return self.call("set.add_all" if isinstance(whole.type, t.SetOf) else "list.extend", whole, items)
 
     def macro_pointed(self, pointer: Expr) -> Expr:
         return self.pointed_at(pointer)

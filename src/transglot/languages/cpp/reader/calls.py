@@ -41,6 +41,8 @@ from transglot.languages.reading.brace_files import Phase
 from transglot.languages.reading.spaces import functions_named
 from transglot.syntax.trees import text_of, without_parentheses
 
+GENERIC_LAMBDA = Refusal("a generic lambda")
+
 
 class Calls(CppExpressions):
     def __init__(self, code: str) -> None:
@@ -60,6 +62,12 @@ class Calls(CppExpressions):
         is_named = callee.type.endswith(("identifier", "type", "template_function"))
         if self._name(callee).startswith("hash<") and arguments:
             return self.coerce(self.call("hash", self.expression(arguments[0])), t.U64)
+        if generic := self._generic_lambda(callee):
+            before = Body()
+            values = [pinned(self.expression(each), before) for each in arguments]
+            return after(
+                before, applied(self.function_value(generic, [each.type for each in values]), values)
+            )
         is_value = not is_named or self.is_variable(self._name(callee))
         if is_value and (made := self._applied(self.expression(callee), arguments)):
             return made
@@ -133,7 +141,21 @@ class Calls(CppExpressions):
                 return self.call("tuple.of", *(each or temporary("unused", t.UNKNOWN) for each in places))
         if self.types.is_type(callee):
             return self.constructed(self.type_of(callee), arguments)
+        if path[-1:] == ["ranges"] and arguments and arguments[0].type in ("identifier", "field_expression"):
+            whole, *rest = map(text_of, arguments)
+            plain = f"{name}({', '.join([f'{whole}.begin()', f'{whole}.end()', *rest])})"
+            plain = f"*{name}_element{plain.removeprefix(name)}" if name in ("min", "max") else plain
+            return self.by_table(node) or self._rewritten(plain, node)
         return self.library(node)
+
+    def _rewritten(self, code: str, node: Node) -> Expr:
+        """Another spelling of a node, which has no place of its own."""
+        other = self.parse_expression(code)
+        self.unused = other if node == self.unused else self.unused
+        try:
+            return self.expression(other)
+        except Refusal as refusal:
+            raise Refusal(refusal.construct) from None
 
     def _call_on(self, node: Node, callee: Node, arguments: Sequence[Node]) -> Expr:
         with self.looking_at(child(callee, "argument")) as whole:
@@ -210,6 +232,11 @@ class Calls(CppExpressions):
             return value
         raise Mismatch("a computed value for a reference parameter")
 
+    def _generic_lambda(self, name: Node) -> Node | None:
+        """One whose parameters are `auto` is read anew wherever its name is used."""
+        found = next((each[text_of(name)] for each in reversed(self.scopes) if text_of(name) in each), None)
+        return self.lambdas.get(text_of(name)) if found is GENERIC_LAMBDA else None
+
     def read_lambda_expression(self, node: Node) -> Expr:
         made = self._lambda_values[node, self.function] = self.function_value(node, ())
         return made
@@ -223,6 +250,7 @@ class Calls(CppExpressions):
         return super().read_identifier(node)
 
     def function_value(self, node: Node, parameters: Sequence[Type]) -> Expr:
+        node = self._generic_lambda(node) or node
         if node.type == "lambda_expression":
             with self.scope():
                 known = self._lambda_values.get((node, self.function))

@@ -59,8 +59,11 @@ class Classes(Enumerations):
         for node in self.declarations(body):
             if node.type == "access_specifier":
                 is_private = text_of(node) == "private"
-            else:
+                continue
+            try:
                 self.add(Definition(node, node, space, is_private))
+            except Refusal as refusal:
+                self.add_refused(node, space, refusal.construct)
 
     def collect_part(self, root: Node, space: Space) -> None:
         self._collect(root, space)

@@ -10,12 +10,12 @@ from transglot.ir.build import field
 from transglot.ir.constants import FALSE, TRUE, integer, zero_of
 from transglot.ir.flow import negated
 from transglot.ir.lattice import is_known, is_mutable, required
-from transglot.ir.places import is_place, is_pure, kept, pinned, temporary
+from transglot.ir.places import is_place, is_pure, kept, pinned, temporary, variable_of
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import operands, variables
 from transglot.ir.types import Type
 from transglot.languages.cpp.declarations import is_const, is_static
-from transglot.languages.cpp.reader.calls import Calls
+from transglot.languages.cpp.reader.calls import GENERIC_LAMBDA, Calls
 from transglot.languages.cpp.reader.folding import folded
 from transglot.languages.cpp.reader.pointers import UNBOUND
 from transglot.languages.cpp.reader.spelling import IS_PASSED, declarators, function_around, says
@@ -33,6 +33,7 @@ from transglot.languages.reading.brace_expressions import child, parts
 from transglot.syntax.trees import ancestors, text_of
 
 _MOVES = r"NAME\s*(\+\+|--|[-+<>!]=|[<>]|-(?!>))|(\+\+|--)\s*NAME(?!\s*\[)"
+_IS_ALIASED = r"[=(,]\s*&\s*NAME\s*[;,)]|&\s*\w+\s*=\s*NAME\s*;"
 _LETTERS = t.ListOf(t.CHAR, kind=t.Kind.ARRAY)
 
 
@@ -171,7 +172,7 @@ class Declarations(Calls):
             and (is_lent or (value and self.lent(value)))
         ):
             self.read_only.add(variable)
-        if type_ == t.STR and (found.is_pointer or found.sizes or self._is_deduced_text(found, value)):
+        if type_ == t.STR and (found.is_pointer or found.sizes or self._is_deduced_text(found, given, value)):
             self.c_strings.add(variable)
             self.moving |= {variable} if self.is_rebound(name, node, 1) else set()
         if (
@@ -180,7 +181,7 @@ class Declarations(Calls):
             and (is_place(value) or isinstance(value.type, t.ObjectOf | t.Container))
         ):
             value = self.coerce(value, type_)
-            self.shared |= {variable} if isinstance(type_, t.Container) else set()
+            self.shared.update(filter(None, [variable, variable_of(value)] * isinstance(type_, t.Container)))
         elif value:
             value = value if variable.type == value.type and is_lent else self.stored(value, variable)
         elif (says(r"&\s*NAME", name, node) and not says(r"scanf[^;]*&\s*NAME", name, node)) or not (
@@ -191,13 +192,16 @@ class Declarations(Calls):
             self.constants[variable] = known
         self.true_arrays += [variable] * bool(found.sizes)
         body.append(n.Declare(variable, value))
+        if is_object(type_) and len(self.scopes) > 1 and says(_IS_ALIASED, name, node):
+            self.scopes[-1][name] = n.Call("object.view", (variable,), type_)  # It is assigned to in place.
         body += (
             self.watch(name, variable, node) if type_ in (t.READER, STREAM) and len(self.scopes) > 1 else []
         )
         return variable
 
-    def _is_deduced_text(self, found: Declared, value: n.Expr | None) -> bool:
-        return value is not None and not is_known(found.type) and self.is_c_text(value)
+    def _is_deduced_text(self, found: Declared, given: Node | None, value: n.Expr | None) -> bool:
+        is_string = re.search(r'^(std::)?string|"sv?$', text_of(given))
+        return value is not None and not is_known(found.type) and not is_string and self.is_c_text(value)
 
     def _other_meaning(
         self, name: str, found: Declared, value: n.Expr | None, node: Node, body: n.Body
@@ -211,7 +215,7 @@ class Declarations(Calls):
         elif ITERATOR in (value.type, *t.inner_types(value.type)) or (
             (found.is_pointer or found.type == ITERATOR)
             and not found.sizes
-            and (is_array(required(value.type)) or required(value.type) == t.STR)
+            and (is_array(required(value.type)) or is_text)
             and says(_MOVES, name, node)
         ):
             return self.anchored(value, body, name)
@@ -341,6 +345,10 @@ class Declarations(Calls):
         captured = text_of(child(node, "captures"))[1:-1].replace(" ", "")
         if "mutable" in text_of(node.child_by_field_name("declarator")):
             raise Refusal("a lambda that has state of its own")
+        stated = (head := node.child_by_field_name("declarator")) and head.child_by_field_name("parameters")
+        if re.search(r"\bauto\b", text_of(stated)) and captured in ("", "&"):
+            self.scopes[-1][name], self.lambdas[name] = GENERIC_LAMBDA, node
+            return
         with self.scope():
             self._capture_values(captured, node, body)
             parameters, result, inner = self.lambda_parts(node)

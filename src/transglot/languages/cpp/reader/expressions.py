@@ -63,15 +63,18 @@ class CppExpressions(Construction):
             return read
         if symbol == "/" and (count := self.item_count(node)):
             return count
-        if symbol in ("+", "-") and child(node, "left").type == "call_expression":
-            with self.looking_at(child(node, "left")) as left:
-                if left and self.source_of(child(node, "left")).endswith(".c_str()") and symbol == "+":
-                    right = self.expression(child(node, "right"))
-                    return self.operator(
-                        symbol, self.position(left) if isinstance(right.type, t.Int) else left, right
-                    )
-                return super().read_binary_expression(node)
-        is_search = symbol in ("==", "!=") and "find" in self.source_of(child(node, "left"))[:9]
+        left, right = parts(node)
+        if symbol == "+" and left.type == "call_expression" and self.source_of(left).endswith(".c_str()"):
+            start, steps = self.expression(left), self.expression(right)
+            return self.operator(
+                symbol, self.position(start) if isinstance(steps.type, t.Int) else start, steps
+            )
+        if symbol in ("<", "<=", ">", ">=") and {left.type, right.type} <= {"identifier", "field_expression"}:
+            sides = [self.expression(left), self.expression(right)]
+            return self.operator(
+                symbol, *(map(self.position, sides) if all(map(self.is_c_text, sides)) else sides)
+            )
+        is_search = symbol in ("==", "!=") and "find" in self.source_of(left)[:9]
         return (is_search and self.by_table(node)) or super().read_binary_expression(node)
 
     def operator(self, symbol: str, *operands: Expr) -> Expr:

@@ -71,7 +71,7 @@ class Fields(Destructors):
         is_nullable = is_null and not found.sizes and type_ != t.STR
         field = new_field(home, name, optional(type_) if is_nullable else type_, self.place_of(declarator))
         self._fields[field] = found, given
-        if "char" in text_of(child(node, "type")) and t.STR in (type_, item_of(type_)):
+        if text_of(child(node, "type")) == "char" and t.STR in (type_, item_of(type_)):
             self.c_strings.add(field)
             self.moving.add(field)
         if found.is_reference:

@@ -26,7 +26,6 @@ from transglot.languages.cpp.reader.folding import folded
 from transglot.languages.cpp.reader.pointers import invoked, pointer
 from transglot.languages.cpp.reader.scheduling import generics_in
 from transglot.languages.cpp.reader.spelling import (
-    IS_PASSED,
     STEPS,
     function_declarator,
     name_node,
@@ -53,6 +52,7 @@ from transglot.languages.reading.brace_files import Phase
 from transglot.syntax.trees import ancestors, text_of
 
 _ENDS = re.compile(r"(?i)end|last|limit|stop")
+_RANGING = "string|assign|append|find|find_if|copy|equal|count|count_if|all_of|any_of|distance"
 _NULL = r"(?:NULL|nullptr|0)\b"
 _GIVEN_NULL = r"\b(\w+)\s*\((?=[^;{()]*\b(?:NULL|nullptr)\b)"
 _NULL_TEST = rf"(\bif\s*\(|!|&&|\|\|)\s*NAME\s*[)&|?]|NAME\s*(\?|[=!]=\s*{_NULL})"
@@ -136,6 +136,8 @@ class Functions(CppStatements):
         types = [each.type for each in function.parameters[-len(defaults) :]]
         function.defaults[:] = map(self.coerce, map(self.expecting, defaults, types), types)
         function.has_signature = True
+        pairs = zip(function.parameters[::-1], defaults[::-1], strict=False)
+        self.searches.update(each for each, default in pairs if text_of(default).endswith("npos"))
 
     def own_parameters(self, function: n.Function, node: Node) -> list[Node]:
         """Without those that a free operator has for its stream or object, and the mark of a postfix one."""
@@ -214,7 +216,7 @@ class Functions(CppStatements):
             elif isinstance(item, t.Container) and not is_array(item):
                 variable.type, is_reference = t.OptionalOf(item), True
                 return variable
-        if t.STR in (found.type, item_of(found.type)) and "char" in text_of(child(node, "type")):
+        if t.STR in (found.type, item_of(found.type)) and text_of(child(node, "type")) == "char":
             self.c_strings.add(variable)
         if not is_reference:
             self._by_value.add(variable)
@@ -289,7 +291,7 @@ class Functions(CppStatements):
                 whole,
                 parameter,
             )
-        if parameter in self._objects and says(r"NAME\s*=(?!=)|" + IS_PASSED, name, node):
+        if parameter in self._objects:
             return n.Call("object.view", (parameter,), parameter.type)
         is_text = parameter in self.c_strings and parameter.type == t.STR
         if is_text and (parameter.passing is n.Passing.REFERENCE or self.is_rebound(name, node)):
@@ -418,6 +420,8 @@ class Functions(CppStatements):
             raise Mismatch("this iterator as an argument")
         if at.args[0] == start.args[0]:
             return at.args[1]
+        if isinstance(at.args[0], n.Literal):
+            raise Mismatch("a range between two texts")
         return self.operator("-", at, pointer("position", start.args[0], integer(0)))
 
     def _as_iterator(self, made: n.Expr) -> n.Expr:
@@ -471,11 +475,14 @@ def _continues(parameters: Sequence[Declared], function: Node) -> bool:
     is_compared = says(rf"\b{names[0]}\s*([<>=!]=|[<>])\s*NAME|NAME\s*-\s*{names[0]}\b", names[1], function)
     if isinstance(first.type, Cursor):
         return is_compared or not (is_read or _ENDS.search(names[0]))
-    is_end = (
+    is_end = bool(
         _ENDS.search(names[1])
         and not _ENDS.search(names[0])
         and not says(r"NAME\s*=[^=]", names[1], function)
     )
+    if first.type == t.STR:  # Two texts may well be called `first` and `last`.
+        bounds = rf"\w\s*([<>=!]=|[<>])\s*NAME|NAME\s*-\s*\w|\b({_RANGING})\s*\(\s*{names[0]}\s*,\s*NAME"
+        is_end = is_end and says(bounds, names[1], function)
     is_ordered = is_compared and not says(rf"\b{names[0]}\s*[=!]=\s*NAME", names[1], function)
     is_stepped = is_compared and says(STEPS, names[0], function) and not says(STEPS, names[1], function)
     return first.is_pointer and last.is_pointer and bool(is_ordered or is_stepped or (is_end and not is_read))

@@ -82,6 +82,9 @@ class Input(Streams):
         if (stream := self.stream_at(node)) is None:
             return None
 
+        if self.settings.get((self._key(stream), "base"), "d") != "d":
+            raise Refusal("reading numbers that are not decimal")
+
         def read(source: n.Expr) -> n.Expr:
             places = [None if self.source_of(e) in ("ws", "std::ws") else self.expression(e) for e in targets]
             skip = TRUE, [n.Evaluate(self.call("read.skip_space", source))]
@@ -124,6 +127,10 @@ class Input(Streams):
         elif type_ != t.CHAR:
             type_ = t.STR
         can = self.call("read.has_number" if isinstance(type_, t.Int | t.Float) else "read.has_word", source)
+        if isinstance(type_, t.Int) and n.Caution.DOMAIN in self.function.cautions:
+            can = self.call(
+                "and", can, self.call("ne", self.call("read.peek", source), n.Literal(".", t.CHAR))
+            )
         return can, self._put(place, self.call("read.scan", source, result=type_))
 
     def _put(self, place: n.Expr, value: n.Expr) -> n.Body:
@@ -176,19 +183,27 @@ class Input(Streams):
         source = pinned(source, before, "unread")
         steps: list[tuple[n.Expr, n.Body]] = []
         between = before
+        fits: n.Expr = TRUE
         for found in _FORMAT.finditer(written):
             if found[1] or found[3] or (found[2] and not waiting):
                 raise Refusal(f"the format `{written}`")
             if found[2]:
                 place = waiting.pop(0) if found[2] == "s" else self.pointed_at(waiting.pop(0))
-                steps.append((self._letter if found[2] == "c" else self._scan)(source, place))
-                between = steps[-1][1]
+                can, between = (self._letter if found[2] == "c" else self._scan)(source, place)
+                steps.append((self.call("and", fits, can), between))
+                fits = TRUE
             elif found[0].isspace():
+                skip: n.Body = [n.Evaluate(self.call("read.skip_space", source))]
                 if not re.match(r"%\w*[diufegs]", written[found.end() :]):
-                    between.append(n.Evaluate(self.call("read.skip_space", source)))
+                    between += skip * (fits == TRUE)
+                    fits = fits if fits == TRUE else self.call("and", fits, n.Block(skip, TRUE))
             else:
                 comes = self.call("eq", self.call("read.peek", source), n.Literal(found[0], t.CHAR))
-                between.append(n.If(comes, [n.Evaluate(self.call("read.code", source))]))
+                taken: n.Body = [n.Evaluate(self.call("read.code", source))]
+                if self.is_value_used and "%" in written[found.end() :]:
+                    fits = self.call("and", self.call("and", fits, comes), n.Block(taken, TRUE))
+                else:
+                    between.append(n.If(comes, taken))
         if not self.is_value_used:
             return after(before, self._in_turn(steps, is_tested=False))
         count = kept(integer(0), before, "count")

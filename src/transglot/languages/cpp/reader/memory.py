@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from tree_sitter import Node
 
 from transglot.ir import types as t
-from transglot.ir.build import as_statements
+from transglot.ir.build import as_statements, converted
 from transglot.ir.classes import all_fields
-from transglot.ir.constants import NULL, constant_value, integer, plus, wrapped_value, zero_of
+from transglot.ir.constants import NULL, constant_value, integer, minus, plus, wrapped_value, zero_of
 from transglot.ir.functional import as_comprehension
 from transglot.ir.lattice import is_mutable, item_of
 from transglot.ir.nodes import NOTHING, Assign, Block, Body, Call, Comprehension, Expr, Literal, Member
@@ -252,7 +252,9 @@ class Memory(Input):
         if not sizes:
             return self.call("list.of", self.constructed(item, given), result=t.ListOf(item, kind=Kind.ARRAY))
         if any(text_of(each) != "0" for each in given):
-            raise Refusal("`new` of an array with first values")
+            first = self.call("list.of", *(self.coerce(self.expression(each), item) for each in given))
+            rest = self.array_of([minus(converted(sizes[0], t.I32), integer(len(given)))], zero_of(item))
+            return self.call("list.concat", first, rest, result=rest.type)
         return self.array_of(sizes, zero_of(item))
 
     def array_of(self, sizes: list[Expr], item: Expr) -> Expr:

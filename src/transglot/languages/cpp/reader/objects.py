@@ -175,6 +175,9 @@ class Objects(Lookup):
                 return viewed(self.made_of(made, list(map(self.deferred, arguments))), is_value=False)
             case "make_unique" | "make_shared", [count] if is_array(made := self.type_argument(callee)):
                 return self.array_of([self.expression(count)], zero_of(t.inner_types(made)[0]))
+            case "make_unique" | "make_shared", _:
+                held = self.constructed(self.type_argument(callee), arguments)
+                return self.call("list.of", held, result=t.ListOf(held.type, kind=t.Kind.ARRAY))
             case "dynamic_cast" | "dynamic_pointer_cast" | "static_pointer_cast" as name, [given]:
                 return self._cast_down(
                     self.expression(given), self.type_argument(callee), name.startswith("dynamic")

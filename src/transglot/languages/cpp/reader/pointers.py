@@ -14,8 +14,20 @@ from transglot.ir import types as t
 from transglot.ir.build import call, converted
 from transglot.ir.constants import NULL, integer, minus, offset, plus
 from transglot.ir.lattice import is_mutable, optional, required
-from transglot.ir.nodes import Block, Body, Call, Caution, Expr, Function, Invoke, Literal, Variable
-from transglot.ir.places import after, is_place, is_pure, kept, pinned, root_of, variable_of
+from transglot.ir.nodes import (
+    Block,
+    Body,
+    Call,
+    Caution,
+    Clause,
+    Comprehension,
+    Expr,
+    Function,
+    Invoke,
+    Literal,
+    Variable,
+)
+from transglot.ir.places import after, is_place, is_pure, kept, pinned, root_of, temporary, variable_of
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.languages.cpp.reader.scheduling import Scheduling
 from transglot.languages.cpp.reader.types import ITERATOR, is_array, is_object, is_object_pointer
@@ -197,7 +209,7 @@ class Pointers(Scheduling):
         whole = start.args[0]
         if end.args[0] != whole and self._are_in_text(start, end):
             end = pointer(start.op, whole, minus(self.call("len", whole), self._rest(end)))
-        if (start, end) == (self.macro_begin(whole), self.macro_end(whole)):
+        if (start, end) == self._ends(whole):
             return whole
         if start.op != "position" or (end.op, end.args[0]) != (start.op, whole):
             raise Mismatch("a range between these iterators")
@@ -211,8 +223,35 @@ class Pointers(Scheduling):
             self.call("len", start.args[0]),
         ):
             return self.call("list.reversed", start.args[0])
+        if start.op == end.op == "position.backward" and isinstance(start.args[0].type, t.ListOf | t.Str):
+            return self.call("list.reversed", self.macro_span(self.macro_base(end), self.macro_base(start)))
+        if start.op == end.op == "position.keyed" and (start, end) != self._ends(start.args[0]):
+            return self._between_keys(start, end)
         found = self._stretch(first, last, "slice")
         return self.call("map.items", found) if isinstance(found.type, t.MapOf) else self.listed(found)
+
+    def _ends(self, whole: Expr) -> tuple[Expr, Expr]:
+        return self.macro_begin(whole), self.macro_end(whole)
+
+    def _between_keys(self, start: Call, end: Call) -> Expr:
+        before, whole = Body(), start.args[0]
+        if whole != end.args[0] or getattr(whole.type, "order", None) is not t.Order.SORTED:
+            raise Mismatch("a range between these iterators")
+        first, last = (pinned(each.args[1], before, "key") for each in (start, end))
+        key = temporary("key", t.inner_types(whole.type)[0])
+        has_begun = self.call("and", self.macro_truth(first), self.call("ge", key, self.present(first)))
+        goes_on = self.call("or", self.call("is_null", last), self.call("lt", key, self.present(last)))
+        tests = (has_begun, *[goes_on] * (not isinstance(last, Literal)))
+        return after(
+            before, Comprehension(self._entry(whole, key), (Clause(key, self.listed(whole), tests),))
+        )
+
+    def macro_base(self, value: Expr) -> Expr:
+        """The iterator just past what a reverse one points to."""
+        found = self.position(value)
+        if found.op != "position.backward" or not isinstance(found.args[0].type, t.ListOf | t.Str):
+            raise Mismatch("the base of this iterator")
+        return pointer("position", found.args[0], minus(self.call("len", found.args[0]), found.args[1]))
 
     def macro_part(self, first: Expr, last: Expr) -> Expr:
         """The same, to be changed in place."""
@@ -256,8 +295,7 @@ class Pointers(Scheduling):
         is_pointing = any(each == ITERATOR or is_array(each) for each in kinds)
         if kinds[0] == t.STR and not is_pointing:
             is_step = isinstance(right.type, t.Int) and self.is_c_text(left)
-            is_ordered = symbol[0] in "<>" and all(map(self.is_c_text, operands))
-            is_pointing = symbol == "-" or (symbol == "+" and is_step) or is_ordered
+            is_pointing = symbol == "-" or (symbol == "+" and is_step)
         if len(operands) == 1 or not is_pointing:
             return super().operator(symbol, *operands)
         if symbol in "+-" and isinstance(right.type, t.Scalar):

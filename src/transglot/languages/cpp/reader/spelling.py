@@ -66,7 +66,7 @@ def declarators(node: Node) -> list[tuple[Node, Node | None]]:
     for at, each in enumerate(node.children):
         if (role := node.field_name_for_child(at)) == "declarator":
             found.append((each, each.child_by_field_name("value")))
-        elif role == "default_value":
+        elif role == "default_value" and found:
             found[-1] = (found[-1][0], each)
     return found
 

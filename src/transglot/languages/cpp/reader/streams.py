@@ -88,6 +88,8 @@ class Streams(Pointers):
         name = text_of(node).rpartition("::")[2].strip()
         is_named = node.type.endswith("identifier") and (name in _CONSOLE or self.is_variable(name))
         is_reached = node.type in ("call_expression", "field_expression", "pointer_expression")
+        if re.match(r"(std::)?i?stringstream\(", self.source_of(node)) and node.type == "call_expression":
+            return self.call("reader.of", self.expression(node))
         if is_named or (is_reached and self.found_in_code(r"(stream)\s*[&*\w]")):
             stream = self.expression(node)
             return stream if stream.type in (STREAM, t.READER, t.WRITER) else None

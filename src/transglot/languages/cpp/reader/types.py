@@ -158,8 +158,9 @@ class TypeReader:
                 return t.OptionalOf(self.read(item))
             case "shared_ptr" | "unique_ptr" | "weak_ptr", [item]:
                 held = self.read(item)
-                if is_array(held) or isinstance(held, t.ObjectOf):
-                    return replace(held, is_value=False) if isinstance(held, t.ObjectOf) else held
+                return held if is_array(held) else pointer_to(held, is_read_only=False)
+            case "span", [item]:
+                return t.ListOf(self.read(item), kind=Kind.ARRAY)
             case "function", [signature]:
                 return self.read(signature)
             case "basic_string" | "basic_string_view" | "basic_ostream" | "basic_istream", [item, *_] if (
