@@ -273,6 +273,11 @@ class JavaMacros(Orders):
 
     def _hashable(self, value: Expr) -> Expr:
         """Equal containers give equal values, and no list holds a list."""
+        if isinstance(value.type, t.OptionalOf) and isinstance(value.type.item, t.Container):
+            before: Body = []
+            value = pinned(value, before)
+            present = self.call("hash", self._hashable(self.present(value)))
+            return after(before, self.call("choose", self.call("is_null", value), integer(0), present))
         if isinstance(value.type, t.SetOf | t.MapOf):
             return self.call("len", value)
         if isinstance(value.type, t.ListOf) and isinstance(value.type.item, t.Container):

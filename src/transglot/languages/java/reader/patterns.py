@@ -72,6 +72,9 @@ class JavaPatterns(JavaMacros):
         if given and written and "$0" in written and not _GROUP.search(given):
             flag = _IGNORES_CASE * given.startswith(_IGNORES_CASE)
             pattern, new = text(f"{flag}({given.removeprefix(flag)})"), text(written.replace("$0", "$1"))
+        is_plain = written and "\\" in written and "$" not in re.sub(r"\\.", "", written)
+        if written and is_plain and is_all == TRUE and (mark := self._plain(pattern)):
+            return self.call("str.replace", whole, mark, text(re.sub(r"\\(.)", r"\1", written)))
         op = "regex.replace" if is_all == TRUE else "regex.replace_first"
         return self.call(op, whole, self.macro_pattern(pattern), self.macro_replacement(new))
 
