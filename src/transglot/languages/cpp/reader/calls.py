@@ -142,8 +142,8 @@ class Calls(CppExpressions):
         if self.types.is_type(callee):
             return self.constructed(self.type_of(callee), arguments)
         if path[-1:] == ["ranges"] and arguments and arguments[0].type in ("identifier", "field_expression"):
-            whole, *rest = map(text_of, arguments)
-            plain = f"{name}({', '.join([f'{whole}.begin()', f'{whole}.end()', *rest])})"
+            items, *rest = map(text_of, arguments)
+            plain = f"{name}({', '.join([f'{items}.begin()', f'{items}.end()', *rest])})"
             plain = f"*{name}_element{plain.removeprefix(name)}" if name in ("min", "max") else plain
             return self.by_table(node) or self._rewritten(plain, node)
         return self.library(node)

@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from transglot.ir import types as t
 from transglot.ir.constants import FALSE, NULL, integer, zero_of
-from transglot.ir.lattice import HEAPS, as_ancestor, optional, required
+from transglot.ir.lattice import HEAPS, as_ancestor, item_of, optional, required
 from transglot.ir.nodes import Body, Call, Expr, Function, Literal, Variable
 from transglot.ir.places import after, pinned, root_of, variable_of
 from transglot.ir.refusal import Mismatch, Refusal
@@ -21,6 +21,7 @@ from transglot.languages.reading.brace_expressions import child
 from transglot.languages.reading.objects import downcast
 from transglot.syntax.trees import text_of, without_parentheses
 
+_BYTES = (t.Int(8), t.Int(8, signed=False))
 _NULLABLE = (t.STR, t.READER, t.WRITER)
 
 
@@ -68,6 +69,13 @@ class Construction(BitSets):
                 return Literal(None, wanted)
             case Call("choose", _, t.OptionalOf(t.Str())) if is_array(wanted):
                 raise Refusal("a pointer from a search, through which text may be changed")
+        if (
+            isinstance(expr, Literal)
+            and expr.type == t.STR
+            and is_array(wanted)
+            and item_of(wanted) in _BYTES
+        ):
+            return self.as_pointer(expr, wanted, is_read_only=True)
         if is_bit_set(wanted) and isinstance(expr.type, t.Int | t.Str):
             return self.bits_from(expr, wanted)
         if wanted == t.BOOL and (

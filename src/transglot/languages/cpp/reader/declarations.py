@@ -191,7 +191,8 @@ class Declarations(Calls):
         if value and is_const(node) and (known := folded(value, self.constants)) is not None:
             self.constants[variable] = known
         self.true_arrays += [variable] * bool(found.sizes)
-        body.append(n.Declare(variable, value))
+        opening = value and type_ in (t.READER, t.WRITER) and self.opened(name, variable, value, node)
+        body += opening or [n.Declare(variable, value)]
         if is_object(type_) and len(self.scopes) > 1 and says(_IS_ALIASED, name, node):
             self.scopes[-1][name] = n.Call("object.view", (variable,), type_)  # It is assigned to in place.
         body += (

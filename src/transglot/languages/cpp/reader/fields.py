@@ -10,16 +10,19 @@ from tree_sitter import Node
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.classes import by_fields, member_function, new_field
+from transglot.ir.build import as_statements
+from transglot.ir.classes import all_fields, by_fields, member_function, new_field
 from transglot.ir.constants import zero_of
 from transglot.ir.lattice import as_member, is_known, item_of, optional
+from transglot.ir.places import is_cheap
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import variables, walk
 from transglot.languages.cpp.declarations import is_const
 from transglot.languages.cpp.reader.destructors import Destructors
 from transglot.languages.cpp.reader.objects import DESIGNATED
+from transglot.languages.cpp.reader.pointers import place_type, position_in
 from transglot.languages.cpp.reader.spelling import declarators, parameters_of, path_of
-from transglot.languages.cpp.reader.types import ITERATOR, Declared, is_object
+from transglot.languages.cpp.reader.types import ITERATOR, Cursor, Declared, is_object
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.languages.reading.brace_files import Phase
 from transglot.languages.reading.spaces import Space
@@ -61,6 +64,10 @@ class Fields(Destructors):
     def _field(self, home: n.Class, node: Node, declarator: Node, given: Node | None) -> n.Variable:
         found = self.types.declared(self.type_of(child(node, "type")), declarator, is_const(node))
         name, type_ = text_of(found.name), found.type
+        if isinstance(type_, Cursor):
+            field = new_field(home, name, place_type(type_.whole), self.place_of(declarator))
+            self._fields[field] = found, given
+            return field
         if ITERATOR in t.nested_types(type_) or not is_known(type_):
             raise Refusal(f"`{name}`, a field that holds an iterator")
         if found.is_reference and not is_const(node) and isinstance(type_, t.Scalar | t.Str):
@@ -79,6 +86,24 @@ class Fields(Destructors):
         if (width := declarator.next_named_sibling) and width.type == "bitfield_clause":
             self.bit_widths[field] = self.constant_in(parts(width)[0]) or 1
         return field
+
+    def usable(self, name: str, found: n.Expr | Refusal, whole: n.Expr | None = None) -> n.Expr:
+        made = super().usable(name, found, whole)
+        return self._as_declared(made) if isinstance(made, n.Member) else made
+
+    def _as_declared(self, member: n.Member) -> n.Expr:
+        """A field that is an iterator leads into the one container of its type that the same object has."""
+        field = member.field
+        if (
+            field not in self._fields
+            or not field.home
+            or not isinstance(type_ := self._fields[field][0].type, Cursor)
+        ):
+            return member
+        match [each for each in all_fields(field.home) if each.type == type_.whole]:
+            case [container] if is_cheap(member):
+                return position_in(n.Member(member.whole, container), member)
+        raise Refusal(f"`{field.name}`, an iterator into a container that its object does not hold")
 
     def known_fields(self, home: n.Class) -> list[n.Variable]:
         """For what needs every one of them."""
@@ -116,6 +141,12 @@ class Fields(Destructors):
             else self.stored(value, n.Member(self.this, field))
         )
 
+    def _first_position(self, member: n.Member, given: Node | None) -> n.Body:
+        written = next(iter(parts(given)), None) or self._fields[member.field][1]
+        return (
+            as_statements(self.assign(self._as_declared(member), self.expression(written))) if written else []
+        )
+
     def initialisation(self, node: Node | None, passed_on: Sequence[n.Expr] = ()) -> n.Body:
         home, this = self.space.home, self.this
         assert home and this and isinstance(this.type, t.ObjectOf)
@@ -127,7 +158,9 @@ class Fields(Destructors):
         base = next((each for each in others if parts(each)), None)
         body = self.base_construction([*passed_on, *map(self.deferred, parts(base))])
         for field in home.fields:
-            if value := self._field_value(field, given.get(field.name), body):
+            if self._fields[field][0].type == ITERATOR:
+                body += self._first_position(n.Member(this, field), given.get(field.name))
+            elif value := self._field_value(field, given.get(field.name), body):
                 body.append(n.Assign(n.Member(this, field), value))
         for name in sorted(self._lost[home] & given.keys()):
             if re.search(r"\w\s*\(|\+\+|--|\bnew\b", text_of(given[name])):  # Its value may have effects.

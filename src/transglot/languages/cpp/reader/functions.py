@@ -16,14 +16,14 @@ from transglot.ir import types as t
 from transglot.ir.build import Operand, forced
 from transglot.ir.classes import all_fields
 from transglot.ir.constants import NULL, integer
-from transglot.ir.lattice import is_known, item_of, optional
+from transglot.ir.lattice import is_known, item_of
 from transglot.ir.places import is_pure, kept, root_of, temporary, variable_of
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.traversal import code_of, variables
 from transglot.ir.types import Type
 from transglot.languages.cpp.declarations import is_const
 from transglot.languages.cpp.reader.folding import folded
-from transglot.languages.cpp.reader.pointers import invoked, pointer
+from transglot.languages.cpp.reader.pointers import invoked, place_type, pointer, position_in
 from transglot.languages.cpp.reader.scheduling import generics_in
 from transglot.languages.cpp.reader.spelling import (
     STEPS,
@@ -110,7 +110,7 @@ class Functions(CppStatements):
             if (whole := self._container_of(at, declared, function, node)) is None:
                 function.parameters.append(self._parameter(written, found, node))
                 continue
-            made = n.Variable(text_of(found.name) or "unused", _place_type(whole.type))
+            made = n.Variable(text_of(found.name) or "unused", place_type(whole.type))
             made.passing = (
                 n.Passing.REFERENCE if found.is_reference and not is_const(written) else made.passing
             )
@@ -166,7 +166,7 @@ class Functions(CppStatements):
             result = cursor_into(result)
         if isinstance(result, Cursor):
             self._results[function] = None
-            return _place_type(result.whole)
+            return place_type(result.whole)
         if is_pointer and is_array(result) and _returns_one(body):
             self.lending.add(function)
             return t.OptionalOf(t.inner_types(result)[0])
@@ -286,11 +286,7 @@ class Functions(CppStatements):
     def _meaning_of(self, parameter: n.Variable, node: Node, start: n.Body) -> n.Expr:
         name = parameter.name
         if whole := self._cursors.get(parameter):
-            return pointer(
-                "position.keyed" if isinstance(whole.type, t.SetOf | t.MapOf) else "position",
-                whole,
-                parameter,
-            )
+            return position_in(whole, parameter)
         if parameter in self._objects:
             return n.Call("object.view", (parameter,), parameter.type)
         is_text = parameter in self.c_strings and parameter.type == t.STR
@@ -457,12 +453,6 @@ def array_lengths(function: Node) -> dict[str, str]:
         for array, name in found
         if name in names and not says(r"<[\w\s,]*NAME\s*>", name, function)
     }
-
-
-def _place_type(whole: Type | None) -> Type:
-    if whole is None:
-        raise Refusal("an iterator of an unknown container")
-    return optional(t.inner_types(whole)[0]) if isinstance(whole, t.SetOf | t.MapOf) else t.I32
 
 
 def _continues(parameters: Sequence[Declared], function: Node) -> bool:

@@ -15,13 +15,15 @@ from tree_sitter import Node
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import as_statements, converted
-from transglot.ir.constants import FALSE, TRUE, integer, offset
+from transglot.ir.constants import FALSE, TRUE, integer, offset, zero_of
 from transglot.ir.flow import negated
-from transglot.ir.places import after, kept, pinned
+from transglot.ir.places import after, kept, pinned, temporary
 from transglot.ir.refusal import Refusal
-from transglot.languages.cpp.reader.spelling import says
+from transglot.ir.traversal import calls
+from transglot.languages.cpp.reader.spelling import function_around, says
 from transglot.languages.cpp.reader.streams import Streams
 from transglot.languages.cpp.reader.types import ITERATOR, STREAM, is_array
+from transglot.syntax.trees import text_of
 
 _FORMAT = re.compile(r"\s+|%(\*?)(?:hh?|ll?|z|L|I64)?([diufegsc])|(%)|.", re.S)
 
@@ -37,6 +39,10 @@ class _State(NamedTuple):
 class Input(Streams):
     def __init__(self, code: str) -> None:
         super().__init__(code)
+        self._files: list[n.Expr] = []
+        """Those whose state the function asks for. One that could not be opened is null."""
+        self._tested_once: list[n.Expr] = []
+        """Of those, the ones that it only asks in the statement after it opens them."""
         self._states: dict[tuple[n.Function, object], _State] = {}
 
     def watch(self, name: str, stream: n.Expr, node: Node) -> n.Body:
@@ -52,15 +58,37 @@ class Input(Streams):
         ):
             return []
         state = _State(
-            kept(FALSE, body, f"{name} failed"), kept(FALSE, body, f"{name} ended") if sees_end else None
+            kept(self.call("is_null", stream) if stream in self._files else FALSE, body, f"{name} failed"),
+            kept(FALSE, body, f"{name} ended") if sees_end else None,
         )
         self._states[self.function, self._key(stream)] = state
         return body
+
+    def opened(self, name: str, file: n.Variable, value: n.Expr, node: Node) -> n.Body | None:
+        """The declaration of a file, if the function asks whether it could be opened."""
+        asks = re.findall(
+            f"({_ASKS}|NAME\\.is_open)".replace("NAME", rf"\b{name}\b"), text_of(function_around(node))
+        )
+        if not asks or not any(each.op in ("file.text", "writer.open") for each in calls(value)):
+            return None
+        following = text_of(node.next_named_sibling)
+        self._files.append(file)
+        self._tested_once += [file] * (
+            len(asks) == 1 and bool(re.match(rf"if\s*\(\W*{name}\b(?!\.eof)", following))
+        )
+        handler = n.Handler(
+            (n.Failure.FILE,), temporary("error", t.ERROR), [n.Assign(file, zero_of(file.type))]
+        )
+        return [n.Declare(file), n.Try([n.Assign(file, value)], [handler])]
 
     def _state(self, stream: n.Expr) -> _State | None:
         return self._states.get((self.function, self._key(stream)))
 
     def macro_state(self, stream: n.Expr, question: n.Expr) -> n.Expr:
+        is_file = stream.type == t.WRITER or stream in self._tested_once
+        if self.text_of(question) == "open" or (is_file and not self._state(stream)):
+            is_closed = self.call("is_null", stream)
+            return is_closed if self.text_of(question) == "fail" else negated(is_closed)
         if (state := self._state(stream)) is None:
             raise Refusal("the state of a stream that is also read elsewhere, or by the character")
         has_ended = state.has_ended or FALSE

@@ -88,6 +88,8 @@ class Preprocessor:
             self._macros[name] = Macro(
                 None if parameters is None else _parameters(parameters), _tokens(" " + body)[1:]
             )
+        elif all(conditions) and name == "include" and re.search(r"<(cassert|assert\.h)>", rest):
+            self._constants["assert"] = "0"
         elif all(conditions) and name == "undef":
             self._macros.pop(rest.strip(), None)
         return ""

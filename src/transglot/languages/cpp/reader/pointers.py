@@ -29,6 +29,7 @@ from transglot.ir.nodes import (
 )
 from transglot.ir.places import after, is_place, is_pure, kept, pinned, root_of, temporary, variable_of
 from transglot.ir.refusal import Mismatch, Refusal
+from transglot.ir.types import Type
 from transglot.languages.cpp.reader.scheduling import Scheduling
 from transglot.languages.cpp.reader.types import ITERATOR, is_array, is_object, is_object_pointer
 
@@ -45,6 +46,19 @@ def _require_inside(index: Expr) -> None:
             index, Call
         ):
             raise Refusal("a pointer that moves back before where it was given")
+
+
+def place_type(whole: Type | None) -> Type:
+    """Of the index or key that an iterator into it is held as."""
+    if whole is None:
+        raise Refusal("an iterator of an unknown container")
+    return optional(t.inner_types(whole)[0]) if isinstance(whole, t.SetOf | t.MapOf) else t.I32
+
+
+def position_in(whole: Expr, place: Expr) -> Call:
+    return pointer(
+        "position.keyed" if isinstance(whole.type, t.SetOf | t.MapOf) else "position", whole, place
+    )
 
 
 def invoked(call: Expr) -> Invoke | None:

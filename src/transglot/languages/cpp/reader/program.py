@@ -16,7 +16,7 @@ from transglot.languages.cpp.reader.repairs import repaired
 from transglot.languages.cpp.reader.spelling import template_headers
 from transglot.languages.cpp.reader.tails import copy_tails_back
 from transglot.languages.cpp.reader.templates import Templates
-from transglot.languages.cpp.reader.types import has_parameters, is_object
+from transglot.languages.cpp.reader.types import is_object
 from transglot.languages.reading.base import Cautions, ParameterTypes
 from transglot.languages.reading.brace_files import Phase, Subject
 
@@ -94,11 +94,6 @@ class CppReader(Templates):
     def _is_doubtful(self, function: n.Function, given: set[Type]) -> bool:
         """Whether it does what some target cannot do for any type, given the types that it is called with."""
         found = calls(function.body)
-        is_used = (
-            any(isinstance(each, t.ObjectOf) and not has_parameters(each) for each in given)
-            if function.home
-            else bool(given)
-        )
         computes = any(each.op in _ARITHMETIC and isinstance(each.type, t.TypeParameter) for each in found)
         assigns = any(each.passing is n.Passing.REFERENCE for each in rebound(function.body))
         prints = any(each.op == "any.text" for each in found)
@@ -107,5 +102,5 @@ class CppReader(Templates):
             or (assigns and any(map(is_object, given)))
             or (computes and function.home is not None)
             or (prints and any(isinstance(each, t.Float | t.Bool) for each in given))
-            or (function in self.value_initialising and (is_used or computes))
+            or function in self.value_initialising
         )
