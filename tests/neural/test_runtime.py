@@ -6,9 +6,10 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 
 from transglot.diagnostics import SourceError
-from transglot.neural.config import SHIPPED_MODEL
+from transglot.neural.config import SHIPPED_MODEL, ModelConfig
 from transglot.neural.drafting import search_by_drafts
 from transglot.neural.runtime import OnnxNetwork
 from transglot.neural.search import Request, Search
@@ -16,6 +17,7 @@ from transglot.neural.translator import Translator
 from transglot.neural.vocabulary import Vocabulary
 from transglot.training.export import load_model, write_model
 from transglot.training.network.generation import TorchNetwork
+from transglot.training.network.transformer import Transformer
 
 FUNCTIONS = [
     "def double(value):\n    return value * 2",
@@ -37,6 +39,21 @@ def test_onnx_gives_pytorchs_tokens_and_scores(random_model, corpus, tmp_path, b
     )
     assert [h.ids.tolist() for h in by_onnx] == [h.ids.tolist() for h in by_torch]
     np.testing.assert_allclose([h.score for h in by_onnx], [h.score for h in by_torch], atol=1e-3)
+
+
+def test_a_model_with_only_the_baselines_parts_runs_alike_on_both(corpus, tmp_path):
+    config = ModelConfig(24, heads=2, head_size=8, feedforward=16, decoder_layers=2, max_length=64)
+    torch.manual_seed(0)
+    model = Transformer(config, corpus.vocabulary.size, 3).eval()
+    for weight in model.parameters():
+        torch.nn.init.normal_(weight, std=0.3)
+    write_model(tmp_path, model, corpus.vocabulary)
+    request = Request(corpus.sequences("java", "functions")[0][:20], 1, 0)
+    by_torch, by_onnx = (
+        Search(network, corpus.vocabulary, 2)([request])[0]
+        for network in (TorchNetwork(model), OnnxNetwork(tmp_path))
+    )
+    assert [h.score for h in by_onnx] == pytest.approx([h.score for h in by_torch], abs=1e-4)
 
 
 def test_drafting_changes_nothing_in_an_answer_that_runs_to_its_limit(random_model, corpus, tmp_path):
