@@ -1,10 +1,11 @@
 """Containers that are shared, for a target whose containers are values.
 
-A second name for a container becomes a reference. Any other sharing becomes a copy, which is right as long as
-neither side is changed while the other can still be seen. Where it could be, the function is refused.
+A second name for a container becomes a reference, or a pointer if it goes from one container to another. Any
+other sharing becomes a copy, which is right as long as neither side is changed while the other can still be
+seen. Where it could be, the function is refused.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -12,7 +13,7 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import call
 from transglot.ir.classes import relatives
-from transglot.ir.lattice import is_mutable
+from transglot.ir.lattice import is_mutable, required
 from transglot.ir.operations import MUTATING, operation
 from transglot.ir.places import after, is_cheap, is_place, is_pure, kept, rebound, root_of, targets_of
 from transglot.ir.refusal import Refusal
@@ -115,7 +116,9 @@ class Sharing:
         self.passing: dict[n.Variable, n.Passing] = {}
         """How each variable is to be declared. It is applied once no analysis needs the IR's own meaning."""
         self._live: Liveness | None = None
+        self.pointers: set[n.Variable] = set()
         self._choose_for_parameters()
+        self.pointers = self._choose_pointers()
         for node in walk(function.body):
             if isinstance(node, n.Statement):
                 try:
@@ -143,6 +146,40 @@ class Sharing:
             elif not self._assignments[parameter]:
                 self.passing[parameter] = self._alias(parameter)
 
+    def _choose_pointers(self) -> set[n.Variable]:
+        """Locals through which a container is changed, and that are only ever given places or null."""
+        nodes, stores = walk(self._function.body), defaultdict[n.Variable, list[n.Assign | n.Declare]](list)
+        for node in nodes:
+            if isinstance(node, n.Assign | n.Declare):
+                name = node.variable if isinstance(node, n.Declare) else node.target
+                if (
+                    isinstance(name, n.Variable)
+                    and name in self._changed
+                    and isinstance(required(name.type), t.Container)
+                ):
+                    stores[name].append(node)
+        opened = Counter(
+            e.args[0]
+            for e in nodes
+            if isinstance(e, n.Call) and e.op in ("unwrap", "is_null") and isinstance(e.args[0], n.Variable)
+        )
+
+        def can_point(name: n.Variable, own: Sequence[n.Assign | n.Declare]) -> bool:
+            given = [(each, place) for each in own if each.value for place in _choices(each.value)]
+            is_optional = isinstance(name.type, t.OptionalOf)
+            return (
+                (len(given) > 1 or is_optional)
+                and bool(given)
+                and not name.is_global
+                and name not in self._function.parameters
+                and len(own) == self._assignments[name]
+                and (not is_optional or opened[name] + len(own) == sum(node is name for node in nodes))
+                and not any(isinstance(node, n.Lambda) and name in variables(node) for node in nodes)
+                and all(self._stays_put(each, name, place) for each, place in given)
+            )
+
+        return {name for name, own in stores.items() if can_point(name, own)}
+
     def _is_rebound_first(self, parameter: n.Variable) -> bool:
         return parameter not in self._will_change(0).at_start(self._function.body)
 
@@ -151,6 +188,8 @@ class Sharing:
 
     def _statement(self, statement: n.Statement) -> None:
         match statement:
+            case n.Declare(n.Variable() as name) | n.Assign(n.Variable() as name) if name in self.pointers:
+                return
             case n.ForEach(target):
                 for name in targets_of(target):
                     if isinstance(name, n.Variable) and _is_large(name.type) and self._assignments[name] == 1:
@@ -170,14 +209,17 @@ class Sharing:
                     raise Refusal("one list in several places of another")
 
     def _can_refer(self, statement: n.Statement, name: n.Variable, value: n.Expr) -> bool:
-        """A reference must outlive neither its container nor a change that moves that container's items."""
         if isinstance(value, n.Invoke) and (lent := lent_by(value.function)) and is_place(value.args[0]):
             value = n.Member(value.args[0], lent.field)
+        if self._assignments[name] > 1 or name.is_global or isinstance(name.type, t.ObjectOf):
+            return False  # Only an object that never changes has a second name.
+        return self._stays_put(statement, name, value)
+
+    def _stays_put(self, statement: n.Statement, name: n.Variable, value: n.Expr) -> bool:
+        """Whether the value is a place that is neither moved nor replaced while the name is in use."""
         root = root_of(value)
-        if not root or not is_place(value) or self._assignments[name] > 1 or name.is_global:
+        if not root or not is_place(value):
             return False
-        if isinstance(name.type, t.ObjectOf):
-            return False  # Only one that never changes has a second name.
         if any(each.op in ("map.get", "map.get_or", "heap.peek") for each in calls(value)):
             return False
         source, depth = root
@@ -189,7 +231,7 @@ class Sharing:
                 and name in live.after[node]
             ):
                 changes = self._effects.of(node)
-                if source in changes.rebound or any(
+                if (source in changes.rebound and source is not name) or any(
                     v is source and level < depth for v, level in changes.mutated
                 ):
                     return False
@@ -222,7 +264,7 @@ class Sharing:
 
     def _is_copy_of(self, named: set[n.Variable], source: n.Variable) -> bool:
         """Whether a change reaches the source only through names that are copies here."""
-        return not any(name in self.passing for name in named)
+        return not any(name in self.passing or name in self.pointers for name in named)
 
     def _require_unseen(self, statement: n.Statement, receiver: Part, source: Part) -> None:
         if receiver[0] is source[0] or not {receiver[0], source[0]} & self._changed:
@@ -233,6 +275,16 @@ class Sharing:
                 raise Refusal(
                     f"`{receiver[0].name}` and `{source[0].name}` share a container that is then changed"
                 )
+
+
+def _choices(value: n.Expr) -> list[n.Expr]:
+    """What it may be, other than null."""
+    match value:
+        case n.Call("convert", (inner,), t.OptionalOf()):
+            return _choices(inner)
+        case n.Call("choose", (_, *choices)):
+            return [each for choice in choices for each in _choices(choice)]
+    return [] if value == n.Literal(None, value.type) else [value]
 
 
 def _shares(statement: n.Statement) -> Iterator[tuple[Part, Part]]:

@@ -1,8 +1,11 @@
 """Bringing a module down to C++, and the types in which that holds each value."""
 
+from collections.abc import Set
+
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.classes import relatives
+from transglot.ir.lattice import required
 from transglot.ir.refusal import Refusal
 from transglot.ir.types import Kind, Order, Type
 from transglot.languages.cpp.layout import LAYOUT
@@ -41,6 +44,8 @@ class CppHolding(BraceWriter):
     layout, table, helpers, exceptions = LAYOUT, TABLE, HELPERS, EXCEPTIONS
     namer = Namer(RESERVED | {"TextReader", "TextWriter", "BigInt", "argc", "argv"}, "_".join)
     reserved_at_top = C_LIBRARY | {"main"}
+    pointers: Set[n.Variable] = frozenset()
+    """The locals that point at a container."""
     unpacks_in_loops, evaluates_in_order = True, False
 
     def lower(self) -> None:
@@ -77,7 +82,13 @@ class CppHolding(BraceWriter):
         effects = Effects(module)
         passing: dict[n.Variable, n.Passing] = {}
         for_each_function(module, KeptContainers(module, effects))
-        for_each_function(module, lambda function: passing.update(Sharing(function, effects).passing))
+
+        def share(function: n.Function) -> None:
+            sharing = Sharing(function, effects)
+            passing.update(sharing.passing)
+            self.pointers |= sharing.pointers
+
+        for_each_function(module, share)
         for function in module.functions:  # A stub has the signature of the method that it overrides.
             model = next((each for each in relatives(function) if not each.refusal), function)
             passing |= {
@@ -132,6 +143,8 @@ class CppHolding(BraceWriter):
         raise Refusal(f"the type {type_}")
 
     def typed(self, variable: n.Variable, is_deduced: bool = False) -> str:
+        if variable in self.pointers:
+            return f"{self.type_name(required(variable.type))}* {variable.name}"
         name = self.type_name(variable.type)
         name = "auto" if is_deduced and len(name) > _LONGEST_TYPE and not variable.home else name
         if variable.passing is not n.Passing.VALUE:

@@ -1,6 +1,7 @@
 """Printing C++'s expressions."""
 
 import math
+import re
 from collections.abc import Sequence
 
 from transglot.ir import nodes as n
@@ -29,6 +30,7 @@ _TAKE_BRACES = frozenset(
         "map.ensure",
     }
 )
+_THROUGH_POINTER = re.compile(r"^\(\*(\w+)\)\.")
 _STREAM_DIGITS = n.Literal(6, t.I32)
 
 
@@ -39,6 +41,17 @@ def _is_pointer_to_text(expr: n.Expr) -> bool:
 
 
 class CppPrinter(CppStatements):
+    def code(self, expr: n.Expr) -> Code:
+        match expr if self.pointers else None:
+            case (n.Variable() as name) | n.Call("unwrap", (n.Variable() as name,)) if name in self.pointers:
+                return Code(f"*{name.name}", PREFIX)
+            case n.Call("is_null", (n.Variable() as name,)) if name in self.pointers:
+                return Code(f"!{name.name}", PREFIX)
+            case n.Call("not", (n.Call("is_null", (n.Variable() as name,)),)) if name in self.pointers:
+                return self.operators.binary(Code(name.name), "!=", Code("nullptr"))
+        code = super().code(expr)
+        return code._replace(text=_THROUGH_POINTER.sub(r"\1->", code.text)) if self.pointers else code
+
     def literal(self, literal: n.Literal) -> Code:
         value, type_ = literal.value, literal.type
         if value is None and isinstance(held := required(type_), t.ObjectOf):

@@ -10,6 +10,7 @@ from transglot.ir.traversal import variables, walk
 from transglot.languages.cpp.library import EXCEPTIONS, is_inexact
 from transglot.languages.cpp.writer.holding import CppHolding
 from transglot.languages.writing.base import INDENT
+from transglot.languages.writing.code import PREFIX, Slot
 from transglot.syntax.literals import quote
 
 DISPLAYS = ("list.of", "set.of", "map.of", "tuple.of")
@@ -24,6 +25,8 @@ def _is_extracted(value: n.Expr) -> bool:
 
 class CppStatements(CppHolding):
     def declaration(self, variable: n.Variable, value: n.Expr | None) -> str:
+        if variable in self.pointers:
+            return f"{self.typed(variable)} = {self._address(value) if value else 'nullptr'}"
         is_typed = isinstance(value, n.Variable | n.Invoke | n.Member) or (
             isinstance(value, n.Call) and value.op in ITEM_ACCESS
         )
@@ -97,7 +100,20 @@ class CppStatements(CppHolding):
             return self.text(item)
         return self.initial(item)
 
+    def _address(self, value: n.Expr) -> str:
+        match value:
+            case n.Literal():
+                return "nullptr"
+            case n.Call("convert", (inner,)):
+                return self._address(inner)
+            case n.Call("choose", (condition, one, other)):
+                tested = self.operators.slot("||", is_left=True).fill(self.code(condition))
+                return f"{tested} ? {self._address(one)} : {self._address(other)}"
+        return "&" + Slot(PREFIX).fill(self.code(value))
+
     def assignment(self, target: n.Expr, value: n.Expr) -> str:
+        if isinstance(target, n.Variable) and target in self.pointers:
+            return f"{target.name} = {self._address(value)}"
         if (
             isinstance(value, n.Call)
             and value.op in DISPLAYS
