@@ -33,6 +33,12 @@ UNCALLED = [
     ("def f(a, key):\n    return key(a + 1) + 1\n", [t.BIG, t.FunctionOf((t.BIG,), t.BIG)]),
 ]
 REFUSED = [
+    (
+        "import threading\nclass A:\n    def __init__(self):\n        self.lock = threading.Lock()\n"
+        "        self.size = 1\n    def hold(self):\n        self.lock.acquire()\n"
+        "    def count(self):\n        return self.size\n",
+        {"A.hold": "`lock`", "<module>": "threading.Lock"},
+    ),
     ("def f():\n    return [lambda: i for i in range(3)]\n", {"f": "`i` changes"}),
     ("def f(n, seen=[]):\n    return seen\n", {"f": "mutable default"}),
     ("def f(**options):\n    return len(options)\n", {"f": "**kwargs"}),
@@ -131,6 +137,13 @@ def test_a_refusal_costs_only_what_needs_it(code, expected):
     found = refusals(unchecked(code, "java"))
     assert found.keys() == expected.keys()
     assert all(expected[name] in reason for name, reason in found.items())
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_a_table_that_top_level_code_fills_is_ready_without_main(target):
+    code = "T = []\nfor i in range(9):\n    T.append(i * i)\ndef f(n: int):\n    return T[n % 9]\n"
+    report = transglot.translate(code, "python", target, engine="rules").report
+    assert [each.status for each in report.functions() if each.name == "f"] == ["verified"]
 
 
 def test_a_wrong_annotation_gives_way_to_what_the_code_does():

@@ -25,7 +25,7 @@ from transglot.languages.python.library import DUNDERS
 from transglot.languages.python.reader.exceptions import PythonExceptions, failure_of
 from transglot.languages.python.reader.members import ABSTRACT_BASES
 from transglot.languages.python.reader.sugar import ENUMERATIONS, Sugar
-from transglot.languages.python.reader.trees import first_place, functions_of, last_name
+from transglot.languages.python.reader.trees import first_place, functions_of, last_name, position
 from transglot.languages.python.reader.webs import (
     Webs,
     defaults_of,
@@ -184,6 +184,7 @@ class PythonClasses(PythonExceptions):
         methods = functions_of(node)
         ordered = sorted(methods, key=lambda each: each.name != "__init__")
         stored = dict.fromkeys(name for method in ordered for name in stored_attributes(method))
+        self._leave_out_fields(home, ordered[:1])
         for statement in node.body:
             match statement:
                 case ast.FunctionDef():
@@ -218,13 +219,26 @@ class PythonClasses(PythonExceptions):
         if {"IntEnum", "StrEnum"}.intersection(map(last_name, node.bases)):
             self.counted.add(home)
 
-    def _leave_out(self, home: n.Class, node: ast.stmt, construct: str) -> None:
-        """The attributes that it may set or change are lost with it."""
+    def _leave_out_fields(self, home: n.Class, constructors: Sequence[ast.FunctionDef]) -> None:
+        refused = dict(self.wishes.left_out)
+        for constructor in constructors if refused else ():
+            for statement in [each for each in constructor.body if position(each) in refused]:
+                constructor.body.remove(statement)
+                self.members[home][field_set_by(statement)] = self._report(
+                    home, statement, refused[position(statement)]
+                )
+
+    def _report(self, home: n.Class, node: ast.stmt, construct: str) -> Refusal:
         refusal = Refusal(construct, place := self.place_of(node))
         last_line = node.end_lineno or 0
         self.left_out.append(
             n.Function("", place, role=n.Role.SILENT, home=home, refusal=refusal, last_line=last_line)
         )
+        return refusal
+
+    def _leave_out(self, home: n.Class, node: ast.stmt, construct: str) -> None:
+        """The attributes that it may set or change are lost with it."""
+        refusal = self._report(home, node, construct)
         for each in descendants(node):
             is_changed = isinstance(each, ast.Attribute) or isinstance(getattr(each, "ctx", 0), ast.Store)
             if is_changed and isinstance(name := getattr(each, "value", each), ast.Name):
@@ -366,6 +380,17 @@ class PythonClasses(PythonExceptions):
             else:  # The source could not read what this sets before it sets that itself.
                 blank = n.Invoke(other, tuple(zero_of(each.type) for each in other.parameters))
                 made.body.insert(0, n.Evaluate(n.Call("construct", (this, blank), t.VOID)))
+
+
+def field_set_by(statement: ast.stmt) -> str:
+    """Empty unless that is all it does to its object."""
+    match statement:
+        case ast.Assign([ast.Attribute(ast.Name("self"), name)]) | ast.AnnAssign(
+            ast.Attribute(ast.Name("self"), name)
+        ):
+            callees = (each.func for each in descendants(statement) if isinstance(each, ast.Call))
+            return "" if any(ast.unparse(each).startswith("self.") for each in callees) else name
+    return ""
 
 
 def _is_plain_constant(node: ast.expr) -> bool:

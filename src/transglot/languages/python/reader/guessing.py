@@ -183,8 +183,6 @@ class PythonGuessing(PythonRounds):
         }
         leads = (required(each.type if isinstance(each, n.Variable) else each) for each in reached[1:])
         lead: Type | None = next((each for each in leads if not isinstance(each, t.Unknown)), None)
-        if lead and lead != t.BOOL and is_known(lead) and not isinstance(usage[0], t.OptionalOf | t.ObjectOf):
-            lead = join(lead, usage[0]) or lead  # It may be a float among integers, or a word among letters.
         hints = (
             self.annotated(stated),
             self._class_with(asked, function.home) if asked else None,
@@ -300,8 +298,10 @@ def _like_argument(type_: Type) -> Type:
 
 
 def _completed(hint: Type, usage: Sequence[Type]) -> Type:
-    """A hint may name a container without its items."""
-    joined = (join(hint, each) for each in usage if not is_known(hint))
+    """A hint may name a container without its items, integers for what takes floats, or letters for words."""
+    if hint == t.BOOL or isinstance(hint, t.ObjectOf):
+        return hint
+    joined = (join(hint, required(each)) for each in (usage[:1] if is_known(hint) else usage))
     return next(filter(None, joined), hint)
 
 

@@ -174,5 +174,22 @@ def call_base_first(constructor: ast.FunctionDef) -> None:
         at -= 1
 
 
+def message_method(node: ast.ClassDef, constructor: ast.FunctionDef) -> list[ast.stmt]:
+    """A message that takes a loop to make gets a method, since no loop may precede the base's call."""
+    for call in (
+        each
+        for each in descendants(constructor)
+        if isinstance(each, ast.Call) and last_name(each) == "__init__"
+    ):
+        parts = descendants(call.args[0]) if len(call.args) == 1 else []
+        named = {each.id for each in parts if isinstance(each, ast.Name)}
+        if "self" not in named and any(isinstance(each, ast.comprehension) for each in parts):
+            names = ", ".join(each.arg for each in parameters_of(constructor) if each.arg in named)
+            code = f"@staticmethod\ndef _make_message({names}): return {ast.unparse(call.args[0])}"
+            call.args = [placed(ast.parse(f"{node.name}._make_message({names})", mode="eval").body, call)]
+            return [placed(ast.parse(code).body[0], call)]
+    return []
+
+
 def _spells(node: ast.AST, code: str) -> bool:
     return isinstance(node, ast.Name | ast.Attribute) and ast.unparse(node) == code

@@ -7,9 +7,10 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.constants import zero_of
 from transglot.ir.lattice import is_known
-from transglot.ir.refusal import Untypable
+from transglot.ir.refusal import Refusal, Untypable
 from transglot.ir.traversal import bottom_up, retype, rewrite
 from transglot.ir.types import Type
+from transglot.languages.python.reader.classes import field_set_by
 from transglot.languages.python.reader.functions import refuse_late_binding
 from transglot.languages.python.reader.guessing import PythonGuessing
 from transglot.languages.python.reader.imports import Imports
@@ -19,6 +20,7 @@ from transglot.languages.python.reader.records import make_records
 from transglot.languages.python.reader.sugar import Sugar
 from transglot.languages.python.reader.supplement import Supplement
 from transglot.languages.python.reader.toplevel import is_wide
+from transglot.languages.python.reader.trees import position
 from transglot.languages.python.reader.webs import Webs
 from transglot.languages.python.reader.wholeness import Wholeness
 from transglot.languages.python.reader.wishes import NO_WISHES, Wishes, specialise
@@ -79,20 +81,40 @@ class PythonReader(PythonGuessing):
         if self.wishes != granted:
             return PythonReader(self.code, self.module.files, self.wishes).read(cautions, types)
         made = self._finished()
-        if self._doubts_annotations():
-            wishes = self.wishes._replace(trusts_annotations=False)
+        if wishes := self._second_thoughts():
             other = PythonReader(self.code, self.module.files, wishes).read(cautions, types)
-            return min(made, other, key=lambda each: sum(bool(f.refusal) for f in each.functions))
+            return min(made, other, key=_losses)
         return made
 
-    def _doubts_annotations(self) -> bool:
+    def _second_thoughts(self) -> Wishes | None:
+        """Under which less may be refused."""
+        if left_out := frozenset(
+            each for pair in self.constructor_refusals.items() for each in self._lost_fields(*pair)
+        ):
+            return self.wishes._replace(left_out=self.wishes.left_out | left_out)
         if not self.wishes.trusts_annotations or not any(
             isinstance(e, Untypable) for e in self.faulty.values()
         ):
-            return False
-        return any(
+            return None
+        stated = (
             isinstance(e, ast.AnnAssign) or getattr(e, "returns", None) for e in descendants(self._module)
         )
+        return self.wishes._replace(trusts_annotations=False) if any(stated) else None
+
+    def _lost_fields(
+        self, constructor: n.Function, refusals: list[Refusal]
+    ) -> list[tuple[tuple[int, ...], str]]:
+        """The statements that keep a constructor from being read, if they only set fields."""
+        found: dict[tuple[int, ...], str] = {}
+        for refusal in refusals if not constructor.is_implicit else ():
+            line = refusal.place.line if refusal.place else 0
+            around = [
+                e for e in self.definitions[constructor].body if e.lineno <= line <= (e.end_lineno or 0)
+            ]
+            if len(around) != 1 or not field_set_by(around[0]):
+                return []
+            found.setdefault(position(around[0]), refusal.construct)
+        return list(found.items())
 
     def _finished(self) -> n.Module:
         functions = [function for function, _ in self.items]
@@ -134,6 +156,12 @@ class PythonReader(PythonGuessing):
                 spell_out_generator(function, self.iterators) if function in self.generators else None
             ),
         )
+
+
+def _losses(module: n.Module) -> tuple[int, int]:
+    """A constructor takes its whole class with it."""
+    refused = [each for each in module.functions if each.refusal]
+    return sum(each.is_constructor for each in refused), len(refused)
 
 
 def _searches_from_infinity(function: n.Function, node: ast.FunctionDef) -> bool:

@@ -43,6 +43,7 @@ class PythonRounds(PythonTopLevel):
 
         self.faulty: dict[n.Function, Refusal] = {}
         """Those that are refused for more than a type that is still unknown."""
+        self.constructor_refusals: dict[n.Function, list[Refusal]] = {}
         self.lines_read = 0
         self._nodes: dict[n.Function, Sequence[ast.stmt]] = {}
         self._readers = defaultdict[Typed | str, dict[n.Function, None]](dict)
@@ -106,6 +107,8 @@ class PythonRounds(PythonTopLevel):
         real = [each for each in self.refusals if not isinstance(each, Pending)]
         function.refusal = next(iter(real or self.refusals), None)
         self.faulty.pop(function, None)
+        if function.is_constructor:
+            self.constructor_refusals[function] = real or self.refusals
         self.faulty |= {function: real[0]} if real else {}
         for consulted in self.consulted:
             self._readers[consulted][function] = None

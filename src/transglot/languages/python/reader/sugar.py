@@ -13,6 +13,7 @@ from transglot.languages.python.reader.members import (
     OF_OPERATORS,
     call_base_first,
     give_message,
+    message_method,
     mixed_in,
     new_as_init,
     second_name,
@@ -161,6 +162,8 @@ class Sugar:
         self.implicit.update(each for each in node.body if each not in stated)
         if (own := _constructor(node)) and _is_error(node):
             call_base_first(own)
+            node.body += (helpers := message_method(node, own))
+            self.implicit.update(helpers)
             is_plain = all(_constructor(each) in self.implicit for each in bases if each)
             self.with_message.update([node.name] if is_plain and give_message(node, own) else [])
         if any(getattr(each, "name", "") == "__next__" for each in node.body):

@@ -4,6 +4,9 @@ import ast
 import inspect
 import typing
 from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import takewhile
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
@@ -16,9 +19,10 @@ from transglot.languages.python.reader.aliases import may_read_input
 from transglot.languages.python.reader.classes import PythonClasses
 from transglot.languages.python.reader.sugar import Sugar
 from transglot.languages.python.reader.trees import last_name
-from transglot.languages.python.reader.webs import Webs, own_nodes
+from transglot.languages.python.reader.webs import Webs, bound_name, own_nodes
 from transglot.languages.python.walking import descendants
 
+_LOUD = frozenset({"__name__", "exit", "print", "quit", "stderr", "stdout", "sys", "threading"})
 _TYPE_MAKERS = frozenset({*typing.__all__, "dict", "list", "set", "tuple"})
 
 
@@ -63,7 +67,11 @@ class PythonTopLevel(PythonClasses):
                 nested = (each for each in own_nodes([node]) if isinstance(each, ast.FunctionDef))
                 self.items += [(self._by_node[e], e.body[bool(ast.get_docstring(e)) :]) for e in nested]
                 earlier.update(map(self.webs.variables.get, descendants(node)))
-        at_import = [each for each in steps if is_imported and not _is_guard(each)]
+        at_import = (
+            [each for each in steps if not _is_guard(each)] if is_imported else self._setting_up(steps)
+        )
+        for variable in self._named_in(at_import) & self._named_in([e for e in steps if e not in at_import]):
+            variable.is_global = True
         for role, own in (
             (n.Role.GLOBALS, at_import),
             (n.Role.ENTRY, [e for e in steps if e not in at_import]),
@@ -78,6 +86,40 @@ class PythonTopLevel(PythonClasses):
                 ]
                 self.items.append((function, body))
 
+    def _named_in(self, roots: Sequence[ast.AST]) -> set[n.Variable]:
+        return set(
+            filter(None, (self.webs.variables.get(node) for each in roots for node in descendants(each)))
+        )
+
+    def _setting_up(self, steps: list[ast.stmt]) -> list[ast.stmt]:
+        """The first steps, if they only fill globals: a library's functions need those with no `main` run."""
+        quiet = list(takewhile(self._is_quiet, steps)) if self.definitions and not self.reads_input else []
+        while quiet and not any(
+            each.is_global and each not in self.functions
+            for each in self._named_in(quiet[-1:]) - self.classes.keys()
+        ):
+            quiet.pop()
+        return quiet
+
+    def _is_quiet(self, step: ast.stmt) -> bool:
+        """Whether it prints nothing, nor does any function or class that it may reach."""
+        reached: list[ast.AST] = [step]
+        for node in (each for root in reached for each in descendants(root)):
+            if isinstance(node, ast.Name) and node.id in _LOUD:
+                return False
+            variable = self.webs.variables.get(node)
+            if variable and (definition := self._defining.get(variable)) and definition not in reached:
+                reached.append(definition)
+        return True
+
+    @cached_property
+    def _defining(self) -> dict[n.Variable, ast.AST]:
+        return {
+            v: node
+            for node, v in self.webs.variables.items()
+            if isinstance(node, ast.FunctionDef | ast.ClassDef)
+        }
+
     def _initialised_by(
         self, node: ast.stmt, earlier: set[n.Variable | None], is_running: bool
     ) -> list[n.Variable]:
@@ -90,11 +132,7 @@ class PythonTopLevel(PythonClasses):
             for each in (target.elts if isinstance(target, ast.Tuple) else [target])
         ]
         assigned = [self.webs.variables[each] for each in names if isinstance(each, ast.Name)]
-        inner = {
-            self.webs.variables.get(each)
-            for each in descendants(node.value)
-            if isinstance(getattr(each, "ctx", None), ast.Store)
-        }
+        inner = {self.webs.variables.get(each) for each in descendants(node.value) if bound_name(each)}
         used = {
             self.webs.variables[each] for each in descendants(node.value) if each in self.webs.variables
         } - inner

@@ -26,6 +26,8 @@ class Wishes(NamedTuple):
     copies: frozenset[Copy] = frozenset()
     trusts_annotations: bool = True
     """Those of variables and results. Python does not hold code to them, so they may be wrong."""
+    left_out: frozenset[tuple[tuple[int, ...], str]] = frozenset()
+    """Statements of constructors that set a field, each with what is refused in it."""
     records: frozenset[tuple[str, ...]] = frozenset()
     """The keys of dictionaries that are objects."""
 

@@ -52,7 +52,9 @@ class PythonOutline(Outline["PythonWriter"]):
     def _earlier(self, item: Item) -> Iterable[Item]:
         """What must exist by the time that it is defined."""
         if isinstance(item, n.Function) and item.role is n.Role.GLOBALS:
-            return self.reached([item])
+            later = (e for e in self.members[item.home] if e.role is item.role and e.place > item.place)
+            waiting = set(later) if item.home else set()  # Its class reaches them, but they keep their turn.
+            return [each for each in self.reached([item]) if each not in waiting]
         functions = self.members[item] if isinstance(item, n.Class) else [item]
         defaults = [n.Function("", each.place, defaults=each.defaults) for each in functions if each.defaults]
         named = (each for each in uses(defaults) if not isinstance(each, n.Class))

@@ -108,7 +108,10 @@ class PythonPrinter(Writer):
         if function.role is n.Role.ENTRY:
             return f"def {ENTRY}() -> None"
         defaults = [""] * (len(function.stated) - len(function.defaults))
-        defaults += [f" = {self.text(each)}" for each in function.defaults]
+        defaults += [
+            " | None = None" if _is_late(each, function) else f" = {self.text(each)}"
+            for each in function.defaults
+        ]
         listed = [function.this.name] if function.this else []
         listed += [
             f"{each.name}: {'object' if function.special == 'eq' else self.hint(each)}{default}"
@@ -147,6 +150,11 @@ class PythonPrinter(Writer):
         ):
             if names:
                 self.line(f"{keyword} {', '.join(names)}")
+        for each, default in reversed(
+            list(zip(function.stated[::-1], function.defaults[::-1], strict=False))
+        ):
+            if _is_late(default, function):
+                self.line(f"if {each.name} is None:\n    {each.name} = {self.text(default)}")
         self.depth -= 1
         self.suite(function.body)
 
@@ -475,3 +483,12 @@ def _says_little(value: n.Expr) -> bool:
 
 def _unclamped(count: n.Expr) -> n.Expr:
     return count.args[0] if isinstance(count, n.Call) and count.op == "at_least_zero" else count
+
+
+def _is_late(default: n.Expr, function: n.Function) -> bool:
+    """Python evaluates a default once, and before the class around it exists."""
+    return any(
+        isinstance(each, n.Invoke)
+        or (isinstance(each, n.Variable) and function.home and each.home is function.home)
+        for each in walk(default)
+    )
