@@ -261,6 +261,8 @@ class _Comparison:
             return f"only {len(agreed)} usable inputs{cause}"
         if reach.weakness:
             return reach.weakness
+        if self._source.subject.routine.is_constant:
+            return ""
         effects = {case.effect for case in agreed}
         if is_finite and self._source.subject.has_state:
             return "it depends on globals, and was seen only with their first values"

@@ -71,6 +71,11 @@ class Comparer:
             return self._same_number(source, target)
         if isinstance(source, str) and isinstance(target, str):
             return self.ignores_order and sorted(source) == sorted(target)
+        if isinstance(source, Constant) and isinstance(target, Instance):
+            return any(
+                field_name(key) == "name" and _same_constant(source, item)
+                for key, item in target.fields.items()
+            )
         if isinstance(source, Instance) or isinstance(target, Instance):
             return next(self.gaps(source, target), None) is None
         if isinstance(source, Constant) or isinstance(target, Constant):
@@ -150,7 +155,9 @@ class Comparer:
     def _sort_of_gap(self, source: Value, target: Value, is_field: bool) -> Sort | None:
         if target == FREED:
             return Sort.DANGLING
-        if isinstance(source, Instance) or isinstance(target, Instance):
+        if not isinstance(source, Constant) and (
+            isinstance(source, Instance) or isinstance(target, Instance)
+        ):
             are_links = all(isinstance(side, Instance | Cycle | None) for side in (source, target))
             return Sort.VALUE if are_links else Sort.SHAPE
         if self.same(source, target):

@@ -61,6 +61,7 @@ class Drawer:
         self._near_letters = sorted(
             {chr(min(max(ord(letter) + step, 32), 126)) for letter in self._letters for step in (-1, 0, 1)}
         )
+        self._large = [number for number in constants.integers if 40 < number <= ORDINARY]
         self._small = [number for number in constants.integers if 2 <= number <= 40]
 
     def number_range(self) -> tuple[int, int]:
@@ -175,6 +176,10 @@ class Drawer:
             low, high = (style.items[0], 0) if style.order == "permutation" else style.items
             pool = range(low, max(high + 1, low + size))
             return self._ordered([fit(number, item) for number in self.random.sample(pool, size)], style)
+        if isinstance(item, types.Int) and self._large and self.random.random() < 0.1:
+            # A mark or a header: constants in the order in which the code has them.
+            mark = self._large[self.random.randrange(len(self._large)) :][:size]
+            return [fit(number, item) for number in mark] + self._list(item, style, size - len(mark), depth)
         inner = min(style.width, 10) if style.width else None
         return self._ordered([self.value(item, style, inner, depth + 1) for _ in range(size)], style)
 

@@ -89,6 +89,10 @@ def is_equality(entry: Entry) -> bool:
     return key_of(entry.name) in _RELATIONS["=="] and len(entry.parameters) == 2
 
 
+def is_ordering(entry: Entry) -> bool:
+    return key_of(entry.name) in _ORDER and len(entry.parameters) == 2
+
+
 def is_hash(entry: Entry) -> bool:
     takes_object = entry.has_receiver or entry.routine is None or entry.routine.function.name != entry.name
     return key_of(entry.name) in _HASH and len(entry.parameters) == 1 and takes_object

@@ -17,6 +17,7 @@ from transglot.languages.harness import Harness
 from transglot.languages.harnesses import harness_of
 from transglot.languages.outline import Class, Entry, Parameter, Role, Routine, Signature
 from transglot.languages.project import Project, lineage
+from transglot.syntax import Kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,11 +76,7 @@ class Pairing:
         if entry.role is Role.CONSTANT:
             if owner is None and entry.owner and entry.owner.is_numeric:
                 return Match(entry, None)
-            names = (
-                name
-                for name in (owner.constants if owner else ())
-                if plain_name(name) == plain_name(entry.name)
-            )
+            names = (name for name in _constants_of(owner) if plain_name(name) == plain_name(entry.name))
             return next((Match(entry, replace(entry, name=name, owner=owner)) for name in names), None)
         if entry.role is Role.DESTRUCTOR:
             return None
@@ -242,6 +239,16 @@ def object_type(type_: Type) -> str | None:
 
 def classes_by_plain_name(file: Harness) -> Iterator[tuple[str, Class]]:
     return ((plain_name(each.name), each) for each in file.classes)
+
+
+def _constants_of(class_: Class | None) -> Sequence[str]:
+    """An enum with fields may have become a class with one object for each, and with its name in it."""
+    if class_ is None or class_.constants:
+        return class_.constants if class_ else ()
+    file = class_.part.file
+    tokens = [token for part in file.parts for token in file.tokens(part)]
+    texts = {file.syntax.text_value(token.text) for token in tokens if token.kind is Kind.STRING}
+    return [token.text for token in tokens if token.text in texts]
 
 
 def _bare(type_: Type) -> Type:

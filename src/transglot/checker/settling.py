@@ -96,7 +96,7 @@ class Settlement:
         if owner is None or entry.routine is None or (tried and tried.standing is Standing.BROKEN):
             return None
         if entry.role is Role.DESTRUCTOR:
-            if _is_empty(entry.routine):
+            if not entry.routine.statements:
                 return Verdict("verified", inputs=1, notes=["its body is empty"])
             if not _only_frees(entry.routine):
                 return Verdict(
@@ -124,11 +124,6 @@ class Settlement:
         return Verdict(
             "unchecked", "it has no effect of its own, and the methods that show it are not all verified"
         )
-
-
-def _is_empty(routine: Routine) -> bool:
-    body = routine.function.node.child_by_field_name("body")
-    return body is not None and all(each.is_extra for each in body.named_children)
 
 
 def _only_frees(destructor: Routine) -> bool:

@@ -8,8 +8,11 @@ from typing import TYPE_CHECKING
 from transglot.ir.types import Dynamic, Opaque, Type, Void
 from transglot.languages.wire import Value
 from transglot.syntax import Function
+from transglot.syntax.trees import text_of, walk
 
 if TYPE_CHECKING:
+    from tree_sitter import Node
+
     from transglot.languages.harness import Harness
 
 
@@ -92,6 +95,24 @@ class Routine:
     function: Function
     part: Part
     is_main: bool = False
+
+    @property
+    def statements(self) -> "list[Node]":
+        body = self.function.node.child_by_field_name("body")
+        inner = body.named_children if body else []
+        return [each for each in inner if not each.is_extra and text_of(each)[:1] not in "\"'"]
+
+    @property
+    def is_constant(self) -> bool:
+        """Whether one can read that it always does the same: nothing, raise, or return a literal."""
+        return all(
+            each.type in ("throw_statement", "raise_statement", "pass_statement")
+            or (
+                each.type == "return_statement"
+                and not any(node.type.endswith(("identifier", "this")) for node in walk(each))
+            )
+            for each in self.statements[:1]
+        )
 
     def holds(self, path: str, line: int) -> bool:
         node = self.function.outer

@@ -22,6 +22,7 @@ For each call the driver writes `MARK` and a JSON object with the fields of `Out
 constants of enums `{"enum": "NAME", "number": 0}`, and all else `{"opaque": "its type"}`. An object that is
 reached from itself is `{"cycle": N}`, for the Nth around it. A byte of UTF-8 may be written as the
 surrogate `\\udc00` plus its value. A driver may end after any answer, and does after a time-out.
+One that passes a limit of under 50 milliseconds in a step may answer `steps` instead, and go on.
 
 A whole program keeps its own input and output. On stderr it writes `MARK` and a line for each event: a
 probe's number when it is first passed, `overflow`, `raised ERROR` or `undefined CAUSE`.

@@ -267,7 +267,13 @@ def settled_types(pairing: Pairing, match: Match) -> Types:
         else:
             is_better = (is_open or hint in parameter.guesses) and all(fits(each, hint) for each in examples)
         settled[origin] = hint if is_better else settled[origin]
-    if kin.is_equality(source) and source.owner and source.has_receiver:
+    takes_its_like = kin.is_equality(source) or (kin.is_ordering(source) and settled[1] == types.Dynamic())
+    is_with_number = (
+        takes_its_like
+        and source.part.file.enforces_types
+        and isinstance(settled[1], types.Scalar | types.Str)
+    )
+    if takes_its_like and not is_with_number and source.owner and source.has_receiver:
         settled[1] = types.Opaque(source.owner.name)
     return tuple(settled)
 

@@ -59,7 +59,8 @@ class _Check:
         self._trials: list[Trial] = []
         self._tolerated: list[Move] = []
         """Makers that differ, and stay for the objects that they make right."""
-        self._followed: set[object] = set()
+        self._followed: set[tuple[Move, tuple[str, ...]]] = set()
+        """Each call and field where a field has begun to differ."""
         self._stubs: dict[Routine | None, str] = {}
         """What some functions have run into."""
 
@@ -68,7 +69,7 @@ class _Check:
         search, top_ups = self._search, 0
         for _ in range(_MOST_PASSES):
             self._admit((yield from trials_of(self._stage, (yield from search.grow()))))
-            if not any(trial.culprit for trial in self._trials) and (starts := self._unfollowed_drifts()):
+            if starts := self._unfollowed_drifts():
                 self._admit((yield from trials_of(self._stage, (yield from search.follow_up(starts)))))
             suspects = defaultdict[Move, list[Trial]](list)
             for trial in self._trials:
@@ -100,7 +101,7 @@ class _Check:
 
     def _unfollowed_drifts(self) -> list[Script]:
         """Some scripts up to where a field begins to differ, for each call and field where one does."""
-        starts = defaultdict[object, list[Script]](list)
+        starts = defaultdict[tuple[Move, tuple[str, ...]], list[Script]](list)
         for trial in self._trials:
             for drift in (each for each in trial.drifts if not each.is_from_the_start):
                 if (key := (trial.run.script[drift.at].move, drift.gap.field)) not in self._followed:
@@ -271,6 +272,9 @@ class _Check:
         outgrows = any(stop.outgrows for stop in stops)
         doubt = next(iter(self._remarks[routine, Weight.DOUBTFUL].values()), "")
         reason = doubt or self._weakness(entry, move, own) or reach.weakness
+        # The scripts in which it left a field different may have gone with a call that was banned.
+        if not reason and self._search.banned and any(each is move for each, _ in self._followed):
+            reason = "it leaves a field different"
         faults = ((other.function.qualified_name, each.verdict) for other, each in self._faults.items())
         if reason and not doubt and move and (blame := blaming(faults, "it cannot be tried without")):
             return Attempt(Standing.NOT_RUN, blame)
@@ -306,7 +310,9 @@ class _Check:
         ):
             return f"only {len(own.inputs)} usable inputs"
         if move and len(own.effects) == 1 and not move.makes and not kin.is_hash(entry):
-            is_fixed = move.is_observer and not self._lacks_methods
+            is_fixed = (move.is_observer and not self._lacks_methods) or (
+                entry.routine and entry.routine.is_constant
+            )
             if not is_fixed and not entry.is_private:
                 return "the source gave the same result for every input"
         return ""

@@ -138,7 +138,8 @@ class Search:
     @staticmethod
     def _is_dull(move: Move, tallies: defaultdict[Routine, Tally]) -> bool:
         assert move.entry.routine is not None
-        return len(tallies[move.entry.routine].effects) < 2 and not move.is_observer and not move.makes
+        is_varied = not (move.is_observer or move.makes or move.entry.routine.is_constant)
+        return is_varied and len(tallies[move.entry.routine].effects) < 2
 
     def follow_up(self, starts: Iterable[Script]) -> Task[list[Run]]:
         scripts = [script for start in starts for script in self._writer.sequels(start)]

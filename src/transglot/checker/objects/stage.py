@@ -19,7 +19,7 @@ from transglot.languages.outline import Routine
 from transglot.languages.running import DRIVER, CompileError
 from transglot.languages.wire import GARBAGE, HUGE, NO_CODE, UNSET, Call, End, Instance, Outcome, Value
 
-_MILLISECONDS = 200
+_MILLISECONDS, _NATIVE_MILLISECONDS = 200, 16
 _CALLS_PER_RUN = 2500
 _MOST_BUILDS = 5
 
@@ -126,7 +126,7 @@ class Stage:
                 Call(
                     step.arguments,
                     STEPS,
-                    _MILLISECONDS,
+                    _NATIVE_MILLISECONDS if self.source.manages_memory else _MILLISECONDS,
                     int(at == 0),
                     self.numbers[step.move],
                     step.slot,

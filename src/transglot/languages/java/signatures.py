@@ -32,7 +32,7 @@ _LISTS = {"List", "ArrayList", "LinkedList", "Vector", "Stack", "Queue", "Deque"
 _LISTS |= {"Collection", "Iterable"}
 _SETS = {"Set", "HashSet", "LinkedHashSet", "TreeSet", "SortedSet", "NavigableSet"}
 _SETS |= {"EnumSet"}
-_MAPS = {"Map", "HashMap", "LinkedHashMap", "TreeMap", "SortedMap", "NavigableMap", "Hashtable"}
+_MAPS = {"Map", "HashMap", "LinkedHashMap", "TreeMap", "SortedMap", "NavigableMap", "Hashtable", "EnumMap"}
 _TUPLE_RECORDS = {"Pair": 2, "Triple": 3, "Quadruple": 4}
 _FUNCTIONAL = re.compile(
     r"(?:Obj)?(?P<given>Int|Long|Double|Boolean)?(?:To(?P<made>Int|Long|Double))?(?P<two>Bi(?:nary)?)?(?:Unary)?"

@@ -43,6 +43,8 @@ _JVM_FLAGS = (
     "-Xss64m",
     "-Dfile.encoding=UTF-8",
     "-Djava.io.tmpdir=.",
+    # From JDK 18 on, reflection would else spin classes for each method, which few calls do not repay.
+    "-Djdk.reflect.useNativeAccessorOnly=true",
 )
 # Inline concatenation spares each program the linking of `invokedynamic` call sites.
 _JAVAC_FLAGS = ("-proc:none", "-nowarn", "-XDstringConcat=inline")

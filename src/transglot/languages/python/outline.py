@@ -222,6 +222,8 @@ class PythonOutline(Harness):
         shell = copy.copy(node)
         shell.body = [member for member in node.body if member not in members] or [ast.Pass()]
         part = self._part(shell, [node.name], parent)
+        # Later statements may give it attributes.
+        part = replace(part, uses=part.uses | part.names)
         is_record = bool(node.decorator_list) or any(
             "Enum" in base or base == "NamedTuple" for base in bases_of(node)
         )

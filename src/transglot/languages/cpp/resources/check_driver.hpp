@@ -34,7 +34,7 @@ struct CheckDriver {
     };
 
     static constexpr int most_probes = 1 << 16, most_globals = 256, most_entries = 2048, release = -1;
-    static constexpr int usual_garbage = 0x55;
+    static constexpr int usual_garbage = 0x55, brief = 50;
     static constexpr size_t largest_block = 64 << 20;
 
     // Shared by a driver and its workers: the call to answer next.
@@ -368,6 +368,8 @@ struct CheckDriver {
     }
 
     TRANSGLOT_PLAIN static void on_signal(int signal, siginfo_t* details, void*) {
+        // A source's script may loop inside the library, where no probe counts. That must not cost the next one.
+        if (signal == SIGPROF && header.fill >= 0 && header.milliseconds < brief) answer_and_quit("\"end\":\"steps\"");
         if (signal == SIGPROF || signal == SIGALRM) {
             answer("\"end\":\"time\"");
             *next = "";

@@ -225,7 +225,11 @@ public final class Driver extends Thread {
         Object[] arguments = {};
         Object result = null;
         for (int time = 0; time < Math.max(times, 1); time++) {
-            arguments = readArguments(entries[number], count, new StringTokenizer(words));
+            try {
+                arguments = readArguments(entries[number], count, new StringTokenizer(words));
+            } catch (ReflectiveOperationException | RuntimeException notMade) {
+                return SKIPPED;
+            }
             result = entries[number].invoke(arguments);
         }
         if (slot == 0 && result instanceof java.util.Iterator<?> rest) {

@@ -89,13 +89,13 @@ final class Values {
             return constructor.newInstance(fields);
         }
         if (word.charAt(0) == 'm') {
-            Map<Object, Object> map = (Map<Object, Object>) make(raw, MAPS);
+            Map<Object, Object> map = (Map<Object, Object>) make(type, MAPS);
             for (int i = 0; i < count; i++) {
                 map.put(read(argument(type, 0), words), read(argument(type, 1), words));
             }
             return map;
         }
-        Collection<Object> collection = (Collection<Object>) make(raw, COLLECTIONS);
+        Collection<Object> collection = (Collection<Object>) make(type, COLLECTIONS);
         for (int i = 0; i < count; i++) {
             collection.add(read(argument(type, 0), words));
         }
@@ -125,7 +125,13 @@ final class Values {
         return value;
     }
 
-    private static Object make(Class<?> declared, Class<?>[] usual) throws ReflectiveOperationException {
+    @SuppressWarnings({"unchecked", "rawtypes"})
+    private static Object make(Type type, Class<?>[] usual) throws ReflectiveOperationException {
+        Class<?> declared = rawClass(type);
+        if (declared == EnumSet.class || declared == EnumMap.class) {
+            Class constants = rawClass(argument(type, 0));
+            return declared == EnumSet.class ? EnumSet.noneOf(constants) : new EnumMap(constants);
+        }
         for (Class<?> each : usual) {
             if (declared.isAssignableFrom(each)) {
                 return each.getConstructor().newInstance();

@@ -18,6 +18,7 @@ MOST_IN_A_FIELD, DEEPEST, ITEMS_PER_OBJECT = 256, 60, 8
 SMALL = 1 << 64
 HUGE = '{"opaque":"a huge value"}'
 PREFIX, CONTAINERS = "checked/", (list, dict, set, frozenset, tuple, str, int, float)
+SCALARS = frozenset({int, float, bool, str, type(None)})
 SETUP_SECONDS, BLOCKED_SECONDS = 2.0, 3.0
 SLOT = type(vars(slice)["start"])
 RECURSION_LIMIT = sys.getrecursionlimit()
@@ -187,17 +188,25 @@ def read(words: Iterator[str]) -> object:
     return items if kind == "l" else tuple(items) if kind == "t" else set(items)
 
 
+slots_of: dict[type, list[str]] = {}
+
+
 def fields_of(value: object) -> dict[str, object]:
     if isinstance(value, tuple):
         return dict(zip(getattr(value, "_fields", ()), value, strict=True))
     owners = type(value).__mro__
-    slots = (name for owner in reversed(owners) for name, each in vars(owner).items() if type(each) is SLOT)
-    fields = {
-        name: getattr(value, name) for name in slots if hasattr(value, name) and not name.endswith("__")
-    }
+    if owners[0] not in slots_of:
+        slots = [
+            name for owner in reversed(owners) for name, each in vars(owner).items() if type(each) is SLOT
+        ]
+        slots_of[owners[0]] = [name for name in slots if not name.endswith("__")]
+    slots = slots_of[owners[0]]
+    fields = {name: getattr(value, name) for name in slots if hasattr(value, name)}
     fields |= getattr(value, "__dict__", {})
     if isinstance(value, BaseException):
         fields.setdefault("message", BaseException.__str__(value))
+    if not any("__" in name for name in fields):
+        return fields
     for owner in owners:
         fields = {name.replace(f"_{owner.__name__}__", "_"): field for name, field in fields.items()}
     return {name: field for name, field in fields.items() if not name.endswith("__")}
@@ -209,6 +218,8 @@ def is_users(value: object) -> bool:
 
 
 def write(value: object) -> str:
+    if value is None or (type(value) is int and -SMALL < value < SMALL):
+        return "null" if value is None else str(value)
     room, around = MOST_ITEMS, list[int]()
 
     def instance(value: object) -> str:
@@ -218,8 +229,10 @@ def write(value: object) -> str:
         room -= ITEMS_PER_OBJECT if len(around) < DEEPEST else MOST_ITEMS
         around.append(id(value))
         fields = ",".join(
-            f"{quote(name)}:{HUGE if is_large(field) else text(field)}"
-            for name, field in fields_of(value).items()
+            [
+                f"{quote(name)}:{HUGE if type(field) not in SCALARS and is_large(field) else text(field)}"
+                for name, field in fields_of(value).items()
+            ]
         )
         around.pop()
         return f'{{"fields":{{{fields}}},"class":{quote(type(value).__name__)}}}'
@@ -233,6 +246,13 @@ def write(value: object) -> str:
         room -= 1
         if room < 0:
             raise Huge
+        if type(value) is int and -SMALL < value < SMALL:
+            return str(value)
+        if type(value) is dict:
+            room -= len(value)
+            return (
+                '{"map":[' + ",".join([f"[{text(key)},{text(item)}]" for key, item in value.items()]) + "]}"
+            )
         if (
             type(value) is list
             and len(value) < room
@@ -300,7 +320,6 @@ class Caller:
 
     def call(self, line: str) -> str:
         steps, milliseconds, times, entry, slot, fill, count, stdin, *words = line.split()
-        allow(SETUP_SECONDS)
         if stdin[1:]:
             self.input = Input(bytes.fromhex(stdin[1:]))
             sys.stdin = io.TextIOWrapper(io.BufferedReader(self.input), "utf-8")
@@ -310,6 +329,7 @@ class Caller:
         if times != "0" or self.first_values is None:
             sys.setrecursionlimit(RECURSION_LIMIT)
             self.modules.loaded.clear()
+            slots_of.clear()
             kept.clear()
             for path in (self.callees[int(entry)][0], *self.modules.code):
                 self.modules.load(path)
@@ -384,7 +404,9 @@ def serve(sources: Mapping[str, str], callees: Sequence[Callee], variables: Mapp
 
     signal.signal(signal.SIGPROF, time_out)
     signal.signal(signal.SIGALRM, time_out)
-    for line in sys.stdin.read().splitlines():
+    lines = sys.stdin.read().splitlines()
+    allow(SETUP_SECONDS)
+    for line in lines:
         sys.stdout, sys.stderr = (output := Output()), io.StringIO()
         try:
             fields = caller.call(line)
