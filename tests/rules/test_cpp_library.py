@@ -94,3 +94,8 @@ def test_a_refused_field_costs_only_the_methods_that_read_it():
 )  # fmt: skip
 def test_what_would_change_its_meaning_is_refused(code, construct):
     assert construct in refusals(code)["f"]
+
+
+def test_a_member_outside_a_refused_class_names_that_class():
+    code = "struct Out : std::ostream { void end(); };\nvoid Out::end() { flush(); }"
+    assert "`Out`" in refusals(code)["Out.end"]

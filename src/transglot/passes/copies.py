@@ -177,7 +177,8 @@ def _deep(source: n.Expr) -> n.Expr:
             return source
         case t.ObjectOf(home):
             if copier := home.special("copy"):
-                return n.Invoke(copier, (source,))
+                made = n.Invoke(copier, (source,))
+                return n.Call("instance", (made,), source.type) if home.type_parameters else made
             return call("object.copy", source)
         case t.ListOf(item) if _needs_copy(item):
             items = as_comprehension(source, "row")

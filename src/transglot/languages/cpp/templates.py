@@ -13,6 +13,7 @@ _ITERATOR = "std::vector<int>::iterator"
 _BY_USE = (
     (r"is_floating_point(_v)?\s*<\s*TYPE", "double"),
     (r"iterator_traits\s*<\s*TYPE|([(=,;{]|return|<<)\s*\*\s*(\+\+|--)?\s*VALUE", _ITERATOR),
+    (r"TYPE\s*::\s*value_type\s*::|NAME\s*\.\s*\w+_back\s*\([^;]*\bsubstr\b", "std::vector<std::string>"),
     (r"TYPE\s*::\s*(key|mapped)_type", "std::map<int, int>"),
     (r"NAME\s*(\.|->)\s*(c_str|substr|length|append|find_\w+_of)\b", "std::string"),
     (r"TYPE\s*::\s*(value_type|size_type|\w*iterator)|:\s*NAME\s*\)|VALUE\s*\[", "std::vector<int>"),

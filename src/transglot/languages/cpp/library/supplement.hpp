@@ -1,4 +1,4 @@
-// Parts of the C library that the targets lack. A program is given those that it calls.
+// Parts of the standard library that the targets lack. A program is given those that it calls.
 
 //: integer_length
 /** The length of the integer that the text starts with, space and sign included. */
@@ -69,3 +69,96 @@ double log_gamma(double x) {
     double series = (1.0 / 12 - z * (1.0 / 360 - z * (1.0 / 1260 - z * (1.0 / 1680 - z / 1188)))) / x;
     return (x - 0.5) * log(x) - x + log(2 * M_PI) / 2 + series - log(product);
 }
+
+//: list
+
+/** A ring of nodes, one of which marks the end. */
+template <class T>
+class LinkedList {
+    ListNode<T>* mark;
+    int count = 0;
+
+    void link(ListNode<T>* node, ListNode<T>* next) {
+        node->previous = next->previous;
+        node->next = next;
+        next->previous->next = node;
+        next->previous = node;
+        count++;
+    }
+
+    void unlink(ListNode<T>* node) {
+        node->previous->next = node->next;
+        node->next->previous = node->previous;
+        count--;
+    }
+
+public:
+    typedef ListPosition<T> iterator;
+    typedef ListPosition<T> const_iterator;
+    typedef T value_type;
+
+    LinkedList() : mark(new ListNode<T>()) { clear(); }
+    LinkedList(const LinkedList& other) : LinkedList() {
+        for (ListNode<T>* node = other.mark->next; node != other.mark; node = node->next) push_back(node->value);
+    }
+
+    int size() const { return count; }
+    bool empty() const { return count == 0; }
+    iterator begin() const { return iterator(mark->next); }
+    iterator end() const { return iterator(mark); }
+    T& front() { return mark->next->value; }
+    T& back() { return mark->previous->value; }
+    void push_front(const T& value) { insert(begin(), value); }
+    void push_back(const T& value) { insert(end(), value); }
+    void pop_front() { unlink(mark->next); }
+    void pop_back() { unlink(mark->previous); }
+
+    void clear() {
+        mark->previous = mark;
+        mark->next = mark;
+        count = 0;
+    }
+
+    iterator insert(const iterator& at, const T& value) {
+        ListNode<T>* node = new ListNode<T>();
+        node->value = value;
+        link(node, at.node);
+        return iterator(node);
+    }
+
+    iterator erase(const iterator& at) {
+        unlink(at.node);
+        return iterator(at.node->next);
+    }
+
+    void splice(const iterator& at, LinkedList& other, const iterator& moved) {
+        if (at.node != moved.node) {
+            other.unlink(moved.node);
+            link(moved.node, at.node);
+        }
+    }
+};
+
+template <class T>
+struct ListNode {
+    T value;
+    ListNode* previous;
+    ListNode* next;
+};
+
+template <class T>
+struct ListPosition {
+    ListNode<T>* node;
+
+    explicit ListPosition(ListNode<T>* node = nullptr) : node(node) {}
+    T& operator*() const { return node->value; }
+    bool operator==(const ListPosition& other) const { return node == other.node; }
+    ListPosition& operator++() {
+        node = node->next;
+        return *this;
+    }
+    ListPosition& operator--() {
+        node = node->previous;
+        return *this;
+    }
+};

@@ -19,8 +19,9 @@ _STANDARD_TYPES = (
     "stack priority_queue pair tuple array optional function bitset greater less plus minus multiplies "
     "numeric_limits get max min make_pair static_cast const_cast reinterpret_cast dynamic_cast "
     "stringstream ostringstream istringstream unique_ptr shared_ptr make_unique make_shared abs uint "
-    "regex weak_ptr dynamic_pointer_cast static_pointer_cast hash bit_cast make_optional ostream_iterator "
-    "istream_iterator less_equal greater_equal equal_to is_same_v is_integral_v is_floating_point_v"
+    "regex weak_ptr dynamic_pointer_cast static_pointer_cast hash variant holds_alternative bit_cast "
+    "make_optional ostream_iterator less_equal greater_equal equal_to is_same_v is_integral_v "
+    "is_floating_point_v"
 )
 _DECLARED_TYPE = re.compile(
     r"\b(?:enum\s+class|struct|class|enum|union|typename|using)\s+(\w+)|\btypedef\b[^;]*?(\w+)\s*(?:\[[^;]*)?;"

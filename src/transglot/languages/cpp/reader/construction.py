@@ -76,6 +76,8 @@ class Construction(BitSets):
             and item_of(wanted) in _BYTES
         ):
             return self.as_pointer(expr, wanted, is_read_only=True)
+        if isinstance(wanted, t.UnionOf) and expr.type in wanted.items:
+            return Call("convert", (expr,), wanted)
         if is_bit_set(wanted) and isinstance(expr.type, t.Int | t.Str):
             return self.bits_from(expr, wanted)
         if wanted == t.BOOL and (

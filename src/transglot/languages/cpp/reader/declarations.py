@@ -155,50 +155,63 @@ class Declarations(Calls):
             self.scopes[-1][name] = meaning
             return None
         type_, value = self._as_stream(name, value, node) if found.type == STREAM else (found.type, value)
-        is_size = value is not None and (not is_known(type_) or self._is_plain_size(type_, value, node))
-        is_lent = value is not None and found.is_pointer and isinstance(value.type, t.OptionalOf)
-        if value and not is_known(type_) and is_object_pointer(value.type):
-            type_ = required(value.type)
-        elif value and (is_size or (is_lent and t.inner_types(type_) == (required(value.type),))):
-            type_ = t.STR if self.is_c_text(value) and required(value.type) == t.STR else value.type
-        if not is_known(type_):
+        variable = self.declare(
+            name, self._type_for(found._replace(type=type_), value, node) if value else type_
+        )
+        if not is_known(variable.type):
             raise Refusal(f"`{name}`, whose type is unknown")
-        variable = self.declare(name, type_)
-        if value and self.is_search(value) and is_size:
-            self.searches.add(variable)
-        if (
-            isinstance(type_, t.OptionalOf)
-            and not is_mutable(type_)
-            and (is_lent or (value and self.lent(value)))
+        if variable.type == t.STR and (
+            found.is_pointer or found.sizes or self._is_deduced_text(found, given, value)
         ):
-            self.read_only.add(variable)
-        if type_ == t.STR and (found.is_pointer or found.sizes or self._is_deduced_text(found, given, value)):
             self.c_strings.add(variable)
             self.moving |= {variable} if self.is_rebound(name, node, 1) else set()
-        if (
-            value
-            and found.is_reference
-            and (is_place(value) or isinstance(value.type, t.ObjectOf | t.Container))
-        ):
-            value = self.coerce(value, type_)
-            self.shared.update(filter(None, [variable, variable_of(value)] * isinstance(type_, t.Container)))
-        elif value:
-            value = value if variable.type == value.type and is_lent else self.stored(value, variable)
-        elif (says(r"&\s*NAME", name, node) and not says(r"scanf[^;]*&\s*NAME", name, node)) or not (
-            isinstance(type_, t.Scalar | t.TypeParameter) or is_object_pointer(type_)
-        ):
-            value = n.Literal(None, type_) if isinstance(type_, t.FunctionOf) else zero_of(type_)
+        value = self._given(variable, found, value) if value else self._without_value(variable, node)
         if value and is_const(node) and (known := folded(value, self.constants)) is not None:
             self.constants[variable] = known
         self.true_arrays += [variable] * bool(found.sizes)
         opening = value and type_ in (t.READER, t.WRITER) and self.opened(name, variable, value, node)
         body += opening or [n.Declare(variable, value)]
-        if is_object(type_) and len(self.scopes) > 1 and says(_IS_ALIASED, name, node):
-            self.scopes[-1][name] = n.Call("object.view", (variable,), type_)  # It is assigned to in place.
-        body += (
-            self.watch(name, variable, node) if type_ in (t.READER, STREAM) and len(self.scopes) > 1 else []
-        )
+        if len(self.scopes) > 1 and type_ in (t.READER, STREAM):
+            body += self.watch(name, variable, node)
+        elif len(self.scopes) > 1 and is_object(variable.type) and says(_IS_ALIASED, name, node):
+            self.scopes[-1][name] = n.Call(
+                "object.view", (variable,), variable.type
+            )  # It is assigned in place.
         return variable
+
+    def _type_for(self, found: Declared, value: n.Expr, node: Node) -> Type:
+        held = required(value.type)
+        if not is_known(found.type) and (
+            is_object_pointer(held) or (held == t.STR and self.is_c_text(value))
+        ):
+            return held
+        is_lent = found.is_pointer and value.type != held and t.inner_types(found.type) == (held,)
+        is_deduced = not is_known(found.type) or is_lent or self._is_plain_size(found.type, value, node)
+        return value.type if is_deduced else found.type
+
+    def _given(self, variable: n.Variable, found: Declared, value: n.Expr) -> n.Expr:
+        """A value as the variable holds it."""
+        type_ = variable.type
+        if type_ != found.type and self.is_search(value):
+            self.searches.add(variable)
+        if isinstance(type_, t.OptionalOf) and (
+            found.is_pointer or (self.lent(value) and not is_known(found.type))
+        ):
+            self.read_only |= set() if is_mutable(type_) else {variable}
+            return value
+        if found.is_reference and (is_place(value) or isinstance(value.type, t.ObjectOf | t.Container)):
+            self.shared.update(filter(None, [variable, variable_of(value)] * isinstance(type_, t.Container)))
+            return self.coerce(value, type_)
+        return self.stored(value, variable)
+
+    @staticmethod
+    def _without_value(variable: n.Variable, node: Node) -> n.Expr | None:
+        """One whose address is passed on may be read for that call."""
+        name, type_ = variable.name, variable.type
+        is_passed = says(r"[(,=]\s*&\s*NAME", name, node) and not says(r"scanf[^;]*&\s*NAME", name, node)
+        if not is_passed and (isinstance(type_, t.Scalar | t.TypeParameter) or is_object_pointer(type_)):
+            return None
+        return n.Literal(None, type_) if isinstance(type_, t.FunctionOf) else zero_of(type_)
 
     def _is_deduced_text(self, found: Declared, given: Node | None, value: n.Expr | None) -> bool:
         is_string = re.search(r'^(std::)?string|"sv?$', text_of(given))
@@ -210,6 +223,8 @@ class Declarations(Calls):
         """What a name stands for, if it is an iterator, a pointer that moves, or a reference to a value."""
         if value is None:
             return self._unset_iterator(name, found.type, node, body)
+        if isinstance(value, n.Call) and value.op == "address" and not is_object(value.args[0].type):
+            return self.link(name, self._frozen(value.args[0], body), node, body)
         is_text = found.type == t.STR and found.is_pointer
         if found.type == t.STR and (not is_text or self.is_rebound(name, node, 1)):
             value = self.coerce(value, t.STR) if value.type == ITERATOR else value
@@ -293,6 +308,11 @@ class Declarations(Calls):
             return n.Member(kept(place.whole, body, "owner"), place.field)
         if not isinstance(place, n.Call):
             return place
+        if place.op == "choose":
+            test, *places = place.args
+            return n.Call(
+                place.op, (kept(test, body, "is first"), *(self._frozen(e, body) for e in places)), place.type
+            )
         whole, key, *rest = [*place.args, integer(0)][: max(len(place.args), 2)]
         if place.op == "map.ensure":
             key = key if isinstance(key, n.Literal) else kept(key, body, "key")
@@ -344,8 +364,8 @@ class Declarations(Calls):
 
     def _local_function(self, name: str, declared: Type, node: Node, body: n.Body) -> None:
         captured = text_of(child(node, "captures"))[1:-1].replace(" ", "")
-        if "mutable" in text_of(node.child_by_field_name("declarator")):
-            raise Refusal("a lambda that has state of its own")
+        if _is_mutable(node) and says(r"(?<!auto )NAME(?!\s*[(=])", name, node):
+            raise Refusal("a copy of a lambda that has state of its own")
         stated = (head := node.child_by_field_name("declarator")) and head.child_by_field_name("parameters")
         if re.search(r"\bauto\b", text_of(stated)) and captured in ("", "&"):
             self.scopes[-1][name], self.lambdas[name] = GENERIC_LAMBDA, node
@@ -378,6 +398,13 @@ class Declarations(Calls):
     def _capture_values(self, captured: str, node: Node, body: n.Body) -> None:
         """What a lambda takes by value keeps the value that it has now."""
         listed = captured.split(",")
+        for each in parts(child(node, "captures")):
+            if each.type == "lambda_capture_initializer":
+                name, value = text_of(child(each, "left")), self.expression(child(each, "right"))
+                is_alias = text_of(each).startswith("&")
+                self.scopes[-1][name] = (
+                    self._frozen(value, body) if is_alias else kept(self.copied(value), body, name)
+                )
         used = dict.fromkeys(re.findall(r"\w+", text_of(child(node, "body"))))
         function = function_around(node)
         rest = text_of(function).encode()[node.end_byte - function.start_byte :].decode()
@@ -387,8 +414,13 @@ class Declarations(Calls):
             may_change = re.search(
                 rf"\b{name}\b\s*(\+\+|--|[-+*/%|&^]?=(?!=)|[.\[])|(\+\+|--)\s*{name}\b", rest
             )
-            if is_copied and isinstance(outer, n.Variable) and may_change and not is_array(outer.type):
+            may_differ = (may_change or _is_mutable(node)) and name not in self.scopes[-1]
+            if is_copied and isinstance(outer, n.Variable) and may_differ and not is_array(outer.type):
                 self.scopes[-1][name] = kept(self.copied(outer), body, f"captured {name}")
+
+
+def _is_mutable(function: Node) -> bool:
+    return "mutable" in text_of(function.child_by_field_name("declarator"))
 
 
 def _only_orders(name: str, block: Node) -> bool:

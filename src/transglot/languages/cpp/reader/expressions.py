@@ -11,7 +11,7 @@ from transglot.ir.nodes import NOTHING, Block, Body, Call, Caution, Expr, Litera
 from transglot.ir.places import after, is_cheap, pinned
 from transglot.ir.refusal import Refusal
 from transglot.languages.cpp.reader.bit_sets import is_bit_set
-from transglot.languages.cpp.reader.construction import Construction
+from transglot.languages.cpp.reader.links import Links
 from transglot.languages.cpp.reader.pointers import UNBOUND, pointer
 from transglot.languages.cpp.reader.types import ITERATOR, STREAM, is_array, is_object, is_object_pointer
 from transglot.languages.reading.brace_expressions import child, parts
@@ -20,7 +20,7 @@ from transglot.syntax.trees import text_of
 _NUL = Literal("\0", t.CHAR)
 
 
-class CppExpressions(Construction):
+class CppExpressions(Links):
     def read_conditional_expression(self, node: Node) -> Expr:
         condition = self.condition(child(node, "condition"))
         sides = [self.expression(child(node, each)) for each in ("consequence", "alternative")]
@@ -36,7 +36,9 @@ class CppExpressions(Construction):
                 sides[at] = self.coerce(side, t.STR)
         if all(each.type == ITERATOR for each in sides):
             one, other = map(self.position, sides)
-            if (one.op, one.args[0]) != (other.op, other.args[0]) or one.op == "address":
+            if one.op == other.op == "address":
+                return pointer(one.op, Call("choose", (condition, *one.args, *other.args), one.args[0].type))
+            if (one.op, one.args[0]) != (other.op, other.args[0]):
                 raise Refusal("a choice between pointers into different objects")
             return pointer(one.op, one.args[0], self.call("choose", condition, one.args[1], other.args[1]))
         return self.call("choose", condition, *sides)
@@ -174,7 +176,13 @@ class CppExpressions(Construction):
         if entry := self.sorted_call(whole, "operator[]", [index]):
             return entry
         if isinstance(whole.type, t.MapOf):
-            return self.call("map.ensure", whole, self.copied(index), zero_of(whole.type.value))
+            is_generic = is_object(held := whole.type.value) and bool(t.inner_types(held))
+            return self.call(
+                "map.ensure",
+                whole,
+                self.copied(index),
+                self.made_from(held, []) if is_generic else zero_of(held),
+            )
         return (
             self.pointed_at(self.macro_moved(whole, index))
             if whole.type == ITERATOR

@@ -1,8 +1,4 @@
-"""The parameters and results of C++'s functions.
-
-Iterators that a function takes become indices or keys, after one more parameter for their container. One that
-it returns is an index or key too, and each call knows into what.
-"""
+"""The parameters and results of C++'s functions."""
 
 import re
 from collections import ChainMap
@@ -13,17 +9,15 @@ from tree_sitter import Node
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.build import Operand, forced
-from transglot.ir.classes import all_fields
 from transglot.ir.constants import NULL, integer
 from transglot.ir.lattice import is_known, item_of
-from transglot.ir.places import is_pure, kept, root_of, temporary, variable_of
+from transglot.ir.places import kept, root_of
 from transglot.ir.refusal import Mismatch, Refusal
-from transglot.ir.traversal import code_of, variables
 from transglot.ir.types import Type
 from transglot.languages.cpp.declarations import is_const
+from transglot.languages.cpp.reader.cursors import Cursors
 from transglot.languages.cpp.reader.folding import folded
-from transglot.languages.cpp.reader.pointers import invoked, place_type, pointer, position_in
+from transglot.languages.cpp.reader.pointers import place_type, pointer, position_in
 from transglot.languages.cpp.reader.scheduling import generics_in
 from transglot.languages.cpp.reader.spelling import (
     STEPS,
@@ -35,7 +29,6 @@ from transglot.languages.cpp.reader.spelling import (
     segments,
     template_headers,
 )
-from transglot.languages.cpp.reader.statements import CppStatements
 from transglot.languages.cpp.reader.types import (
     ITERATOR,
     STREAM,
@@ -44,6 +37,7 @@ from transglot.languages.cpp.reader.types import (
     cursor_into,
     is_array,
     is_object,
+    is_object_pointer,
     pointer_to,
 )
 from transglot.languages.cpp.templates import header_parameters, own_parameters
@@ -51,8 +45,6 @@ from transglot.languages.reading.brace_expressions import child, parts
 from transglot.languages.reading.brace_files import Phase
 from transglot.syntax.trees import ancestors, text_of
 
-_ENDS = re.compile(r"(?i)end|last|limit|stop")
-_RANGING = "string|assign|append|find|find_if|copy|equal|count|count_if|all_of|any_of|distance"
 _NULL = r"(?:NULL|nullptr|0)\b"
 _GIVEN_NULL = r"\b(\w+)\s*\((?=[^;{()]*\b(?:NULL|nullptr)\b)"
 _NULL_TEST = rf"(\bif\s*\(|!|&&|\|\|)\s*NAME\s*[)&|?]|NAME\s*(\?|[=!]=\s*{_NULL})"
@@ -65,7 +57,7 @@ class Binding(NamedTuple):
     values: Mapping[str, n.Expr]
 
 
-class Functions(CppStatements):
+class Functions(Cursors):
     def __init__(self, code: str) -> None:
         super().__init__(code)
         self.bindings: dict[n.Function, Binding] = {}
@@ -74,10 +66,6 @@ class Functions(CppStatements):
         """The parameters that are a pointer to one value."""
         self._objects: set[n.Variable] = set()
         """Those that refer to an object, which stays the caller's when it is assigned to."""
-        self._cursors: dict[n.Variable, n.Expr] = {}
-        """The parameters that are iterators, each with its container."""
-        self._results: dict[n.Function, n.Call | None] = {}
-        """The functions that return an iterator, each with one that it returns once that is known."""
 
     # Templates
 
@@ -107,7 +95,7 @@ class Functions(CppStatements):
         listed = self.own_parameters(function, node)
         declared = list(map(self.types.of_parameter, listed))
         for at, (written, found) in enumerate(zip(listed, declared, strict=True)):
-            if (whole := self._container_of(at, declared, function, node)) is None:
+            if (whole := self.container_of(at, declared, function, node)) is None:
                 function.parameters.append(self._parameter(written, found, node))
                 continue
             made = n.Variable(text_of(found.name) or "unused", place_type(whole.type))
@@ -115,7 +103,7 @@ class Functions(CppStatements):
                 n.Passing.REFERENCE if found.is_reference and not is_const(written) else made.passing
             )
             function.parameters.append(made)
-            self._cursors[made] = whole
+            self.cursors[made] = whole
         with self.scope():
             self.scopes[-1].update((each.name, each) for each in function.stated)
             function.result = self._result(node, function)
@@ -161,40 +149,18 @@ class Functions(CppStatements):
         body = node.child_by_field_name("body")
         if body and not re.search(r"\b(return|throw|exit|abort)\b|\bassert\s*\(\s*(false|0)", text_of(body)):
             return t.VOID  # It can only be called for its effects.
-        wholes = [self._cursors[each].type for each in function.parameters if each in self._cursors]
-        if is_pointer and any(item_of(each) == item_of(result) for each in wholes):
+        wholes = [self.cursors[each].type for each in function.parameters if each in self.cursors]
+        is_bound = re.fullmatch(r"c?(begin|end)", function.name) and not function.stated and item_of(result)
+        if is_pointer and (is_bound or any(item_of(each) == item_of(result) for each in wholes)):
             result = cursor_into(result)
         if isinstance(result, Cursor):
-            self._results[function] = None
+            self.cursor_results[function] = None
             return place_type(result.whole)
         if is_pointer and is_array(result) and _returns_one(body):
             self.lending.add(function)
             return t.OptionalOf(t.inner_types(result)[0])
         self.c_strings |= {function} if is_pointer and result == t.STR else set()
         return t.I32 if function.special == "compare" else result
-
-    def _container_of(
-        self, at: int, declared: Sequence[Declared], function: n.Function, node: Node
-    ) -> n.Expr | None:
-        """That into which a parameter leads, if it is an iterator or one of a pair of pointers."""
-        found, previous = declared[at], function.parameters[-1] if at else None
-        if at and previous in self._cursors and previous and _continues(declared[: at + 1], node):
-            return self._cursors[previous]
-        is_first = at + 1 < len(declared) and _continues(declared[at : at + 2], node)
-        if not isinstance(found.type, Cursor) and not is_first:
-            return None
-        type_ = found.type.whole if isinstance(found.type, Cursor) else found.type
-        if type_ is None:
-            raise Refusal("a parameter that is an iterator of an unknown container")
-        fields = [each for each in all_fields(function.home) if each.type == type_] if function.home else []
-        if len(fields) == 1 and not is_first and function.is_method and function.this:
-            return n.Member(function.this, fields[0])
-        whole = temporary("text" if type_ == t.STR else "items", type_)
-        if type_ == t.STR and isinstance(found.type, Cursor):
-            whole.passing = n.Passing.REFERENCE
-        function.parameters.append(whole)
-        self.shared.add(whole)
-        return whole
 
     def _parameter(self, node: Node, found: Declared, function: Node) -> n.Variable:
         if not is_known(found.type) or ITERATOR in t.nested_types(found.type):
@@ -218,6 +184,8 @@ class Functions(CppStatements):
                 return variable
         if t.STR in (found.type, item_of(found.type)) and text_of(child(node, "type")) == "char":
             self.c_strings.add(variable)
+        if "&&" in text_of(node) or isinstance(variable.type, t.FunctionOf):
+            return variable
         if not is_reference:
             self._by_value.add(variable)
         elif isinstance(variable.type, t.Container) and not is_array(variable.type):
@@ -242,6 +210,10 @@ class Functions(CppStatements):
     def _is_single(self, parameter: n.Variable, function: Node) -> bool:
         """Whether a pointer stands for one value rather than an array."""
         name, item = parameter.name, t.inner_types(parameter.type)[0]
+        if is_object_pointer(item) and says(
+            r"NAME\s*=[^;=]*&[^;]*->|\*\*\s*\w+\s*=\s*NAME\s*;", name, function
+        ):
+            return True
         as_array = r"NAME\s*(\[|[-+<>](?![>=])|[-+<>]=|\+\+|--|=(?!=))|(\+\+|--|[-+=])\s*NAME(?!\s*->)"
         body = re.sub(
             rf"\(\s*\*\s*{name}\s*\)|\*\s*{name}\b(?!\s*(\+\+|--))",
@@ -285,7 +257,7 @@ class Functions(CppStatements):
 
     def _meaning_of(self, parameter: n.Variable, node: Node, start: n.Body) -> n.Expr:
         name = parameter.name
-        if whole := self._cursors.get(parameter):
+        if whole := self.cursors.get(parameter):
             return position_in(whole, parameter)
         if parameter in self._objects:
             return n.Call("object.view", (parameter,), parameter.type)
@@ -301,7 +273,7 @@ class Functions(CppStatements):
         if parameter in self._by_value and (copy := self.copied(parameter)) is not parameter:
             start.append(n.Assign(parameter, copy))
         start += self.watch(name, parameter, node) if parameter.type == t.READER else []
-        return pointer("address", parameter) if parameter in self._pointers else parameter
+        return self.link(name, parameter, node, start) if parameter in self._pointers else parameter
 
     def _arguments(self, main: Node) -> n.Body:
         names = [text_of(self.types.of_parameter(each).name) for each in parameters_of(main)]
@@ -329,8 +301,8 @@ class Functions(CppStatements):
             return [*value.body, *self.returning(value.value)]
         if function.role is n.Role.ENTRY:
             return [n.Return() if value == integer(0) else n.Evaluate(self.call("exit", value))]
-        if function in self._results or (value.type == ITERATOR and not is_known(function.result)):
-            value = self._returned_place(self.position(value))
+        if function in self.cursor_results or (value.type == ITERATOR and not is_known(function.result)):
+            value = self.returned_place(self.position(value))
         elif value.type == ITERATOR and is_array(function.result):
             value = self.tail(value)
         elif isinstance(function.result, t.OptionalOf) and function in self.lending:
@@ -349,19 +321,6 @@ class Functions(CppStatements):
             last.value = self.copied(last.value) if is_shared else last.value
         return made
 
-    def _returned_place(self, position: n.Call) -> n.Expr:
-        first = self._results[self.function] = self._results.get(self.function) or position
-        is_known_outside = all(
-            each.is_global or each in self.function.parameters for each in variables(position.args[0])
-        )
-        if (
-            position.op == "address"
-            or (first.op, first.args[0]) != (position.op, position.args[0])
-            or not is_known_outside
-        ):
-            raise Refusal("returning an iterator that its caller cannot tell the container of")
-        return position.args[1]
-
     # Calls
     def passed(self, value: n.Expr, wanted: Type, passing: n.Passing, function: n.Function) -> n.Expr:
         """No object is made for a reference that is not `const`."""
@@ -369,70 +328,6 @@ class Functions(CppStatements):
         if takers and all(takers) and isinstance(value.type, t.Scalar | t.Str | t.Container):
             raise Mismatch(f"{value.type} where a reference to {wanted} is needed")
         return super().passed(value, wanted, passing, function)
-
-    def invoke_among(
-        self,
-        functions: Sequence[n.Function],
-        operands: Sequence[Operand],
-        whole: n.Expr | None = None,
-        given: Mapping[Type, Type] | None = None,
-    ) -> n.Expr:
-        ranging = [each for each in functions if not self._cursors.keys().isdisjoint(each.parameters)]
-        problem = None
-        for function in ranging:
-            try:
-                indices = self._with_containers(function, operands, whole)
-                return self._as_iterator(super().invoke_among([function], indices, whole, given))
-            except Mismatch as mismatch:
-                problem = mismatch
-        if problem and len(ranging) == len(functions):
-            raise problem
-        others = [each for each in functions if each not in ranging]
-        return self._as_iterator(super().invoke_among(others, operands, whole, given))
-
-    def _with_containers(
-        self, function: n.Function, operands: Sequence[Operand], whole: n.Expr | None
-    ) -> list[Operand]:
-        args, waiting, starts = list[Operand](), list(operands), dict[n.Variable | None, n.Call]()
-        added = {variable_of(self._cursors[each]) for each in function.parameters if each in self._cursors}
-        for parameter in function.stated:
-            if not waiting:
-                break
-            if parameter in added:
-                starts[parameter] = self.position(forced(waiting[0]))
-                args.append(starts[parameter].args[0])
-            elif (container := self._cursors.get(parameter)) is None:
-                args.append(waiting.pop(0))
-            else:
-                at = self.position(forced(waiting.pop(0)))
-                if isinstance(container, n.Member) and container.field.home:
-                    own = n.Member(whole or self.receiver(container.field.home), container.field)
-                    starts[container.field] = pointer(at.op, own, at.args[-1])
-                args.append(self._index_in(starts[variable_of(container)], at))
-        return args + waiting
-
-    def _index_in(self, start: n.Call, at: n.Call) -> n.Expr:
-        if at.op not in ("position", "position.keyed") or not is_pure(at.args[0]):
-            raise Mismatch("this iterator as an argument")
-        if at.args[0] == start.args[0]:
-            return at.args[1]
-        if isinstance(at.args[0], n.Literal):
-            raise Mismatch("a range between two texts")
-        return self.operator("-", at, pointer("position", start.args[0], integer(0)))
-
-    def _as_iterator(self, made: n.Expr) -> n.Expr:
-        if (invoke := invoked(made)) is None or (function := invoke.function) not in self._results:
-            return made
-        self.read_now(function, Phase.FUNCTIONS)
-        if (model := self._results[function]) is None or function.refusal or function.overriders:
-            raise Refusal(f"`{function.name}`, which could not be translated")
-        whole = self.seen_by(invoke, model.args[0])
-        if not is_pure(whole):
-            raise Refusal("an iterator into a temporary")
-        match code_of(function.body):
-            case [n.Return(index)] if index and not function.stated and is_pure(index):  # such as `begin()`
-                made = self.seen_by(invoke, index)
-        return pointer(model.op, whole, made)
 
 
 def is_postfix(function: Node) -> bool:
@@ -453,29 +348,6 @@ def array_lengths(function: Node) -> dict[str, str]:
         for array, name in found
         if name in names and not says(r"<[\w\s,]*NAME\s*>", name, function)
     }
-
-
-def _continues(parameters: Sequence[Declared], function: Node) -> bool:
-    """Whether the last of these is the end of a range that the one before it starts, or lies within."""
-    *_, first, last = parameters
-    names = text_of(first.name), text_of(last.name)
-    if first.type != last.type or getattr(first.type, "whole", None) != getattr(last.type, "whole", None):
-        return False
-    is_read = says(r"(?<![\w)\]])\s*\*\s*NAME|NAME\s*(\[|->)", names[1], function)
-    is_compared = says(rf"\b{names[0]}\s*([<>=!]=|[<>])\s*NAME|NAME\s*-\s*{names[0]}\b", names[1], function)
-    if isinstance(first.type, Cursor):
-        return is_compared or not (is_read or _ENDS.search(names[0]))
-    is_end = bool(
-        _ENDS.search(names[1])
-        and not _ENDS.search(names[0])
-        and not says(r"NAME\s*=[^=]", names[1], function)
-    )
-    if first.type == t.STR:  # Two texts may well be called `first` and `last`.
-        bounds = rf"\w\s*([<>=!]=|[<>])\s*NAME|NAME\s*-\s*\w|\b({_RANGING})\s*\(\s*{names[0]}\s*,\s*NAME"
-        is_end = is_end and says(bounds, names[1], function)
-    is_ordered = is_compared and not says(rf"\b{names[0]}\s*[=!]=\s*NAME", names[1], function)
-    is_stepped = is_compared and says(STEPS, names[0], function) and not says(STEPS, names[1], function)
-    return first.is_pointer and last.is_pointer and bool(is_ordered or is_stepped or (is_end and not is_read))
 
 
 def _returns_one(body: Node | None) -> bool:

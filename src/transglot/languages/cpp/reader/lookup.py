@@ -27,6 +27,7 @@ _NAMES = (
 )  # fmt: skip
 
 
+_KEEPS_ITERATORS = r"(\blist\s*<[^;]*>\s*::\s*(?:const_)?iterator\s*>|\bsplice\s*\([^;]*,[^;]*,)"
 _ORDERS = {"less": -1, "equal": 0, "equivalent": 0, "greater": 1}
 
 
@@ -40,6 +41,7 @@ class Lookup(SortedLists):
         super().__init__(code)
         self.types = TypeReader(self)
         self.constants: dict[n.Variable, int] = {}
+        self.linked_list: Space | None = None
         self.unnamed: dict[int, str] = {}
         """The names given to classes that have none, by the offset of their definitions."""
 
@@ -95,6 +97,8 @@ class Lookup(SortedLists):
 
     def _library_scope(self, segment: Node, is_whole_name: bool) -> Type | None:
         name, arguments = plain_name(segment), template_arguments(segment)
+        if name == "list" and arguments and (space := self._linked_list()) and space.home:
+            return t.ObjectOf(space.home, (self.type_of(arguments[0]),), is_value=True)
         if name == "iterator_traits" and arguments:
             return self.type_of(arguments[0])
         if (trait := name.removesuffix("_t")) in TYPE_TRAITS and arguments:
@@ -102,6 +106,12 @@ class Lookup(SortedLists):
         if segment.type == "decltype":
             return self.named_type(segment)
         return self.types.of_library(segment) if not is_whole_name and self.types.is_type(segment) else None
+
+    def _linked_list(self) -> Space | None:
+        """A list whose iterators are kept cannot be held as an array, so it is a class of nodes."""
+        if self.linked_list is None and self.found_in_code(_KEEPS_ITERATORS):
+            self.linked_list = self.supplied_class("list")
+        return self.linked_list
 
     def template_argument(self, node: Node) -> Type | int:
         return self.type_of(node) if (value := self.constant_in(node)) is None else value

@@ -21,12 +21,20 @@ from transglot.languages.cpp.reader.lookup import Lookup
 from transglot.languages.cpp.reader.pointers import viewed
 from transglot.languages.cpp.reader.spelling import path_of
 from transglot.languages.cpp.reader.types import is_array, is_object, is_object_pointer
+from transglot.languages.reading.base import by_name
 from transglot.languages.reading.brace_expressions import child
 from transglot.languages.reading.brace_files import Phase
 from transglot.languages.reading.objects import downcast, is_instance
 from transglot.languages.reading.spaces import functions_named
 from transglot.syntax.trees import ancestors, text_of
 
+_ADDING = by_name(
+    {
+        "push_back emplace_back": "push_back",
+        "push_front emplace_front": "push_front",
+        "insert emplace": "insert",
+    }
+)
 DESIGNATED = "designated"
 """Stands in braces for a field's name and value, until the class is known."""
 
@@ -228,13 +236,26 @@ class Objects(Lookup):
 
     def member_call(self, whole: n.Expr, callee: Node, arguments: Sequence[Node]) -> n.Expr | None:
         name, operands = path_of(child(callee, "field"))[-1], list(map(self.deferred, arguments))
-        if self.symbol(callee) == "." and (is_object_pointer(whole.type) or is_array(whole.type)):
+        is_caught = any(whole is each for each in self.caught)
+        if (
+            self.symbol(callee) == "."
+            and not is_caught
+            and (is_object_pointer(whole.type) or is_array(whole.type))
+        ):
             # A smart pointer's own
             if name == "reset":
                 return self.assign(whole, forced(operands[0]) if operands else NULL)
             return whole if name in ("get", "lock") else None
         if self.symbol(callee) == "->":
             whole = self.behind_arrow(whole)
+        if (
+            isinstance(whole.type, t.ObjectOf)
+            and self.space_of(whole) is self.linked_list
+            and name in _ADDING
+        ):
+            at = operands[: name in ("insert", "emplace")]
+            item = self.made_from(whole.type.arguments[0], list(map(forced, operands[len(at) :])))
+            return self.method_call(whole, _ADDING[name], [*at, item])
         if made := self.sorted_call(whole, name, operands):
             return made
         *path, _ = path_of(written := child(callee, "field"))

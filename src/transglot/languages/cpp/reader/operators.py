@@ -11,7 +11,7 @@ from transglot.ir.build import Operand, as_statements, forced
 from transglot.ir.classes import all_fields
 from transglot.ir.constants import NULL, integer
 from transglot.ir.lattice import as_member
-from transglot.ir.places import after, assigned_by, has_own_effect, is_place, kept, pinned, root_of
+from transglot.ir.places import after, assigned_by, has_own_effect, is_cheap, is_place, kept, pinned, root_of
 from transglot.ir.refusal import Mismatch, Place, Refusal
 from transglot.ir.traversal import (
     bottom_up,
@@ -59,6 +59,8 @@ class Operators(Objects):
                 pinned(self.assignable(place.args[0]), before) if self.lent(place.args[0]) else place.args[0]
             )
             return after(before, n.Call(place.op, (whole, *place.args[1:]), place.type))
+        if _is_choice(place) and not is_cheap(place):
+            raise Refusal("changing one of several places")
         if (made := self.lent(place)) is None:
             return place
         if own := self._returned(made):
@@ -128,7 +130,7 @@ class Operators(Objects):
         return self._setters[getter]
 
     def _put_into(self, place: n.Expr, value: n.Expr) -> n.Body:
-        if isinstance(place, n.Call) and place.op == "choose":
+        if isinstance(place, n.Call) and _is_choice(place):
             return [n.If(place.args[0], *(self._put_into(each, value) for each in place.args[1:]))]
         return as_statements(self.assign(place, value))
 
@@ -136,6 +138,11 @@ class Operators(Objects):
         before: n.Body = []
         if isinstance(place, n.Block):
             return n.Block(place.body, self.assign(place.value, value))
+        if _is_choice(place):
+            value = (
+                kept(self.coerce(value, place.type), before) if not isinstance(value, n.Literal) else value
+            )
+            return n.Block(before + self._put_into(place, value), value)
         if is_object(place.type) and (made := self.method_call(place, "operator=", [value])):
             return made
         lent = self._stand_ins.get(place) if isinstance(place, n.Variable) else self.lent(place)
@@ -175,7 +182,7 @@ class Operators(Objects):
     def read_assignment_expression(self, node: Node) -> n.Expr:
         symbol, left = self.symbol(node), child(node, "left")
         with self.looking_at(left) as place:
-            if place and symbol == "=" and self.lent(place):
+            if place and symbol == "=" and (self.lent(place) or _is_choice(place)):
                 return self.assign(place, self.expecting(child(node, "right"), place.type))
             is_own = place and symbol != "=" and isinstance(place.type, t.ObjectOf | t.EnumOf)
             if (
@@ -271,6 +278,10 @@ class Operators(Objects):
         if symbol == "==" and space and (swapped := self.method_call(rest[0], name, [first], fitting=True)):
             return swapped
         raise Refusal(f"`{symbol}` on {' and '.join(str(each.type) for each in operands)}")
+
+
+def _is_choice(place: n.Expr) -> bool:
+    return isinstance(place, n.Call) and place.op == "choose"
 
 
 def _changes_state(node: n.Node) -> bool:

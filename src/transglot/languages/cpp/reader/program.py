@@ -7,7 +7,7 @@ from tree_sitter import Node
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.places import rebound
-from transglot.ir.refusal import Place
+from transglot.ir.refusal import Place, Refusal
 from transglot.ir.traversal import calls, walk
 from transglot.ir.types import Type
 from transglot.languages.cpp.reader.ambiguity import disambiguated
@@ -32,7 +32,19 @@ class CppReader(Templates):
     def collect_file(self, file: n.File, root: Node) -> None:
         super().collect_file(file, root)
         if file is self.module.files[-1]:
-            self.later(Phase.FINISH, n.Function("", Place(1, 1)), self.root, self.make_unused)
+            self.later(Phase.FINISH, n.Function("", Place(1, 1)), self.root, self._finish)
+
+    def _finish(self) -> None:
+        self.make_unused()
+        for each in [one for one in self.module.functions if one.home and one.home.refusal]:
+            assert each.home
+            if (
+                not each.home.place.line <= each.place.line <= each.home.last_line
+            ):  # It is lost with its class.
+                lost = Refusal(f"`{each.home.name}`, which could not be translated", each.place)
+                self.module.functions.append(
+                    n.Function("", each.place, role=n.Role.SILENT, refusal=lost, last_line=each.last_line)
+                )
 
     def read(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
         module = self._read_with(set(), cautions, types)

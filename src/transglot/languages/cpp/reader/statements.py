@@ -163,6 +163,7 @@ class CppStatements(Declarations):
             if is_object(first.type):
                 return before + self._by_iterator(first, last, found, node)
             whole = self.macro_part(first, last)
+            whole = self.macro_span(first, last) if getattr(whole, "op", "") == "view" else whole
         return before + self._for_each(whole, names, found.type, found.is_reference, child(node, "body"))
 
     def _by_iterator(self, first: n.Expr, last: n.Expr, found: Declared, node: Node) -> n.Body:

@@ -99,7 +99,7 @@ class Templates(Classes):
         node, space = written.node, written.space
         is_class = node.type in ("class_specifier", "struct_specifier") and node.child_by_field_name("body")
         name = node.child_by_field_name("name") if is_class else name_node(node) or _declared_name(node)
-        if name is None or node.type in ("template_declaration", "friend_declaration"):
+        if name is None or self.supplied_at or node.type in ("template_declaration", "friend_declaration"):
             return super().add(written)
         *path, own = path_of(name)
         levels, is_headed = (

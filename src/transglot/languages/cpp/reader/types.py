@@ -73,7 +73,7 @@ _LISTS = by_name({
 })  # fmt: skip
 
 
-_TEMPLATES = re.compile(r"(unordered_|multi)?(set|map)|pair|tuple|array|optional|bitset|function")
+_TEMPLATES = re.compile(r"(unordered_|multi)?(set|map)|pair|tuple|array|optional|variant|bitset|function")
 _BEFORE_COMPARATOR = by_name(
     {"set multiset unordered_set": 1, "map multimap unordered_map priority_queue": 2}
 )
@@ -159,6 +159,14 @@ class TypeReader:
             case "shared_ptr" | "unique_ptr" | "weak_ptr", [item]:
                 held = self.read(item)
                 return held if is_array(held) else pointer_to(held, is_read_only=False)
+            case "variant", _:
+                choices = tuple(map(self.read, arguments))
+                kinds = {
+                    each.of if isinstance(each, t.ObjectOf) else type(t.STR if each == t.CHAR else each)
+                    for each in choices
+                }
+                if len(kinds) == len(choices):  # Else no target could tell which one it holds.
+                    return t.UnionOf(choices)
             case "span", [item]:
                 return t.ListOf(self.read(item), kind=Kind.ARRAY)
             case "function", [signature]:
