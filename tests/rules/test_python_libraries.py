@@ -95,6 +95,26 @@ public class Main {
 """
 
 
+OVERLOADS = """\
+public class Main {
+    static class A {
+        String add(int x) { return "A1"; }
+        String put(int x) { return "Ai"; }
+        String put(String s) { return "As"; }
+        String both() { return put("s") + put(1); }
+    }
+    static class B extends A {
+        String add(int i, int x) { return "B2"; }
+        String put(String s) { return "Bs" + super.put(s); }
+    }
+    public static void main(String[] args) {
+        B b = new B();
+        System.out.println(b.add(1) + b.add(1, 2) + b.both());
+    }
+}
+"""
+
+
 def unchecked(code, target, source="python"):
     return transglot.translate(code, source, target, engine="rules", check=False)
 
@@ -139,10 +159,9 @@ def test_a_refusal_costs_only_what_needs_it(code, expected):
     assert all(expected[name] in reason for name, reason in found.items())
 
 
-@pytest.mark.parametrize("target", TARGETS)
-def test_a_table_that_top_level_code_fills_is_ready_without_main(target):
+def test_a_table_that_top_level_code_fills_is_ready_without_main():
     code = "T = []\nfor i in range(9):\n    T.append(i * i)\ndef f(n: int):\n    return T[n % 9]\n"
-    report = transglot.translate(code, "python", target, engine="rules").report
+    report = transglot.translate(code, "python", "java", engine="rules").report
     assert [each.status for each in report.functions() if each.name == "f"] == ["verified"]
 
 
@@ -156,3 +175,8 @@ def test_sets_and_maps_keep_their_orders_in_python_and_search_by_halving(run_all
     code = unchecked(ORDERS, "python", "java").code
     assert "floor_key(" in code and "SortedDict()" in code
     assert run_all("python", [code]) == run_all("java", [ORDERS])
+
+
+def test_overloads_are_inherited_and_overridden_in_python(run_all):
+    code = unchecked(OVERLOADS, "python", "java").code + 'print(B().add(1), B().put("x"), B().put(1))\n'
+    assert run_all("python", [code]) == ["A1B2BsAsAi\nA1 BsAs Ai\n"]

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Sequence
 from copy import deepcopy
 
-from transglot.languages.python.reader.trees import placed, replaced
+from transglot.languages.python.reader.trees import last_name, placed, replaced
 from transglot.languages.python.reader.webs import bound_name
 from transglot.languages.python.walking import descendants
 
@@ -16,6 +16,17 @@ _ALIASED = re.compile(
     r"|input|range|print|chr|bytes|str|int|\((?:(?:bytes|bytearray|str|int|float|list|tuple|set)(?:, |,)?)+\)"
 )
 _BOUND = re.compile(r"[\w.]+|type\(\w+\)")
+_EXACT_ERRORS = frozenset(
+    {
+        "AssertionError",
+        "IndexError",
+        "KeyError",
+        "NotImplementedError",
+        "TypeError",
+        "ValueError",
+        "ZeroDivisionError",
+    }
+)
 _CONVERSION = re.compile(r"for (\w+) in range\((?:0, )?[\w()]+\):\s+(\w+)\[\1\] = (int|float)\(\2\[\1\]\)")
 _READING = frozenset({"input", "stdin", "open", "fileinput"})
 _NAME_FIELDS: dict[type, str] = {ast.Name: "id", ast.Attribute: "attr", ast.alias: "name"}
@@ -74,6 +85,31 @@ def inline_bound_methods(functions: Sequence[ast.FunctionDef]) -> None:
                         changes |= {each: placed(deepcopy(value), each) for each in uses}
                         changes[node] = ast.copy_location(ast.Pass(), node)
         replaced(function, changes)
+
+
+def name_caught_types(module: ast.Module) -> None:
+    """`type(error).__name__` is known in a handler for one built-in exception that nothing extends."""
+    nodes = descendants(module)
+    exact = _EXACT_ERRORS - {
+        last_name(base) for e in nodes if isinstance(e, ast.ClassDef) for base in e.bases
+    }
+    for node in (each for each in nodes if isinstance(each, ast.Try)):
+        node.handlers = [made for each in node.handlers for made in _by_type(each, exact)]
+
+
+def _by_type(handler: ast.ExceptHandler, exact: frozenset[str]) -> list[ast.ExceptHandler]:
+    def asked(root: ast.AST) -> list[ast.Attribute]:
+        spellings = f"type({handler.name}).__name__", f"{handler.name}.__class__.__name__"
+        return [e for e in descendants(root) if isinstance(e, ast.Attribute) and ast.unparse(e) in spellings]
+
+    kinds = getattr(handler.type, "elts", [handler.type])
+    if not asked(handler) or not any(last_name(each) in exact for each in kinds):
+        return [handler]
+    made = [deepcopy(handler) for _ in kinds]
+    for own, kind in zip(made, kinds, strict=True):
+        own.type, name = kind, last_name(kind)
+        replaced(own, {each: placed(ast.Constant(name), each) for each in asked(own) if name in exact})
+    return made
 
 
 def convert_lists_whole(module: ast.Module) -> None:

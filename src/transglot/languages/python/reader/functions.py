@@ -162,7 +162,7 @@ class PythonFunctionValues(PythonPatterns):
         return TRUE if isinstance(value.type, t.FunctionOf) else super().macro_truth(value)
 
 
-def refuse_late_binding(function: n.Function) -> None:
+def settle_captures(function: n.Function) -> None:
     """A Python lambda sees what its variables are given later. One in another language does not."""
     if not (lasting := lasting_lambdas(function)):
         return
@@ -176,3 +176,11 @@ def refuse_late_binding(function: n.Function) -> None:
         own = {*made.parameters, *rebound(made)}
         if late := next((e for e in used if counts[e] > 1 and not e.is_global and e not in own), None):
             raise Refusal(f"a function that is kept while its variable `{late.name}` changes")
+        for at, each in enumerate(function.body):  # A writer may have to put what it shares in an object.
+            if (
+                isinstance(each, n.Assign)
+                and isinstance(name := each.target, n.Variable)
+                and name in used
+                and not name.is_global
+            ):
+                function.body[at] = n.Declare(name, each.value, place=each.place)

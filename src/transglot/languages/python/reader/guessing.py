@@ -3,7 +3,7 @@
 import ast
 import itertools
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
@@ -43,15 +43,7 @@ class PythonGuessing(PythonRounds):
         """What the program itself tells comes first. Then guesses fill the gaps, the surest first."""
         unstated = {p for function in self.definitions for p in function.stated if not is_known(p.type)}
         called = self._called()
-        uncalled = (each for each in self.definitions if each not in called)
-        self.only_given = {
-            p for each in uncalled for p in each.stated[: len(each.stated) - self.optional[each]]
-        }
-        self.only_given -= {
-            each
-            for node, each in self.webs.variables.items()
-            if isinstance(getattr(node, "ctx", 0), ast.Store)
-        }
+        self.only_given = self._only_given(each for each in self.definitions if each not in called)
         self.infer_first()
         self._settle_links(lambda each: each.type == NULL.type and self._is_link(each))
         self.infer()
@@ -94,6 +86,13 @@ class PythonGuessing(PythonRounds):
         ):
             settle()
             self.infer()
+
+    def _only_given(self, uncalled: Iterable[n.Function]) -> set[n.Variable]:
+        mentions = self.webs.variables.items()
+        stored = {each for node, each in mentions if isinstance(getattr(node, "ctx", None), ast.Store)}
+        return {
+            p for each in uncalled for p in each.stated[: len(each.stated) - self.optional[each]]
+        } - stored
 
     def _called(self) -> set[n.Function]:
         """By name, from anywhere but itself or, for a constructor, its own class."""

@@ -1,6 +1,5 @@
 """What Python's table names besides operations: built-ins and tools that are made of several."""
 
-import ast
 from functools import reduce
 
 from transglot.ir import nodes as n
@@ -8,35 +7,14 @@ from transglot.ir import types as t
 from transglot.ir.build import Deferred, Operand, as_statements, converted, field, forced
 from transglot.ir.constants import NULL, constant_value, integer, text, zero_of
 from transglot.ir.functional import applied, as_comprehension, as_loops
-from transglot.ir.lattice import required
 from transglot.ir.places import after, kept, pinned, temporary
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.types import Kind
-from transglot.languages.python.reader.expressions import COUNTS, PythonExpressions
+from transglot.languages.python.reader.mappings import PythonMappings
 from transglot.languages.python.reader.wholeness import REAL
 
 
-def _is_keys(value: n.Expr) -> bool:
-    return isinstance(value, n.Call) and value.op == "list.from" and isinstance(value.args[0].type, t.MapOf)
-
-
-def _is_counter(value: n.Expr) -> bool:
-    return isinstance(value.type, t.MapOf) and value.type.missing == COUNTS
-
-
-class PythonMacros(PythonExpressions):
-    def operator(self, symbol: str, *operands: n.Expr) -> n.Expr:
-        """The keys of a dictionary act as a set."""
-        is_algebra = symbol in ("&", "|", "-", "^", "<=", ">=")
-        return super().operator(
-            symbol, *(self.macro_as_set(e) if is_algebra and _is_keys(e) else e for e in operands)
-        )
-
-    def comparison(self, op: ast.cmpop, left: n.Expr, right: n.Expr) -> n.Expr:
-        if isinstance(op, ast.Eq) and (_is_keys(left) or _is_keys(right)):
-            left, right = (self.macro_as_set(each) if _is_keys(each) else each for each in (left, right))
-        return super().comparison(op, left, right)
-
+class PythonMacros(PythonMappings):
     def macro_least(self, *values: n.Expr) -> n.Expr:
         return reduce(lambda left, right: self.call("min", left, right), map(self.present, values))
 
@@ -49,12 +27,6 @@ class PythonMacros(PythonExpressions):
         if letter == "r":
             return self.call("reader.of", self.call("file.text", path))
         return self.call("writer.open", path, n.Literal(letter == "a", t.BOOL))
-
-    def macro_unspaced(self, digits: n.Expr) -> n.Expr:
-        """A line of input may have space around its number, and so may any text."""
-        is_wary = self.reads_input or n.Caution.DOMAIN in self.function.cautions
-        is_bare = not is_wary or getattr(digits, "op", "") == "str.strip"
-        return digits if is_bare else self.call("str.strip", digits)
 
     def macro_tuples(self, items: n.Expr, count: n.Expr) -> n.Expr:
         """Every way to take so many items, with the last changing fastest."""
@@ -113,12 +85,6 @@ class PythonMacros(PythonExpressions):
         row = n.Comprehension(item, (n.Clause(at, self.call("range", integer(0), count, integer(1))),))
         return after(before, n.Comprehension(row, (n.Clause(way, ways),)))
 
-    def macro_elements(self, counts: n.Expr) -> n.Expr:
-        key, count = map(temporary, ("key", "count"), t.inner_types(counts.type))
-        entries = n.Clause(self.call("tuple.of", key, count), self.call("map.items", counts))
-        times = n.Clause(temporary("i", t.BIG), self.call("range", integer(0), count, integer(1)))
-        return n.Comprehension(key, (entries, times))
-
     def _indexable(self, items: n.Expr, before: n.Body) -> n.Expr:
         return self.listed(pinned(items if isinstance(items.type, t.Str) else self.listed(items), before))
 
@@ -137,13 +103,6 @@ class PythonMacros(PythonExpressions):
         element = applied(function.function([each.type for each in names]), names)
         return n.Comprehension(element, (n.Clause(self.call("tuple.of", *names), pairs),))
 
-    def macro_translated(self, whole: n.Expr, old: n.Expr, new: n.Expr) -> n.Expr:
-        before, letters = n.Body(), as_comprehension(self.listed(whole), "ch")
-        old, new = (pinned(self.coerce(each, t.STR), before) for each in (old, new))
-        other = self.call("str.at", new, self.call("str.rfind", old, letters.element))
-        each = self.call("choose", self.call("str.contains", old, letters.element), other, letters.element)
-        return after(before, self.call("str.from_chars", n.Comprehension(each, letters.clauses)))
-
     def macro_gcd_of(self, items: n.Expr) -> n.Expr:
         both = temporary("divisor", t.BIG), temporary("number", t.BIG)
         return self.call("list.fold", items, integer(0, t.BIG), n.Lambda(both, self.call("int.gcd", *both)))
@@ -156,91 +115,10 @@ class PythonMacros(PythonExpressions):
             else n.Call("copy", (items,), kind)
         )
 
-    def macro_counter(self, items: n.Expr) -> n.Expr:
-        items = self.listed(items)
-        type_ = t.MapOf(t.inner_types(items.type)[0], t.BIG)
-        return self.macro_dict(
-            zero_of(type_) if items == zero_of(items.type) else self.call("map.counts", items, result=type_),
-            COUNTS,
-        )
-
-    def macro_counted(self, counts: n.Expr) -> n.Expr:
-        is_new = isinstance(counts, n.Call) and counts.op == "map.of"
-        return self.macro_dict(counts if is_new else self.call("copy", counts), COUNTS)
-
-    def macro_recounted(self, counts: n.Expr, given: n.Expr, op: n.Literal) -> n.Expr:
-        if not _is_counter(counts):
-            raise Mismatch("a dictionary as a counter")
-        before: n.Body = []
-        counts, items = pinned(counts, before), self.listed(given)
-        key, amount = temporary("key", t.inner_types(items.type)[0]), temporary("count", t.BIG)
-        is_map = isinstance(given.type, t.MapOf)
-        old = self.call("map.get_or", counts, key, integer(0))
-        step = as_statements(
-            self.assign(old, self.call(str(op.value), old, amount if is_map else integer(1)))
-        )
-        pair = self.call("tuple.of", key, amount)
-        loop = n.ForEach(pair, self.call("map.items", given), step) if is_map else n.ForEach(key, items, step)
-        return n.Block([*before, loop], n.NOTHING)
-
-    def macro_combined(self, left: n.Expr, right: n.Expr, op: n.Literal) -> n.Expr:
-        """Two counters, key by key. Only counts above zero stay."""
-        if not _is_counter(left) or not _is_counter(right):
-            raise Mismatch("a dictionary as a counter")
-        before: n.Body = []
-        sides = [pinned(each, before, "counts") for each in (left, right)]
-        keys = self.call("list.concat", *map(self.listed, sides))
-        key = temporary("key", t.inner_types(keys.type)[0])
-        count = self.call(str(op.value), *(self.call("map.get_or", each, key, integer(0)) for each in sides))
-        clause = n.Clause(key, keys, (self.call("gt", count, integer(0)),))
-        made = self.call("map.from", n.Comprehension(self.call("tuple.of", key, count), (clause,)))
-        return after(before, self.macro_dict(made, COUNTS))
-
     def macro_truthy(self, items: n.Expr) -> n.Expr:
         items = self.listed(items)
         each = temporary("item", t.inner_types(items.type)[0])
         return n.Comprehension(self.present(each), (n.Clause(each, items, (self.macro_truth(each),)),))
-
-    def macro_affixes(self, whole: n.Expr, choices: n.Expr, test: n.Literal) -> n.Expr:
-        before, each = n.Body(), as_comprehension(self.listed(choices), "affix")
-        fits = self.call(str(test.value), pinned(whole, before), each.element)
-        return after(before, n.Comprehension(fits, each.clauses))
-
-    def macro_partition(self, whole: n.Expr, mark: n.Expr) -> n.Expr:
-        before: n.Body = []
-        mark = pinned(self.coerce(mark, t.STR), before)
-        parts = kept(self.call("str.split_first", whole, mark, integer(1)), before, "parts")
-        is_found = self.call("gt", self.call("len", parts), integer(1))
-        rest = (self.call("choose", is_found, e, text("")) for e in (mark, self.call("list.last", parts)))
-        return n.Block(before, self.call("tuple.of", self.call("list.at", parts, integer(0)), *rest))
-
-    def macro_centered(self, whole: n.Expr, width: n.Expr, fill: n.Expr) -> n.Expr:
-        """An odd space goes to the left if the width is odd too."""
-        before: n.Body = []
-        whole, width, fill = (pinned(each, before) for each in (self.coerce(whole, t.STR), width, fill))
-        both = self.call(
-            "add", self.call("add", width, self.call("len", whole)), self.call("bit_and", width, integer(1))
-        )
-        left = self.call("str.pad_left", whole, self.call("floor_div", both, integer(2)), fill)
-        return after(before, self.call("str.pad_right", left, width, fill))
-
-    def macro_most_common(self, counts: n.Expr) -> n.Expr:
-        by_count = Deferred(
-            lambda: NULL, lambda types: n.Lambda((entry := temporary("entry", types[0]),), field(entry, 1))
-        )
-        return self.updating(
-            self.call("copy", self.call("map.items", counts)),
-            lambda it: self.call("list.sort_by_descending", it, by_count),
-        )
-
-    def macro_keys_to(self, keys: n.Expr, value: n.Expr) -> n.Expr:
-        source = as_comprehension(self.listed(keys), "key")
-        value = value if value != NULL else zero_of(t.OptionalOf(t.BIG))
-        return self.macro_dict(
-            self.call(
-                "map.from", n.Comprehension(self.call("tuple.of", source.element, value), source.clauses)
-            )
-        )
 
     def macro_pairs(self, items: n.Expr) -> n.Expr:
         before: n.Body = []
@@ -301,17 +179,6 @@ class PythonMacros(PythonExpressions):
         )
         return n.Block(before + loops, found if default else self.present(found))
 
-    def macro_signed(self, number: n.Expr, prefix: n.Expr, base: n.Expr) -> n.Expr:
-        """As `bin` writes it: the sign comes before the prefix."""
-        before: n.Body = []
-        number = pinned(number, before)
-        sign = self.call(
-            "choose", self.call("lt", number, integer(0)), self.call("concat", text("-"), prefix), prefix
-        )
-        return after(
-            before, self.call("concat", sign, self.call("int.text_in", self.call("abs", number), base))
-        )
-
     def macro_thawed(self, items: n.Expr) -> n.Expr:
         return (
             n.Call(items.op, items.args, t.ListOf(t.inner_types(items.type)[0]))
@@ -321,17 +188,6 @@ class PythonMacros(PythonExpressions):
 
     def macro_sortable(self, items: n.Expr) -> n.Expr:
         return self.macro_thawed(self.call("copy", self.listed(items)))
-
-    def macro_as_set(self, items: n.Expr) -> n.Expr:
-        return items if isinstance(items.type, t.SetOf) else self.call("set.from", items)
-
-    def macro_all_are(self, whole: n.Expr, test: n.Literal) -> n.Expr:
-        """There is a character, and each passes the test."""
-        before: n.Body = []
-        whole = pinned(whole, before)
-        letters = as_comprehension(self.listed(whole), "ch")
-        each = n.Comprehension(self.call(str(test.value), letters.element), letters.clauses)
-        return after(before, self.call("and", self.macro_truth(whole), self.call("list.all", each)))
 
     def macro_or_default(self, items: n.Expr, op: n.Literal, default: n.Expr) -> n.Expr:
         before: n.Body = []
@@ -347,47 +203,6 @@ class PythonMacros(PythonExpressions):
         product, factor = temporary("product", one.type), temporary("factor", t.inner_types(items.type)[0])
         return self.call(
             "list.fold", items, one, n.Lambda((product, factor), self.call("mul", product, factor))
-        )
-
-    def macro_replaced_by(self, whole: n.Expr, table: n.Expr) -> n.Expr:
-        """The table's keys and values may be codes, and None takes a character out."""
-        before, letters = n.Body(), as_comprehension(self.listed(whole), "ch")
-        table, letter = pinned(table, before), letters.element
-        key, value = t.inner_types(table.type)
-        code = converted(letter, t.BIG) if key == t.BIG else letter
-        if isinstance(value, t.Str | t.Char):
-            each = self.call("map.get_or", table, code, letter)
-        else:
-            found = self.call("map.at", table, code)
-            new = converted(self.present(found), t.CHAR) if required(value) == t.BIG else self.present(found)
-            new = (
-                self.call("choose", self.call("is_null", found), text(""), new)
-                if value != required(value)
-                else new
-            )
-            each = self.call("choose", self.call("map.contains", table, code), new, letter)
-        made = n.Comprehension(each, letters.clauses)
-        return after(
-            before,
-            self.call("str.join", text(""), made)
-            if each.type == t.STR
-            else self.call("str.from_chars", made),
-        )
-
-    def macro_entries(self, rows: n.Expr) -> n.Expr:
-        """Lists of two items, as pairs."""
-        parts = [temporary(name, t.inner_types(t.inner_types(rows.type)[0])[0]) for name in ("key", "value")]
-        pair = self.call("tuple.of", *parts)
-        return n.Comprehension(pair, (n.Clause(pair, rows),))
-
-    def macro_without(self, whole: n.Expr, letters: n.Expr) -> n.Expr:
-        before, each = n.Body(), temporary("ch", t.CHAR)
-        stays = self.call("not", self.call("str.contains", pinned(letters, before), each))
-        return after(
-            before,
-            self.call(
-                "str.from_chars", n.Comprehension(each, (n.Clause(each, self.listed(whole), (stays,)),))
-            ),
         )
 
     def macro_real(self, number: n.Expr) -> n.Expr:
@@ -411,21 +226,6 @@ class PythonMacros(PythonExpressions):
         rest = pinned(self.call("trunc_mod", number, integer(2**61 - 1, t.BIG)), before, "code")
         return after(before, self.call("choose", self.call("eq", rest, integer(-1)), integer(-2), rest))
 
-    def macro_affix_within(
-        self, whole: n.Expr, affix: n.Expr, start: n.Expr, end: n.Expr, op: n.Literal
-    ) -> n.Expr:
-        if n.Caution.INDEXES not in self.function.cautions:
-            return self.call(str(op.value), self.call("slice.clamped", whole, start, end), affix)
-        before: n.Body = []  # Not even an empty one is found in a stretch that ends before it starts.
-        whole, start, end = (pinned(each, before) for each in (whole, start, end))
-        from_end = self.call("add", start, self.call("len", whole))
-        first = self.call("choose", self.call("lt", start, integer(0)), from_end, start)
-        is_there = self.call(
-            "le", first, self.call("len", self.call("slice.clamped", whole, integer(0), end))
-        )
-        fits = self.call(str(op.value), self.call("slice.clamped", whole, start, end), affix)
-        return after(before, self.call("and", is_there, fits))
-
     def macro_choices(self, rows: n.Expr) -> n.Expr:
         """Every way to take an item from each row."""
         rows = self.listed(rows)
@@ -438,20 +238,6 @@ class PythonMacros(PythonExpressions):
         differ = self.call("ne", *(self.call("len", each) for each in sides))
         before.append(n.If(differ, [n.Throw(n.Failure.VALUE, text("the lengths differ"))]))
         return n.Block(before, self.call("zip", *sides))
-
-    def macro_moved_to_end(self, whole: n.Expr, key: n.Expr) -> n.Expr:
-        before: n.Body = []
-        entry = self.call("map.at", whole := pinned(whole, before), key := pinned(key, before))
-        value = kept(entry, before)
-        return n.Block(
-            [*before, n.Evaluate(self.call("map.discard", whole, key)), n.Assign(entry, value)], n.NOTHING
-        )
-
-    def macro_taken_entry(self, whole: n.Expr, key: n.Expr) -> n.Expr:
-        before: n.Body = []
-        key = kept(key, before, "key")
-        entry = kept(self.call("tuple.of", key, self.call("map.at", whole, key)), before, "entry")
-        return n.Block([*before, n.Evaluate(self.call("map.discard", whole, key))], entry)
 
     def lazy_sort_either_way(self, items: Operand, key: Deferred, is_reversed: Operand) -> n.Expr:
         sorts = (
@@ -466,20 +252,3 @@ class PythonMacros(PythonExpressions):
         step = n.Evaluate(self.call("list.push_front", items, self.call("list.pop", items)))
         rounds = self.call("range", integer(0), turns, integer(1))
         return n.Block([*before, n.ForEach(temporary("i", t.BIG), rounds, [step])], n.NOTHING)
-
-    def macro_first_words(self, whole: n.Expr, count: n.Expr) -> n.Expr:
-        """So many words, and then the rest as it is."""
-        before, space = n.Body(), text(" \t\n\r\v\f")
-        words, rest = kept(zero_of(t.ListOf(t.STR)), before, "words"), temporary("rest", t.STR)
-        word, count = temporary("word", t.STR), pinned(count, before)
-        before.append(n.Declare(rest, self.call("str.strip_left", whole, space)))
-        first = self.call("list.at", self.call("str.words", rest), integer(0))
-        following = self.call("slice", rest, self.call("len", word), self.call("len", rest))
-        body: n.Body = [
-            n.Declare(
-                word, self.call("choose", self.call("eq", self.call("len", words), count), rest, first)
-            ),
-            n.Evaluate(self.call("list.append", words, word)),
-            n.Assign(rest, self.call("str.strip_left", following, space)),
-        ]
-        return n.Block([*before, n.Loop(self.macro_truth(rest), body)], words)

@@ -11,7 +11,7 @@ from transglot.ir.refusal import Refusal, Untypable
 from transglot.ir.traversal import bottom_up, retype, rewrite
 from transglot.ir.types import Type
 from transglot.languages.python.reader.classes import field_set_by
-from transglot.languages.python.reader.functions import refuse_late_binding
+from transglot.languages.python.reader.functions import settle_captures
 from transglot.languages.python.reader.guessing import PythonGuessing
 from transglot.languages.python.reader.imports import Imports
 from transglot.languages.python.reader.kinship import Kinship
@@ -88,10 +88,9 @@ class PythonReader(PythonGuessing):
 
     def _second_thoughts(self) -> Wishes | None:
         """Under which less may be refused."""
-        if left_out := frozenset(
-            each for pair in self.constructor_refusals.items() for each in self._lost_fields(*pair)
-        ):
-            return self.wishes._replace(left_out=self.wishes.left_out | left_out)
+        lost = {each for pair in self.constructor_refusals.items() for each in self._lost_fields(*pair)}
+        if not lost <= self.wishes.left_out:
+            return self.wishes._replace(left_out=self.wishes.left_out | lost)
         if not self.wishes.trusts_annotations or not any(
             isinstance(e, Untypable) for e in self.faulty.values()
         ):
@@ -150,7 +149,7 @@ class PythonReader(PythonGuessing):
         may_be_endless = any(map(is_endless, self.generators))
         for_each_function(
             self.module,
-            refuse_late_binding,
+            settle_captures,
             lambda function: pull_lazily(function, self.iterators, may_be_endless),
             lambda function: (
                 spell_out_generator(function, self.iterators) if function in self.generators else None

@@ -1,15 +1,36 @@
-"""A generator inside a function moves out of it, and takes what it shared as further parameters."""
+"""Nested functions that other languages cannot have as they are."""
 
 import ast
 from collections import Counter
 from collections.abc import Iterator
 
-from transglot.languages.python.reader.trees import functions_of, holders, placed
+from transglot.languages.python.reader.trees import functions_of, holders, placed, replaced
 from transglot.languages.python.reader.webs import bound_name, own_nodes, parameters_of
 from transglot.languages.python.walking import descendants
 
 
+def box_kept_variables(outer: ast.FunctionDef) -> None:
+    """A variable that a function value assigns to becomes a list of one item, which it can share."""
+    nodes = descendants(outer)
+    called = {each.func for each in nodes if isinstance(each, ast.Call)}
+    values = {each.id for each in nodes if isinstance(each, ast.Name) and each not in called}
+    kept = (node for each in functions_of(outer) if each.name in values for node in own_nodes(each.body))
+    for name in {name for each in kept if isinstance(each, ast.Nonlocal) for name in each.names}:
+        starts = [e for e in outer.body if isinstance(e, ast.Assign) and ast.unparse(e.targets[0]) == name]
+        if not starts or any(isinstance(each, ast.arg) and each.arg == name for each in nodes):
+            continue
+        first, changes = starts[0], dict[ast.AST, ast.AST]()
+        for each in nodes:
+            if isinstance(each, ast.Name) and each.id == name and each is not first.targets[0]:
+                changes[each] = placed(
+                    ast.Subscript(ast.Name(name, ast.Load()), ast.Constant(0), each.ctx), each
+                )
+        first.value = ast.copy_location(ast.List([first.value], ast.Load()), first.value)
+        replaced(outer, changes)
+
+
 def lift_generators(module: ast.Module) -> Iterator[ast.FunctionDef]:
+    """One inside a function moves out of it, and takes what it shared as further parameters."""
     for holder in holders(module):
         for outer in functions_of(holder):
             is_static = any(ast.unparse(each).endswith("method") for each in outer.decorator_list)

@@ -15,6 +15,7 @@ from transglot.languages.python.reader.aliases import (
     convert_lists_whole,
     inline_aliases,
     inline_bound_methods,
+    name_caught_types,
 )
 from transglot.languages.python.reader.decorators import Decorators
 from transglot.languages.python.reader.definitions import (
@@ -26,7 +27,7 @@ from transglot.languages.python.reader.definitions import (
     name_lambdas,
 )
 from transglot.languages.python.reader.logs import plain_logs
-from transglot.languages.python.reader.nesting import lift_generators
+from transglot.languages.python.reader.nesting import box_kept_variables, lift_generators
 from transglot.languages.python.reader.regex_syntax import plain_patterns
 from transglot.languages.python.reader.trees import first_place, functions_of
 from transglot.languages.python.reader.versions import choose_versions
@@ -74,6 +75,8 @@ def _simplified(module: ast.Module, code: str, refused: list[n.Function]) -> Par
     plain_logs(module, code)
     inline_aliases(module)
     convert_lists_whole(module)
+    if "__name__" in code:
+        name_caught_types(module)
     left_out = refused + [_left_out(each, not is_overload(each)) for each in drop_replaced(module)]
     decorators = Decorators(module)
     left_out += [_left_out(each, is_lost=False) for each in decorators.spent()]
@@ -84,6 +87,8 @@ def _simplified(module: ast.Module, code: str, refused: list[n.Function]) -> Par
     known = {each.name for each in functions_of(module)}
     for function in functions:
         name_keywords(function)
+        if "nonlocal" in code:
+            box_kept_variables(function)
         defer_function_defaults(function, known)
     hoist_classes(module)
     inline_bound_methods(functions)

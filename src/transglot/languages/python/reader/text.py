@@ -201,6 +201,8 @@ class PythonText(PythonRegexes):
         )
         if kind != "%" and side != "^" and not prefix and comma != "_":
             return styled(self, value, style)
+        if zero and not side and prefix and kind in _BASES and not sign:
+            return self._padded_after_prefix(value, style)
         if zero and not side:
             raise Refusal("this format specification")
         bare = self._bare(value, style._replace(width=0), bool(prefix))
@@ -218,6 +220,19 @@ class PythonText(PythonRegexes):
             percent = self.call("mul", value, n.Literal(100.0, t.F64))
             return self.call("concat", styled(self, percent, style._replace(kind="f")), text("%"))
         return styled(self, value, style)
+
+    def _padded_after_prefix(self, value: n.Expr, style: Style) -> n.Expr:
+        before: n.Body = []
+        value, prefix = pinned(value, before), f"0{style.kind}"
+        head = kept(
+            self.call("choose", self.call("lt", value, integer(0)), text(f"-{prefix}"), text(prefix)),
+            before,
+            "prefix",
+        )
+        width = integer(style.width) if isinstance(style.width, int) else style.width
+        digits = self.call("int.text_in", self.call("abs", value), integer(_BASES[style.kind]))
+        padded = self.call("str.pad_zeros", digits, self.call("sub", width, self.call("len", head)))
+        return n.Block(before, self.call("concat", head, padded))
 
     def _centred(self, bare: n.Expr, style: Style) -> n.Expr:
         """An odd space goes to the right."""

@@ -93,7 +93,10 @@ class PythonTopLevel(PythonClasses):
 
     def _setting_up(self, steps: list[ast.stmt]) -> list[ast.stmt]:
         """The first steps, if they only fill globals: a library's functions need those with no `main` run."""
-        quiet = list(takewhile(self._is_quiet, steps)) if self.definitions and not self.reads_input else []
+        if not steps or not self.definitions or self.reads_input:
+            return []
+        unseen = dict(self._defining)
+        quiet = list(takewhile(lambda step: self._is_quiet(step, unseen), steps))
         while quiet and not any(
             each.is_global and each not in self.functions
             for each in self._named_in(quiet[-1:]) - self.classes.keys()
@@ -101,14 +104,14 @@ class PythonTopLevel(PythonClasses):
             quiet.pop()
         return quiet
 
-    def _is_quiet(self, step: ast.stmt) -> bool:
+    def _is_quiet(self, step: ast.stmt, unseen: dict[n.Variable, ast.AST]) -> bool:
         """Whether it prints nothing, nor does any function or class that it may reach."""
         reached: list[ast.AST] = [step]
         for node in (each for root in reached for each in descendants(root)):
             if isinstance(node, ast.Name) and node.id in _LOUD:
                 return False
             variable = self.webs.variables.get(node)
-            if variable and (definition := self._defining.get(variable)) and definition not in reached:
+            if variable and (definition := unseen.pop(variable, None)):
                 reached.append(definition)
         return True
 

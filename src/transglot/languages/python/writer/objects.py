@@ -5,18 +5,19 @@ from collections.abc import Mapping
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.classes import by_home
+from transglot.ir.classes import by_home, relatives
 from transglot.ir.traversal import variables
 from transglot.languages.python.library import DUNDERS, IMPORTS
 from transglot.languages.python.names import STANDARD_NAMES
 from transglot.languages.python.writer.files import PythonOutline
 from transglot.languages.python.writer.lowering import lower
 from transglot.languages.python.writer.modules import Modules
+from transglot.languages.python.writer.overloads import number_overloads
 from transglot.languages.python.writer.printer import CONTAINERS, SIMPLE, PythonPrinter
 from transglot.languages.writing.code import LOOSEST, PREFIX, Code, Slot
 from transglot.languages.writing.outline import Written
 from transglot.passes.nullability import nullable_places
-from transglot.passes.overloads import overloads, use_defaults_for_overloads
+from transglot.passes.overloads import use_defaults_for_overloads
 
 _SYMBOLS = {
     "eq": "==",
@@ -47,21 +48,11 @@ class PythonWriter(PythonPrinter):
         top |= {v.name for f in functions for v in variables(f.body) if v.is_global and not v.home}
         self.renamed |= {name: f"builtins.{name}" for name in top if STANDARD_NAMES.get(name) == ""}
         self.renamed |= {name: f"{name}_" for name in top & IMPORTS.keys()}
-        groups = [*map(self._of_one_kind, overloads(self.module))]
-        self.dispatched = {group[-1]: (group[0].name, group) for group in groups if len(group) > 1}
-        """By the last of some overloads: the name of their dispatcher, and all of them."""
-        for name, group in self.dispatched.values():
-            for at, function in enumerate(group, 1):
-                function.name = f"{name[1:-2] if name.startswith('__') else name}_{at}"
+        self.dispatched = number_overloads(self.module)
+        self.overloaded.update(
+            kin for _, group in self.dispatched.values() for each in group for kin in relatives(each)
+        )
         self.modules = Modules(self)
-
-    @staticmethod
-    def _of_one_kind(group: list[n.Function]) -> list[n.Function]:
-        """Where some overloads take an object and some do not, the first keep the name."""
-        own = [each for each in group if each.this]
-        for at, function in enumerate((each for each in group if own and not each.this), 1):
-            function.name += f"_static{at if at > 1 else ''}"
-        return own or group
 
     def reported_name(self, function: n.Function) -> str:
         return f"{function.home}.__init__" if function.is_constructor else function.qualified_name
@@ -80,13 +71,14 @@ class PythonWriter(PythonPrinter):
         lines += [f"def {name}({'self, ' * bool(first.this)}*arguments):", "    match arguments:"]
         counts = Counter(count for function in group for count in _counts(function))
         for function in sorted(group, key=lambda each: [_rank(p.type) for p in each.stated]):
-            callee = f"{self.outer_name(function.home)}.{function.name}" if function.home else function.name
+            owner = "self" if function.is_method else function.home and self.outer_name(function.home)
+            callee = f"{owner}.{function.name}" if owner else function.name
             for count in _counts(function):
                 patterns = ", ".join(
                     self._pattern(e.type, e in self.nullable) if counts[count] > 1 else "_"
                     for e in function.stated[:count]
                 )
-                made = f"{callee}({'self, ' * bool(function.this)}*arguments)"
+                made = f"{callee}({'self, ' * function.is_constructor}*arguments)"
                 lines += [f"        case [{patterns}]:", f"            return {made}"]
         return "\n".join([*lines, f'    raise TypeError("no overload of {name} takes these arguments")'])
 
