@@ -322,6 +322,8 @@ class Builder:
         if call.op not in _FOLDED:
             return call
         match call:
+            case Call("copy", (Call("list.of", items),)):
+                return Call("list.of", items, call.type)
             case Call("len", (whole,)) if isinstance(whole.type, t.TupleOf) and is_pure(whole):
                 return integer(len(whole.type.items))
             case Call("tuple.get", (Call("tuple.of", parts), Literal(int(at)))) if all(map(is_pure, parts)):

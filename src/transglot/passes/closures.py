@@ -55,10 +55,21 @@ def _is_only_called(name: n.Variable, function: n.Function, asking: Collection[n
     return not is_captured and nodes.count(name) == calls + (name not in function.parameters)
 
 
+def used_by(made: n.Lambda, function: n.Function) -> list[n.Variable]:
+    """With what the nested functions that it calls take from around them."""
+    callees = (each.function for each in walk(made) if isinstance(each, n.Invoke))
+    return [
+        *variables(made),
+        *(variable for each in callees for variable in captures(function).get(each, ())),
+    ]
+
+
 def _changed_captures(lasting: n.Lambda, function: n.Function, effects: Effects) -> list[n.Variable]:
     """What it shares with its function, if one of them may change that once the lambda is made."""
     own = {variable for node in walk(lasting) for variable in bound_by(node)}
-    shared = {each for each in variables(lasting) if not each.is_global and each is not function.this} - own
+    shared = {
+        each for each in used_by(lasting, function) if not each.is_global and each is not function.this
+    } - own
     later = [each for each in function.body if any(node is lasting for node in walk(each))][:1]
     rest = function.body[function.body.index(later[0]) :] if later else function.body
     changes = (*effects.of(rest).mutated, *effects.of([lasting.value]).mutated)

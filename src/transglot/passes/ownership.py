@@ -10,8 +10,8 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.classes import all_fields, families
 from transglot.ir.places import is_place, rebound, targets_of
-from transglot.ir.traversal import expressions, operands, variables, walk
-from transglot.passes.closures import lasting_lambdas
+from transglot.ir.traversal import expressions, operands, walk
+from transglot.passes.closures import lasting_lambdas, used_by
 from transglot.passes.effects import lent_by
 from transglot.passes.objects import changed_fields, class_of, classes_in
 from transglot.passes.protocols import all_types
@@ -83,7 +83,7 @@ class _Uses:
             self.identified.update(
                 home for each in function.defaults if _is_null(each) for home in classes_in(each.type)
             )
-            for captured in variables(lasting_lambdas(function)):
+            for captured in (v for each in lasting_lambdas(function) for v in used_by(each, function)):
                 homes = list(filter(None, [class_of(captured.type)]))
                 self.aliased.update(homes)
                 for each in (self.identified, self.escaping) if captured is function.this else ():

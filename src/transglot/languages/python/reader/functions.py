@@ -10,13 +10,12 @@ from transglot.ir.constants import TRUE
 from transglot.ir.lattice import required
 from transglot.ir.places import rebound
 from transglot.ir.refusal import Refusal, Untypable
-from transglot.ir.traversal import variables, walk, with_nested
+from transglot.ir.traversal import walk, with_nested
 from transglot.languages.python.reader.calls import BINARY
 from transglot.languages.python.reader.inference import Pending
 from transglot.languages.python.reader.patterns import PythonPatterns
 from transglot.languages.python.reader.webs import Webs, parameters_of
-from transglot.passes.closures import lasting_lambdas
-from transglot.passes.effects import captures
+from transglot.passes.closures import lasting_lambdas, used_by
 
 _COUNTS = {
     **{f"math.{name}": 1 for name, value in vars(math).items() if callable(value)},
@@ -166,13 +165,11 @@ def settle_captures(function: n.Function) -> None:
     """A Python lambda sees what its variables are given later. One in another language does not."""
     if not (lasting := lasting_lambdas(function)):
         return
-    shared = captures(function)
     loops = [each for each in walk(function.body) if isinstance(each, n.Loop | n.ForEach | n.Comprehension)]
     counts = Counter([*rebound(function.body), *rebound(loops)])
     counts.update(parameter for each in with_nested([function]) for parameter in each.parameters)
     for made in lasting:
-        callees = (each.function for each in walk(made) if isinstance(each, n.Invoke))
-        used = [*variables(made), *(variable for each in callees for variable in shared.get(each, ()))]
+        used = used_by(made, function)
         own = {*made.parameters, *rebound(made)}
         if late := next((e for e in used if counts[e] > 1 and not e.is_global and e not in own), None):
             raise Refusal(f"a function that is kept while its variable `{late.name}` changes")
