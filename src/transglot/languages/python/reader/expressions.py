@@ -11,7 +11,7 @@ from transglot.ir import types as t
 from transglot.ir.constants import FALSE, NULL, TRUE, constant_value
 from transglot.ir.lattice import is_known, is_mutable, item_of, join, required
 from transglot.ir.places import after, is_cheap, is_pure, pinned, variable_of
-from transglot.ir.refusal import Mismatch, Place, Refusal
+from transglot.ir.refusal import Mismatch, Place, Refusal, Untypable
 from transglot.ir.traversal import walk
 from transglot.ir.types import Kind, Order
 from transglot.languages.python.library import TABLE
@@ -385,6 +385,8 @@ class PythonExpressions(Inference):
                 self.lead(one, variable_of(other) or other.type)
 
     def comparison(self, op: ast.cmpop, left: n.Expr, right: n.Expr) -> n.Expr:
+        if t.VOID in (left.type, right.type):
+            raise Untypable("comparing the result of a function that has none")
         if isinstance(op, ast.NotIn | ast.IsNot | ast.NotEq):
             opposite = {ast.NotIn: ast.In, ast.IsNot: ast.Is, ast.NotEq: ast.Eq}[type(op)]
             return self.call("not", self.comparison(opposite(), left, right))

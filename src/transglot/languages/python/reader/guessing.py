@@ -181,7 +181,7 @@ class PythonGuessing(PythonRounds):
             name for each in reached if isinstance(each, n.Variable) for name in self.asked.get(each, ())
         }
         leads = (required(each.type if isinstance(each, n.Variable) else each) for each in reached[1:])
-        lead: Type | None = next((each for each in leads if not isinstance(each, t.Unknown)), None)
+        lead: Type | None = next((each for each in leads if each not in (t.UNKNOWN, t.VOID)), None)
         hints = (
             self.annotated(stated),
             self._class_with(asked, function.home) if asked else None,

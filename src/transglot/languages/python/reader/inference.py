@@ -106,6 +106,8 @@ class Inference(Reader[ast.expr]):
 
     def widen_result(self, function: Function, type_: Type) -> bool:
         old = function.result
+        if function.special in ("eq", "less", "text"):  # Every language fixes what these give.
+            return False
         if (joined := self._join(old, type_)) is None:
             held, given = required(old), required(type_)
             choices = list(t.inner_types(held) if isinstance(held, t.UnionOf) else [held])

@@ -120,7 +120,7 @@ class PythonReader(PythonGuessing):
         for function in functions:
             if function.refusal:
                 function.body = []
-                function.has_signature &= function.is_constructor or not function.is_implicit
+                function.has_signature &= bool(function.special) or not function.is_implicit
                 function.has_signature &= all(
                     is_known(each.type) for each in function.parameters
                 ) and is_known(function.result)

@@ -199,6 +199,8 @@ class PythonStatements(PythonAssignments):
             return [*before, n.Return()]
         if function.special == "iter" and value != NULL:
             value = self.macro_iterator(value)
+        if function.special in ("eq", "less"):
+            return [*before, n.Return(FALSE if value == NULL else self.macro_truth(value))]
         if function.special == "hash":
             inner = value.args[0] if isinstance(value, n.Call) and value.op == "convert" else value
             return [
