@@ -234,8 +234,9 @@ class Calls(CppExpressions):
 
     def passed(self, value: Expr, wanted: Type, passing: Passing, function: Function) -> Expr:
         is_single = passing is Passing.REFERENCE
-        if isinstance(wanted, t.TypeParameter) and isinstance(value, Lambda) and not function.home:
-            raise Refusal(f"passing a function to `{function.name}`, which takes any type")
+        is_special = value.type == ITERATOR or (isinstance(value, Lambda) and not function.home)
+        if isinstance(wanted, t.TypeParameter) and is_special:
+            raise Mismatch(f"passing a function or iterator to `{function.name}`, which takes any type")
         if is_single and self.lent(value) and not isinstance(value.type, t.ObjectOf | t.Container):
             return self.assignable(value) if is_place(self.assignable(value)) else value
         if value.type != ITERATOR and not (

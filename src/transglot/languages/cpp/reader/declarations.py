@@ -20,10 +20,12 @@ from transglot.languages.cpp.reader.folding import folded
 from transglot.languages.cpp.reader.pointers import UNBOUND
 from transglot.languages.cpp.reader.spelling import IS_PASSED, declarators, function_around, says
 from transglot.languages.cpp.reader.types import (
+    C_TEXT,
     ITERATOR,
     STREAM,
     Declared,
     Functor,
+    holds_c_text,
     is_array,
     is_object,
     is_object_pointer,
@@ -107,7 +109,7 @@ class Declarations(Calls):
                 and found.is_pointer
                 and self._only_reads(text_of(found.name), given, node)
             ):
-                found = found._replace(type=t.STR)
+                found = found._replace(type=C_TEXT)
             is_prototype = isinstance(found.type, t.FunctionOf) and "(" in text_of(declarator) and not given
             if found.name is None or (is_prototype and "*" not in text_of(declarator).partition(")")[0][:2]):
                 continue
@@ -160,8 +162,8 @@ class Declarations(Calls):
         )
         if not is_known(variable.type):
             raise Refusal(f"`{name}`, whose type is unknown")
-        if variable.type == t.STR and (
-            found.is_pointer or found.sizes or self._is_deduced_text(found, given, value)
+        if holds_c_text(found.type) or (
+            variable.type == t.STR and self._is_deduced_text(found, given, value)
         ):
             self.c_strings.add(variable)
             self.moving |= {variable} if self.is_rebound(name, node, 1) else set()

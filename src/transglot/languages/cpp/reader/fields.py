@@ -13,7 +13,7 @@ from transglot.ir import types as t
 from transglot.ir.build import as_statements
 from transglot.ir.classes import all_fields, by_fields, member_function, new_field
 from transglot.ir.constants import zero_of
-from transglot.ir.lattice import as_member, is_known, item_of, optional
+from transglot.ir.lattice import as_member, is_known, optional
 from transglot.ir.places import is_cheap
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import variables, walk
@@ -22,7 +22,7 @@ from transglot.languages.cpp.reader.destructors import Destructors
 from transglot.languages.cpp.reader.objects import DESIGNATED
 from transglot.languages.cpp.reader.pointers import place_type, position_in
 from transglot.languages.cpp.reader.spelling import declarators, parameters_of, path_of
-from transglot.languages.cpp.reader.types import ITERATOR, Cursor, Declared, is_object
+from transglot.languages.cpp.reader.types import ITERATOR, Cursor, Declared, holds_c_text, is_object
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.languages.reading.brace_files import Phase
 from transglot.languages.reading.spaces import Space
@@ -78,7 +78,7 @@ class Fields(Destructors):
         is_nullable = is_null and not found.sizes and type_ != t.STR
         field = new_field(home, name, optional(type_) if is_nullable else type_, self.place_of(declarator))
         self._fields[field] = found, given
-        if text_of(child(node, "type")) == "char" and t.STR in (type_, item_of(type_)):
+        if holds_c_text(type_):
             self.c_strings.add(field)
             self.moving.add(field)
         if found.is_reference:
@@ -143,9 +143,11 @@ class Fields(Destructors):
 
     def _first_position(self, member: n.Member, given: Node | None) -> n.Body:
         written = next(iter(parts(given)), None) or self._fields[member.field][1]
-        return (
-            as_statements(self.assign(self._as_declared(member), self.expression(written))) if written else []
-        )
+        try:
+            place = self._as_declared(member)
+        except Refusal:
+            return []  # Nothing can read it.
+        return as_statements(self.assign(place, self.expression(written))) if written else []
 
     def initialisation(self, node: Node | None, passed_on: Sequence[n.Expr] = ()) -> n.Body:
         home, this = self.space.home, self.this

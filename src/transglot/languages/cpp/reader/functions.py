@@ -30,11 +30,13 @@ from transglot.languages.cpp.reader.spelling import (
     template_headers,
 )
 from transglot.languages.cpp.reader.types import (
+    C_TEXT,
     ITERATOR,
     STREAM,
     Cursor,
     Declared,
     cursor_into,
+    holds_c_text,
     is_array,
     is_object,
     is_object_pointer,
@@ -149,6 +151,7 @@ class Functions(Cursors):
         body = node.child_by_field_name("body")
         if body and not re.search(r"\b(return|throw|exit|abort)\b|\bassert\s*\(\s*(false|0)", text_of(body)):
             return t.VOID  # It can only be called for its effects.
+        is_pointer |= result is C_TEXT
         wholes = [self.cursors[each].type for each in function.parameters if each in self.cursors]
         is_bound = re.fullmatch(r"c?(begin|end)", function.name) and not function.stated and item_of(result)
         if is_pointer and (is_bound or any(item_of(each) == item_of(result) for each in wholes)):
@@ -159,7 +162,7 @@ class Functions(Cursors):
         if is_pointer and is_array(result) and _returns_one(body):
             self.lending.add(function)
             return t.OptionalOf(t.inner_types(result)[0])
-        self.c_strings |= {function} if is_pointer and result == t.STR else set()
+        self.c_strings |= {function} if result is C_TEXT else set()
         return t.I32 if function.special == "compare" else result
 
     def _parameter(self, node: Node, found: Declared, function: Node) -> n.Variable:
@@ -182,7 +185,7 @@ class Functions(Cursors):
             elif isinstance(item, t.Container) and not is_array(item):
                 variable.type, is_reference = t.OptionalOf(item), True
                 return variable
-        if t.STR in (found.type, item_of(found.type)) and text_of(child(node, "type")) == "char":
+        if holds_c_text(found.type):
             self.c_strings.add(variable)
         if "&&" in text_of(node) or isinstance(variable.type, t.FunctionOf):
             return variable

@@ -28,6 +28,7 @@ from transglot.syntax.trees import text_of
 _FORMAT = re.compile(r"\s+|%(\*?)(?:hh?|ll?|z|L|I64)?([diufegsc])|(%)|.", re.S)
 
 
+_OPENING = ("file.text", "writer.open")
 _ASKS = r"NAME\s*\.\s*(fail|good|eof)\b|(!|\b(if|while|bool>?)\s*\()\s*NAME\s*[);&|]"
 
 
@@ -69,17 +70,33 @@ class Input(Streams):
         asks = re.findall(
             f"({_ASKS}|NAME\\.is_open)".replace("NAME", rf"\b{name}\b"), text_of(function_around(node))
         )
-        if not asks or not any(each.op in ("file.text", "writer.open") for each in calls(value)):
+        is_file = isinstance(value, n.Literal) or any(each.op in _OPENING for each in calls(value))
+        if not asks or not is_file:
             return None
-        following = text_of(node.next_named_sibling)
+        following = re.sub(rf"(?s).*?\b{name}\.open\s*\([^;]*;\s*", "", text_of(node.parent), count=1)
+        following = following if isinstance(value, n.Literal) else text_of(node.next_named_sibling)
         self._files.append(file)
         self._tested_once += [file] * (
             len(asks) == 1 and bool(re.match(rf"if\s*\(\W*{name}\b(?!\.eof)", following))
         )
+        if isinstance(value, n.Literal):
+            return [n.Declare(file, value)]
+        return [n.Declare(file), self._attempt(file, value)]
+
+    @staticmethod
+    def _attempt(file: n.Expr, value: n.Expr) -> n.Statement:
         handler = n.Handler(
             (n.Failure.FILE,), temporary("error", t.ERROR), [n.Assign(file, zero_of(file.type))]
         )
-        return [n.Declare(file), n.Try([n.Assign(file, value)], [handler])]
+        return n.Try([n.Assign(file, value)], [handler])
+
+    def macro_reopened(self, file: n.Expr, value: n.Expr) -> n.Expr:
+        if file not in self._files:
+            return self.assign(file, value)
+        body, state = [self._attempt(file, value)], self._state(file)
+        return n.Block(
+            body + ([n.Assign(state.has_failed, self.call("is_null", file))] if state else []), n.NOTHING
+        )
 
     def _state(self, stream: n.Expr) -> _State | None:
         return self._states.get((self.function, self._key(stream)))

@@ -68,6 +68,8 @@ class CppReader(Templates):
         self.concrete = concrete
         module = super().read(cautions, types)
         module.remarks += self._remarks_on_macros
+        for each in module.functions:
+            each.special = each.special if each.has_signature or each.is_constructor else ""
         for home in module.classes:
             home.specials = {key: each for key, each in home.specials.items() if each.has_signature}
         self.refuse_missed_destructions()

@@ -142,6 +142,7 @@ class Templates(Classes):
             or name in self._specialised
             or not self._names.isdisjoint(words)
             or any(each.type and each.name not in lengths for each in listed)
+            or any(is_iterator(each.name, node) for each in listed if stated)
             or any(not re.search(rf"\b{each.name}\b", stated) for each in listed if stated is not None)
         )
 

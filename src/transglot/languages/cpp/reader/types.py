@@ -10,7 +10,7 @@ from tree_sitter import Node
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.lattice import required
+from transglot.ir.lattice import item_of, required
 from transglot.ir.refusal import Refusal
 from transglot.ir.types import Kind, Order, Type
 from transglot.languages.cpp.declarations import is_const
@@ -49,6 +49,8 @@ def cursor_into(whole: Type | None) -> Cursor:
 
 
 ITERATOR, STREAM = cursor_into(None), t.Str(is_builder=True)
+C_TEXT = t.Str()
+"""Equal to any string, but told by its identity where a typedef or a template hides the pointer."""
 FUNCTORS = {
     "greater": ">", "less": "<", "greater_equal": ">=", "less_equal": "<=", "equal_to": "==",
     "plus": "+", "minus": "-", "multiplies": "*", "bit_xor": "^", "bit_or": "|", "bit_and": "&",
@@ -180,7 +182,7 @@ class TypeReader:
     def declared(self, type_: Type, declarator: Node | None, is_const: bool = False) -> Declared:
         """The outermost declarator is the innermost type: `*a[3]` is three pointers."""
         sizes: list[Node | None] = []
-        is_reference = is_pointer = False
+        is_reference, is_pointer = False, type_ is C_TEXT
         while declarator and declarator.type.endswith("_declarator") and "binding" not in declarator.type:
             kind = declarator.type.removeprefix("abstract_").removesuffix("_declarator")
             inner = declarator.child_by_field_name("declarator")
@@ -202,7 +204,7 @@ class TypeReader:
         if is_pointer and isinstance(type_, t.ListOf) and isinstance(type_.item, t.FunctionOf):
             type_, is_pointer = type_.item, False
         if is_const and type_ == t.ListOf(t.CHAR, kind=Kind.ARRAY):
-            type_ = t.STR
+            type_ = C_TEXT
         return Declared(declarator, type_, sizes, is_reference, is_pointer)
 
     def of_parameter(self, node: Node) -> Declared:
@@ -221,11 +223,15 @@ def pointer_to(type_: Type, is_read_only: bool) -> Type:
         return type_
     if type_ == t.VOID:
         raise Refusal("the type `void*`")
-    return t.STR if type_ == t.CHAR and is_read_only else t.ListOf(type_, kind=Kind.ARRAY)
+    return C_TEXT if type_ == t.CHAR and is_read_only else t.ListOf(type_, kind=Kind.ARRAY)
 
 
 def has_parameters(type_: Type) -> bool:
     return any(isinstance(each, t.TypeParameter) for each in t.nested_types(type_))
+
+
+def holds_c_text(type_: Type) -> bool:
+    return type_ is C_TEXT or item_of(type_) is C_TEXT
 
 
 def is_array(type_: Type) -> bool:
