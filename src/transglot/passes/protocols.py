@@ -37,6 +37,7 @@ def _derive(module: n.Module, model: n.Function, special: str) -> None:
         "compare": call("choose", before, integer(-1), call("choose", after, integer(1), integer(0))),
     }[special]
     method.body, method.result, method.owner = [n.Return(value)], value.type, model
+    method.owner = None if (model.owner or model).refusal else method.owner  # It can call the stub.
     module.functions.insert(module.functions.index(model) + 1, method)
 
 
