@@ -87,7 +87,7 @@ def test_a_refused_field_costs_only_the_methods_that_read_it():
     [
         ("int f(const int* p) { return p[-1]; }", "moves back"),
         ("int a[4], n; int& next() { n++; return a[n]; }\nvoid f() { next() += 2; }", "effects of its own"),
-        ("int v; int* get(bool b) { return b ? &v : nullptr; }\nvoid f() { int* p = get(true); *p = 1; }", "through `p`"),
+        ("int v; int* get() { return &v; }\nvoid f() { int* p = get(); *p = 1; }", "through `p`"),
         ("struct S { int a; };\nint f() { return sizeof(S); }", "size in bytes"),
         ("void f(char* s) { char* p = strchr(s, 'a'); *p = 0; }", "from a search"),
     ],
