@@ -46,7 +46,7 @@ def run_afresh(scripts: Sequence[Script]) -> None:
 def main() -> None:
     options = command_line(__doc__, None, "functions in the folder (default: all)").parse_args()
     benchmark = validation_set(options.data)
-    scripts = {language: working_scripts(benchmark, language, options.seed) for language in NAMES}
+    scripts = {language: working_scripts(benchmark, language, options) for language in NAMES}
     fresh = {}
     for language, own in scripts.items():
         # What is built once and cached is not part of either cost.

@@ -22,6 +22,7 @@ def command_line(description: str | None, count: int | None, meaning: str) -> ar
     parser.add_argument("data", type=Path, help="the folder with gfg-valid.tar.gz and functions/")
     parser.add_argument("--languages", nargs="+", choices=NAMES, default=NAMES, help="source languages")
     parser.add_argument("--count", type=int, default=count, help=meaning)
+    parser.add_argument("--scripts", type=int, help="draw only so many validation scripts for each language")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--details", type=Path, help="append a JSON line for each function to this file")
     return parser
@@ -31,13 +32,13 @@ def validation_set(data: Path) -> Benchmark:
     return Benchmark.load(data / "gfg-valid.tar.gz")
 
 
-def working_scripts(benchmark: Benchmark, language: str, seed: int) -> list[Script]:
+def working_scripts(benchmark: Benchmark, language: str, options: argparse.Namespace) -> list[Script]:
     """The validation scripts that pass with their own function, shuffled."""
     scripts = sorted(benchmark.scripts[language].values(), key=lambda script: script.problem)
+    random.Random(options.seed).shuffle(scripts)
+    scripts = scripts[: options.scripts]
     with Sandbox() as sandbox:
-        usable = [script for script, ok in zip(scripts, Judge(sandbox).usable(scripts), strict=True) if ok]
-    random.Random(seed).shuffle(usable)
-    return usable
+        return [script for script, ok in zip(scripts, Judge(sandbox).usable(scripts), strict=True) if ok]
 
 
 def training_functions(data: Path, language: str, count: int, seed: int) -> list[str]:

@@ -54,7 +54,11 @@ def mutate(code: str, language: str, chance: random.Random) -> str:
 def wrong_mutants(scripts: Sequence[Script], seed: int) -> Iterator[tuple[Script, str]]:
     chance, seen = random.Random(seed), set[tuple[Script, str]]()
     drawn = ((s, mutate(s.gold.code, s.language, chance)) for s in itertools.cycle(scripts))
-    while batch := [each for each in dict.fromkeys(itertools.islice(drawn, _AT_A_TIME)) if each not in seen]:
+    while batch := [
+        each
+        for each in dict.fromkeys(itertools.islice(drawn, min(_AT_A_TIME, len(scripts))))
+        if each not in seen
+    ]:
         seen.update(batch)
         with Sandbox() as sandbox:
             judge = Judge(sandbox)
@@ -69,7 +73,7 @@ def main() -> None:
     options = command_line(__doc__, 300, "mutants that change behaviour, for each language").parse_args()
     benchmark = validation_set(options.data)
     for language in options.languages:
-        scripts = working_scripts(benchmark, language, options.seed)
+        scripts = working_scripts(benchmark, language, options)
         mutants = itertools.islice(wrong_mutants(scripts, options.seed), options.count)
         pairs = [(script.gold.code, mutant) for script, mutant in mutants]
         verdicts = verdicts_on(language, language, pairs)

@@ -33,7 +33,7 @@ def main() -> None:
                 pairs = list(zip(codes, codes, strict=True))
             else:
                 others = benchmark.scripts[target]
-                scripts = [s for s in working_scripts(benchmark, source, options.seed) if s.problem in others]
+                scripts = [s for s in working_scripts(benchmark, source, options) if s.problem in others]
                 pairs = [(s.gold.code, others[s.problem].gold.code) for s in scripts[: options.count]]
             verdicts = verdicts_on(source, target, pairs)
             for (code, candidate), verdict in zip(pairs, verdicts, strict=True):

@@ -25,7 +25,7 @@ _INPUTS_PER_PROBE = 8
 # A function that mostly says "no" is tested only by the inputs for which it says something else.
 _UNUSUAL_EFFECTS = 20
 _STEPS_IN_ALL = 250_000
-_CUBED_BITS_PER_STEP = 1 << 10
+_CUBED_BITS_PER_STEP = 16
 _SLOW_AT_A_TIME = 12
 _SAMPLES = 4
 _EXACT = Comparer(tolerance=0)
@@ -47,10 +47,16 @@ class Case:
     @property
     def cost(self) -> int:
         """In steps. Arithmetic on long numbers passes no probe."""
-        result = self.outcome.result
-        return self.outcome.steps + (
-            result.bit_length() ** 3 // _CUBED_BITS_PER_STEP if type(result) is int else 0
-        )
+        return self.outcome.steps + self._bits**3 // _CUBED_BITS_PER_STEP
+
+    @property
+    def features(self) -> list[Hashable]:
+        """Its probes, and the usual types that its result is too large for."""
+        return [*self.outcome.probes, *(f"{bits} bits" for bits in (32, 64) if self._bits >= bits)]
+
+    @property
+    def _bits(self) -> int:
+        return self.outcome.result.bit_length() if type(self.outcome.result) is int else 0
 
     @property
     def as_read(self) -> Input:
@@ -326,12 +332,12 @@ class Exploration:
         seen, chosen = Counter[Hashable](), dict[str, Case]()
         usual, _ = _commonest_effect(usable)
         for case in usable:
-            is_rare = any(seen[probe] < _INPUTS_PER_PROBE for probe in case.outcome.probes)
+            is_rare = any(seen[each] < _INPUTS_PER_PROBE for each in case.features)
             is_unusual = case.effect != usual and seen["unusual"] < 2 * _UNUSUAL_EFFECTS
             is_new_path = not seen[case.path] and len(chosen) < _WANTED
             if is_rare or is_unusual or is_new_path or case.input.is_extreme:
                 chosen[case.input.key] = case
-                seen.update([*case.outcome.probes, case.path, *["unusual"] * is_unusual])
+                seen.update([*case.features, case.path, *["unusual"] * is_unusual])
         steps = sum(case.cost for case in chosen.values())
         for case in usable:
             is_cheap = steps + case.cost < _STEPS_IN_ALL

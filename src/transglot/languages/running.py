@@ -61,7 +61,8 @@ class BuildOptions:
     and C++ headers go into the precompiled header.
     """
     shares_library: bool = False
-    """Java: jobs in one JVM may share the library's classes, whose statics then stay as they were left."""
+    """A host may load code once for all jobs: in Java the library, whose statics then stay as they were left,
+    and in Python the usual standard modules."""
     sanitize: bool = False
     """C++: end the program at undefined behaviour (AddressSanitizer, UBSan, libstdc++ assertions)."""
     flags: Sequence[str] = ()

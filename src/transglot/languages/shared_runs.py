@@ -2,7 +2,7 @@
 
 The host gets the limits as arguments, and on stdin a line of base64 fields for each job: search path, entry,
 stdin, arguments. It prints a line for each job that it finishes, and stops where it cannot vouch for a fresh
-state. A job that no host reports is run alone. A host that is a server answers an empty line with `PROMPT`.
+state. A job that no host reports is run alone. A host answers an empty line with `PROMPT`.
 """
 
 import os
@@ -54,8 +54,7 @@ class SharingToolchain(Toolchain):
         )
         arguments = [*map(str, (each.cpu_seconds, each.deadline, each.output_bytes))]
         host = self._host(arguments, total, [job.program for job in jobs])
-        requests = b"".join(map(_request, jobs)) + b"\n" * bool(host.prompt)
-        result = self.sandbox.run(replace(host, stdin=requests))
+        result = self.sandbox.run(replace(host, stdin=b"".join(map(_request, jobs)) + b"\n"))
         return [
             RunResult(
                 Ending[ending],
@@ -66,6 +65,10 @@ class SharingToolchain(Toolchain):
             )
             for ending, code, cpu_seconds, stdout, stderr in _REPORT.findall(result.stdout)[: len(jobs)]
         ]
+
+
+def libraries_of(programs: Sequence[Program]) -> list[Path]:
+    return sorted({path for each in programs for path in each.readable[1:]})
 
 
 def search_path(folders: Sequence[Path]) -> str:

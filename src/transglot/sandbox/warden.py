@@ -19,7 +19,7 @@ from transglot.sandbox.scratch import remove_folder
 from transglot.sandbox.seccomp import Filter
 from transglot.sandbox.supervision import Dismissed, Supervision
 
-_MOST_PAUSED = 4
+_MOST_PAUSED = 6
 
 
 class Warden:

@@ -38,7 +38,7 @@ from transglot.languages.cpp.declarations import (
 from transglot.languages.cpp.names import USING_STD
 from transglot.languages.cpp.outline import CppOutline, node_of, static_variables
 from transglot.languages.cpp.probes import CHECK_DRIVER, CppProber
-from transglot.languages.cpp.signatures import TypeReader, is_printer, parameter_nodes
+from transglot.languages.cpp.signatures import TypeReader, is_big_integer, is_printer, parameter_nodes
 from transglot.languages.cpp.syntax import declared_names
 from transglot.languages.cpp.templates import own_parameters
 from transglot.languages.harness import Driven, Entries, Probing, routines_in
@@ -70,6 +70,7 @@ OPTIONS = BuildOptions(
 _STEM, _RENAMED_MAIN = "checked", "checked_main"
 _DECLARING_TYPES = ("field_declaration", "type_definition")
 _CONSTANT = re.compile(r"[-\d(']|true$|false$|[A-Z_]+_[A-Z_]+$")
+_RAW_MEMORY = re.compile(r"\b(new|reserve|allocate|union|\w+_for_overwrite)\b")
 _ALLOCATING = {"new", "make_shared", "shared_ptr", "release"}
 # Pointers in such memory are out of the search's sight.
 _HIDING = {"malloc", "calloc", "realloc", "thread_local"}
@@ -93,10 +94,13 @@ def serving(
         listing.add(" ".join(_registrations(node, public_path(node, file.sample))))
     words = {token.text for part in parts for token in part.file.tokens(part)} if scripted else set()
     may_leak = bool(words & _ALLOCATING) and not words & _HIDING
+    # Without probes, garbage gets only into what `new` makes, and into the fields of objects in containers.
+    has_objects = any(not is_big_integer(node) for node in classes)
+    may_be_unset = probing is not Probing.NONE or has_objects or _RAW_MEMORY.search(listing.text) is not None
     listed = "".join(
         f'{CHECK_DRIVER}::global("{name}", {path});' for name, path in variables_of(parts).items()
     )
-    flags = ", ".join(str(flag).lower() for flag in (has_state(parts) or may_leak, may_leak))
+    flags = ", ".join(str(flag).lower() for flag in (has_state(parts) or may_leak, may_leak, may_be_unset))
     listing.add(f"return {CHECK_DRIVER}::serve({flags}, [] {{ {listed} }}); }}")
     return _driven(listing, prober)
 

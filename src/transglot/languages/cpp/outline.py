@@ -42,6 +42,7 @@ _MACROS = ("preproc_def", "preproc_function_def")
 _SOURCES = (".cpp", ".cc", ".cxx")
 _CLASS_NAMES = re.compile(r"\b(?:class|struct|enum)\s+(?:class\s+)?(\w+)\s*(?:final\s*)?[:{]")
 _OPTIONAL_NAMESPACE = re.compile(r"#\s*ifdef\s+(?!__)(\w+)\s+(?:namespace\s+\w+\s*\{|\})\s*#\s*endif\b")
+_START_UP = re.compile(rb"[^=({]*=\s*\(\s*\w+\(\)\s*,")
 _DEFINED = re.compile(r"#\s*define\s+(\w+)")
 _EXTENDED = re.compile(r"\b(?:class|struct)\s+\w+\s*(?:final\s*)?:([^{;]*)\{")
 
@@ -66,11 +67,23 @@ class CppOutline(BraceHarness):
         self.class_parts: dict[Node, Part] = {}
         self._includes: dict[Part, str] = {}
         self._promised, self._provided = set[str](), set[str]()
-        self.parts = list(self._parts_in(self.root))
+        self.parts = self._with_start_up(list(self._parts_in(self.root)))
         self.routines = [
             Routine(function, self.part_around(function.node), function.qualified_name == "main")
             for function in functions
         ]
+
+    def _with_start_up(self, parts: list[Part]) -> list[Part]:
+        """`bool done = (fill(), true);` belongs to the variables that `fill` reaches."""
+
+        def used_by(user: Part) -> list[Part]:
+            return [each for each in parts if each.names & user.uses]
+
+        for at, part in enumerate(parts):
+            if not part.parent and _START_UP.match(self.code, part.start, part.end):
+                names = {name for each in reached(part, used_by) for name in each.variables}
+                parts[at] = replace(part, names=part.names | names)
+        return parts
 
     def _if_defined(self, found: re.Match[str]) -> str:
         return found[0] if found[1] in self.project.words(_DEFINED) else "\n" * found[0].count("\n")

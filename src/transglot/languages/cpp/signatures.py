@@ -252,7 +252,7 @@ def _is_indexed(name: str, function: Node) -> bool:
     return bool(name) and re.search(pattern, text_of(function.child_by_field_name("body"))) is not None
 
 
-def _is_big_integer(class_: Node) -> bool:
+def is_big_integer(class_: Node) -> bool:
     """Whether it is the rules' own helper. `WireBig` in the driver knows it by the same members."""
     code = text_of(class_)
     return type_name(class_) == "BigInt" and all(f" {name}(" in code for name in ("falling", "text"))
@@ -263,7 +263,7 @@ def aliases_in(root: Node) -> Iterator[tuple[str, str]]:
         field = node.child_by_field_name
         if node.type == "preproc_def" and text_of(field("name")) not in text_of(field("value")).split():
             yield text_of(field("name")), text_of(field("value")).partition("//")[0].strip()
-        elif node.type == "class_specifier" and _is_big_integer(node):
+        elif node.type == "class_specifier" and is_big_integer(node):
             yield text_of(field("name")), _UNBOUNDED
         elif node.type == "alias_declaration":
             yield text_of(field("name")), text_of(field("type"))

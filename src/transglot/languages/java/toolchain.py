@@ -22,7 +22,7 @@ from transglot.languages.running import (
     compiler_limits,
     write_files,
 )
-from transglot.languages.shared_runs import SharingToolchain, search_path
+from transglot.languages.shared_runs import SharingToolchain, libraries_of, search_path
 from transglot.sandbox import MB, Command, Limits, Sandbox, Unavailable
 
 _RESOURCES = Path(__file__).with_name("resources")
@@ -125,8 +125,7 @@ class JavaToolchain(SharingToolchain):
         """One JVM, with a class loader for each job. It stays for later batches."""
         main, class_path = ["transglot.driver.RunBatch", *arguments], [self._drivers, *programs[0].shared]
         command = self._java(main, self.sandbox.new_folder(), class_path, limits.memory_bytes)
-        libraries = sorted({path for each in programs for path in each.readable[1:]})
-        readable = (*command.readable, self._programs, *libraries)
+        readable = (*command.readable, self._programs, *libraries_of(programs))
         return replace(command, limits=_with_room_for_jvm(limits), readable=readable, prompt=PROMPT)
 
     @cached_property

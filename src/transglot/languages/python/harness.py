@@ -37,7 +37,7 @@ _Modules = Mapping[PythonOutline, ast.Module]
 
 class PythonHarness(PythonOutline):
     syntax = SYNTAX
-    options = BuildOptions({_DRIVER.name: _DRIVER.read_text(encoding="utf-8")})
+    options = BuildOptions({_DRIVER.name: _DRIVER.read_text(encoding="utf-8")}, shares_library=True)
     enforces_types = False
     type_errors = frozenset({"TypeError", "AttributeError"})
     misuse_errors = type_errors | {"IndexError", "UnboundLocalError", "NameError"}

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from transglot.languages.batch_compiler import compile_with_driver
 from transglot.languages.build_cache import cached_build
-from transglot.languages.running import BuildOptions, CompileError, Job, Program, Unit
-from transglot.languages.shared_runs import SharingToolchain, search_path
+from transglot.languages.running import PROMPT, BuildOptions, CompileError, Job, Program, Unit
+from transglot.languages.shared_runs import SharingToolchain, libraries_of, search_path
 from transglot.sandbox import MB, Command, Limits, Unavailable
 
 _RESOURCES = Path(__file__).with_name("resources")
@@ -24,6 +24,21 @@ _SAME_EVERY_RUN = {"PYTHONHASHSEED": "0"}
 _HOST_MEMORY, _HOST_CPU_SECONDS = 16 * MB, 0.5
 # What these start could outlive its job, and disturb the next.
 _NEEDS_OWN_PROCESS = re.compile(r"fork|spawn|subprocess|multiprocessing|popen|system|concurrent|/dev/std")
+
+
+# Importing these takes longer than most checks of a function.
+_USUAL_MODULES = (
+    "abc",
+    "bisect",
+    "collections",
+    "dataclasses",
+    "enum",
+    "functools",
+    "heapq",
+    "math",
+    "re",
+    "typing",
+)
 
 
 class PythonToolchain(SharingToolchain):
@@ -40,7 +55,7 @@ class PythonToolchain(SharingToolchain):
     def _compile(self, units: Sequence[Unit], options: BuildOptions) -> list[Program | CompileError]:
         library = (self._library(options.library),) if options.library else ()
         sources = [unit.sources(self.suffix) for unit in units]
-        built = self._compile_into(self.sandbox.new_folder(), sources)
+        built = self._compile_into(self._programs, sources)
         return [
             folder
             if isinstance(folder, CompileError)
@@ -48,6 +63,7 @@ class PythonToolchain(SharingToolchain):
                 (str(folder / f"{unit.name}.py"),),
                 (folder, *library),
                 needs_own_process=any(map(_NEEDS_OWN_PROCESS.search, files.values())),
+                shared=library if options.shares_library else (),
             )
             for unit, files, folder in zip(units, sources, built, strict=True)
         ]
@@ -63,16 +79,21 @@ class PythonToolchain(SharingToolchain):
         )
 
     def _host(self, arguments: Sequence[str], limits: Limits, programs: Sequence[Program]) -> Command:
-        """One interpreter, which forks for each job."""
+        """One interpreter, which forks for each job. It stays for later batches."""
         roomier = replace(
             limits,
             cpu_seconds=limits.cpu_seconds + _HOST_CPU_SECONDS,
             memory_bytes=limits.memory_bytes + _HOST_MEMORY,
             processes=limits.processes + 1,
         )
-        command = [*_RUN, "--batch", *arguments]
-        readable = list({*_INSTALLATION, *(path for each in programs for path in each.readable)})
-        return Command(command, self.sandbox.new_folder(), b"", roomier, readable, _SAME_EVERY_RUN)
+        command = [*_RUN, "--batch", *arguments, *(_USUAL_MODULES if programs[0].shared else ())]
+        readable = (*_INSTALLATION, self._programs, *libraries_of(programs))
+        folder = self.sandbox.new_folder()
+        return Command(command, folder, b"", roomier, readable, _SAME_EVERY_RUN, prompt=PROMPT)
+
+    @cached_property
+    def _programs(self) -> Path:
+        return self.sandbox.new_folder()
 
     @cached_property
     def _compiler(self) -> Command:

@@ -47,7 +47,7 @@ struct CheckDriver {
     static inline Entry entries[most_entries];
     static inline int entry_count;
     static inline Header header;
-    static inline bool looks_for_leaks, script_is_over = true;
+    static inline bool looks_for_leaks, runs_twice, script_is_over = true;
 
     static inline sigjmp_buf escape;
     static inline bool is_tracing, is_serving, in_call, overflowed, misread, taken[most_probes];
@@ -178,8 +178,8 @@ struct CheckDriver {
                                                  reinterpret_cast<void (*)()>(function)};
     }
 
-    TRANSGLOT_PLAIN static int serve(bool has_state, bool may_leak, ListGlobals globals) {
-        looks_for_leaks = may_leak, is_serving = true;
+    TRANSGLOT_PLAIN static int serve(bool has_state, bool may_leak, bool may_be_unset, ListGlobals globals) {
+        looks_for_leaks = may_leak, runs_twice = may_be_unset, is_serving = true;
         writer.prepare();
         __asan_poison_memory_region(transglot_absent, sizeof transglot_absent);
         next = static_cast<const char**>(
@@ -224,7 +224,7 @@ struct CheckDriver {
         header.words = const_cast<char*>(reader.at);
         if (header.fill >= 0) return answer_step(globals);
         run(globals, parity == 1 ? usual_garbage : 0);
-        if (parity >= 0 || strcmp(end, "returned") != 0) return answer(writer.json);
+        if (parity >= 0 || !runs_twice || strcmp(end, "returned") != 0) return answer(writer.json);
         char* first = strdup(writer.json);
         run(globals, usual_garbage);
         answer(strcmp(first, writer.json) == 0

@@ -1,6 +1,7 @@
 """Runs a script as `python SCRIPT` would, but from its bytecode and without site-packages.
 
-With `--batch` it is the host of `transglot.languages.shared_runs`, and forks for each script.
+With `--batch` it is the host of `transglot.languages.shared_runs`, and forks for each script. After the
+limits come the modules that it imports for them all.
 """
 
 # Importing pathlib takes longer than most scripts take to run.
@@ -20,10 +21,13 @@ def serve(cpu_seconds: float, deadline: float, output_bytes: int) -> list[str]:
     from binascii import a2b_base64, b2a_base64
 
     os.mkdir("job")
-    with open(0, "rb", closefd=False) as requests:
-        lines = requests.read().splitlines()
-    while lines:
-        path, script, stdin, *arguments = map(a2b_base64, lines.pop(0).split(b" "))
+    requests = open(0, "rb", closefd=False)  # noqa: SIM115
+    for line in requests:
+        if line == b"\n":
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            os.write(1, b"\x04")
+            continue
+        path, script, stdin, *arguments = map(a2b_base64, line[:-1].split(b" "))
         files = [os.open(name, os.O_RDWR | os.O_CREAT | os.O_TRUNC, 0o600) for name in STREAMS]
         os.pwrite(files[0], stdin, 0)
         if not (child := os.fork()):
@@ -57,6 +61,8 @@ if __name__ == "__main__":
     site.setquit()
     del sys.argv[0]
     if sys.argv[0] == "--batch":
+        for module in sys.argv[4:]:
+            __import__(module)
         sys.argv = serve(float(sys.argv[1]), float(sys.argv[2]), int(sys.argv[3]))
     script = sys.modules["__main__"] = type(sys)("__main__")
     script.__file__ = sys.argv[0]
