@@ -126,6 +126,8 @@ class Orders(Supplemented):
         held, given = new_field(home, "item", item), n.Variable("item", item)
         with self._apart() as before:
             function = comparator.function([item, item])
+        if not isinstance(function.type, t.FunctionOf):
+            raise Refusal(f"{function.type} as the order of a priority queue")
         is_test = t.inner_types(function.type)[-1] == t.BOOL
         special = "less" if is_test else "compare"
         make = member_function(home, "new", place, "new")

@@ -943,6 +943,17 @@ void remove_present(Keyed& keyed, const typename Keyed::key_type& key) {
 }
 
 
+template <typename Value>
+bool is_absent(const Value& value) {
+    if constexpr (std::is_pointer_v<Value> || requires { value.get() == nullptr; }) {
+        return value == nullptr;
+    } else if constexpr (requires { value.has_value(); }) {
+        return !value.has_value();
+    }
+    return false;
+}
+
+
 // Unlike `at`, it fails in a way that can be told from a bad index.
 template <typename Map>
 auto& look_up(Map&& map, const typename std::remove_cvref_t<Map>::key_type& key) {

@@ -283,7 +283,7 @@ class CppMembers(Fields):
             fill_by_fields(function, self.known_fields(function.home))
             return function.body
         made = start + (self.block(body) if body else [])
-        return self.with_parts_destroyed(made) if function.name == DESTROY else made
+        return self.with_parts_destroyed(made) if function.name == DESTROY and function.this else made
 
 
 def _is_operator(name: str) -> bool:

@@ -53,13 +53,21 @@ def _without_sign(expr: n.Expr, unsigned: t.Int) -> n.Expr:
     )
 
 
-def drop_null_tests(function: n.Function) -> None:
-    """A string or container that is held by value is never null."""
+def test_compared_objects(module: n.Module) -> None:
+    """An `eq` that takes a pointer may be called by its name, with a null."""
+    for each in module.accepted():
+        if each.special == "eq" and each.home and not each.home.is_value and not each.overrides and each.body:
+            each.body.insert(0, n.If(call("is_null", each.parameters[1]), [n.Return(FALSE)]))
+
+
+def drop_null_tests(function: n.Function, has_pointers: bool) -> None:
+    """A string or container that is held by value is never null. A generic value may be a pointer."""
+    may_be_null = (t.OptionalOf, t.ObjectOf, *[t.TypeParameter] * has_pointers)
 
     def folded(expr: n.Expr) -> n.Expr:
         if not isinstance(expr, n.Call):
             return expr
-        if expr.op == "is_null" and not isinstance(expr.args[0].type, t.OptionalOf | t.ObjectOf):
+        if expr.op == "is_null" and not isinstance(expr.args[0].type, may_be_null):
             return FALSE
         return NEUTRAL.simplified(expr) if expr.op in ("not", "and", "or", "choose") else expr
 

@@ -44,6 +44,7 @@ _RETURNS_FROM_MAP = re.compile(r"return\s+(?:this\.)?(\w+)\.(?:get|remove)\((?:[
 _RETURNS_FROM_QUEUE = re.compile(
     r"return\s+[\w.]+\.((peek|poll)\w*\(|(floor|ceiling|lower|higher)\w*\(\w+)\)\s*;"
 )
+_RETURNS_ITEM = re.compile(r"return\s+(?:this\.)?(\w+)\[[^][]*\]\s*;")
 _ITERATING = (".iterator()", ".listIterator()", ".descendingIterator()", ".elements()", ".keys()")
 _BOXED_ARRAY = re.compile(rf"\b({'|'.join(sorted(BOXES))}|BigInteger)\s*(\w+\s*)?\[")
 
@@ -190,6 +191,11 @@ class JavaStatements(JavaExceptions):
     def _returns_what_may_lack(self, method: Node, function: n.Function) -> bool:
         """Straight from a map or a queue. One that looks before it takes is trusted, unless it is wary."""
         code = text_of(method)
+        if (
+            any(self._null_depths.get(each) == 1 for each in _RETURNS_ITEM.findall(code))
+            and not self.supplied_at
+        ):
+            return True
         names = {*_RETURNS_FROM_MAP.findall(code)} & self.code.found(r"Map\s*<[^;=()]*>\s+(\w+)")
         is_trusted = n.Caution.DOMAIN not in function.cautions and re.search(
             r"contains|isEmpty|size|put", code

@@ -13,7 +13,7 @@ from transglot.ir.traversal import calls
 from transglot.languages.java.library import SPECIALS
 from transglot.languages.java.names import STANDARD_NAMES
 from transglot.languages.java.writer.files import JavaOutline
-from transglot.languages.java.writer.printer import JavaPrinter
+from transglot.languages.java.writer.printer import JavaPrinter, with_type_arguments
 from transglot.languages.writing.base import INDENT
 from transglot.languages.writing.code import PREFIX, Code, Slot
 from transglot.languages.writing.outline import Written, uses
@@ -234,7 +234,7 @@ class JavaWriter(JavaPrinter):
             return Code(f"{self.outer_name(function)}({passed})")
         if invoke.args[0] is self.current.this:
             return Code(f"{function.name}({passed})")
-        return self.attribute(invoke.args[0], f"{function.name}({passed})")
+        return self.attribute(with_type_arguments(invoke.args[0]), f"{function.name}({passed})")
 
     def special(self, expr: n.Expr) -> Code:
         match expr:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.lattice import required
+from transglot.ir.lattice import is_known, required
 from transglot.ir.places import is_pure
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import rewrite, walk
@@ -46,7 +46,7 @@ _FUNCTIONS = {
     (0, False): ("Runnable", "run"), (1, False): ("Consumer", "accept"), (2, False): ("BiConsumer", "accept"),
 }  # fmt: skip
 _TYPED = "with its type arguments"
-"""Marks a choice between containers, for which Java may have no place to infer those from."""
+"""Marks a choice or a method's object, for which Java may have no place to infer those from."""
 _BIG_CONSTANTS = {0: "ZERO", 1: "ONE", 2: "TWO", 10: "TEN"}
 _OBJECT_METHODS = "clone equals finalize getClass hashCode main notify notifyAll toString wait yield"
 _LISTS = {Kind.MIN_HEAP: "PriorityQueue", Kind.MAX_HEAP: "PriorityQueue", Kind.DEQUE: "Deque"}
@@ -55,6 +55,11 @@ _SPELLED_OUT = {name for name, line in STANDARD_NAMES.items() if line != f"impor
     "var"
 }
 _NOT_FINITE = {"nan": "NaN", "inf": "POSITIVE_INFINITY", "-inf": "NEGATIVE_INFINITY"}
+
+
+def with_type_arguments(value: n.Expr) -> n.Expr:
+    is_made = isinstance(value, n.Call) and t.inner_types(value.type) and is_known(value.type)
+    return n.Call(_TYPED, (value,), value.type) if is_made else value
 
 
 def _camel_case(words: list[str]) -> str:
@@ -347,7 +352,7 @@ class JavaPrinter(BraceWriter):
 
     def relaxed(self, call: n.Call, kinds: Sequence[str]) -> list[n.Expr]:
         if call.op == "choose" and isinstance(call.type, t.Container):
-            return [call.args[0], *(n.Call(_TYPED, (each,), call.type) for each in call.args[1:])]
+            return [call.args[0], *map(with_type_arguments, call.args[1:])]
         is_array = call.op == "list.of" and isinstance(call.type, t.ListOf) and call.type.kind is Kind.ARRAY
         return list(map(self.loose, call.args)) if is_array else super().relaxed(call, kinds)
 

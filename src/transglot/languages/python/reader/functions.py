@@ -133,6 +133,8 @@ class PythonFunctionValues(PythonPatterns):
         if node.keywords or any(isinstance(each, ast.Starred) for each in node.args):
             raise Refusal("named or starred arguments for a function that is a value")
         args, held = list(map(self.expression, node.args)), required(function.type)
+        if function in args:
+            raise Refusal("a function that is passed to itself")
         given = tuple(each.type for each in args)
         if isinstance(held, t.Unknown):
             self.lead(

@@ -91,7 +91,7 @@ class PythonRounds(PythonTopLevel):
 
     def undo(self, count: int) -> None:
         """Go back to when there were so many changes. What they outdated waits to be read again."""
-        for typed, old in reversed(self.changes[count:]):
+        for typed, old in dict(reversed(self.changes[count:])).items():  # the earliest of each
             self.set_type(typed, old)
 
     def _read_item(self, function: n.Function, nodes: Sequence[ast.stmt]) -> None:
