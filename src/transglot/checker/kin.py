@@ -100,6 +100,8 @@ def is_hash(entry: Entry) -> bool:
 
 def view_between(source: Entry, target: Entry) -> View:
     """For two that are known to belong together."""
+    if is_hash(source):
+        return View(_nothing, _nothing)
     return next((view for name, view in kin_of(source) if name == key_of(target.name)), View())
 
 

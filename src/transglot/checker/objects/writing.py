@@ -226,9 +226,7 @@ class _Draft:
     def _hash_two(self, move: Move, first: Kept) -> None:
         second = self._twin(first)
         equalities = [
-            each
-            for each in self._writer.allowed(list(self._cast.moves.values()))
-            if kin.is_equality(each.entry)
+            each for each in self._writer.allowed(list(self._cast.moves.values())) if _compares_objects(each)
         ]
         alike = [each for each in equalities if each.classes == move.classes]
         self._steps += [Step(each, (first, second)) for each in alike[:1]]
@@ -236,7 +234,7 @@ class _Draft:
 
     def _arguments(self, move: Move, receiver: Kept | None) -> tuple[Value, ...]:
         random, is_focus = self._random, move is self._focus
-        if receiver and kin.is_equality(move.entry) and is_focus and random.random() < 0.15:
+        if receiver and is_focus and _compares_objects(move) and random.random() < 0.15:
             is_open = (
                 not move.source.harness.enforces_types or move.entry.parameters[1].type == types.Dynamic()
             )
@@ -398,6 +396,10 @@ class _Draft:
         if not makers:
             raise _Stuck
         return self._random.choice(makers)
+
+
+def _compares_objects(move: Move) -> bool:
+    return kin.is_equality(move.entry) and holds_object(move.types[1])
 
 
 def _receivers(move: Move) -> set[str]:

@@ -11,13 +11,13 @@ from pathlib import Path
 
 from tree_sitter import Node
 
-from transglot.languages.brace_edits import Edit, Listing, apply_edits
+from transglot.languages.brace_edits import Edit, Listing
 from transglot.languages.brace_harness import by_file
+from transglot.languages.cpp.callers import RENAMED_MAIN, add_caller
 from transglot.languages.cpp.classes import (
     PURE,
     alias_of,
     declared_functions,
-    declared_path,
     is_specialised,
     nesting,
     public_path,
@@ -26,26 +26,20 @@ from transglot.languages.cpp.declarations import (
     CLASSES,
     base_spellings,
     data_members,
-    function_declarator,
-    is_const,
     is_static,
     members_of,
-    namespaces_of,
-    split_name,
     template_parameters,
     type_name,
 )
 from transglot.languages.cpp.names import USING_STD
 from transglot.languages.cpp.outline import CppOutline, node_of, static_variables
 from transglot.languages.cpp.probes import CHECK_DRIVER, CppProber
-from transglot.languages.cpp.signatures import TypeReader, is_big_integer, is_printer, parameter_nodes
-from transglot.languages.cpp.syntax import declared_names
-from transglot.languages.cpp.templates import own_parameters
+from transglot.languages.cpp.signatures import is_big_integer, parameter_nodes
 from transglot.languages.harness import Driven, Entries, Probing, routines_in
-from transglot.languages.outline import Class, Entry, Part, Role, Routine, has_state, variables_of
+from transglot.languages.outline import Class, Part, Routine, has_state, variables_of
 from transglot.languages.project import lineage
 from transglot.languages.running import BuildOptions, Unit
-from transglot.syntax.trees import text_of, walk
+from transglot.syntax.trees import text_of
 
 _RESOURCES = Path(__file__).with_name("resources")
 _SUPPORT = (
@@ -67,9 +61,8 @@ _FLAGS = (
 OPTIONS = BuildOptions(
     {name: (_RESOURCES / name).read_text(encoding="utf-8") for name in _SUPPORT}, sanitize=True, flags=_FLAGS
 )
-_STEM, _RENAMED_MAIN = "checked", "checked_main"
+_STEM = "checked"
 _DECLARING_TYPES = ("field_declaration", "type_definition")
-_CONSTANT = re.compile(r"[-\d(']|true$|false$|[A-Z_]+_[A-Z_]+$")
 _RAW_MEMORY = re.compile(r"\b(new|reserve|allocate|union|\w+_for_overwrite)\b")
 _ALLOCATING = {"new", "make_shared", "shared_ptr", "release"}
 # Pointers in such memory are out of the search's sight.
@@ -86,7 +79,7 @@ def serving(
     }:
         prober.edits[base.part.file] += _without_pure_functions(base)
     listing, classes = _listing(parts, prober, describes=True), _classes_in(parts)
-    callers = [_caller(listing, entry, arity, number) for number, (entry, arity) in enumerate(entries)]
+    callers = [add_caller(listing, entry, arity, number) for number, (entry, arity) in enumerate(entries)]
     listing.add("signed main() {")
     for number, caller in enumerate(callers):
         listing.add(f"{CHECK_DRIVER}::entry({caller}::call);", number)
@@ -110,7 +103,7 @@ def tracing(parts: Sequence[Part], main: Routine, probing: Probing) -> Driven:
     listing = _listing(parts, prober, describes=False)
     arguments = "1, words" if parameter_nodes(main.function.node) else ""
     listing.add(f"signed main(signed, char** words) {{ {CHECK_DRIVER}::trace(words);")
-    listing.add(f"return {_RENAMED_MAIN}({arguments}); }}")
+    listing.add(f"return {RENAMED_MAIN}({arguments}); }}")
     return _driven(listing, prober)
 
 
@@ -153,7 +146,7 @@ def _listing(parts: Sequence[Part], prober: CppProber, describes: bool) -> Listi
         kept = [part for part in own.get(file, ()) if part not in file.own_includes]
         edits = prober.edits[file]
         if main := file.main and file.main.function:
-            edits.append(Edit(main.name_node.start_byte, main.name_node.end_byte, _RENAMED_MAIN))
+            edits.append(Edit(main.name_node.start_byte, main.name_node.end_byte, RENAMED_MAIN))
             edits.append(Edit(main.node.end_byte - 1, main.node.end_byte - 1, "return 0;", order=1))
         added = {
             (node.child_by_field_name("body") or node).end_byte - 1: _description(node)
@@ -223,115 +216,3 @@ def _registrations(node: Node, path: str) -> Iterator[str]:
             yield f'transglot::Constants::add({path}::{name}, "{name}");'
     elif base_spellings(node) and not template_parameters(node):
         yield f"transglot::WireWriter::describe<{path}>();"
-
-
-def _caller(listing: Listing, entry: Entry, arity: int, number: int) -> str:
-    """Add a struct whose `call` does the entry's work, and return its name.
-
-    It calls by name, so that the compiler settles overloads, defaults and templates.
-    """
-    node = node_of(entry.owner) if entry.owner else None
-    function = entry.routine.function.node if entry.routine else None
-    file = entry.part.file
-    assert isinstance(file, CppOutline)
-    reader = file.types.inside(function or node or file.root, node)
-    parameters, body = _work(entry, arity, reader)
-    aliases = "".join(
-        f"static constexpr auto {name} = {value}; " if _CONSTANT.match(value) else f"using {name} = {value}; "
-        for name, value in reader.generic.items()
-    )
-    text = f"{{ {aliases}static decltype(auto) call({', '.join(parameters)}) {{ {body} }} }};"
-    if node and node.type in CLASSES:
-        headers = "template <> " * (1 + sum(bool(template_parameters(each)) for each in nesting(node)))
-        listing.add(f"{headers}struct {declared_path(node, file.sample)}::Checked<{number}> {text}", number)
-        return f"{public_path(node, file.sample)}::Checked<{number}>"
-    scopes = [*namespaces_of(function), *_scopes(entry)] if function and entry.name != "operator()" else []
-    opening = "".join(f"namespace {scope} {{ " for scope in scopes)
-    listing.add(f"{opening}struct Checked{number} {text}{' }' * len(scopes)}", number)
-    return "::".join([*scopes, f"Checked{number}"])
-
-
-def _scopes(entry: Entry) -> list[str]:
-    return split_name(text_of(entry.routine.function.name_node))[0] if entry.routine else []
-
-
-def _work(entry: Entry, arity: int, reader: TypeReader) -> tuple[list[str], str]:
-    """The parameters and the body of a function."""
-    owner, routine = entry.owner.name if entry.owner else "", entry.routine
-    if routine and routine.is_main:
-        return [], f"{_RENAMED_MAIN}({'0, nullptr' if parameter_nodes(routine.function.node) else ''});"
-    span = reader.range_of(routine.function.node) if routine else None
-    names = [f"checked_argument{index}" for index in range(arity - bool(span))]
-    values = [f"static_cast<decltype({name})&&>({name})" for name in names]
-    callee = split_name(text_of(routine.function.name_node))[1] if routine else entry.name
-    if routine and entry.role is not Role.CONSTRUCTOR:
-        callee += _undeducible_arguments(routine.function.node, entry, reader)
-    declarator = function_declarator(routine.function.node) if routine else None
-    receiver = f"transglot::Receiver<{'const ' * bool(declarator and is_const(declarator))}{owner}> self"
-    if routine and is_printer(routine.function):
-        printed = _renamed_parameter(parameter_nodes(routine.function.node)[1], "printed")
-        return [printed], "std::ostringstream text; text << printed; return text.str();"
-    if routine:
-        declared = list(map(_renamed_parameter, parameter_nodes(routine.function.node), names))
-    elif entry.role is Role.METHOD:
-        return [
-            receiver,
-            f"const {owner}& other",
-        ], f"return *self.object {callee.removeprefix('operator')} other;"
-    else:
-        pairs = zip(entry.signature.parameters, names, strict=False)
-        declared = [f"decltype({owner}::{parameter.name}) {name}" for parameter, name in pairs]
-    if span is None:
-        return _call(entry, receiver, declared, callee, ", ".join(values))
-    start = f"checked_items.{span.start}()"
-    for at in span.positions:
-        values[at] = f"transglot::cursor<{span.place}>({names[at]}, {start}).at()"
-        declared[at] = f"int& {names[at]}"
-    parameters, body = _call(
-        entry, receiver, [f"{span.container}& checked_items", *declared], callee, ", ".join(values)
-    )
-    bounds = ", ".join(["0", *(names[at] for at in span.positions), "int(checked_items.size())"])
-    body = body.removesuffix(";") + f" - {start}" * span.is_result
-    return parameters, f"{CHECK_DRIVER}::require_order({{{bounds}}}); {body};"
-
-
-def _undeducible_arguments(function: Node, entry: Entry, reader: TypeReader) -> str:
-    own = [each.name for each in own_parameters(function)]
-    is_of_class = bool(_scopes(entry)) and "<" in text_of(entry.routine and entry.routine.function.name_node)
-    named = {text_of(each) for node in parameter_nodes(function) for each in walk(node)}
-    return (
-        "" if is_of_class or named.issuperset(own) else f"<{', '.join(reader.generic[name] for name in own)}>"
-    )
-
-
-def _call(
-    entry: Entry, receiver: str, declared: list[str], callee: str, passed: str
-) -> tuple[list[str], str]:
-    owner = entry.owner.name if entry.owner else ""
-    match entry.role:
-        case Role.CONSTRUCTOR:
-            return declared, f"return transglot::own(new {owner}({passed}));"
-        case Role.CONSTANT:
-            return [], f"auto constant = {entry.owner and entry.owner.path}::{callee}; return constant;"
-        case Role.GETTER:
-            return [receiver], f"return (self.object->{callee});"
-        case Role.SETTER:
-            return [receiver, *declared], f"self.object->{callee} = {passed};"
-        case Role.METHOD if callee in ("begin", "end") and not passed:
-            return [receiver], "return transglot::items_of(*self.object);"
-        case Role.METHOD:
-            return [receiver, *declared], f"return self.object->{callee}({passed});"
-        case Role.LONE_METHOD:
-            return declared, f"return {owner}().{callee}({passed});"
-    if callee == "operator()":  # Of a specialisation of `std::hash`.
-        return declared, f"return std::hash<std::remove_cvref_t<decltype({passed})>>()({passed});"
-    return declared, f"return {callee}({passed});"
-
-
-def _renamed_parameter(node: Node, name: str) -> str:
-    declarator = node.child_by_field_name("declarator") or node.child_by_field_name("type") or node
-    text = (node.text or b"")[: declarator.end_byte - node.start_byte]
-    old = next((found for found in declared_names(declarator) if found.type == "identifier"), None)
-    if old is None:
-        return f"{text.decode()} {name}"
-    return apply_edits(text, [Edit(old.start_byte - node.start_byte, old.end_byte - node.start_byte, name)])

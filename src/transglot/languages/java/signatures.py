@@ -149,7 +149,7 @@ def _expects_null(method: Node, name: str, type_: Type) -> bool:
     name = re.escape(name)
     test = rf"(?<![\w.])(this\.)?{name}\s*[=!]=\s*null\b|\bnull\s*[=!]=\s*{name}\b(?![.\[])"
     return (
-        isinstance(type_, types.Str | types.Container | types.FunctionOf)
+        isinstance(type_, types.Str | types.Container | types.FunctionOf | types.Dynamic)
         and re.search(test, text_of(scope)) is not None
     )
 
