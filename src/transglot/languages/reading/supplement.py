@@ -67,10 +67,10 @@ class Supplemented(BraceReader):
         return self._supplied[code]
 
     def supplied_call(self, name: str, operands: Sequence[Operand]) -> n.Expr:
-        """A call of the function that a part declares first, or of an overload of that."""
+        """A call of the part's function of that name, or else of the first that it declares."""
         space = self.supplied(name)
         assert space
-        return self.invoke_among(next(iter(space.functions.values())), operands)
+        return self.invoke_among(space.functions.get(name) or next(iter(space.functions.values())), operands)
 
     def macro_supplied(self, name: n.Expr, *values: n.Expr) -> n.Expr:
         return self.supplied_call(self.text_of(name) or "", values)

@@ -70,6 +70,40 @@ double log_gamma(double x) {
     return (x - 0.5) * log(x) - x + log(2 * M_PI) / 2 + series - log(product);
 }
 
+//: make_heap push_heap pop_heap
+template <class T>
+void rise(std::vector<T>& items, int at, int top) {
+    for (; at > top && items[(at - 1) / 2] < items[at]; at = (at - 1) / 2) std::swap(items[at], items[(at - 1) / 2]);
+}
+
+/** The item goes down to a leaf and then up again, which leaves the heap as GCC's library does. */
+template <class T>
+void sink(std::vector<T>& items, int top, int count) {
+    int at = top;
+    for (int child = 2 * at + 1; child < count; child = 2 * at + 1) {
+        if (child + 1 < count && !(items[child + 1] < items[child])) child++;
+        std::swap(items[at], items[child]);
+        at = child;
+    }
+    rise(items, at, top);
+}
+
+template <class T>
+void make_heap(std::vector<T>& items) {
+    for (int top = int(items.size()) / 2 - 1; top >= 0; top--) sink(items, top, items.size());
+}
+
+template <class T>
+void push_heap(std::vector<T>& items) {
+    rise(items, int(items.size()) - 1, 0);
+}
+
+template <class T>
+void pop_heap(std::vector<T>& items) {
+    std::swap(items[0], items[items.size() - 1]);
+    sink(items, 0, int(items.size()) - 1);
+}
+
 //: list
 
 /** A ring of nodes, one of which marks the end. */

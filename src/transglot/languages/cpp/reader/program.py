@@ -47,6 +47,9 @@ class CppReader(Templates):
                 )
 
     def read(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
+        if "__int128" in self.code:
+            given = cautions
+            cautions = lambda line: given(line) | n.Caution.UNBOUNDED  # noqa: E731
         module = self._read_with(set(), cautions, types)
         if not (needy := self._needy_templates()):
             return module

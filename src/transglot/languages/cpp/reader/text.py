@@ -69,12 +69,6 @@ class Text(Memory):
         rest = self.call("slice", whole, index, self.call("len", whole))
         return after(before, self.call("choose", occurs, self.coerce(rest, t.OptionalOf(t.STR)), NULL))
 
-    def macro_leading(self, name: Expr, digits: Expr, base: Expr) -> Expr:
-        """One of the supplement's parsers, which share a part."""
-        space = self.supplied(key := self.text_of(name) or "")
-        assert space
-        return self.invoke_among(space.functions[key], [digits, base])
-
     def macro_parsed(self, start: Expr, end: Expr, length: Expr, value: Expr) -> Expr:
         """A number, of whose text the end is told by a pointer or a length, if there is a place for that."""
         if end in (NULL, integer(0)):

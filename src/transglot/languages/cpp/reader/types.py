@@ -59,6 +59,7 @@ _SIMPLE: dict[str, Type] = by_name({
     "void": t.VOID, "bool": t.BOOL, "char": t.CHAR, "float": t.F32, "double": t.F64,
     "string string_view regex": t.STR, "auto": t.UNKNOWN, "size_t size_type uintptr_t uintmax_t ulong": t.U64,
     "ptrdiff_t ssize_t intptr_t intmax_t streamsize streamoff time_t off_t": t.I64,
+    "__int128 __int128_t": t.BIG,
     "char16_t ushort": t.Int(16, signed=False), "char32_t": t.U32,
     "uint": t.U32, "iterator const_iterator reverse_iterator": ITERATOR,
     "stringstream ostringstream istringstream": STREAM,

@@ -79,6 +79,10 @@ def _is_idle_constructor(node: Node) -> bool:
     return "private" in modifiers(node) and not parts(node.child_by_field_name("parameters"))
 
 
+_ASKS_FOR_BIG, _READS_INPUT = (
+    re.compile(r"\bBig(Integer|Decimal)\b(?!\s*;)"),
+    re.compile(r"System\s*\.\s*in\b"),
+)
 _MOST_KINDS = 6
 _SETTINGS = ("object_type", "parameter_class", "prints_anything")
 
@@ -126,11 +130,10 @@ class JavaReader(JavaMembers):
         return best.module
 
     def _read_once(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
-        """A program that reads its numbers and asks for `BigInteger` needs it."""
-        needs_big = re.search(r"\bBigInteger\b(?!\s*;)", self.code) and re.search(
-            r"System\s*\.\s*in\b", self.code
-        )
-        always = n.Caution.UNBOUNDED | n.Caution.WIDTH if needs_big else n.Caution.NONE
+        """A program that asks for `BigInteger` needs it. If it reads its numbers, they may have any size."""
+        always = n.Caution.NONE
+        if self.code.matches(_ASKS_FOR_BIG):
+            always = n.Caution.UNBOUNDED | (n.Caution.WIDTH if self.code.matches(_READS_INPUT) else always)
         module = super().read(lambda line: cautions(line) | always, types)
         has_endless = re.search(r"Stream\s*\.\s*(iterate|generate)\b", self.code) is not None
         if self.iterators.methods or has_endless:

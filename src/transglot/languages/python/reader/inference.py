@@ -24,7 +24,7 @@ from transglot.languages.python.reader.wishes import NO_WISHES
 from transglot.languages.reading.base import Reader
 
 UNREAD = Literal(None, t.UNKNOWN)
-_LARGEST_TYPE = 100
+_LARGEST_TYPE = 40
 Typed = Variable | Function
 """What has a type that can grow. That of a function is its result."""
 

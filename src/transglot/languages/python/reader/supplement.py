@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from copy import deepcopy
 from functools import cache
 from importlib.resources import files
@@ -10,6 +10,7 @@ from importlib.resources import files
 from transglot.languages.python import library
 from transglot.languages.python.reader.aliases import imported_names
 from transglot.languages.python.reader.trees import last_name, placed, replaced
+from transglot.languages.python.reader.tries import branching_dictionaries
 from transglot.languages.python.reader.webs import Webs, bound_name
 from transglot.languages.python.walking import descendants
 
@@ -33,6 +34,13 @@ def _definitions() -> dict[str, Definition]:
     return {e.name: e for e in ast.parse(_MARK.sub("", _source())).body if isinstance(e, Definition)}
 
 
+def _static_names(function: ast.FunctionDef) -> Iterator[str]:
+    """What it asks of the supplement's classes themselves."""
+    for node in descendants(function):
+        if isinstance(node, ast.Attribute) and getattr(node.value, "id", "") in _definitions():
+            yield node.attr
+
+
 class Supplement:
     def __init__(self, modules: Sequence[ast.Module], helpers: Collection[str]) -> None:
         """The `helpers` are wanted although the program does not name them."""
@@ -45,6 +53,9 @@ class Supplement:
         self._asked = {node.attr for nodes in every for node in nodes if isinstance(node, ast.Attribute)}
         for at, (module, nodes) in enumerate(zip(modules, every, strict=True)):
             imported, changes = imported_names(module), dict[ast.AST, ast.AST]()
+            for node in branching_dictionaries(nodes):
+                self._add("Branches", module, at, node)
+                changes[node] = ast.copy_location(ast.Call(self._use("Branches", node), [], []), node)
             # With text to read from, the table has it.
             readers = {
                 e.func for e in nodes if isinstance(e, ast.Call) and e.args and last_name(e) == "StringIO"
@@ -103,7 +114,11 @@ class Supplement:
 
     def _needed(self, members: list[ast.stmt]) -> list[ast.stmt]:
         """The special methods, and those that the program or one of these names."""
-        asked, kept = set(self._asked), list[ast.stmt]()
+        callers = (each for each in _definitions().values() if isinstance(each, ast.FunctionDef))
+        asked, kept = (
+            self._asked | {name for each in callers for name in _static_names(each)},
+            list[ast.stmt](),
+        )
         while more := [
             each
             for each in members
