@@ -189,7 +189,7 @@ class CppMembers(Fields):
         if (
             is_member
             and special in ("eq", "less", "compare")
-            and self._class_of(others[0], space) is not space
+            and (not others or self._class_of(others[0], space) is not space)
         ):
             special = ""
         fallback = "to " + " ".join(re.findall(r"(\w+)(?!\w|::)", symbol.replace("const", "")))
