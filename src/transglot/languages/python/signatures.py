@@ -30,7 +30,7 @@ _SIMPLE: dict[str, Type] = {
 _LISTS = {"list", "sequence", "mutablesequence", "iterable", "collection", "iterator", "generator"}
 _SETS = {"set", "frozenset", "abstractset"}
 _MAPS = {"dict", "mapping", "mutablemapping"}
-_MOST_EXAMPLES = 10
+_MOST_EXAMPLES, _MOST_CALLS = 10, 40
 
 
 def is_decorated(function: ast.FunctionDef, *names: str) -> bool:
@@ -139,7 +139,9 @@ class SignatureReader:
 
     def _examples(self, function: ast.FunctionDef) -> Iterator[list[Value]]:
         owner = self._usage.owners.get(function)
-        calls = list(self._calls[owner.name if owner and function.name == "__init__" else function.name])
+        calls = self._calls[owner.name if owner and function.name == "__init__" else function.name][
+            :_MOST_CALLS
+        ]
         with suppress(ValueError, SyntaxError):
             for example in _doctests(ast.get_docstring(function) or ""):
                 calls += _calls_by_name(ast.parse(example))[function.name]
