@@ -15,7 +15,7 @@ from transglot.diagnostics import TransglotError
 _COMMANDS = ("translate", "check", "corpus", "train", "eval", "doctor")
 # Trees of code are many small objects, so by default a tenth of the time goes into looking for garbage. Full
 # collections stay frequent, since each finished pass leaves cycles as large as the program.
-_COLLECTION_THRESHOLDS = 20_000, 5, 1
+_COLLECTION_THRESHOLDS = 100_000, 0, 0
 
 
 def _show_version(asked: bool) -> None:
