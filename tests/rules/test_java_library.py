@@ -53,7 +53,9 @@ def test_reader_makes_valid_ir(name):
 
 def test_each_method_is_verified():
     methods = re.split(r"^=== .+\n", (FOLDER / "methods.txt").read_text(), flags=re.M)[1:]
-    done = translate_sources([Source(each, "java", "Main.java") for each in methods], Options("python", "rules"))
+    done = translate_sources(
+        [Source(each, "java", "Main.java") for each in methods], Options("python", "rules")
+    )
     functions = [each for _, report in done for each in report.functions]
     assert len(functions) == len(methods)
     assert {f.name: f.reason for f in functions if f.status != "verified"} == {}

@@ -10,6 +10,7 @@ from transglot.ir.operations import with_trait
 from transglot.ir.places import is_pure
 from transglot.ir.traversal import code_of, retype, rewrite, variables, walk
 from transglot.ir.types import Order
+from transglot.passes.objects import classes_in
 
 _UNORDERED = with_trait("unordered")
 _VIEWS = frozenset({"list.from", "map.values", "map.items"})
@@ -31,7 +32,10 @@ def forget_source_kinds(module: n.Module) -> None:
 
     def ordered(level: t.Type) -> t.Type:
         if isinstance(level, t.SetOf | t.MapOf) and level.order is Order.UNSPECIFIED:
-            return replace(level, order=orders.get(level) or orders.get(type(level), otherwise))
+            order = orders.get(level) or orders.get(type(level), otherwise)
+            keys = classes_in(t.inner_types(level)[0])
+            can_sort = all(e.constants is not None or e.special("less") or e.special("compare") for e in keys)
+            return replace(level, order=order) if can_sort or order is not Order.SORTED else level
         return level
 
     is_wary = any(n.Caution.ORDER in function.cautions for function in module.functions)

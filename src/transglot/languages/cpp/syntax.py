@@ -33,7 +33,11 @@ _CONDITIONALS = {"preproc_if", "preproc_ifdef", "preproc_else", "preproc_elif", 
 _SYNONYMS = {"and": "&&", "or": "||", "not": "!", "xor": "^", "not_eq": "!=", "NULL": "nullptr"}
 _SCOPE = re.compile(rb"(\branges\s*)?::\s*")
 # As in `class LIB_API Box {`, which the grammar takes for a function.
-_CLASS_MACRO = re.compile(r"^[ \t]*(?:class|struct)[ \t]+([A-Z][A-Z\d_]+)(?=\s+(?!final\b)\w+\s*(?:final\s*)?(?:\{\s*(?!\d|\})|:(?!:)))", re.M)
+_CLASS_MACRO = re.compile(
+    r"^[ \t]*(?:class|struct)[ \t]+([A-Z][A-Z\d_]+)"
+    r"(?=\s+(?!final\b)\w+\s*(?:final\s*)?(?:\{\s*(?!\d|\})|:(?!:)))",
+    re.M,
+)
 _RAW_STRING = re.compile(r'R"([^(]*)\((.*)\)\1"', re.S)
 
 
@@ -71,7 +75,9 @@ class CppSyntax(BraceSyntax):
     control_types = _LOOPS | {"if_statement", "else_clause"}
 
     def parse(self, code: str) -> Tree:
-        return super().parse(_CLASS_MACRO.sub(lambda found: found[0].removesuffix(found[1]).ljust(len(found[0])), code))
+        return super().parse(
+            _CLASS_MACRO.sub(lambda found: found[0].removesuffix(found[1]).ljust(len(found[0])), code)
+        )
 
     def parts(self, node: Node) -> Parts | None:
         kind = node.type

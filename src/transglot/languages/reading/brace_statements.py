@@ -19,6 +19,7 @@ from transglot.ir.refusal import Place, Refusal
 from transglot.ir.traversal import cloned, code_of, walk
 from transglot.ir.types import Type
 from transglot.languages.reading.brace_expressions import BraceExpressions, child, described, parts
+from transglot.languages.reading.objects import is_instance
 from transglot.languages.reading.spaces import space_named
 from transglot.languages.reading.trivia import Trivia
 from transglot.syntax.trees import text_of
@@ -282,6 +283,20 @@ class BraceStatements(BraceExpressions):
         return n.Throw(
             n.Failure.ANY, value if isinstance(value.type, t.ObjectOf) else self.coerce(value, t.ERROR)
         )
+
+    def message_of(self, error: n.Expr, method: str) -> n.Expr:
+        """The program's own exceptions may override the method that gives it."""
+        message = self.call("error.message", error)
+        for home, space in self.spaces.items():
+            is_first = method in space.functions and all(
+                method not in e.functions for e in space.lineage()[1:]
+            )
+            if is_first and home.is_exception and isinstance(home.type, t.ObjectOf) and not home.refusal:
+                if isinstance(error.type, t.ObjectOf) and home in error.type.of.lineage():
+                    return self.invoke_among(space.functions[method], [], error)
+                own = self.invoke_among(space.functions[method], [], n.Call("downcast", (error,), home.type))
+                message = self.call("choose", is_instance(error, home), own, message)
+        return message
 
     def handler(self, names: Sequence[str], variable: str, body: Node) -> n.Handler:
         with self.scope():

@@ -334,7 +334,10 @@ class Functions(Cursors):
 
 
 def is_postfix(function: Node) -> bool:
-    name, last = name_node(function), [word for each in parameters_of(function)[-1:] for word in text_of(each).split()[:1]]
+    name, last = (
+        name_node(function),
+        [word for each in parameters_of(function)[-1:] for word in text_of(each).split()[:1]],
+    )
     return name is not None and path_of(name)[-1] in ("operator++", "operator--") and last == ["int"]
 
 

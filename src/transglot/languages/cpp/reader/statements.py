@@ -24,7 +24,6 @@ from transglot.languages.cpp.reader.spelling import path_of
 from transglot.languages.cpp.reader.types import Declared, is_object
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.languages.reading.brace_statements import Arm
-from transglot.languages.reading.objects import is_instance
 from transglot.languages.reading.spaces import space_named, visible_names
 from transglot.syntax import trees
 from transglot.syntax.trees import text_of
@@ -302,16 +301,7 @@ class CppStatements(Declarations):
         return (own.of,) if isinstance(own, t.ObjectOf) else super().failures_of(name.rpartition("::")[2])
 
     def macro_what(self, error: n.Expr) -> n.Expr:
-        """The program's own exceptions may override `what`."""
-        message = self.call("error.message", error)
-        for home, space in self.spaces.items():
-            is_first = "what" in space.functions and all(
-                "what" not in each.functions for each in space.lineage()[1:]
-            )
-            if is_first and home.is_exception and isinstance(home.type, t.ObjectOf) and not home.refusal:
-                own = self.invoke_among(space.functions["what"], [], n.Call("downcast", (error,), home.type))
-                message = self.call("choose", is_instance(error, home), own, message)
-        return message
+        return self.message_of(error, "what")
 
     def run_try_statement(self, node: Node) -> n.Body:
         made = n.Try(self.block(child(node, "body")), [])

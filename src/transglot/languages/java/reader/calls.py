@@ -230,7 +230,7 @@ class JavaCalls(JavaExpressions):
         if isinstance(required(whole.type), t.EnumOf) and name == "compareTo":
             return self.call("sub", *(self.call("enum.index", each) for each in (whole, *operands)))
         if name == "getMessage" and space.home and space.home.is_exception:
-            return self.call("error.message", whole)
+            return self.message_of(whole, name)
         if name == "getCause" and space.home and space.home.is_exception:
             return self.member(whole, CAUSE)
         if name == "forEach" and (

@@ -109,7 +109,7 @@ class JavaExceptions(JavaCreation):
         is_division = isinstance(error, n.Variable) and self._caught_as.get(error) == "ArithmeticException"
         if is_division and not self.code.matches(_OTHER_ARITHMETIC):
             return text("/ by zero")
-        return self.call("error.message", error)
+        return self.message_of(error, "getMessage")
 
     def macro_cause(self, _: n.Expr) -> n.Expr:
         """Of a standard exception, which is translated without one."""
@@ -127,7 +127,7 @@ class JavaExceptions(JavaCreation):
         if home and home.is_exception and not home.special("text"):
             name = self.binary_names.get(home, f"java.lang.{home.name}").removesuffix(home.name)
             label = self.call("class_name", value)
-            return self.call("concat", text(name), label, text(": "), self.call("error.message", value))
+            return self.call("concat", text(name), label, text(": "), self.macro_message(value))
         return super().macro_text(value)
 
     def coerce(self, expr: n.Expr, wanted: t.Type) -> n.Expr:

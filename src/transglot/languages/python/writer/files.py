@@ -164,7 +164,13 @@ class PythonOutline(Outline["PythonWriter"]):
             return
         for base in home.bases:
             if not any(base.of in other.of.lineage() for other in home.bases if other is not base):
-                yield writer.type_name(base)
+                name, bracket, _ = writer.type_name(base).partition("[")
+                # A class among the arguments may not be defined yet.
+                given = (
+                    repr(writer.type_name(e)) if any(classes_in(e)) else writer.type_name(e)
+                    for e in base.arguments
+                )
+                yield f"{name}[{', '.join(given)}]" if bracket else name
         if home.failure:
             yield EXCEPTIONS[home.failure]
         is_abstract = [any(each.is_abstract for each in self.members[one]) for one in home.lineage()]
