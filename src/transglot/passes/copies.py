@@ -198,6 +198,6 @@ def _deep(source: n.Expr) -> n.Expr:
             return after(before, call("tuple.of", *(_deep(field(whole, at)) for at in range(len(items)))))
         case t.OptionalOf(item):
             whole = pinned(source, before)
-            made = convert(_deep(n.Call("unwrap", (whole,), item)), source.type)
-            return after(before, call("choose", call("is_null", whole), n.Literal(None, source.type), made))
+            held = convert(_deep(n.Call("unwrap", (whole,), item)), source.type)
+            return after(before, call("choose", call("is_null", whole), n.Literal(None, source.type), held))
     raise Refusal(f"a copy of {source.type}")

@@ -191,9 +191,9 @@ class Sharing:
             case n.Declare(n.Variable() as name) | n.Assign(n.Variable() as name) if name in self.pointers:
                 return
             case n.ForEach(target):
-                for name in targets_of(target):
-                    if isinstance(name, n.Variable) and _is_large(name.type) and self._assignments[name] == 1:
-                        self.passing[name] = self._alias(name)
+                for item in targets_of(target):
+                    if isinstance(item, n.Variable) and _is_large(item.type) and self._assignments[item] == 1:
+                        self.passing[item] = self._alias(item)
                 return
             case n.Declare(name, value) if (
                 value and is_mutable(name.type) and self._can_refer(statement, name, value)

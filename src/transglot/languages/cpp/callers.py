@@ -102,7 +102,8 @@ def _work(entry: Entry, arity: int, reader: TypeReader) -> tuple[list[str], str]
 
 def _undeducible_arguments(function: Node, entry: Entry, reader: TypeReader) -> str:
     own = [each.name for each in own_parameters(function)]
-    is_of_class = bool(_scopes(entry)) and "<" in text_of(entry.routine and entry.routine.function.name_node)
+    name_node = entry.routine.function.name_node if entry.routine else None
+    is_of_class = bool(_scopes(entry)) and "<" in text_of(name_node)
     named = {text_of(each) for node in parameter_nodes(function) for each in walk(node)}
     return (
         "" if is_of_class or named.issuperset(own) else f"<{', '.join(reader.generic[name] for name in own)}>"

@@ -53,7 +53,8 @@ def range_of(function: Node, parameters: Sequence[Node], expand: Callable[[str],
     result = expand(text_of(function.child_by_field_name("type"))).strip()
     iterators = {at: found for at, each in enumerate(spellings) if (found := _ITERATOR.fullmatch(each))}
     if len(kinds := {found[0]: found[1] for found in iterators.values()}) == 1:
-        return Range(*kinds.values(), *kinds, "begin", list(iterators), result in kinds)
+        [(place, container)] = kinds.items()
+        return Range(container, place, "begin", list(iterators), result == place)
     names = {
         at: text_of(next(iter(declared_names(declarator)), None))
         for at, each in enumerate(parameters)

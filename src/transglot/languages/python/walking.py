@@ -27,7 +27,8 @@ def descendants(root: ast.AST) -> list[ast.AST]:
 
 
 def _add_children(node: ast.AST, found: list[ast.AST]) -> None:
-    for name in _fields_of(type(node)):
+    kind: type = type(node)
+    for name in _fields_of(kind):
         value = getattr(node, name, None)
         if type(value) is list:
             for each in value:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from transglot.checker import Status
 from transglot.checker.attempt import attempt
 from transglot.checker.batches import session
-from transglot.checker.scheduling import Task, gather
+from transglot.checker.scheduling import Memo, Task, gather
 from transglot.checker.source import Source
 from transglot.checker.subject import Subject
 from transglot.languages.harnesses import harness_of
@@ -38,7 +38,7 @@ class Proposal:
     def check(self) -> Task[dict[str, Result]]:
         subject = _subject(self.language, self.code)
         if subject and any(self.candidates.values()):
-            source = Source(subject)
+            source = Source(subject, Memo())
             yield from source.prepare()
             if source.obstacle:
                 return dict.fromkeys(self.candidates, Result("unchecked"))
