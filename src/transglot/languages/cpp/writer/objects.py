@@ -113,7 +113,7 @@ class CppWriter(CppPrinter):
         home = class_of(value.type)
         if value is self.current.this:
             return Code("this")
-        if home and home.is_value:
+        if value.type == t.ERROR or (home and home.is_value):
             return Code("&" + Slot(PREFIX).fill(self.code(value)), PREFIX)
         return (
             self.code(value) if self.type_name(value.type).endswith("*") else self.attribute(value, "get()")
