@@ -5,8 +5,8 @@
 `FOLDER/LANG/NAME/` holds one module. `real_code.tsv` lists those behind the docs' figures. A module is a
 file (in C++, a header with its source) with 50 to 500 lines of code, which compiles with the standard
 library and at most two more files of its project, and uses no reflection, threads, locales, `void*` or
-`FILE*`. They were taken in the order of the SHA-256 of their paths, a few from each package. The `fresh` ones,
-at most two from a package, were measured before anyone read them.
+`FILE*`. They were taken in the order of the SHA-256 of their paths, a few from each package. The `fresh`
+ones, at most two from a package, were measured before anyone read them.
 """
 
 import argparse

@@ -148,3 +148,38 @@ def test_the_callers_of_a_stub_compile(source, target, run_all):
     assert refusals(STUBS[source], source, target)
     code = transglot.translate(STUBS[source], source, target, engine="rules", check=False).code
     assert run_all(target, [code], standalone=True) == ["9\n"]
+
+
+RAW_BASE = """\
+public class Main {
+    interface Source<T> { T take(); }
+    static class Box<E> { E item; }
+    static class Boxes implements Source<Box> { public Box take() { return null; } }
+    public static void main(String[] x) { System.out.println(9); }
+}
+"""
+TRUTH_CONSTANTS = """\
+import enum
+
+class Bound(enum.Enum):
+    CLOSED = True
+    OPEN = False
+
+print(9 if Bound.CLOSED.value and not Bound.OPEN.value else 0)
+"""
+
+
+@pytest.mark.parametrize(
+    ("source", "code"), [("java", RAW_BASE), ("python", TRUTH_CONSTANTS)], ids=["raw base", "truth constants"]
+)
+def test_an_odd_class_leaves_a_program_that_runs(source, code, run_all):
+    made = transglot.translate(code, source, "cpp", engine="rules", check=False).code
+    assert run_all("cpp", [made], standalone=True) == ["9\n"]
+
+
+def test_every_line_of_a_members_comment_is_indented():
+    code = (
+        "class A {\n  B b;\n  /** One.\n   * Two. */\n  int f() { return b.x; }\n}\nclass B { int x; A a; }"
+    )
+    made = transglot.translate(code, "java", "cpp", engine="rules", check=False).code
+    assert "    /**\n     * One.\n     * Two.\n     */\n" in made

@@ -12,8 +12,9 @@ from transglot.syntax.trees import text_of
 
 _STYLE = (
     "{BasedOnStyle: Google, IndentWidth: 4, ColumnLimit: 100, AllowShortFunctionsOnASingleLine: None, "
-    "AllowShortIfStatementsOnASingleLine: Never, AllowShortLoopsOnASingleLine: false, ReflowComments: false, "
-    "DerivePointerAlignment: false, SortIncludes: Never, BreakStringLiterals: false}"
+    "AllowShortIfStatementsOnASingleLine: Never, AllowShortLoopsOnASingleLine: false, "
+    "ReflowComments: IndentOnly, DerivePointerAlignment: false, SortIncludes: Never, "
+    "BreakStringLiterals: false}"
 )
 
 

@@ -7,7 +7,7 @@ from transglot.ir import nodes as n
 from transglot.ir.classes import superclass
 from transglot.ir.constants import text, zero_of
 from transglot.ir.refusal import Refusal, as_refusal
-from transglot.ir.types import VOID
+from transglot.ir.types import VOID, inner_types
 from transglot.languages.writing.base import Writer
 from transglot.languages.writing.outline import uses
 from transglot.passes import for_each_function
@@ -17,6 +17,7 @@ from transglot.passes.naming import globals_of
 def write_all(writer: Writer) -> dict[n.Function, str]:
     """If a refused function cannot be written even as a stub, those that use it are refused too."""
     module, texts = writer.module, dict[n.Function, str]()
+    _refuse_unwritable_bases(writer)
     lost = _unwritable_fields(writer)
     for_each_function(
         module, lambda f: texts.update({f: writer.text_of(f)} if f.role is not n.Role.SILENT else {})
@@ -64,6 +65,18 @@ def _stubs_without_types(writer: Writer, texts: Collection[n.Function]) -> dict[
         for each in (free if not writer.is_project else ())
         if each.refusal and each not in texts and each.name.isidentifier() and counts[each.name] == 1
     }
+
+
+def _refuse_unwritable_bases(writer: Writer) -> None:
+    classes = writer.module.classes
+    for home in (each for each in classes if not each.refusal):
+        try:
+            with writer.writing(home):
+                for argument in (each for base in home.bases for each in inner_types(base)):
+                    writer.type_name(argument)
+        except Refusal as refusal:
+            for heir in (each for each in classes if home in each.lineage()):
+                heir.refusal = heir.refusal or refusal.at(home.place)
 
 
 def _unwritable_fields(writer: Writer) -> list[n.Class | n.Function | n.Variable]:

@@ -70,7 +70,7 @@ _HEADERS = {
     "string": "getline stod stoi stol stoll string to_string",
     "string_view": "string_view",
     "tuple": "get make_tuple tie tuple",
-    "type_traits": "common_type_t remove_cvref_t type_identity_t",
+    "type_traits": "common_type_t is_convertible_v remove_cvref_t type_identity_t",
     "unordered_map": "unordered_map",
     "unordered_set": "unordered_set",
     "utility": "forward make_pair move pair swap",

@@ -1041,6 +1041,7 @@ struct Ref {
     Ref(Object* to = nullptr) : to(to) {}
 
     template <typename Other>
+        requires std::is_convertible_v<Other*, Object*>
     Ref(Ref<Other> other) : to(other.get()) {}
 
     Object* get() const { return to; }

@@ -56,7 +56,7 @@ class CppClasses(Outline["CppWriter"]):
         values = [each.value for each in constants.values()]
         is_stated = values != list(range(len(values))) and all(isinstance(each, int) for each in values)
         for at, (each, value) in enumerate(zip(constants, values, strict=True), 1):
-            line = each.name + f" = {value}" * is_stated + "," * (at < len(values))
+            line = each.name + (f" = {value:d}" if is_stated else "") + "," * (at < len(values))
             yield from self.led(each, Piece(line, is_tight=True))
         yield Piece("};", is_tight=True)
 
