@@ -74,7 +74,6 @@ def refusals(code, source, target):
     ("code", "source", "target", "name", "construct"),
     [
         (KEPT.format("items.append(2)"), "python", "cpp", "f", "share a container"),
-        (COUNTER, "java", "cpp", "f", "outlives `count`"),
         (ENDLESS, "python", "java", "f", "may never end"),
         (LOOSE_GUARD, "cpp", "java", "Guard.~Guard", "a destructor with effects"),
         (UNTYPED, "java", "cpp", "Cell.put", "values of any type"),
@@ -92,6 +91,7 @@ def test_what_a_target_cannot_keep_is_refused(code, source, target, name, constr
         (KEPT.format("print(len(items))"), "python", "cpp"),
         (KEPT.format("items.append(2)"), "python", "java"),
         (COUNTER, "java", "python"),
+        (COUNTER, "java", "cpp"),
         (UNTYPED, "java", "python"),
     ],
 )
@@ -110,12 +110,12 @@ def test_a_foreign_library_costs_only_its_users_and_is_named(target, run_all):
 
 STUBS = {
     "python": """
-import random
+import secrets
 
 
 class Die:
     def roll(self, sides=6, loaded=None):
-        return random.randint(1, sides) if loaded is None else loaded + 1
+        return secrets.randbelow(sides) if loaded is None else loaded + 1
 
 
 if len("a") > 1:
@@ -131,7 +131,7 @@ public class Main {
     }
 
     static class Plain implements Counter {
-        public <T> int count(List<T> items) { return items.size(); }
+        public <T> int count(List<T> items) { return Thread.activeCount() + items.size(); }
     }
 
     public static void main(String[] args) {

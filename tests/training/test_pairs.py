@@ -83,7 +83,7 @@ def test_only_what_agrees_with_its_source_is_verified():
     assert verify([
         Proposal("python", LARGER, {"java": ["static int larger(", wrong, right], "cpp": []}),
         Proposal("python", LARGER, {"java": [wrong]}),
-        Proposal("python", "def larger(a, b): return 1", {"java": [right.replace("Math.max(a, b)", "1")]}),
+        Proposal("python", "def f(a, b): return 0 * a * b", {"java": [right.replace("Math.max(a, b)", "0")]}),
     ]) == [
         {"java": Result("verified", right), "cpp": Result("untranslated")},
         {"java": Result("mismatch")},

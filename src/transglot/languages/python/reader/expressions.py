@@ -2,6 +2,7 @@
 
 import ast
 import re
+import re
 from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import TypeVar
@@ -29,6 +30,7 @@ SYMBOLS: dict[type[ast.AST], str] = {
 }  # fmt: skip
 COUNTS = "counts"
 """As a map's `missing`: an absent key counts as zero. Any other is the code of the value to insert."""
+_NOT_FINITE = re.compile(r"(?ia)\s*[-+]?(inf(inity)?|nan)\s*")
 _Read = TypeVar("_Read")
 _MOST_SPELLED_OUT = _LONGEST_RECORD = 4
 
@@ -78,6 +80,10 @@ class PythonExpressions(Inference):
 
     def shape(self, node: ast.expr) -> Shape:
         match node:
+            case ast.Call(callee, [ast.Constant(str(word))], []) if self.path(
+                callee
+            ) == "float" and _NOT_FINITE.fullmatch(word):
+                return Shape("float()", [ast.copy_location(ast.Constant(repr(float(word))), node)])
             case ast.Call(callee, arguments, keywords):
                 operands = [*arguments, *sorted(keywords, key=lambda keyword: keyword.arg or "")]
                 if path := self.path(callee):
