@@ -2,7 +2,6 @@
 
 import ast
 import re
-import re
 from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import TypeVar
@@ -80,9 +79,9 @@ class PythonExpressions(Inference):
 
     def shape(self, node: ast.expr) -> Shape:
         match node:
-            case ast.Call(callee, [ast.Constant(str(word))], []) if self.path(
-                callee
-            ) == "float" and _NOT_FINITE.fullmatch(word):
+            case ast.Call(callee, [ast.Constant(str(word))], []) if (
+                _NOT_FINITE.fullmatch(word) and self.path(callee) == "float"
+            ):
                 return Shape("float()", [ast.copy_location(ast.Constant(repr(float(word))), node)])
             case ast.Call(callee, arguments, keywords):
                 operands = [*arguments, *sorted(keywords, key=lambda keyword: keyword.arg or "")]
