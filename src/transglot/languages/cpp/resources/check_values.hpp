@@ -222,12 +222,16 @@ struct WireWriter {
         fields(value);
     }
 
+    // Whether the method is of a class under check, and not of the library.
+    template <WireObject Home>
+    static void is_own(const char* (Home::*)() const noexcept);
+
     template <class T>
     TRANSGLOT_PLAIN void fields(const T& value) {
         if (!enter({&typeid(T), &value})) return;
         const char* name = T::checked_fields(*this, value);
         if constexpr (std::is_convertible_v<const T*, const std::exception*> && !requires { value.message; } &&
-                      !requires { requires std::is_same_v<decltype(&T::what), const char* (T::*)() const noexcept>; }) {
+                      !requires { is_own(&T::what); }) {
             field("message", static_cast<const std::exception&>(value).what());
         }
         close("},"), put("\"class\":\"%s\"}", name), depth--;

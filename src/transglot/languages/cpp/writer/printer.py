@@ -143,6 +143,8 @@ class CppPrinter(CppStatements):
                     args[at] = index
                 case n.Call("convert", (single,)) if kind == "f64" and single.type == t.F32:
                     args[at] = arg  # The function has an overload for single precision.
+                case n.Literal(None) if call.op in ("list.contains", "list.count"):
+                    args[at] = n.Call("convert", (arg,), arg.type)  # `std::ranges` cannot compare a bare one.
                 case _ if (
                     (kind in ("T", "K", "V") or call.op == "store")
                     and isinstance(arg.type, t.Scalar)

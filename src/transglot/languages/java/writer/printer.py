@@ -156,6 +156,8 @@ class JavaPrinter(BraceWriter):
         return found
 
     def spelling(self, name: str, call: n.Expr) -> str:
+        if name == "Of" and isinstance(call, n.Call):
+            return self._lister(call.args[0] if call.op == "among" else call)
         if name != "New":
             return super().spelling(name, call)
         if isinstance(call.type, t.SetOf | t.MapOf):
@@ -164,7 +166,18 @@ class JavaPrinter(BraceWriter):
             ]
             return self.name(prefix + ("Set" if isinstance(call.type, t.SetOf) else "Map"))
         kind = self.type_name(call.type).partition("<")[0].rpartition(".")[2]
-        return self.name({"List": "ArrayList", "Deque": "ArrayDeque"}.get(kind, kind))
+        deque = "LinkedList" if _may_hold_null(call.type) else "ArrayDeque"
+        return self.name({"List": "ArrayList", "Deque": deque}.get(kind, kind))
+
+    def _lister(self, items: n.Expr) -> str:
+        """`List.of` rejects a null, and `Arrays.asList` takes a lone one for its array."""
+        args = items.args if isinstance(items, n.Call) else ()
+        is_new = (isinstance(each, n.Invoke) and each.function.is_constructor for each in args)
+        if not _may_hold_null(items.type) or all(is_new):
+            return f"{self.name('List')}.of"
+        return (
+            f"{self.name('Arrays')}.asList" if len(args) > 1 else f"{self.name('Collections')}.singletonList"
+        )
 
     # Statements
 
@@ -411,3 +424,8 @@ def _unwritten(part: n.Expr, as_letter: bool = False) -> n.Expr:
         case n.Literal(str(letter)) if as_letter and len(letter) == 1 and letter.isascii():
             return n.Literal(letter, t.CHAR)
     return part
+
+
+def _may_hold_null(container: Type) -> bool:
+    item = t.inner_types(container)[0]
+    return isinstance(item, t.OptionalOf) or (isinstance(item, t.ObjectOf) and not item.is_value)
