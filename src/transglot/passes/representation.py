@@ -117,6 +117,10 @@ class _Families:
                 self._flow(
                     node, inner, *(node.parameters if isinstance(node, n.Lambda) else ()), also=self._FIXED
                 )
+            case n.Call("copy", (n.Variable() as given,)) if (
+                not self._joins_levels and _depth(given.type) and self.is_fixed(self.of(given))
+            ):
+                self.uses.append((id(node), node))  # A queue can start from a caller's plain list.
             case n.Call(_, args):
                 lists = [each for each in (*args, node) if _depth(each.type)]
                 if lists:
@@ -210,6 +214,8 @@ def _has_row(call: n.Call, table: Table, holding: Holding) -> bool:
     if call.op in ("view", "choose", "nonempty", "strict", "checked", "is_null") or (
         holding is ARRAY and call.op in ("list.of", "list.filled")
     ):
+        return True
+    if holding is DEQUE and call.op == "list.of" and call.op in table.built_in:
         return True
     use = n.Call(call.op, tuple(map(probe, call.args)), held(call.type))
     return any(

@@ -12,9 +12,11 @@ from transglot.syntax.trees import ancestors, text_of, walk, without_parentheses
 
 MEETS_NULL = re.compile(r"(\w+)\s*(?:=[\w\s.]+\(\s*\)\s*\)\s*)?[=!]?=\s*null\b")
 _INDEX = r"\[(?:[^][]|\[[^][]*\])*\]|\.get\((?:[^()]|\([^()]*\))*\)"
-_ITEM_MEETS_NULL = re.compile(rf"(\w+)((?:{_INDEX})+)\s*[=!]?=\s*null\b")
+_PART = r"(?:[^;()]|\([^;()]*\))"
+_ITEM_MEETS_NULL = re.compile(rf"(\w+)((?:{_INDEX})+)\s*(?:[=!]=|=(?:(?!=){_PART}*[?:])?)\s*null\b")
 _TAKES_NULL = re.compile(
-    r"(\w+)(?:\.(?:add|offer|push|put|set)\w*\((?:[^;()]*,)?\s*null\s*\)|\s*=\s*(?:\{|Arrays\.asList\()[^;{}()]*\bnull\b)"
+    rf"(\w+)(?:\.(?:add|offer|push|put|set)\w*\((?:{_PART}*[,?:])?\s*null\s*[:)]"
+    r"|\s*=\s*(?:\{|Arrays\.asList\()[^;{}()]*\bnull\b)"
 )
 _DECLARATIONS = ("method_declaration", "constructor_declaration")
 _CALLS = (

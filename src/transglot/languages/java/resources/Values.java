@@ -245,6 +245,8 @@ final class Values {
         if (object instanceof Throwable error && !fields.containsKey("message") && !fields.containsKey("_message")) {
             fields.put("message", Objects.toString(error.getMessage(), ""));
         }
+        // The other languages have a tuple for it, whose items are written whole.
+        boolean isTuple = object instanceof Record && fields.containsKey("first") && fields.containsKey("second");
         around.add(object);
         json.append("{\"fields\":{");
         String separator = "";
@@ -253,7 +255,7 @@ final class Values {
             separator = ",";
             addText(field.getKey());
             json.append(':');
-            if (sizeOf(field.getValue()) > MOST_IN_A_FIELD) {
+            if (!isTuple && sizeOf(field.getValue()) > MOST_IN_A_FIELD) {
                 json.append(HUGE);
             } else {
                 add(field.getValue());
