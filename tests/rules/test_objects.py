@@ -186,7 +186,7 @@ def test_every_line_of_a_members_comment_is_indented():
 
 
 @pytest.mark.parametrize(("target", "kind"), [("cpp", "std::deque<"), ("java", "ArrayDeque<")])
-@pytest.mark.parametrize("start", ["", "[1]", "items", "range(3)"])
+@pytest.mark.parametrize("start", ["", "[[1]]", "items", "[each] for each in range(3)"])
 def test_a_queue_gives_its_first_item_in_constant_time(start, target, kind):
-    code = f"def f(items: list[int]):\n  q = deque({start})\n  q.append(2)\n  return q.popleft()\n"
+    code = f"def f(items: list[list[int]]):\n  q = deque({start})\n  q.extend(items)\n  return q.popleft()\n"
     assert kind in transglot.translate(code, "python", target, engine="rules", check=False).code

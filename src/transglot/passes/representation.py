@@ -117,16 +117,21 @@ class _Families:
                 self._flow(
                     node, inner, *(node.parameters if isinstance(node, n.Lambda) else ()), also=self._FIXED
                 )
-            case n.Call("copy", (n.Variable() as given,)) if (
-                not self._joins_levels and _depth(given.type) and self.is_fixed(self.of(given))
-            ):
-                self.uses.append((id(node), node))  # A queue can start from a caller's plain list.
+            # A queue can be filled from a caller's plain list.
+            case n.Call("copy", (given,)) if self._stays_apart(given):
+                self.uses.append((id(node), node))
+            case n.Call("list.extend", (whole, given)) if self._stays_apart(given):
+                self.uses.append((self.key(whole), node))
             case n.Call(_, args):
                 lists = [each for each in (*args, node) if _depth(each.type)]
                 if lists:
                     outermost = max(lists, key=lambda each: _depth(each.type))
                     self._among_levels(outermost, node, *args)
                     self.uses.append((self.key(outermost), node))
+
+    def _stays_apart(self, given: n.Expr) -> bool:
+        is_list = isinstance(given, n.Variable) and _depth(given.type) > 0
+        return not self._joins_levels and is_list and self.is_fixed(self.of(given))
 
     def _among_levels(self, outermost: n.Expr, *others: n.Expr) -> None:
         if self._joins_levels:
