@@ -348,7 +348,11 @@ class BraceExpressions(Reader[Node]):
                 bind_type_parameters(parameter.type, value.type, given)
             wanted = specialised(parameter.type, given)
             is_generic = isinstance(parameter.type, t.TypeParameter)
-            cost += _conversion_cost(required(value.type), required(wanted)) + is_generic * self.generic_cost
+            cost += is_generic * self.generic_cost + (
+                _null_cost(wanted)
+                if value == NULL
+                else _conversion_cost(required(value.type), required(wanted))
+            )
             args.append(self.coerce(value, wanted))
             if parameter.passing is Passing.REFERENCE and not is_place(args[-1]):
                 args[-1] = self.unnamed_reference(args[-1])
@@ -402,6 +406,13 @@ class BraceExpressions(Reader[Node]):
         if isinstance(expr.type, t.Container) and is_place(expr):
             raise Mismatch(f"{expr.type} where {wanted} is needed")
         return super().container(expr, wanted)
+
+
+def _null_cost(wanted: Type) -> float:
+    """A null goes to the most specific type that can hold one."""
+    if isinstance(held := required(wanted), t.ObjectOf):
+        return 1 + 1 / len(held.of.lineage())
+    return 10 if isinstance(wanted, t.Scalar) else 3 if isinstance(held, t.TypeParameter | t.UnionOf) else 1
 
 
 def _conversion_cost(source: Type, wanted: Type) -> int:
