@@ -41,6 +41,8 @@ CORPORA = {
     "unseen": CorpusSettings(vocabulary_languages=SEEN),
     "comments": CorpusSettings(Reading(comments=True)),
 }
+# A third the size of `small`, so that a run takes minutes.
+SHAPE = {"width": 128, "head_size": 32, "feedforward": 256, "encoder_layers": 2, "decoder_layers": 2}
 PLOTTED = 200  # functions of each language
 
 
@@ -56,10 +58,11 @@ class Variant:
         return "-".join(filter(None, (self.model, self.without and f"no-{self.without}", self.corpus)))
 
     def recipe(self, steps: int) -> Recipe:
-        """The shape and noise of `small`, with the stages of one of the papers."""
+        """The noise and optimiser of `small`, with the stages of one of the papers."""
         is_sda = self.model == "sda-trans"
         off = [part for part in ("syntax", "domain") if part == self.without or not is_sda]
-        small = load_recipe("small", [f"seed={self.seed}", *(f"{part}.enabled=false" for part in off)])
+        settings = [f"model.{key}={value}" for key, value in SHAPE.items()]
+        small = load_recipe("small", [f"seed={self.seed}", *settings, *(f"{e}.enabled=false" for e in off)])
         first, second, third = (structs.replace(stage, batch_tokens=900) for stage in small.stages[:3])
         early = SEEN if self.corpus == "unseen" else NAMES
         before = max(1, steps // 10)
@@ -166,7 +169,7 @@ def main() -> None:
     parser.add_argument("scripts", type=Path, help="test scripts; nothing near them is trained on")
     parser.add_argument("code", type=Path, nargs="+", help="as for `transglot corpus`")
     parser.add_argument("-o", "--output", type=Path, required=True, help="one folder for each set of CODE")
-    parser.add_argument("--steps", type=int, default=1600, help="of 2,700 tokens of real code each")
+    parser.add_argument("--steps", type=int, default=640, help="of 2,700 tokens of real code each")
     parser.add_argument("--seeds", type=int, default=2)
     parser.add_argument("--beams", type=int, nargs="+", default=[1, 5, 10, 25])
     parser.add_argument("--limit", type=int, help="problems a direction; default: all")

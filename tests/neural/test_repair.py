@@ -20,12 +20,27 @@ def mended(language, body):
         ("cpp", "if (n) { odd = true; } return odd;", "bool odd = false; if (n) { odd = true; } return odd;"),
         ("cpp", "double x = 1; double x = 2; return x;", "double x = 0; x = 1; x = 2; return x;"),
         ("java", "int j = 1; { int j = 2; } return j;", "int j = 0; j = 1; { j = 2; } return j;"),
+        (
+            "java",
+            "while (!(n & 1) && n) { n--; } return n > 2;",
+            "while (((n & 1) == 0) && n != 0) { n--; } return (n > 2 ? 1 : 0);",
+        ),
+        (
+            "java",
+            "boolean b = 0; if (b == 1) { n += b; } return n + b;",
+            "boolean b = false; if (b == true) { n += (b ? 1 : 0); } return n + (b ? 1 : 0);",
+        ),
+        (
+            "java",
+            "char c = 'a' + n; return n % 2 ? c : 0;",
+            "char c = (char)('a' + n); return (n % 2) != 0 ? c : 0;",
+        ),
         ("java", "int best; return best;", "int best = 0; return best;"),
-        ("java", "int d = m % 2; return Math.sqrt(d);", "int d = (int)(m % 2); return (int)(Math.sqrt(d));"),
+        ("java", "int d = m % 2; return Math.sqrt(d);", "int d = (int)(m % 2); return (int)Math.sqrt(d);"),
         (
             "java",
             "long[] a = new long[m]; return a[m];",
-            "long[] a = new long[(int)(m)]; return (int)(a[(int)(m)]);",
+            "long[] a = new long[(int)m]; return (int)a[(int)m];",
         ),
         ("java", "if (n > 0) { return 1; }", "if (n > 0) { return 1; } throw new IllegalStateException();"),
     ],
@@ -40,6 +55,10 @@ def test_a_plain_fault_is_mended(language, body, expected):
         ("cpp", "int j = 1; { int j = 2; } total = j; return m;"),
         ("java", "{ int j = 1; } { int j = 2; } total = n; return m > 0.5 ? (int) m : Math.max(n, 1);"),
         ("java", "if (n > 0) { return 1; } else { return 2; }"),
+        (
+            "java",
+            'char c = 97; String s = n + "" + (n > 1); boolean b = n > 0 & n < 9; n += m; return c;',
+        ),
         ("java", "return ( ;"),
     ],
 )

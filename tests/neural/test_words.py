@@ -4,6 +4,7 @@ import pytest
 from transglot.languages import syntax_of
 from transglot.neural.alignment import align
 from transglot.neural.brackets import brackets_of
+from transglot.neural.translator import source_words
 from transglot.neural.vocabulary import END
 from transglot.neural.words import SELF, Reading, Word, read_function, write_words
 
@@ -86,3 +87,10 @@ def test_alignment_does_not_see_the_token_to_be_written():
     np.testing.assert_array_equal(
         align(source, np.array([[5, 6, 7]]))[:, :2], align(source, np.array([[5, 9, 9]]))[:, :2]
     )
+
+
+def test_a_local_that_hides_another_gets_its_own_name(corpus):
+    syntax = syntax_of("cpp")
+    [function] = syntax.functions("int f(int n) { { int k; } int k = n; { int k = 2; n = k; } return k; }")
+    names = [word.text for word in source_words(corpus.vocabulary, syntax, function) if word.text[0] == "k"]
+    assert names == ["k", "k", "k_", "k_", "k"]

@@ -92,6 +92,18 @@ def test_python_keeps_its_indentation():
             "public static int f(int a[]) { if (a) return (1); }",
             "int f(int[] a) { if (a) { return 1; } }",
         ),
+        ("python", "x = (a * b) + g((c + 1))[(i)] or p and q", "x = a * b + g(c + 1)[i] or (p and q)"),
+        (
+            "java",
+            "void f() { x = x + (a * b); i = i + 1; y = a + b << 2; }",
+            "void f() { x += a * b; i++; y = (a + b) << 2; }",
+        ),
+        ("java", "void f() { g(a == true, b[0] == false); }", "void f() { g(a, !b[0]); }"),
+        (
+            "cpp",
+            "void f() { g(m.find(k) == m.end(), p->find(1) != p->end()); }",
+            "void f() { g(!m.contains(k), p->contains(1)); }",
+        ),
         ("java", "void f() { int a = 1, b[]; ++a; a -= 1; }", "void f() { int a = 1; int[] b; a++; a--; }"),
         (
             "cpp",
@@ -114,11 +126,43 @@ def test_the_normal_form_drops_style(language, styled, plain):
     [
         ("python", "x = (1,)\ny = (1).real * (a + b)\nz = range(0, n, 2)\nif (w := 1): pass"),
         ("java", "int f() { for (int i = 0, j = 1; ; i += 2) { x = ++i; } }"),
+        (
+            "cpp",
+            "void f() { a[i++] = a[i++] + 1; x = (x + y) % 3; g(m.find(k) != n.end(), x == true); }",
+        ),
+        ("python", "x = x + [1]\ny = (-a) ** 2 + (a ^ b & c)"),
         ("cpp", "int f() { x = (a, b); ++*p; struct { int q; } r, s; return x += 1; }"),
     ],
 )
 def test_the_normal_form_keeps_meaning(language, code):
     assert texts(language, code, normal=True) == texts(language, code)
+
+
+OPERATORS = ["+", "-", "*", "//", "%", "&", "|", "^", "<", "==", "and", "or"]
+EXPRESSIONS = st.recursive(
+    st.sampled_from("abc"),
+    lambda inner: (
+        st.tuples(inner, st.sampled_from(OPERATORS), inner).map(" ".join)
+        | st.builds("({})".format, inner)
+        | st.builds("(-{})".format, inner)
+        | st.builds("(not {})".format, inner)
+    ),
+)
+
+
+@given(EXPRESSIONS)
+def test_normal_parentheses_keep_the_tree(expression):
+    normal = syntax_of("python").render(texts("python", f"x = {expression}", normal=True))
+    assert _grouped(ast.parse(normal)) == _grouped(ast.parse(f"x = {expression}"))
+
+
+def _grouped(tree):
+    """Python keeps `a or b or c` in one node, unless it is written `(a or b) or c`."""
+    for node in reversed(list(ast.walk(tree))):
+        first = node.values[0] if isinstance(node, ast.BoolOp) else None
+        if isinstance(first, ast.BoolOp) and type(first.op) is type(node.op):
+            node.values[:1] = first.values
+    return ast.dump(tree)
 
 
 def test_a_body_of_only_a_docstring_stays_a_body():

@@ -7,19 +7,17 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
+from transglot.neural.conversions import first_conversion
 from transglot.syntax import Function, Kind, Syntax
 from transglot.syntax.braces import BraceSyntax
 from transglot.syntax.trees import ancestors, text_of, walk
 
-_WIDTHS = {"int": 1, "long": 2, "float": 3, "double": 4}
 _ZEROS = {
-    **dict.fromkeys((*_WIDTHS, "long long", "char"), "0"),
+    **dict.fromkeys(("int", "long", "float", "double", "long long", "char"), "0"),
     **dict.fromkeys(("bool", "boolean"), "false"),
     **dict.fromkeys(("string", "String"), '""'),
 }
-_ARITHMETIC = {"+", "-", "*", "/", "%", "&", "|", "^"}
-_AS_WIDE_AS_ARGUMENTS = {"abs", "min", "max", "floorDiv", "floorMod", "addExact", "multiplyExact"}
-_DECLARING = {"formal_parameter", "local_variable_declaration", "enhanced_for_statement"}
+_MOST_CONVERSIONS = 30
 
 
 class _Edit(NamedTuple):
@@ -36,7 +34,12 @@ def repaired(syntax: Syntax, code: str, outer: Collection[str]) -> str:
     if syntax.name != "java":
         return code
     function = syntax.functions(code)[0]
-    return _edited(code, [*_first_values(function), *_casts(function), *_returns(function)])
+    code = _edited(code, [*_first_values(function), *_final_throw(function)])
+    for _ in range(_MOST_CONVERSIONS):  # one at a time, since they nest
+        if not (found := first_conversion(syntax.functions(code)[0])):
+            break
+        code = _edited(code, [_Edit(found[0].start_byte, found[0].end_byte, found[1])])
+    return code
 
 
 def _edited(code: str, edits: Iterable[_Edit]) -> str:
@@ -93,63 +96,9 @@ def _first_values(function: Function) -> Iterator[_Edit]:
             yield _Edit(node.end_byte, node.end_byte, f" = {zero}")
 
 
-def _casts(function: Function) -> Iterator[_Edit]:
-    """Java narrows a number only when told to."""
-    nodes, result = list(walk(function.node)), text_of(_field(function.node, "type"))
-    types = {function.name + "()": result}  # of each variable, or of its items
-    for node in (node for node in nodes if node.type in _DECLARING):
-        for named in node.children_by_field_name("declarator") or [node]:
-            types[text_of(_field(named, "name"))] = text_of(_field(node, "type")).partition("[")[0].strip()
-    for node in nodes:
-        match node.type:
-            case "variable_declarator" if node.parent:
-                type_, value = text_of(_field(node.parent, "type")), _field(node, "value")
-            case "assignment_expression" if text_of(node.children[1]) == "=":
-                type_, value = _type_of(node.children[0], types), node.children[-1]
-            case "return_statement" if all(each.type != "lambda_expression" for each in ancestors(node)):
-                type_, value = result, node.children[1]
-            case "array_access" | "dimensions_expr":
-                type_, value = "int", node.children[-2]
-            case _:
-                continue
-        if value and _WIDTHS.get(_type_of(value, types), 0) > _WIDTHS.get(type_, len(_WIDTHS)):
-            yield _Edit(value.start_byte, value.start_byte, f"( {type_} ) ( ")
-            yield _Edit(value.end_byte, value.end_byte, " )")
-
-
-def _type_of(node: Node, types: dict[str, str]) -> str:
-    """Of a Java expression, as far as it is plainly a number."""
-    parts, name = node.named_children, text_of(_field(node, "name"))
-    match node.type:
-        case "identifier":
-            return types.get(text_of(node), "")
-        case "cast_expression":
-            return text_of(parts[0])
-        case "decimal_floating_point_literal":
-            return "float" if text_of(node)[-1] in "fF" else "double"
-        case "method_invocation" if text_of(_field(node, "object")) != "Math":
-            return "" if _field(node, "object") else types.get(name + "()", "")
-        case "method_invocation" if name not in _AS_WIDE_AS_ARGUMENTS:
-            return "long" if name == "round" else "double"
-        case "method_invocation":
-            parts = parts[-1].named_children
-        case "array_access":
-            parts = parts[:1]
-        case "ternary_expression":
-            parts = parts[1:]
-        case "binary_expression" if text_of(node.children[1]) in _ARITHMETIC:
-            pass
-        case kind if kind not in ("parenthesized_expression", "unary_expression"):
-            return ""
-    return max((_type_of(part, types) for part in parts), key=lambda each: _WIDTHS.get(each, 0), default="")
-
-
-def _returns(function: Function) -> Iterator[_Edit]:
-    """Java takes no number for a truth value, and no way out of a method without its result."""
+def _final_throw(function: Function) -> Iterator[_Edit]:
+    """Java takes no way out of a method without its result."""
     result, body = text_of(_field(function.node, "type")), function.node.children[-1]
-    for node in walk(body, lambda node: node.type != "lambda_expression") if result == "boolean" else ():
-        if node.type == "return_statement" and text_of(value := node.children[1]) in ("0", "1"):
-            yield _Edit(value.start_byte, value.end_byte, "true" if text_of(value) == "1" else "false")
     last = body.children[-2]
     while last.type == "if_statement" and (otherwise := _field(last, "alternative")):
         last = otherwise

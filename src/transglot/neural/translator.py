@@ -15,6 +15,7 @@ from transglot.neural.search import Hypothesis, Network, Request, Search
 from transglot.neural.vocabulary import Encoded, Vocabulary
 from transglot.neural.words import SELF, Word, read_words, write_words
 from transglot.syntax import Function, Kind, Syntax, Token
+from transglot.syntax.trees import ancestors
 
 _MOST_DRAFTED = 3  # more functions share the cost of a step better in a batch
 BATCH_TOKENS = 4000
@@ -119,13 +120,28 @@ def source_words(
     """A function as the model is shown it. `defined` are the names that its file declares."""
     reading, own_name_at = vocabulary.reading, function.name_node.start_byte
     tokens = syntax.without_comments(syntax.tokens_of(function.outer, reading.normalise))
-    tokens = _locals_set_apart(tokens, own_name_at)
+    shadowing = _shadowing(syntax, function, tokens) if syntax.name == "cpp" else set()
+    tokens = _locals_set_apart(tokens, own_name_at, shadowing)
     if vocabulary.file.annotates and syntax.name == "python":
         tokens = with_inferred_types(function, tokens)
     return read_words(syntax, tokens, reading, own_name_at, defined)
 
 
-def _locals_set_apart(tokens: Sequence[Token], own_name_at: int) -> list[Token]:
+def _shadowing(syntax: Syntax, function: Function, tokens: Sequence[Token]) -> set[int]:
+    """Where a local is declared in the scope of another of its name, which only C++ lets blocks do."""
+    ends: dict[str, int] = {}  # of the scope of each name's outermost variable so far
+    found = set()
+    declared = (each for each in tokens if each.kind is Kind.BOUND and each.start == each.declared_at)
+    for token in (each for each in declared if each.start != function.name_node.start_byte):
+        if token.start < ends.get(token.text, 0):
+            found.add(token.start)
+        elif name := function.node.descendant_for_byte_range(token.start, token.start + 1):
+            scopes = (each.end_byte for each in ancestors(name) if each.type in syntax.scope_types)
+            ends[token.text] = next(scopes, 0)
+    return found
+
+
+def _locals_set_apart(tokens: Sequence[Token], own_name_at: int, shadowing: set[int]) -> list[Token]:
     """Java lets `int gcd = gcd(a, b)` mean two things, and the others do not."""
     outer = {token.text for token in tokens if token.kind is Kind.FREE}
     own = Counter(token.text for token in tokens if token.declared_at == own_name_at)
@@ -133,7 +149,9 @@ def _locals_set_apart(tokens: Sequence[Token], own_name_at: int) -> list[Token]:
     taken = {token.text for token in tokens}
     return [
         token._replace(text=_unused(token.text, taken))
-        if token.kind is Kind.BOUND and token.declared_at != own_name_at and token.text in outer
+        if token.kind is Kind.BOUND
+        and token.declared_at != own_name_at
+        and (token.text in outer or token.declared_at in shadowing)
         else token
         for token in tokens
     ]

@@ -7,25 +7,46 @@ from tree_sitter import Node
 
 from transglot.syntax.base import Parts, Syntax
 from transglot.syntax.literals import quote, unescape
+from transglot.syntax.parentheses import PRIMARIES, as_whole_value, operator_of, with_operands
 from transglot.syntax.tokens import NEWLINE, Kind, Token
-from transglot.syntax.trees import text_of, without_parentheses
+from transglot.syntax.trees import text_of, walk, without_parentheses
 
 _BODY_FIELDS = ("body", "consequence", "alternative")
-_VALUE_FIELDS = {"assignment_expression": "right", "variable_declarator": "value", "init_declarator": "value"}
+_DECLARATORS = ("variable_declarator", "init_declarator")
+_VALUE_LISTS = {
+    "argument_list", "subscript_argument_list", "dimensions_expr", "condition_clause", "ternary_expression",
+    "conditional_expression",
+}  # fmt: skip
+_EFFECTS = {"update_expression", "assignment_expression", "call_expression", "method_invocation"}
+_COMPOUND = {"+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", ">>>"}
 
 
-def _step(node: Node) -> Parts | None:
+def _step(target: Node, operator: str, value: str, whole: Node) -> Parts | None:
     """`++i` and `i += 1` as `i++`, where the value is not used."""
-    parent = node.parent
+    parent = whole.parent
     is_statement = parent and (
-        parent.type == "expression_statement" or node in parent.children_by_field_name("update")
+        parent.type == "expression_statement" or whole in parent.children_by_field_name("update")
     )
-    texts = [text_of(child) for child in node.children]
-    if is_statement and texts[0] in ("++", "--") and node.children[1].type == "identifier":
-        return node.children[::-1]
-    if is_statement and texts[1:] in (["+=", "1"], ["-=", "1"]) and node.children[0].type == "identifier":
-        return [node.children[0], Token(texts[1][0] * 2)]
-    return None
+    is_step = operator in ("+=", "-=") and value == "1" and target.type == "identifier"
+    return [target, Token(operator[0] * 2)] if is_statement and is_step else None
+
+
+def _assignment(node: Node) -> Parts | None:
+    """`x = x + y` as `x += y`."""
+    target, operator, value = node.children[0], text_of(node.children[1]), node.children[2]
+    bare = without_parentheses(value)
+    is_place = all(part.type not in _EFFECTS for part in walk(target))
+    is_own = operator_of(bare) in _COMPOUND and text_of(bare.children[0]) == text_of(target)
+    if operator == "=" and is_place and is_own:
+        operator, bare = operator_of(bare) + "=", without_parentheses(value := bare.children[2])
+    whole = [target, Token(operator), value if bare.type == "comma_expression" else bare]
+    return _step(target, operator, text_of(bare), node) or whole
+
+
+def _without_false(node: Node) -> Parts | None:
+    """`x == false` as `!x`."""
+    is_test = operator_of(node) == "==" and node.children[2].type == "false"
+    return [Token("!"), node.children[0]] if is_test and node.children[0].type in PRIMARIES else None
 
 
 class BraceSyntax(Syntax):
@@ -43,14 +64,19 @@ class BraceSyntax(Syntax):
         return [*[Token(NEWLINE)] * starts_line, comment, *[Token(NEWLINE)] * bool(ends_line)]
 
     def normal_parts(self, node: Node) -> Parts | None:
-        """Every body gets braces, every variable its own declaration, and every step by one the same form.
-
-        A whole returned or assigned value loses its parentheses.
-        """
+        """Every body gets braces, every variable its own declaration, and every update the same form."""
         if node.type == self.declaration_type:
             return self._separate_declarations(node)
-        if node.type in ("update_expression", "assignment_expression") and (step := _step(node)):
-            return step
+        if node.type == "update_expression" and (sign := text_of(node.children[0])) in ("++", "--"):
+            return _step(node.children[-1], sign[0] + "=", "1", node)
+        if node.type == "assignment_expression" and node.child_count == 3:
+            return _assignment(node)
+        if node.type == "binary_expression":
+            return _without_false(node) or with_operands(node)
+        if node.type in _VALUE_LISTS:
+            return [as_whole_value(child) for child in node.children]
+        if node.type == "array_access":
+            return [node.children[0], *map(as_whole_value, node.children[1:])]
         if node.type in self.control_types:
             bodies = [node.child_by_field_name(field) for field in _BODY_FIELDS]
             if node.type == "else_clause":
@@ -60,7 +86,7 @@ class BraceSyntax(Syntax):
             ]
         if node.type == "return_statement":
             return [without_parentheses(child) for child in node.children]
-        if node.type in _VALUE_FIELDS and (value := node.child_by_field_name(_VALUE_FIELDS[node.type])):
+        if node.type in _DECLARATORS and (value := node.child_by_field_name("value")):
             bare = without_parentheses(value)
             if bare != value and bare.type != "comma_expression":
                 return [bare if child == value else child for child in node.children]

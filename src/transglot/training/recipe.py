@@ -53,6 +53,7 @@ class PairMaking(Settings, frozen=True):
     engine: Literal["rules", "model"]
     functions: Positive  # how many of the corpus's are tried
     beam: Positive = 3  # of the model
+    rare_first: bool = False  # take the functions with the rarest library words, and not a random sample
 
 
 class Stage(Settings, frozen=True, kw_only=True):
@@ -75,6 +76,7 @@ class Stage(Settings, frozen=True, kw_only=True):
     copy_encoder: bool = False  # start the decoder from the encoder
     pairs: PairMaking | None = None
     forward_repeats: Positive = 2  # in an epoch, of a pair whose source a person wrote; others come once
+    rare_repeats: Positive = 1  # the most times as often that a pair comes for holding a rare word
 
     def __post_init__(self) -> None:
         if unknown := set(self.languages) - set(NAMES):

@@ -10,9 +10,11 @@ from transglot.diagnostics import UsageError
 from transglot.neural.vocabulary import Ids
 from transglot.training.corpus.store import Corpus, Sequences
 from transglot.training.pairs.encoding import Direction, Pair
+from transglot.training.pairs.rarity import rarest_shares
 from transglot.training.recipe import Objective, Stage
 
 _BATCHES_SORTED_TOGETHER = 40
+_COMMON_SHARE = 0.1
 
 
 class Task(NamedTuple):
@@ -40,7 +42,9 @@ def tasks(
     In a direction without pairs, translation gives way to back-translation.
     """
     paired = {
-        direction: _pair_batches(usable, stage, np.random.default_rng([*seed, *direction, 1]))
+        direction: _pair_batches(
+            usable, corpus.vocabulary.first_piece, stage, np.random.default_rng([*seed, *direction, 1])
+        )
         for direction, own in pairs.items()
         if (usable := [pair for pair in own if _length(pair) <= stage.max_tokens])
     }
@@ -75,8 +79,17 @@ def _length(pair: Pair) -> int:
     return (len(pair.source) + len(pair.target)) // 2
 
 
-def _pair_batches(pairs: Sequence[Pair], stage: Stage, rng: np.random.Generator) -> Iterator[list[Pair]]:
-    epoch = [pair for pair in pairs for _ in range(stage.forward_repeats if pair.is_forward else 1)]
+def _pair_batches(
+    pairs: Sequence[Pair], first_piece: int, stage: Stage, rng: np.random.Generator
+) -> Iterator[list[Pair]]:
+    """A pair's weight grows as the root of its rarest word's rarity, from one pair in ten."""
+    shares = rarest_shares([np.concatenate([pair.source, pair.target]) for pair in pairs], first_piece)
+    weights = np.sqrt(_COMMON_SHARE / shares).round().clip(1, stage.rare_repeats).astype(int).tolist()
+    epoch = [
+        pair
+        for pair, weight in zip(pairs, weights, strict=True)
+        for _ in range(weight * (stage.forward_repeats if pair.is_forward else 1))
+    ]
     for rows in _batches(np.array(list(map(_length, epoch))), stage, rng):
         yield [epoch[at] for at in rows]
 

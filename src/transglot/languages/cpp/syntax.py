@@ -11,6 +11,7 @@ from transglot.languages.cpp.names import RESERVED, STANDARD_NAMES, USING_STD
 from transglot.syntax.base import Parts
 from transglot.syntax.braces import BraceSyntax
 from transglot.syntax.literals import LONG, SINGLE, UNSIGNED, Number
+from transglot.syntax.parentheses import operator_of
 from transglot.syntax.scopes import Declaration
 from transglot.syntax.tokens import NEWLINE, Kind, Token
 from transglot.syntax.trees import text_of
@@ -50,6 +51,19 @@ def declared_names(declarator: Node | None) -> list[Node]:
             iter(declarator.named_children), None
         )
     return [declarator] if declarator else []
+
+
+def _membership(node: Node) -> Parts | None:
+    """`m.find(k) != m.end()` as `m.contains(k)`."""
+    if (operator := operator_of(node)) not in ("==", "!=") or node.children[0].type != "call_expression":
+        return None
+    (method, *arguments), end = node.children[0].children, "".join(text_of(node.children[2]).split())
+    if method.type != "field_expression" or text_of(method.children[-1]) != "find":
+        return None
+    if end != "".join(text_of(method).split()).removesuffix("find") + "end()":
+        return None
+    test = [*method.children[:-1], Token("contains", Kind.MEMBER), *arguments]
+    return test if operator == "!=" else [Token("!"), *test]
 
 
 class CppSyntax(BraceSyntax):
@@ -108,7 +122,7 @@ class CppSyntax(BraceSyntax):
             return []
         if kind == "sized_type_specifier" and text_of(node).split()[-2:] == ["long", "int"]:
             return node.children[:-1]
-        return super().normal_parts(node)
+        return _membership(node) or super().normal_parts(node)
 
     def declarations(self, node: Node) -> Iterable[Declaration]:
         kind = node.type

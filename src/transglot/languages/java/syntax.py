@@ -11,6 +11,7 @@ from transglot.languages.java.names import RESERVED, STANDARD_NAMES
 from transglot.syntax.base import Parts
 from transglot.syntax.braces import BraceSyntax
 from transglot.syntax.literals import LONG, SINGLE, Number, unescape
+from transglot.syntax.parentheses import operator_of
 from transglot.syntax.scopes import Declaration
 from transglot.syntax.tokens import Kind
 
@@ -47,9 +48,11 @@ class JavaSyntax(BraceSyntax):
     control_types = _LOOPS | {"if_statement"}
 
     def normal_parts(self, node: Node) -> Parts | None:
-        """Modifiers go, and `int a[]` becomes `int[] a`."""
+        """Modifiers and `== true` go, and `int a[]` becomes `int[] a`."""
         if node.type == "modifiers":
             return []
+        if operator_of(node) == "==" and node.children[2].type == "true":
+            return node.children[:1]
         if node.type == "formal_parameter" and (brackets := node.child_by_field_name("dimensions")):
             return [*node.children[:-2], brackets, node.children[-2]]
         return super().normal_parts(node)

@@ -11,6 +11,7 @@ from tree_sitter import Node
 from transglot.languages.python.names import RESERVED, STANDARD_NAMES
 from transglot.syntax.base import Parts, Syntax
 from transglot.syntax.literals import Number, quote
+from transglot.syntax.parentheses import OPERATIONS, as_whole_value, with_operands
 from transglot.syntax.scopes import Declaration
 from transglot.syntax.tokens import DEDENT, INDENT, NEWLINE, Kind, Token
 from transglot.syntax.trees import ancestors, text_of, walk, without_parentheses
@@ -111,6 +112,10 @@ class PythonSyntax(Syntax):
             return None if needs_them else [inner]
         if node.type == "argument_list" and text_of(node.prev_sibling) == "range":
             return _range_arguments(node)
+        if node.type in OPERATIONS:
+            return with_operands(node)
+        if node.type in ("argument_list", "subscript"):
+            return [node.children[0], *map(as_whole_value, node.children[1:])]
         if node.type == "string" and any(child.type == "interpolation" for child in node.children):
             return self._concatenation(node)
         if node.type == "concatenated_string":
@@ -287,7 +292,11 @@ def _range_arguments(node: Node) -> Parts | None:
         return None
     given = given[:2] if len(given) == 3 and text_of(given[2]) == "1" else given
     given = given[1:] if len(given) == 2 and text_of(given[0]) == "0" else given
-    return [Token("("), *[part for argument in given for part in (Token(","), argument)][1:], Token(")")]
+    return [
+        Token("("),
+        *[part for argument in given for part in (Token(","), as_whole_value(argument))][1:],
+        Token(")"),
+    ]
 
 
 def _pattern_names(target: Node) -> list[Node]:

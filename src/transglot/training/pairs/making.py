@@ -11,14 +11,17 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from transglot.files import write_atomically
 from transglot.languages import syntax_of
 from transglot.neural.config import as_json, read_versioned
 from transglot.neural.translator import Translator
+from transglot.neural.vocabulary import Ids
 from transglot.syntax import Kind
 from transglot.training.corpus.store import Corpus
 from transglot.training.pairs.plain import plain_translation
+from transglot.training.pairs.rarity import rarest_shares
 from transglot.training.pairs.verifying import Proposal, Result, verify
 from transglot.training.recipe import PairMaking, Stage
 
@@ -86,14 +89,15 @@ class PairMaker:
             for target, result in tried.results.items()
             if making.engine == "rules" or result.status in ("verified", "unchecked")
         }
-        for language, code in self._in_order(stage):
+        for language, code in self._in_order(stage, making.rare_first):
             others = (name for name in dict.fromkeys(stage.languages) if name != language)
             targets = [target for target in others if (code, target) not in settled]
-            if targets and (making.engine == "rules" or _stands_alone(language, code)):
+            is_any = making.engine == "rules" and not making.rare_first
+            if targets and (is_any or _stands_alone(language, code)):
                 yield _Wanted(language, code, targets)
 
-    def _in_order(self, stage: Stage) -> Iterator[tuple[str, str]]:
-        """At random, but most functions that return nothing come last."""
+    def _in_order(self, stage: Stage, rare_first: bool) -> Iterator[tuple[str, str]]:
+        """At random or by rarity, but most functions that return nothing come last."""
         texts = {name: self.corpus.texts(name) for name in stage.languages}
         names = list(texts)
         rows = [
@@ -102,12 +106,19 @@ class PairMaker:
         languages, places = np.repeat(np.arange(len(names)), list(map(len, rows))), np.concatenate(rows)
         rng = np.random.default_rng(self.seed)
         order, is_early = rng.permutation(len(places)), rng.random(len(places)) < _EARLY_PROCEDURES
+        if rare_first:
+            shares = np.concatenate([self._rarest_shares(*each) for each in zip(names, rows, strict=True)])
+            order = order[np.argsort(shares[order], kind="stable")]
         for is_first_pass in (True, False):
             for at in order:
                 name = names[languages[at]]
                 code = texts[name][places[at]]
                 if is_first_pass == bool(is_early[at] or _RETURNS_A_VALUE.search(code)):
                     yield name, code
+
+    def _rarest_shares(self, language: str, rows: Ids) -> NDArray[np.float64]:
+        functions = self.corpus.sequences(language, "functions")
+        return rarest_shares([functions[at] for at in rows], self.corpus.vocabulary.first_piece)
 
 
 def read_chunk(path: Path) -> list[Tried]:
