@@ -40,7 +40,7 @@ REFUSED = [
         {"A.hold": "`lock`", "<module>": "threading.Lock"},
     ),
     ("def f():\n    return [lambda: i for i in range(3)]\n", {"f": "`i` changes"}),
-    ("def f(n, seen=[]):\n    return seen\n", {"f": "mutable default"}),
+    ("def f():\n    def g(seen=[]):\n        return seen\n    return g()\n", {"f": "mutable default"}),
     ("def f(**options):\n    return len(options)\n", {"f": "**kwargs"}),
     ("def f():\n    return 1\ndef f():\n    return 2\ndef g():\n    return f()\n", {"f": "a later one"}),
     (

@@ -104,6 +104,9 @@ class Settlement:
                 )
             others = [each for each in self._family(entry) if each.role is not Role.DESTRUCTOR]
             return self._as_good_as(others, "it only frees memory, and a translation must not leak")
+        if entry.role is Role.CONSTRUCTOR and owner.constants:
+            others = [each for each in self._family(entry) if each.has_receiver]
+            return self._as_good_as(others, "only its constants call it, and their methods show what it did")
         if entry.is_abstract:
             others = [each for each in self._family(entry) if plain_name(each.name) == plain_name(entry.name)]
             concrete = [each for each in others if not each.is_abstract]

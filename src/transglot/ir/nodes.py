@@ -10,6 +10,7 @@ Invariants, which `validator` checks:
 
 from bisect import bisect_right
 from enum import Enum, Flag, auto
+from typing import NamedTuple
 
 from msgspec import Struct, field
 
@@ -359,6 +360,13 @@ class Function(Struct, eq=False):
         return self.name
 
 
+class UnknownBase(NamedTuple):
+    name: str
+    place: Place
+    is_interface: bool = False
+    """It has no state, and its constructor does nothing."""
+
+
 class Class(Struct, eq=False):
     """Also an interface or an enumeration. Its functions are among those of the module."""
 
@@ -380,6 +388,7 @@ class Class(Struct, eq=False):
     """The language at hand can hold it by value, so that to change it is to change what holds it."""
     doc: str = ""
     refusal: Refusal | None = None
+    unknown_bases: list[UnknownBase] = []
 
     @property
     def type(self) -> ObjectOf | EnumOf:

@@ -15,7 +15,7 @@ from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import bottom_up, calls, code_of, retype, rewrite, rewrite_statements, walk
 from transglot.passes import for_each_function
 
-_ORDERING = re.compile(r"[lg][te]|compare|min|max|heap\.\w+|list\.(sort|sorted|sort_descending|min|max)")
+ORDERING = re.compile(r"[lg][te]|compare|min|max|heap\.\w+|list\.(sort|sorted|sort_descending|min|max)")
 
 
 def class_of(type_: t.Type) -> n.Class | None:
@@ -104,7 +104,7 @@ def _ordered_parameters(nodes: Sequence[n.Node]) -> Iterator[str]:
     for node in nodes:
         if isinstance(node, n.Call) and node.args:
             is_sorted = getattr(node.args[0].type, "order", None) is t.Order.SORTED
-            if is_sorted or _ORDERING.fullmatch(node.op):
+            if is_sorted or ORDERING.fullmatch(node.op):
                 first = next(iter(t.inner_types(node.args[0].type)), node.args[0].type)
                 yield from (each.name for each in t.nested_types(first) if isinstance(each, t.TypeParameter))
 

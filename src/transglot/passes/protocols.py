@@ -4,9 +4,10 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import call
 from transglot.ir.classes import WORDS, by_fields, member_function
-from transglot.ir.constants import integer
-from transglot.ir.traversal import walk
-from transglot.passes.objects import class_of, classes_in
+from transglot.ir.constants import integer, text
+from transglot.ir.refusal import Place
+from transglot.ir.traversal import calls, walk
+from transglot.passes.objects import ORDERING, class_of, classes_in
 
 
 def all_types(module: n.Module) -> set[t.Type]:
@@ -69,3 +70,19 @@ def make_keys_hashable(module: n.Module, sorted_too: bool) -> None:
                 method = by_fields(equality.home, "hash", plain)
                 method.is_implicit, method.place, method.owner = False, model.place, model
                 module.functions.insert(module.functions.index(equality) + 1, method)
+
+
+def complete_tuple_orders(module: n.Module) -> None:
+    """`(priority, count, task)` is ordered without comparing tasks, but C++ asks that it could be."""
+    nodes = (
+        (each for function in module.accepted() for each in calls(function.body)) if module.classes else ()
+    )
+    for node in (each for each in nodes if each.args and ORDERING.fullmatch(each.op)):
+        tuples = (level for level in t.nested_types(node.args[0].type) if isinstance(level, t.TupleOf))
+        for home in filter(None, (class_of(item) for each in tuples for item in each.items)):
+            if not home.special("less") and not home.special("compare"):
+                method = member_function(home, WORDS["less"], Place(home.last_line, 0), "less")
+                method.parameters.append(n.Variable("other", home.type))
+                method.body = [n.Throw(n.Failure.UNSUPPORTED, text(f"objects of {home.name} have no order"))]
+                method.result, method.is_implicit = t.BOOL, True
+                module.functions.append(method)

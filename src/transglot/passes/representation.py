@@ -61,7 +61,7 @@ class _Families:
                 # Callers outside give and expect plain lists.
                 self._join(self._FIXED, function, *function.parameters)
             for parameter, default in zip(function.parameters[::-1], function.defaults[::-1], strict=False):
-                self._join(self._FIXED, parameter) if _depth(default.type) else None
+                self._flow(parameter, default, also=self._FIXED)
             for other in function.overrides:
                 for pair in ((function, other), *zip(function.parameters, other.parameters, strict=False)):
                     self._join(*pair)

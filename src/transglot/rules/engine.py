@@ -26,6 +26,7 @@ from transglot.passes.nullability import print_nulls
 from transglot.passes.objects import refuse_uncertain_text, settle_objects
 from transglot.passes.order import forget_source_kinds, seen_in_order
 from transglot.passes.printing import join_prints
+from transglot.passes.unknown_bases import report_unknown_bases
 from transglot.rules.comments import leads
 from transglot.rules.stubs import write_all
 
@@ -106,6 +107,7 @@ def read(request: Request) -> n.Module:
             lambda line: request.parameter_types.get(line, ()),
         )
     )
+    report_unknown_bases(module)
     for function in module.functions:
         if not function.refusal and (construct := request.refused.get(function.place)):
             function.refusal = Refusal(construct, function.place)

@@ -29,6 +29,7 @@ from transglot.languages.cpp.declarations import (
 )
 from transglot.languages.cpp.dialects import standardised
 from transglot.languages.cpp.instances import Sampler, integers
+from transglot.languages.cpp.project import is_missing, may_name
 from transglot.languages.cpp.signatures import TypeReader, aliases_in
 from transglot.languages.cpp.syntax import SYNTAX, declared_names
 from transglot.languages.cpp.templates import sample_arguments
@@ -158,7 +159,7 @@ class CppOutline(BraceHarness):
         """Beside this file, or else under any folder that could be on the compiler's search path."""
         beside = posixpath.normpath(posixpath.join(posixpath.dirname(self.path), name))
         namesakes = self.project.index(_file_name).get(posixpath.basename(name), ())
-        fitting = [file for file in namesakes if file.path == beside or f"/{file.path}".endswith(f"/{name}")]
+        fitting = [file for file in namesakes if file.path == beside or may_name(file.path, name)]
         return min(fitting, key=lambda file: (file.path != beside, len(file.path)), default=None)
 
     def _parts_in(self, holder: Node) -> Iterator[Part]:
@@ -191,7 +192,7 @@ class CppOutline(BraceHarness):
     def _include_part(self, node: Node) -> Iterator[Part]:
         spelling = text_of(node.child_by_field_name("path"))
         is_own = posixpath.basename(spelling[1:-1]) in self.project.derived(_file_names)
-        if is_own or (spelling.startswith('"') and "bits/" not in spelling):
+        if is_own or (spelling.startswith('"') and "bits/" not in spelling) or is_missing(spelling[1:-1]):
             # A header that is not at hand costs only the functions that need it.
             part = Part(self, frozenset({text_of(node)}), frozenset(), node.start_byte, node.end_byte)
             self._includes[part] = spelling[1:-1]

@@ -4,10 +4,25 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 HEADERS = (".h", ".hpp", ".hh", ".hxx")
+_SYSTEM = re.compile(r"(bits|ext|tr1|experimental|sys|linux|arpa|netinet)/")
+_SEARCHED = ("/usr/include", "/usr/local/include")
 _INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*["<]([^">]+\.\w+)[">]', re.M)
+
+
+def may_name(path: str, included: str) -> bool:
+    """The compiler's search path may start inside the folder, or above it."""
+    return f"/{path}".endswith(f"/{included}") or (
+        included.endswith(f"/{path}") and not _SYSTEM.match(included)
+    )
+
+
+def is_missing(included: str) -> bool:
+    """Whether a name in angle brackets is another library's, which is not installed."""
+    is_foreign = bool(re.search(r"[A-Z/]|\.hpp", included)) and not _SYSTEM.match(included)
+    return is_foreign and not any(Path(each, included).exists() for each in _SEARCHED)
 
 
 def links(files: Mapping[str, str]) -> Iterator[tuple[str, str]]:
@@ -17,9 +32,7 @@ def links(files: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     for path, code in files.items():
         for name in _INCLUDE.findall(code):
             beside = posixpath.normpath(posixpath.join(posixpath.dirname(path), name))
-            elsewhere = (
-                each for each in by_name[posixpath.basename(name)] if f"/{each}".endswith(f"/{name}")
-            )
+            elsewhere = (each for each in by_name[posixpath.basename(name)] if may_name(each, name))
             if found := beside if beside in files else next(elsewhere, None):
                 yield path, found
 

@@ -53,6 +53,8 @@ _CALLED_BY_THE_LIBRARY = (
 )
 _OF_EVERY_OBJECT = re.compile(r"(toString|hashCode|clone)\(\s*\)")
 _DECLARED = re.compile(r"\b(?:class|interface|enum|record)\s+(\w+)")
+_PACKAGE = re.compile(r"\bpackage\s+([\w.]+)")
+_OF_THE_JDK = re.compile(r"(javax?|jdk|org\.w3c|org\.xml|com\.sun)\b")
 _IMPLEMENTED = re.compile(r"\b(?:implements|extends)\s+([\w\s.,<>]+)\{")
 _EXTENDED = re.compile(r"\bextends\s+([\w.]+)")
 
@@ -166,7 +168,7 @@ class JavaHarness(BraceHarness):
         name = node.child_by_field_name("name")
         if node.type == "import_declaration":
             words = re.findall(r"\w+|\*", text_of(node))
-            names = frozenset(words[-1:]) - {"*"}
+            names = frozenset(words[-1:]) - {"*"} or self._if_not_at_hand(words)
             yield Part(self, names, self._own_classes(words), *_span(node))
         elif node.type in SYNTAX.function_types and name:
             yield self.function_part(node, name, parent)
@@ -178,6 +180,12 @@ class JavaHarness(BraceHarness):
             yield replace(part, names=part.uses & {name for field in fields for name in _declared(field)})
         elif node.type in SYNTAX.owner_types and node.child_by_field_name("body"):
             yield from self._parts_of_class(node, parent)
+
+    def _if_not_at_hand(self, words: Sequence[str]) -> frozenset[str]:
+        """For an import with a star, a name that nothing uses, so that it costs only what needs it."""
+        path = [word for word in words[1:-1] if word != "static"]
+        is_own = self.project.words(_PACKAGE).union(self.project.words(_DECLARED)).issuperset(path)
+        return frozenset() if is_own or _OF_THE_JDK.match(".".join(path)) else frozenset({"*"})
 
     def _own_classes(self, words: Sequence[str]) -> frozenset[str]:
         return (

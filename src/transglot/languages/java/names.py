@@ -43,3 +43,6 @@ STANDARD_NAMES = {
     for package, names in _CLASSES.items()
     for name in names.split()
 }
+
+TUPLE_RECORDS = {"Pair": 2, "Triple": 3, "Quadruple": 4, "Quintuple": 5, "Sextuple": 6, "Septuple": 7}
+"""The helpers that stand for tuples, each with its size."""

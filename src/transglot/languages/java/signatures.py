@@ -9,6 +9,7 @@ from transglot.ir import types
 from transglot.ir.types import Type
 from transglot.languages.brace_harness import split_generic
 from transglot.languages.java.declarations import name_of
+from transglot.languages.java.names import TUPLE_RECORDS
 from transglot.languages.outline import Parameter, Signature
 from transglot.languages.stand_ins import OUTPUT, function_type
 from transglot.syntax.trees import ancestors, text_of
@@ -33,7 +34,6 @@ _LISTS |= {"Collection", "Iterable"}
 _SETS = {"Set", "HashSet", "LinkedHashSet", "TreeSet", "SortedSet", "NavigableSet"}
 _SETS |= {"EnumSet"}
 _MAPS = {"Map", "HashMap", "LinkedHashMap", "TreeMap", "SortedMap", "NavigableMap", "Hashtable", "EnumMap"}
-_TUPLE_RECORDS = {"Pair": 2, "Triple": 3, "Quadruple": 4}
 _FUNCTIONAL = re.compile(
     r"(?:Obj)?(?P<given>Int|Long|Double|Boolean)?(?:To(?P<made>Int|Long|Double))?(?P<two>Bi(?:nary)?)?(?:Unary)?"
     r"(?P<sort>Function|Operator|Predicate|Consumer|Supplier|Runnable|Comparator)"
@@ -47,7 +47,7 @@ Classes = Mapping[str, Node | None]
 
 def is_tuple_record(class_: Node) -> bool:
     is_generic = class_.type == "record_declaration" and class_.child_by_field_name("type_parameters")
-    return bool(is_generic) and name_of(class_) in _TUPLE_RECORDS
+    return bool(is_generic) and name_of(class_) in TUPLE_RECORDS
 
 
 class TypeReader:
@@ -117,7 +117,7 @@ class TypeReader:
             return types.MapOf(first, second)
         if name in ("Entry", "SimpleEntry"):
             return types.TupleOf((first, second))
-        if name in _TUPLE_RECORDS and len(spellings) == _TUPLE_RECORDS[name]:
+        if name in TUPLE_RECORDS and len(spellings) == TUPLE_RECORDS[name]:
             return types.TupleOf(tuple(arguments))
         if name == "Optional":
             return first if isinstance(first, types.OptionalOf) else types.OptionalOf(first)

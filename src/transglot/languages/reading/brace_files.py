@@ -104,6 +104,9 @@ class BraceReader(BraceStatements):
     def last_line_of(self, node: Node) -> int:
         return node.end_point.row + 1
 
+    def cautions_at(self, node: Node) -> n.Caution:
+        return self._cautions(self.place_of(node).line)
+
     def doc_of(self, node: Node) -> str:
         if self._doc is None or self._doc.end_point.row + 1 != node.start_point.row:
             return ""

@@ -83,7 +83,9 @@ INCLUDES = {
     "TextWriter": "#include <fstream>",
     "read_file": "#include <fstream>",
     "nanoseconds": "#include <chrono>",
-    **dict.fromkeys(("TextReader", "read_word", "read_line", "read_until"), "#include <iostream>"),
+    **dict.fromkeys(
+        ("FileError", "TextReader", "read_word", "read_line", "read_until"), "#include <iostream>"
+    ),
     **dict.fromkeys(
         [
             "cosh",

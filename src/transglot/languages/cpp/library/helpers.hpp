@@ -2,6 +2,14 @@
 
 
 // The console or a text to read from. Its copies read on from the same place.
+// The standard class adds words of its own to a message.
+struct FileError : std::ios::failure {
+    std::string message;
+    explicit FileError(const std::string& message) : failure(message), message(message) {}
+    const char* what() const noexcept override { return message.c_str(); }
+};
+
+
 struct TextReader {
     TextReader(std::istream& console = std::cin) : stream(&console, [](auto*) {}) {}
     explicit TextReader(const std::string& text) : stream(std::make_shared<std::istringstream>(text)) {}

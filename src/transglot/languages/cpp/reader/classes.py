@@ -289,7 +289,7 @@ class Classes(Enumerations):
             elif name in self.failures:
                 home.failure = self.failures[name][0]
             elif name not in _IDLE_BASES:
-                raise Refusal(f"a class that extends `{name}`", self.place_of(written))
+                home.unknown_bases.append(n.UnknownBase(name, self.place_of(written)))
         if (
             not home.bases
             and not home.failure

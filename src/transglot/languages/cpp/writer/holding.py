@@ -26,7 +26,7 @@ from transglot.passes.naming import Namer
 from transglot.passes.objects import class_of
 from transglot.passes.order import forget_unseen_order
 from transglot.passes.ownership import choose_ownership
-from transglot.passes.protocols import make_keys_hashable
+from transglot.passes.protocols import complete_tuple_orders, make_keys_hashable
 from transglot.passes.representation import DEQUE, HEAP, choose_holdings
 from transglot.passes.sharing import Sharing, name_changed_temporaries, refer_to_stored, use_field_once_stored
 
@@ -42,7 +42,7 @@ _LONGEST_TYPE = 36
 
 class CppHolding(BraceWriter):
     layout, table, helpers, exceptions = LAYOUT, TABLE, HELPERS, EXCEPTIONS
-    namer = Namer(RESERVED | {"TextReader", "TextWriter", "BigInt", "argc", "argv"}, "_".join)
+    namer = Namer(RESERVED | {"TextReader", "TextWriter", "FileError", "BigInt", "argc", "argv"}, "_".join)
     reserved_at_top = C_LIBRARY | {"main"}
     pointers: Set[n.Variable] = frozenset()
     """The locals that point at a container."""
@@ -55,7 +55,9 @@ class CppHolding(BraceWriter):
         lowering.refuse_early_dispatch(module)
         instantiate_overridable(module)
         make_keys_hashable(module, sorted_too=False)
+        complete_tuple_orders(module)
         spell_out_enumerations(module, lowering.is_cast)
+        lowering.compare_through_bases(module)
         lowering.widen_equality(module)
         lowering.name_classes(module)
         share_changed_captures(module)

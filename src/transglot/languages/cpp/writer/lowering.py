@@ -3,7 +3,7 @@
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import NEUTRAL, call
-from transglot.ir.classes import families, member_function
+from transglot.ir.classes import WORDS, families, member_function
 from transglot.ir.constants import FALSE, TRUE, integer, text, zero_of
 from transglot.ir.lattice import HEAPS
 from transglot.ir.operations import NAMES, operation
@@ -16,6 +16,7 @@ from transglot.passes.naming import globals_of
 from transglot.passes.objects import class_of
 from transglot.passes.overflow import wrapped
 
+_COMPARING = frozenset({"eq", "ne", "list.contains", "list.find", "list.count", "list.remove"})
 _WRAPPING = frozenset({"add", "sub", "mul", "neg"})
 
 
@@ -232,19 +233,29 @@ def is_cast(op: str, home: n.Class) -> bool:
     return op == "enum.value" and all(isinstance(each.value, int) for each in (home.constants or {}).values())
 
 
+def compare_through_bases(module: n.Module) -> None:
+    """A base whose objects are compared gets an `eq` for those of its subclasses to override."""
+    nodes = (
+        (each for function in module.accepted() for each in calls(function.body)) if module.classes else ()
+    )
+    for node in [each for each in nodes if each.op in _COMPARING]:
+        homes = (level.of for level in t.nested_types(node.args[-1].type) if isinstance(level, t.ObjectOf))
+        for home in (each for each in homes if not each.special("eq")):
+            heirs = [e.specials["eq"] for e in module.classes if home in e.lineage() and "eq" in e.specials]
+            if heirs:
+                method = member_function(home, WORDS["eq"], Place(home.last_line, 0), "eq")
+                method.parameters.append(n.Variable("other", home.type))
+                method.body = [n.Return(n.Call("same", tuple(method.parameters), t.BOOL))]
+                method.result, method.is_implicit, method.overriders = t.BOOL, True, heirs
+                for each in heirs:
+                    each.overrides.append(method)
+                module.functions.append(method)
+
+
 def widen_equality(module: n.Module) -> None:
     """An `eq` that overrides another must take what that takes."""
-    family = families(module.classes)
 
     def widened(function: n.Function) -> None:
-        for each in calls(function.body):
-            home = (
-                class_of(each.args[-1].type)
-                if each.op in ("eq", "ne", "list.contains", "list.find")
-                else None
-            )
-            if home and not home.special("eq") and any("eq" in other.specials for other in family[home]):
-                raise Refusal(f"comparing objects of `{home.name}`, whose subclasses alone say how")
         if function.special == "eq" and function.overrides:
             own, given = (
                 function.parameters[1],

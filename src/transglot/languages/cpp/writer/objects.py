@@ -9,7 +9,6 @@ from transglot.ir.classes import WORDS, families
 from transglot.ir.lattice import is_known
 from transglot.ir.refusal import Place, Refusal
 from transglot.ir.traversal import calls, walk
-from transglot.languages.cpp.library import EXCEPTIONS
 from transglot.languages.cpp.writer.classes import template
 from transglot.languages.cpp.writer.files import CppOutline
 from transglot.languages.cpp.writer.printer import CppPrinter
@@ -121,6 +120,8 @@ class CppWriter(CppPrinter):
 
     def _object(self, value: n.Expr) -> Code:
         home = class_of(value.type)
+        if value is self.current.this:
+            return Code("*this", PREFIX)
         return (
             self.code(value)
             if home and home.is_value
@@ -225,11 +226,10 @@ class CppWriter(CppPrinter):
                 return f"{self.exception_base(home)}({self.text(message)})"
         return ""
 
-    @staticmethod
-    def exception_base(home: n.Class) -> str:
+    def exception_base(self, home: n.Class) -> str:
         """`std::exception` itself holds no message."""
         is_named = home.failure and home.failure is not n.Failure.ANY
-        return f"std::{EXCEPTIONS[home.failure if is_named and home.failure else n.Failure.STATE]}"
+        return self.thrown_for(home.failure if is_named and home.failure else n.Failure.STATE)
 
     def at_start(self, call: str) -> str:
         return f"[[maybe_unused]] inline const bool has_started_{next(self._starts)} = ({call}, true);"

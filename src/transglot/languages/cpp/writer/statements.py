@@ -175,7 +175,10 @@ class CppStatements(CppHolding):
                 if throw.detail
                 else quote("assertion failed" * (throw.failure is n.Failure.ASSERTION))
             )
-            self.line(f"throw std::{EXCEPTIONS[throw.failure]}({message});")
+            self.line(f"throw {self.thrown_for(throw.failure)}({message});")
+
+    def thrown_for(self, failure: n.Failure) -> str:
+        return self.name("FileError") if failure is n.Failure.FILE else f"std::{EXCEPTIONS[failure]}"
 
     def write_Try(self, statement: n.Try) -> None:
         self.block("try", statement.body, closes=False)

@@ -274,7 +274,7 @@ class JavaCalls(JavaExpressions):
                 made, home = self.call("object.copy", self.this), self.space.home
                 is_extended = any(home in each.lineage()[1:] for each in self.module.classes)
                 return Call("any.view", (made,), made.type) if is_extended else made
-            raise Refusal(f"`super.{name}()`, which is the standard library's")
+            raise Refusal(f"`super.{name}()`, which no class of the program defines")
         base = next(each for each in self.space.home.bases if found[0].home in each.of.lineage())
         return self._spreading(found, operands, Call("super", (self.this,), base))
 

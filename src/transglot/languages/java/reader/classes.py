@@ -42,6 +42,7 @@ _MARKERS = (
 )
 # A class keeps the methods that these ask for, but cannot stand for a container of the library.
 _CONTAINERS = ("Collection", "List", "Set", "Map", "Queue", "Deque", "Entry", "Enumeration", "CharSequence")
+_SKELETONS = ("AbstractCollection", "AbstractList", "AbstractSet", "AbstractMap", "AbstractQueue")
 _EXTENSIBLE = (
     "ArrayList", "LinkedList", "ArrayDeque", "Vector", "Stack", "HashSet", "LinkedHashSet", "TreeSet",
     "HashMap", "LinkedHashMap", "TreeMap", "Hashtable", "StringBuilder",
@@ -351,7 +352,8 @@ class JavaReader(JavaMembers):
             elif name in FUNCTIONS:
                 self.later(Phase.CLASSES, home, space, partial(self._make_callable, space, node))
             elif name not in _MARKERS:
-                raise Refusal(f"a class that extends `{name}`", self.place_of(node))
+                has_state = getattr(node.parent, "type", "") == "superclass" and name not in _SKELETONS
+                home.unknown_bases.append(n.UnknownBase(name, self.place_of(node), not has_state))
 
     def _make_callable(self, space: Space, base: Node) -> None:
         """A class that leaves the interface's method to its subclasses gets it as an abstract one."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from tree_sitter import Node
 
@@ -18,6 +18,9 @@ _TAKES_NULL = re.compile(
     rf"(\w+)(?:\.(?:add|offer|push|put|set)\w*\((?:{_PART}*[,?:])?\s*null\s*[:)]"
     r"|\s*=\s*(?:\{|Arrays\.asList\()[^;{}()]*\bnull\b)"
 )
+_GETTER = re.compile(r"\)\s*\{\s*return\s+(?:this\.)?(\w+)\s*;")
+_OWN_CALL = re.compile(r"[;{]\s*(?:this\.)?(\w+)\([^;{]*;")
+_CONTAINER_TYPES = ("array_type", "generic_type")
 _DECLARATIONS = ("method_declaration", "constructor_declaration")
 _CALLS = (
     "method_invocation",
@@ -67,7 +70,8 @@ def null_depths(code: str) -> dict[str, int]:
 class NullArguments:
     """Follows each null through parameters and results into fields. Callees are known by their names."""
 
-    def __init__(self, roots: Sequence[Node]) -> None:
+    def __init__(self, roots: Sequence[Node], is_wary: Callable[[Node], bool]) -> None:
+        """In a method that `is_wary`, a null is also followed through locals."""
         self.parameters: set[Node] = set()
         self.fields: set[str] = set()
         self.results: set[Node] = set()
@@ -88,6 +92,11 @@ class NullArguments:
         self.fields |= unset
         copied = {each for name in unset for each in reads.pop(name, ())}
         waiting = [*filter(is_null, nodes), *copied]
+        for method in (each for each in nodes if each.type in _DECLARATIONS and is_wary(each)):
+            assigned, _ = nullable_names(method)
+            waiting += [
+                each for each in walk(method) if each.type == "identifier" and text_of(each) in assigned
+            ]
         for value in waiting:
             if (method := _returned_by(value)) and method not in self.results:
                 self.results.add(method)
@@ -123,21 +132,33 @@ def _is_value(name: Node) -> bool:
 
 
 def _unset_fields(root: Node) -> Iterator[str]:
-    """The strings, boxed numbers and constants of objects that some constructor leaves null."""
+    """Those that some constructor leaves null: strings, boxed numbers, constants, and what a getter shows."""
     kinds = (*BOXES, "String", *re.findall(r"\benum\s+(\w+)", text_of(root)))
     for body in walk(root, lambda node: node.type not in ("block", "constructor_body")):
         members = parts(body) if body.type == "class_body" else []
-        made = [text_of(child(each, "body")) for each in members if each.type == "constructor_declaration"]
-        made = [each for each in made if not re.search(r"\bthis\s*\(", each)] or [""]
-        blocks = "".join(text_of(each) for each in members if each.type == "block")
+        made, shown = _constructions(members), set(_GETTER.findall(text_of(body)) if members else ())
         for field in (each for each in members if each.type == "field_declaration"):
-            if text_of(child(field, "type")) in kinds and not re.search(
-                "static|final", text_of(field.children[0])
-            ):
-                for declarator in field.children_by_field_name("declarator"):
-                    setting = rf"\b{re.escape(name := text_of(declarator))}\s*=(?!=)"
-                    if name.isidentifier() and not all(re.search(setting, each + blocks) for each in made):
-                        yield name
+            if re.search("static|final", text_of(field.children[0])):
+                continue
+            written = child(field, "type")
+            for name in map(text_of, field.children_by_field_name("declarator")):
+                setting = rf"\b{re.escape(name)}\s*=(?!=)"
+                is_seen = text_of(written) in kinds or (name in shown and written.type in _CONTAINER_TYPES)
+                if is_seen and name.isidentifier() and not all(re.search(setting, each) for each in made):
+                    yield name
+
+
+def _constructions(members: Sequence[Node]) -> list[str]:
+    """For each way to make an object, the code that surely runs."""
+    made = [text_of(child(each, "body")) for each in members if each.type == "constructor_declaration"]
+    blocks = "".join(text_of(each) for each in members if each.type == "block")
+    methods = [each for each in members if each.type == "method_declaration"]
+
+    def with_helpers(code: str) -> str:
+        called = set(_OWN_CALL.findall(code))
+        return code + "".join(text_of(each) for each in methods if text_of(child(each, "name")) in called)
+
+    return [with_helpers(each) + blocks for each in made if not re.search(r"\bthis\s*\(", each)] or [blocks]
 
 
 def _returned_by(value: Node) -> Node | None:

@@ -80,7 +80,7 @@ class JavaStatements(JavaExceptions):
 
     @cached_property
     def null_arguments(self) -> NullArguments:
-        return NullArguments(self.roots)
+        return NullArguments(self.roots, lambda method: n.Caution.DOMAIN in self.cautions_at(method))
 
     @cached_property
     def extended(self) -> set[str]:

@@ -248,7 +248,9 @@ class JavaWriter(JavaPrinter):
             case n.Call("construct", (_, n.Invoke(other) as made)):
                 return Code(f"{'this' if other.home is self.current.home else 'super'}({self.passed(made)})")
             case n.Call("construct.error", (_, message)):
-                return Code(f"super({self.text(message)})")
+                return Code(
+                    f"super({self.error_arguments(self.current.home and self.current.home.failure, message)})"
+                )
             case n.Call("enum.all", _, t.ListOf(item)):
                 values = f"{self.name('List')}.of({self.type_name(item)}.values())"
                 return Code(f"new {self.name('ArrayList')}<>({values})")

@@ -13,7 +13,7 @@ from transglot.ir.traversal import rewrite, walk
 from transglot.ir.types import Kind, Order, Type
 from transglot.languages.java.layout import LAYOUT
 from transglot.languages.java.library import EXCEPTIONS, HELPERS, TABLE, is_boxed
-from transglot.languages.java.names import RESERVED, STANDARD_NAMES
+from transglot.languages.java.names import RESERVED, STANDARD_NAMES, TUPLE_RECORDS
 from transglot.languages.java.writer import lowering
 from transglot.languages.writing.base import float_text, number_text
 from transglot.languages.writing.braces import BraceWriter
@@ -39,7 +39,8 @@ _PRIMITIVES: dict[Type, str] = {
     t.U32: "long", t.U64: "long",
 }  # fmt: skip
 _WIDENING = ("byte", "short", "int", "long", "float", "double")
-_RECORDS, _FIELDS = {2: "Pair", 3: "Triple", 4: "Quadruple"}, ("first", "second", "third", "fourth")
+_RECORDS = {count: name for name, count in TUPLE_RECORDS.items()}
+_FIELDS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh")
 _FUNCTIONS = {
     # By the number of parameters, and whether there is a result.
     (0, True): ("Supplier", "get"), (1, True): ("Function", "apply"), (2, True): ("BiFunction", "apply"),
@@ -173,6 +174,8 @@ class JavaPrinter(BraceWriter):
         """`List.of` rejects a null, and `Arrays.asList` takes a lone one for its array."""
         args = items.args if isinstance(items, n.Call) else ()
         is_new = (isinstance(each, n.Invoke) and each.function.is_constructor for each in args)
+        if args and all(isinstance(each, n.Lambda) for each in args):  # They have no type to infer from.
+            return f"{self.name('List')}.<{self.type_name(t.inner_types(items.type)[0])}>of"
         if not _may_hold_null(items.type) or all(is_new):
             return f"{self.name('List')}.of"
         return (
@@ -253,9 +256,14 @@ class JavaPrinter(BraceWriter):
         if throw.detail and throw.detail.type != t.STR:
             self.line(f"throw {self.text(throw.detail)};")
         else:
-            self.line(
-                f"throw new {EXCEPTIONS[throw.failure]}({self.text(throw.detail) if throw.detail else ''});"
-            )
+            arguments = self.error_arguments(throw.failure, throw.detail)
+            self.line(f"throw new {self.name(EXCEPTIONS[throw.failure])}({arguments});")
+
+    def error_arguments(self, failure: n.Failure | None, message: n.Expr | None) -> str:
+        """An `UncheckedIOException` needs a cause."""
+        if failure is n.Failure.FILE:
+            return f"{self.text(message) if message else quote('')}, new {self.name('IOException')}()"
+        return self.text(message) if message else ""
 
     def write_Try(self, statement: n.Try) -> None:
         self.block("try", statement.body, closes=False)

@@ -1,13 +1,15 @@
 """Second names, such as `input = sys.stdin.readline`, and other habits in plainer terms."""
 
 import ast
+import builtins
 import math
 import re
 from collections import Counter
 from collections.abc import Sequence
 from copy import deepcopy
 
-from transglot.languages.python.reader.trees import last_name, placed, replaced
+from transglot.languages.python.library import FAILURES
+from transglot.languages.python.reader.trees import functions_of, last_name, placed, replaced
 from transglot.languages.python.reader.webs import bound_name
 from transglot.languages.python.walking import descendants
 
@@ -29,6 +31,7 @@ _EXACT_ERRORS = frozenset(
 )
 _CONVERSION = re.compile(r"for (\w+) in range\((?:0, )?[\w()]+\):\s+(\w+)\[\1\] = (int|float)\(\2\[\1\]\)")
 _READING = frozenset({"input", "stdin", "open", "fileinput"})
+_USING_FILES = frozenset({"open", "Path", "os"})
 _NAME_FIELDS: dict[type, str] = {ast.Name: "id", ast.Attribute: "attr", ast.alias: "name"}
 
 
@@ -110,6 +113,32 @@ def _by_type(handler: ast.ExceptHandler, exact: frozenset[str]) -> list[ast.Exce
         own.type, name = kind, last_name(kind)
         replaced(own, {each: placed(ast.Constant(name), each) for each in asked(own) if name in exact})
     return made
+
+
+def define_rare_errors(module: ast.Module) -> None:
+    """A built-in exception that targets lack becomes a class of the program that raises and catches it."""
+    nodes = descendants(module)
+    named = {each.id for each in nodes if isinstance(each, ast.Name)}
+    raised = {last_name(each.exc) for each in nodes if isinstance(each, ast.Raise)}
+    handlers = (each.type for each in nodes if isinstance(each, ast.ExceptHandler) and each.type)
+    caught = {last_name(each) for kinds in handlers for each in descendants(kinds)}
+    for name in sorted((raised & caught) - FAILURES.keys() - set(map(bound_name, nodes))):
+        base = getattr(getattr(builtins, name, None), "__base__", object)
+        # The library raises those of the system too.
+        if issubclass(base, Exception) and not (issubclass(base, OSError) and named & _USING_FILES):
+            module.body.insert(
+                0, placed(ast.parse(f"class {name}({base.__name__}): pass").body[0], module.body[0])
+            )
+
+
+def share_arguments(module: ast.Module) -> None:
+    """Only an entry point is given the program's arguments, so it leaves them in a global."""
+    last, name = module.body[-1] if module.body else None, "program_arguments"
+    inside = [each for function in functions_of(module) for each in descendants(function)]
+    uses = [each for each in inside if isinstance(each, ast.Attribute) and ast.unparse(each) == "sys.argv"]
+    if uses and isinstance(last, ast.If) and "__name__" in ast.unparse(last.test) and last.body:
+        last.body.insert(0, placed(ast.parse(f"{name} = sys.argv").body[0], last.body[0]))
+        replaced(module, {each: placed(ast.Name(name, ast.Load()), each) for each in uses})
 
 
 def convert_lists_whole(module: ast.Module) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.build import as_statements
+from transglot.ir.build import as_statements, field
 from transglot.ir.constants import integer, offset, text
-from transglot.ir.lattice import is_mutable
+from transglot.ir.lattice import is_mutable, join_all
 from transglot.ir.places import has_own_effect, is_cheap, is_pure, kept, pinned, temporary
 from transglot.ir.refusal import Refusal, Untypable
 from transglot.ir.traversal import walk
@@ -117,6 +117,8 @@ class PythonAssignments(PythonAnnotations):
         return holder in self._as_text
 
     def _assign_starred(self, targets: Sequence[ast.expr], value: n.Expr) -> n.Body:
+        if isinstance(value.type, t.TupleOf) and not join_all(value.type.items):
+            return self._assign_starred_fields(targets, value, len(value.type.items))
         body, items = n.Body(), self.listed(value)
         if len(targets) == 1 and isinstance(only := targets[0], ast.Starred):
             return self._assign(only.value, self.macro_sortable(items))
@@ -130,6 +132,20 @@ class PythonAssignments(PythonAnnotations):
                 body += self._assign(
                     target, self.call("list.at", whole, from_end if is_past else integer(at))
                 )
+        return body
+
+    def _assign_starred_fields(self, targets: Sequence[ast.expr], value: n.Expr, count: int) -> n.Body:
+        body = n.Body()
+        whole = kept(value, body, "parts")
+        fields = [field(whole, at) for at in range(count)]
+        for at, target in enumerate(targets):
+            if not isinstance(target, ast.Starred):
+                body += self._assign(target, fields.pop(0))
+                continue
+            taken = len(fields) - (len(targets) - at - 1)
+            rest, fields = fields[:taken], fields[taken:]
+            if self._is_read(target.value):
+                body += self._assign(target.value, self.call("list.of", *rest))
         return body
 
     def _by_method(self, target: ast.expr, value: n.Expr) -> n.Body | None:

@@ -78,7 +78,7 @@ class PythonCalls(PythonText):
                 )
             case ".cache_clear()", [] if is_statement and self._is_last_use(node):
                 return n.NOTHING
-            case "collections.defaultdict()", [factory]:
+            case "collections.defaultdict()", [factory, *start] if len(start) < 2:
                 default = (
                     factory.body
                     if isinstance(factory, ast.Lambda)
@@ -86,9 +86,10 @@ class PythonCalls(PythonText):
                 )
                 self._defaults.setdefault(ast.dump(default), default)
                 value = self.expression(default).type
-                return self.macro_dict(
-                    n.Call("map.of", (), t.MapOf(t.UNKNOWN, value)), self._defaults[ast.dump(default)]
-                )
+                made: n.Expr = n.Call("map.of", (), t.MapOf(t.UNKNOWN, value))
+                if start:
+                    made = self.value(self._located(ast.Call(ast.Name("dict", ast.Load()), start, []), node))
+                return self.macro_dict(made, self._defaults[ast.dump(default)])
             case ".format()", arguments if isinstance(node.func, ast.Attribute):
                 return self._format(self.value(node.func.value), arguments, named)
         return self.library(node, is_statement)

@@ -151,7 +151,7 @@ class PythonClasses(PythonExceptions):
             elif name not in (*_MARKERS, *ENUMERATIONS) or (
                 name in ("str", "int") and home.constants is None
             ):
-                raise Refusal(f"a class that extends `{ast.unparse(base)}`", self.place_of(base))
+                home.unknown_bases.append(n.UnknownBase(ast.unparse(base), self.place_of(base)))
         if strange := next(
             (
                 e

@@ -5,7 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 
-from transglot.languages.python.reader.trees import functions_of, holders, last_name, placed, replaced
+from transglot.languages.python.reader.trees import (
+    functions_of,
+    holders,
+    last_name,
+    placed,
+    replaced,
+    with_defaults,
+)
 from transglot.languages.python.reader.webs import bound_name, own_nodes, parameters_of
 from transglot.languages.python.walking import descendants
 
@@ -85,22 +92,37 @@ def name_keywords(function: ast.FunctionDef) -> None:
     given.kw_defaults += keys.values()
 
 
+def gather_keywords(function: ast.FunctionDef, module: ast.Module) -> None:
+    """Any other `**kwargs` becomes a dictionary, if the module's calls show what goes into it."""
+    given = function.args
+    if not given.kwarg or given.vararg or function.name.startswith("__"):
+        return
+    nodes, name = descendants(module), given.kwarg.arg
+    calls = [each for each in nodes if isinstance(each, ast.Call) and last_name(each.func) == function.name]
+    own = {each.arg for each in parameters_of(function)} - {name}
+    is_alone = list(map(bound_name, nodes)).count(function.name) == 1
+    if not is_alone or all(each.arg in own for call in calls for each in call.keywords):
+        return
+    if any(each.arg is None for call in calls for each in call.keywords) and len(own) > 1:
+        return  # A dictionary that is spread may name the other parameters.
+    for call in calls:
+        rest = [each for each in call.keywords if each.arg not in own]
+        keys = [each.arg and placed(ast.Constant(each.arg), call) for each in rest]
+        entries = ast.copy_location(ast.Dict([each or None for each in keys], [e.value for e in rest]), call)
+        call.keywords = [*(each for each in call.keywords if each.arg in own), ast.keyword(name, entries)]
+    given.kwonlyargs.append(ast.copy_location(ast.arg(name), given.kwarg))
+    given.kw_defaults.append(placed(ast.Dict([], []), function) if given.defaults else None)
+    given.kwarg = None
+
+
 def defer_function_defaults(function: ast.FunctionDef, known: Collection[str]) -> None:
     """A default that is a function becomes None, for which the body puts in that function."""
-    given = function.args
-    listed = [*given.posonlyargs, *given.args]
-    pairs = (
-        *zip(reversed(listed), reversed(given.defaults), strict=False),
-        *zip(given.kwonlyargs, given.kw_defaults, strict=True),
-    )
-    for parameter, default in pairs:
-        written = ast.unparse(default) if default else ""
-        if default and (
-            isinstance(default, ast.Lambda) or written in known or _LIBRARY_FUNCTION.fullmatch(written)
-        ):
+    for parameter, default in with_defaults(function):
+        written = ast.unparse(default)
+        if isinstance(default, ast.Lambda) or written in known or _LIBRARY_FUNCTION.fullmatch(written):
             made = ast.parse(f"if {parameter.arg} is None: {parameter.arg} = {written}").body[0]
             function.body.insert(bool(ast.get_docstring(function)), placed(made, default))
-            replaced(given, {default: ast.copy_location(ast.Constant(None), default)})
+            replaced(function.args, {default: ast.copy_location(ast.Constant(None), default)})
 
 
 def hoist_classes(module: ast.Module) -> None:

@@ -84,6 +84,10 @@ class PythonFunctionValues(PythonPatterns):
         function = self.functions.get(variable) if variable else None
         if function:
             return self.as_value(node, function, len(function.parameters))
+        if variable in self.classes and isinstance(
+            made := self.named(self.class_named(node), "__init__"), n.Function
+        ):
+            return self.as_value(node, made, len(made.parameters))
         return self._of_library(node) or super().read_Name(node)
 
     def read_Attribute(self, node: ast.Attribute) -> n.Expr:

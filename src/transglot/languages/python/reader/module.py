@@ -15,7 +15,7 @@ from transglot.languages.python.reader.functions import settle_captures
 from transglot.languages.python.reader.guessing import PythonGuessing
 from transglot.languages.python.reader.imports import Imports
 from transglot.languages.python.reader.kinship import Kinship
-from transglot.languages.python.reader.parsing import comments, parsed
+from transglot.languages.python.reader.parsing import comments, left_out_function, parsed
 from transglot.languages.python.reader.records import make_records
 from transglot.languages.python.reader.sugar import Sugar
 from transglot.languages.python.reader.supplement import Supplement
@@ -47,10 +47,11 @@ class PythonReader(PythonGuessing):
         self._module = ast.Module([node for module in self._modules for node in module.body], [])
         super().__init__(code, self._module, webs, sugar)
         self.module.files = list(files)
-        self.keyed = records
+        self.keyed = records.union(*(each.keyed for each in trees))
         self.wishes, self.supplement = wishes, supplement
         sugar.implicit |= kinship.implicit | supplement.implicit | made
         self.left_out += [function for each in trees for function in each.left_out]
+        self.left_out += [left_out_function(each, is_lost=False) for each in sugar.spent]
         self._remarks = [
             r
             for each in files
@@ -84,6 +85,11 @@ class PythonReader(PythonGuessing):
         if wishes := self._second_thoughts():
             other = PythonReader(self.code, self.module.files, wishes).read(cautions, types)
             return min(made, other, key=_losses)
+        if self.blurred_records - self.wishes.records and "print" in self.code:
+            wishes = self.wishes._replace(records=self.wishes.records | self.blurred_records)
+            return min(
+                PythonReader(self.code, self.module.files, wishes).read(cautions, types), made, key=_losses
+            )
         return made
 
     def _second_thoughts(self) -> Wishes | None:

@@ -16,7 +16,10 @@ from transglot.ir.refusal import Mismatch, Refusal, Untypable
 from transglot.languages.python.reader.calls import PythonCalls
 from transglot.languages.python.reader.records import keys_of
 from transglot.languages.python.reader.sugar import Record, Sugar
+from transglot.languages.python.reader.trees import last_name, position
 from transglot.languages.python.reader.webs import Webs
+from transglot.languages.python.reader.wishes import name_for_numbers
+from transglot.languages.python.walking import descendants
 from transglot.languages.reading.objects import downcast, text_method
 
 DUNDERS = {
@@ -24,7 +27,13 @@ DUNDERS = {
     "|": "or", "^": "xor", "@": "matmul", "<<": "lshift", ">>": "rshift", "<": "lt", "<=": "le",
     ">": "gt", ">=": "ge",
 }  # fmt: skip
+_ARITHMETIC = ("add", "sub", "mul", "truediv")
 Named = n.Function | n.Variable | Refusal
+
+
+def _tests_types(method: ast.FunctionDef) -> bool:
+    is_operator = method.name.strip("_").removeprefix("i") in _ARITHMETIC
+    return is_operator and "isinstance" in map(last_name, descendants(method))
 
 
 class PythonObjects(PythonCalls):
@@ -44,6 +53,8 @@ class PythonObjects(PythonCalls):
         self.records: dict[n.Class, Record] = {}
         self.class_in_scope: n.Class | None = None
         """Set in a class's own statements and in its methods' defaults, where its members need no prefix."""
+        self.blurred_records: set[tuple[str, ...]] = set()
+        """The keys of dictionaries that hold integers among floats, which objects would keep apart."""
         self.counted: set[n.Class] = set()
         """The enumerations that print as their values."""
         self.asked = defaultdict[n.Variable, set[str]](set)
@@ -99,9 +110,23 @@ class PythonObjects(PythonCalls):
 
     def special(self, whole: n.Expr, name: str, *others: n.Expr) -> n.Expr | None:
         found = self.named(self.home_of(whole), f"__{name}__")
+        if isinstance(found, n.Function) and len(others) == len(found.stated) == 1:
+            found = self._for_operand(found, others[0])
         return (
             self.invoke_with(found, [self.present(whole), *others]) if isinstance(found, n.Function) else None
         )
+
+    def _for_operand(self, method: n.Function, operand: n.Expr) -> n.Function:
+        """An operator that takes both objects and numbers has a copy for the numbers."""
+        node = self.definitions[method]
+        if isinstance(operand.type, t.Scalar) and _tests_types(node):
+            if isinstance(made := self.named(method.home, name_for_numbers(node)), n.Function):
+                return made
+            if self.home_of(method.stated[0]) and not (method.overrides or method.overriders):
+                self.wishes = self.wishes._replace(for_numbers=self.wishes.for_numbers | {position(node)})
+        elif self.home_of(operand) and isinstance(method.stated[0].type, t.Scalar) and _tests_types(node):
+            self.wishes = self.wishes._replace(for_numbers=self.wishes.for_numbers | {position(node)})
+        return method
 
     def read_Name(self, node: ast.Name | ast.Attribute) -> n.Expr:
         if isinstance(node, ast.Name) and node not in self.webs.variables:
@@ -232,7 +257,7 @@ class PythonObjects(PythonCalls):
         return after(before, self.invoke_with(made, values))
 
     def _made(self, home: n.Class, node: ast.Call) -> n.Expr:
-        if home.constants and len(node.args) == 1:
+        if home.constants and len(node.args) == 1 and not self.named(home, "value"):
             value = self.coerce(self.value(node.args[0]), next(iter(home.constants.values())).type)
             return self.call("enum.with_value", value, result=home.type)
         if not isinstance(constructor := self.named(home, "__init__"), n.Function):
@@ -309,11 +334,16 @@ class PythonObjects(PythonCalls):
 
     def read_Dict(self, node: ast.Dict) -> n.Expr:
         try:
-            return super().read_Dict(node)
+            made = super().read_Dict(node)
         except Mismatch:
             if keys := keys_of(node):
                 self.wishes = self.wishes._replace(records=self.wishes.records | {keys})
             raise
+        is_table = self.function.role is n.Role.GLOBALS
+        if t.inner_types(made.type)[1] == t.F64 and not is_table and (keys := keys_of(node)):
+            has_integer = any(isinstance(self.expression(each).type, t.Int) for each in node.values)
+            self.blurred_records.update([keys] * has_integer)
+        return made
 
     def entry(self, whole: n.Expr, key: ast.expr) -> n.Expr | None:
         """None unless the whole is an object that stands for a dictionary."""
@@ -392,7 +422,9 @@ class PythonObjects(PythonCalls):
                 )
             return self.call("concat", text(f"{home.name}."), self.call("enum.name", value))
         if home.constants:
+            own = self.named(home, "value")
             held = self.call("enum.value", value, result=next(iter(home.constants.values())).type)
+            held = self.invoke_with(own, [value]) if isinstance(own, n.Function) else held
             parts = (
                 text(f"<{home.name}."),
                 self.call("enum.name", value),

@@ -13,14 +13,18 @@ from transglot.ir.refusal import SYNTAX_ERROR, Place, Refusal
 from transglot.languages.python.layout import LAYOUT
 from transglot.languages.python.reader.aliases import (
     convert_lists_whole,
+    define_rare_errors,
     inline_aliases,
     inline_bound_methods,
     name_caught_types,
+    share_arguments,
 )
+from transglot.languages.python.reader.contexts import make_managers, yield_after_trying
 from transglot.languages.python.reader.decorators import Decorators
 from transglot.languages.python.reader.definitions import (
     defer_function_defaults,
     drop_replaced,
+    gather_keywords,
     hoist_classes,
     is_overload,
     name_keywords,
@@ -30,6 +34,11 @@ from transglot.languages.python.reader.logs import plain_logs
 from transglot.languages.python.reader.nesting import box_kept_variables, lift_generators
 from transglot.languages.python.reader.regex_syntax import plain_patterns
 from transglot.languages.python.reader.trees import first_place, functions_of
+from transglot.languages.python.reader.type_names import (
+    drop_casts,
+    make_typed_dictionaries,
+    resolve_class_aliases,
+)
 from transglot.languages.python.reader.versions import choose_versions
 from transglot.languages.python.walking import descendants
 
@@ -39,6 +48,8 @@ class Parsed(NamedTuple):
     left_out: list[n.Function]
     implicit: list[ast.FunctionDef]
     """The functions that the source does not have by their names."""
+    keyed: set[str]
+    """The names of the classes that stand for dictionaries."""
 
 
 def parsed(code: str, offset: int = 0) -> Parsed:
@@ -75,11 +86,20 @@ def _simplified(module: ast.Module, code: str, refused: list[n.Function]) -> Par
     plain_logs(module, code)
     inline_aliases(module)
     convert_lists_whole(module)
+    resolve_class_aliases(module)
+    keyed = make_typed_dictionaries(module)
+    if "cast(" in code:
+        drop_casts(module)
+    if "except" in code:
+        define_rare_errors(module)
+    if "argv" in code:
+        share_arguments(module)
+    managers = list(make_managers(module))
     if "__name__" in code:
         name_caught_types(module)
-    left_out = refused + [_left_out(each, not is_overload(each)) for each in drop_replaced(module)]
+    left_out = refused + [left_out_function(each, not is_overload(each)) for each in drop_replaced(module)]
     decorators = Decorators(module)
-    left_out += [_left_out(each, is_lost=False) for each in decorators.spent()]
+    left_out += [left_out_function(each, is_lost=False) for each in decorators.spent()]
     functions = [each for each in descendants(module) if isinstance(each, ast.FunctionDef)]
     scopes: list[ast.Module | ast.FunctionDef] = [module, *functions]
     for scope in scopes if "lambda" in code else ():
@@ -87,6 +107,9 @@ def _simplified(module: ast.Module, code: str, refused: list[n.Function]) -> Par
     known = {each.name for each in functions_of(module)}
     for function in functions:
         name_keywords(function)
+        gather_keywords(function, module)
+        if "yield" in code:
+            yield_after_trying(function)
         if "nonlocal" in code:
             box_kept_variables(function)
         defer_function_defaults(function, known)
@@ -94,10 +117,10 @@ def _simplified(module: ast.Module, code: str, refused: list[n.Function]) -> Par
     inline_bound_methods(functions)
     if re.search(r"\bre[. \n]", code):
         plain_patterns(module)
-    return Parsed(module, left_out, [*decorators.renamed, *lift_generators(module)])
+    return Parsed(module, left_out, [*decorators.renamed, *managers, *lift_generators(module)], keyed)
 
 
-def _left_out(node: ast.FunctionDef, is_lost: bool) -> n.Function:
+def left_out_function(node: ast.FunctionDef, is_lost: bool) -> n.Function:
     made = n.Function(node.name, first_place(node), role=n.Role.SILENT, last_line=node.end_lineno or 0)
     if is_lost:
         made.refusal, made.has_signature = Refusal("a function that a later one replaces", made.place), False

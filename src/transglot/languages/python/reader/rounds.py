@@ -11,6 +11,7 @@ from transglot.ir.refusal import Refusal, as_refusal
 from transglot.languages.python.reader.inference import Pending, Typed
 from transglot.languages.python.reader.sugar import Sugar
 from transglot.languages.python.reader.toplevel import PythonTopLevel
+from transglot.languages.python.reader.trees import position
 from transglot.languages.python.reader.webs import Webs, defaults_of
 from transglot.languages.python.walking import children, descendants
 from transglot.languages.reading.trivia import Trivia
@@ -156,6 +157,8 @@ class PythonRounds(PythonTopLevel):
             for parameter, default, code in zip(parameters, function.defaults, written, strict=True):
                 is_shared = _is_new_container(default) and not isinstance(code, ast.Tuple | ast.Constant)
                 if node and is_shared and not self._only_reads_from(parameter, node):
+                    shared = self.wishes.shared_defaults | {position(code)}
+                    self.wishes = self.wishes._replace(shared_defaults=shared)
                     raise Refusal("a mutable default, which all calls share")
         except Refusal as refusal:
             self.refusals.append(refusal.at(function.place))

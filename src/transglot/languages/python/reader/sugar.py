@@ -9,6 +9,7 @@ from keyword import iskeyword
 
 from transglot.languages.python.reader.containers import hold_contents
 from transglot.languages.python.reader.decorators import cache_properties
+from transglot.languages.python.reader.enumerations import look_up_values
 from transglot.languages.python.reader.members import (
     OF_OPERATORS,
     call_base_first,
@@ -60,6 +61,8 @@ class Sugar:
     def __init__(self, modules: Sequence[ast.Module]) -> None:
         self.records: dict[ast.ClassDef, Record] = {}
         self.implicit: set[ast.AST] = set()
+        self.spent: list[ast.FunctionDef] = []
+        """The methods whose work is done in another way."""
         self.with_message: set[str] = set()
         """The exceptions whose base is given the text that their `__str__` makes."""
         self.receivers: set[ast.AST] = set()
@@ -156,6 +159,8 @@ class Sugar:
         node.body = [made for each in node.body for made in self._properties(each) or [each]]
         cache_properties(node)
         stated = set(node.body)
+        if "Enum" in map(last_name, node.bases):
+            self.spent += look_up_values(node)
         hold_contents(node)
         node.body = [second_name(each, node) or each for each in node.body]
         node.body += mixed_in(node, self._mentioned)

@@ -23,11 +23,25 @@ def first_place(node: ast.FunctionDef | ast.ClassDef) -> Place:
 
 def holders(module: ast.Module) -> list[ast.Module | ast.ClassDef]:
     """Of its functions and methods."""
-    return [module, *(each for each in module.body if isinstance(each, ast.ClassDef))]
+    return [module, *classes_of(module)]
+
+
+def classes_of(module: ast.Module) -> list[ast.ClassDef]:
+    return [each for each in module.body if isinstance(each, ast.ClassDef)]
 
 
 def functions_of(holder: ast.Module | ast.ClassDef | ast.FunctionDef) -> list[ast.FunctionDef]:
     return [each for each in holder.body if isinstance(each, ast.FunctionDef)]
+
+
+def with_defaults(function: ast.FunctionDef) -> list[tuple[ast.arg, ast.expr]]:
+    """The parameters that have one."""
+    given = function.args
+    pairs = (
+        *zip(reversed([*given.posonlyargs, *given.args]), reversed(given.defaults), strict=False),
+        *zip(given.kwonlyargs, given.kw_defaults, strict=True),
+    )
+    return [(parameter, default) for parameter, default in pairs if default]
 
 
 def none_tests(root: ast.AST) -> list[ast.expr]:

@@ -6,7 +6,16 @@ from collections.abc import Iterator
 from copy import deepcopy
 from typing import NamedTuple
 
-from transglot.languages.python.reader.trees import functions_of, holders, last_name, position
+from transglot.languages.python.reader.trees import (
+    functions_of,
+    holders,
+    last_name,
+    placed,
+    position,
+    replaced,
+    with_defaults,
+)
+from transglot.languages.python.reader.webs import bound_name
 from transglot.languages.python.walking import descendants
 
 
@@ -30,9 +39,17 @@ class Wishes(NamedTuple):
     """Statements of constructors that set a field, each with what is refused in it."""
     records: frozenset[tuple[str, ...]] = frozenset()
     """The keys of dictionaries that are objects."""
+    shared_defaults: frozenset[tuple[int, ...]] = frozenset()
+    """Containers that are a default and may change. Each becomes a global, which all calls share."""
+    for_numbers: frozenset[tuple[int, ...]] = frozenset()
+    """Operators of classes that are given both objects and numbers."""
 
 
 NO_WISHES = Wishes()
+
+
+def name_for_numbers(operator: ast.FunctionDef) -> str:
+    return f"{operator.name.strip('_')}_number"
 
 
 def specialise(module: ast.Module, wishes: Wishes) -> Iterator[ast.FunctionDef]:
@@ -43,6 +60,20 @@ def specialise(module: ast.Module, wishes: Wishes) -> Iterator[ast.FunctionDef]:
         wanted[each.function].setdefault(each.suffix, []).append(calls[each.call])
     for holder in holders(module):
         for function in functions_of(holder):
+            for parameter, default in with_defaults(function):
+                if position(default) in wishes.shared_defaults:
+                    _make_global(
+                        module,
+                        holder if isinstance(holder, ast.ClassDef) else function,
+                        default,
+                        parameter,
+                        function,
+                    )
+            if position(function) in wishes.for_numbers:
+                made = deepcopy(function)
+                made.name, made.args.args[-1].annotation = name_for_numbers(function), None
+                holder.body.insert(holder.body.index(function) + 1, made)
+                yield made
             for suffix, uses in wanted[position(function)].items():
                 made = deepcopy(function)
                 made.name = f"{function.name}_{suffix}"
@@ -53,3 +84,13 @@ def specialise(module: ast.Module, wishes: Wishes) -> Iterator[ast.FunctionDef]:
                     setattr(use.func, "attr" if isinstance(use.func, ast.Attribute) else "id", made.name)
                 holder.body.insert(holder.body.index(function) + 1, made)
                 yield made
+
+
+def _make_global(
+    module: ast.Module, before: ast.stmt, default: ast.expr, parameter: ast.arg, function: ast.FunctionDef
+) -> None:
+    name = f"{bound_name(before)}_{parameter.arg}_default".upper()
+    name += "_" * sum(name == bound_name(each) for each in descendants(module))
+    made = ast.copy_location(ast.Assign([placed(ast.Name(name, ast.Store()), default)], default), default)
+    module.body.insert(module.body.index(before), made)
+    replaced(function.args, {default: placed(ast.Name(name, ast.Load()), default)})
