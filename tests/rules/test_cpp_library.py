@@ -97,5 +97,5 @@ def test_what_would_change_its_meaning_is_refused(code, construct):
 
 
 def test_a_member_outside_a_refused_class_names_that_class():
-    code = "struct Out : std::ostream { void end(); };\nvoid Out::end() { flush(); }"
+    code = "struct A { int a; }; struct B { int b; };\nstruct Out : A, B { void end(); };\nvoid Out::end() {}"
     assert "`Out`" in refusals(code)["Out.end"]

@@ -71,3 +71,16 @@ def test_a_part_of_the_supplement_gives_way_to_the_programs_own_name(run_all):
     code = """static int decode(int n) { return n + 1; }
     public static void main(String[] args) { System.out.println(decode(Integer.decode("0x10"))); }"""
     assert run_all("python", [transglot.translate(code, "java", "python", check=False).code]) == ["17\n"]
+
+
+UNSET_ITEMS = (
+    'static String f(int n) { String[] row = new String[2]; row[0] = "" + n; return row[0] + row[1]; }'
+)
+PASSED_NULL = """static String show(String a) { return "<" + a + ">"; }
+static String f(int n) { String word = null; if (n > 0) word = "up"; return show(word); }"""
+
+
+@pytest.mark.parametrize("code", [UNSET_ITEMS, PASSED_NULL], ids=["unset items", "passed null"])
+def test_a_null_that_the_check_finds_is_followed(code):
+    report = transglot.translate(code, "java", "cpp", engine="rules").report
+    assert report.counts().keys() == {"verified"}

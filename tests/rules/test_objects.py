@@ -190,3 +190,42 @@ def test_every_line_of_a_members_comment_is_indented():
 def test_a_queue_gives_its_first_item_in_constant_time(start, target, kind):
     code = f"def f(items: list[list[int]]):\n  q = deque({start})\n  q.extend(items)\n  return q.popleft()\n"
     assert kind in transglot.translate(code, "python", target, engine="rules", check=False).code
+
+
+FOREIGN_BASES = {
+    "python": (
+        "import threading\nclass Job(threading.Thread):\n"
+        "    def __init__(self, n: int):\n        self.n = n\n"
+        "    def area(self) -> int:\n        return self.n * self.n\n"
+        "    def go(self):\n        self.start()\n",
+        {"Job.__init__", "Job.go", "<module>"},
+    ),
+    "java": (
+        "class Job extends Activity { int n; Job(int n) { this.n = n; } int area() { return n * n; }\n"
+        "void go() { start(); } }\n"
+        "class Counter implements Listener { int n; Counter() { n = 1; } int add() { return ++n; } }",
+        {"Job.Job", "Job.go", "<module>"},
+    ),
+    "cpp": (
+        "struct Job : QWidget { int n; Job(int n) : n(n) {}\n"
+        "int area() { return n * n; }\nvoid go() { show(); } };",
+        {"Job.Job", "Job.go", "<module>"},
+    ),
+}
+
+
+@pytest.mark.parametrize(("source", "target"), [("python", "java"), ("java", "cpp"), ("cpp", "python")])
+def test_an_unknown_base_costs_the_constructors_and_what_uses_it(source, target):
+    code, lost = FOREIGN_BASES[source]
+    assert refusals(code, source, target).keys() == lost
+
+
+@pytest.mark.parametrize(
+    ("source", "code"),
+    [
+        ("java", "import org.absent.*;\nclass A { static int twice(int n) { return 2 * n; } }"),
+        ("cpp", "#include <Absent/Library.hpp>\nint twice(int n) { return 2 * n; }"),
+    ],
+)
+def test_a_library_that_is_not_installed_does_not_stop_the_check(source, code):
+    assert transglot.translate(code, source, "python", engine="rules").report.counts() == {"verified": 1}

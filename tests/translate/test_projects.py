@@ -87,3 +87,8 @@ def test_a_syntax_error_stays_in_its_file(tmp_path):
     )
     reports = translated(source, "python", tmp_path / "out")
     assert {f.name: f.status for f in reports[1].functions} == {"B.h": "unchecked", "B.k": "untranslated"}
+
+
+def test_a_header_is_found_by_a_name_that_starts_above_the_folder():
+    files = {"size.cpp": '#include "game/size.hpp"\n#include <sys/time.h>\n', "size.hpp": "", "time.h": ""}
+    assert list(programs("cpp", files)) == [{"size.hpp": "size", "size.cpp": "size"}, {"time.h": "time"}]

@@ -86,6 +86,12 @@ def _fits(pattern: TypePattern, type_: t.Type, bound: dict[str, t.Type]) -> bool
 def _suits(given: t.Type, wanted: t.Type) -> bool:
     if isinstance(given, t.ObjectOf) and isinstance(wanted, t.ObjectOf):
         return join(essence(given), essence(wanted)) is not None
+    if (
+        isinstance(given, t.FunctionOf)
+        and isinstance(wanted, t.FunctionOf)
+        and _suits(given.result, wanted.result)
+    ):
+        given = t.FunctionOf(given.parameters, wanted.result)
     return essence(given) == essence(wanted)
 
 

@@ -40,6 +40,8 @@ def _may_be_null(value: n.Expr, places: Collection[object]) -> bool:
     match value:
         case n.Call("choose", (_, *choices)):
             return any(_may_be_null(each, places) for each in choices)
+        case n.Call("object.view", (seen,)):
+            return _may_be_null(seen, places)
         case n.Literal() | n.Call("map.get"):
             return True
     return (value.function if isinstance(value, n.Invoke) else variable_of(value)) in places

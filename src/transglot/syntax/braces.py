@@ -39,7 +39,7 @@ def _assignment(node: Node) -> Parts | None:
     is_own = operator_of(bare) in _COMPOUND and text_of(bare.children[0]) == text_of(target)
     if operator == "=" and is_place and is_own:
         operator, bare = operator_of(bare) + "=", without_parentheses(value := bare.children[2])
-    whole = [target, Token(operator), value if bare.type == "comma_expression" else bare]
+    whole: Parts = [target, Token(operator), value if bare.type == "comma_expression" else bare]
     return _step(target, operator, text_of(bare), node) or whole
 
 

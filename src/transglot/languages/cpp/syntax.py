@@ -62,7 +62,7 @@ def _membership(node: Node) -> Parts | None:
         return None
     if end != "".join(text_of(method).split()).removesuffix("find") + "end()":
         return None
-    test = [*method.children[:-1], Token("contains", Kind.MEMBER), *arguments]
+    test: Parts = [*method.children[:-1], Token("contains", Kind.MEMBER), *arguments]
     return test if operator == "!=" else [Token("!"), *test]
 
 

@@ -1,7 +1,6 @@
 // Functions that a translation into C++ carries when it needs them. Two blank lines part them.
 
 
-// The console or a text to read from. Its copies read on from the same place.
 // The standard class adds words of its own to a message.
 struct FileError : std::ios::failure {
     std::string message;
@@ -10,6 +9,7 @@ struct FileError : std::ios::failure {
 };
 
 
+// The console or a text to read from. Its copies read on from the same place.
 struct TextReader {
     TextReader(std::istream& console = std::cin) : stream(&console, [](auto*) {}) {}
     explicit TextReader(const std::string& text) : stream(std::make_shared<std::istringstream>(text)) {}

@@ -301,5 +301,25 @@ class Algorithms(Text):
         body = [n.Loop(next_is("lt"), [step]), n.If(next_is("eq"), [*cloned([step]), *partnered], alone)]
         return n.Block([*before, n.ForEach(each, items, body)], made)
 
+    def _groups(self, match: Expr) -> Expr:
+        """One that took no part is empty."""
+        each = temporary("group", t.OptionalOf(t.STR))
+        found = self.call("choose", self.call("is_null", each), text(""), self.present(each))
+        return n.Comprehension(found, (n.Clause(each, match),))
+
+    def macro_matched_into(self, groups: Expr, match: Expr) -> Expr:
+        before: n.Body = []
+        match = kept(match, before, "match")
+        is_found = negated(self.call("is_null", match))
+        taken, none = (
+            as_statements(self.assign(groups, e))
+            for e in (self._groups(self.present(match)), zero_of(groups.type))
+        )
+        return n.Block([*before, n.If(is_found, taken, none)], is_found)
+
+    def macro_each_match(self, matches: Expr) -> Expr:
+        each = temporary("match", t.inner_types(matches.type)[0])
+        return n.Comprehension(self._groups(each), (n.Clause(each, matches),))
+
     def macro_asserted(self, condition: Expr) -> Expr:
         return n.Block([n.If(self.call("not", condition), [n.Throw(n.Failure.ASSERTION)])], NOTHING)

@@ -21,7 +21,7 @@ _STANDARD_TYPES = (
     "stringstream ostringstream istringstream unique_ptr shared_ptr make_unique make_shared abs uint "
     "regex weak_ptr dynamic_pointer_cast static_pointer_cast hash variant holds_alternative bit_cast "
     "make_optional ostream_iterator less_equal greater_equal equal_to is_same_v is_integral_v "
-    "is_floating_point_v"
+    "is_floating_point_v duration_cast uniform_int_distribution uniform_real_distribution mt19937 smatch"
 )
 _DECLARED_TYPE = re.compile(
     r"\b(?:enum\s+class|struct|class|enum|union|typename|using)\s+(\w+)|\btypedef\b[^;]*?(\w+)\s*(?:\[[^;]*)?;"

@@ -37,6 +37,7 @@ from transglot.ir.types import Kind, Type
 from transglot.languages.cpp.declarations import is_const
 from transglot.languages.cpp.reader.expressions import CppExpressions
 from transglot.languages.cpp.reader.pointers import invoked
+from transglot.languages.cpp.reader.ranges import without_projection
 from transglot.languages.cpp.reader.spelling import path_of, template_arguments
 from transglot.languages.cpp.reader.traits import limit
 from transglot.languages.cpp.reader.types import FUNCTORS, ITERATOR, Functor, is_array, is_object
@@ -46,6 +47,7 @@ from transglot.languages.reading.objects import is_instance
 from transglot.languages.reading.spaces import functions_named
 from transglot.syntax.trees import text_of, without_parentheses
 
+_NANOSECONDS = {"nanoseconds": 1, "microseconds": 10**3, "milliseconds": 10**6, "seconds": 10**9}
 GENERIC_LAMBDA = Refusal("a generic lambda")
 
 
@@ -119,6 +121,27 @@ class Calls(CppExpressions):
         match name, template_arguments(callee), arguments:
             case "static_cast" | "reinterpret_cast", [written], [value]:
                 return self.cast(value, written)
+            case "now", _, [] if path and path[-1].endswith("_clock"):
+                return self._rewritten("TimePoint__(clock_now__())", node)
+            case "duration_cast", [unit], [value] if size := _NANOSECONDS.get(
+                text_of(unit).rpartition(":")[2]
+            ):
+                return self.method_call(
+                    self.expression(value), "in_units", [integer(size, t.I64)]
+                ) or self.library(node)
+            case "qsort", _, [items, count, _, order]:
+                first, less = text_of(items), f"{text_of(order)}(left, right) < 0"
+                first = first.removesuffix(".data()") + ".begin()" * first.endswith(".data()")
+                comparator = f"[](const auto& left, const auto& right) {{ return {less}; }}"
+                return self._rewritten(
+                    f"stable_sort({first}, {first} + ({text_of(count)}), {comparator})", node
+                )
+            case "invoke", _, [function, *values] if not text_of(function).startswith("&"):
+                return self._rewritten(f"({text_of(function)})({', '.join(map(text_of, values))})", node)
+            case "srand", _, _ if not self.found_in_code(r"\b(rand)\s*\("):
+                return NOTHING
+            case "srand" | "rand", _, _:
+                return self.supplied_call(name, list(map(self.deferred, arguments)))
             case "const_cast", _, [value]:
                 return self.expression(value)
             case "bit_cast", [written], [value]:
@@ -152,9 +175,12 @@ class Calls(CppExpressions):
                 return self.call("tuple.of", *(each or temporary("unused", t.UNKNOWN) for each in places))
         if self.types.is_type(callee):
             return self.constructed(self.type_of(callee), arguments)
+        if shown := self.viewed(None, node):
+            return shown
         if path[-1:] == ["ranges"] and arguments and arguments[0].type in ("identifier", "field_expression"):
-            items, *rest = map(text_of, arguments)
-            plain = f"{name}({', '.join([f'{items}.begin()', f'{items}.end()', *rest])})"
+            whole, *given = map(text_of, arguments)
+            bounds = [f"{whole}.begin()", f"{whole}.end()"]
+            plain = f"{name}({', '.join([*bounds, *without_projection(name, given)])})"
             plain = f"*{name}_element{plain.removeprefix(name)}" if name in ("min", "max") else plain
             return self.by_table(node) or self._rewritten(plain, node)
         return self.library(node)

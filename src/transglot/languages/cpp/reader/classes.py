@@ -30,7 +30,13 @@ from transglot.syntax import trees
 from transglot.syntax.trees import first_error, text_of
 
 _CLASSES = ("class_specifier", "struct_specifier")
-_SILENT = ("preproc_include", "preproc_call", "static_assert_declaration", "expression_statement")
+_SILENT = (
+    "preproc_include",
+    "preproc_call",
+    "static_assert_declaration",
+    "expression_statement",
+    "concept_definition",
+)
 _IDLE_BASES = (
     "enable_shared_from_this", "iterator", "unary_function", "binary_function", "noncopyable",
 )  # fmt: skip

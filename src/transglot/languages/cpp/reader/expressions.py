@@ -11,8 +11,8 @@ from transglot.ir.nodes import NOTHING, Block, Body, Call, Caution, Expr, Litera
 from transglot.ir.places import after, is_cheap, pinned
 from transglot.ir.refusal import Refusal
 from transglot.languages.cpp.reader.bit_sets import is_bit_set
-from transglot.languages.cpp.reader.links import Links
 from transglot.languages.cpp.reader.pointers import UNBOUND, pointer
+from transglot.languages.cpp.reader.ranges import Ranges
 from transglot.languages.cpp.reader.types import ITERATOR, STREAM, is_array, is_object, is_object_pointer
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.syntax.trees import text_of
@@ -20,7 +20,7 @@ from transglot.syntax.trees import text_of
 _NUL = Literal("\0", t.CHAR)
 
 
-class CppExpressions(Links):
+class CppExpressions(Ranges):
     def read_conditional_expression(self, node: Node) -> Expr:
         condition = self.condition(child(node, "condition"))
         sides = [self.expression(child(node, each)) for each in ("consequence", "alternative")]
@@ -66,6 +66,8 @@ class CppExpressions(Links):
         if symbol == "/" and (count := self.item_count(node)):
             return count
         left, right = parts(node)
+        if symbol == "|" and (shown := self.viewed(left, right)):
+            return shown
         if symbol == "+" and left.type == "call_expression" and self.source_of(left).endswith(".c_str()"):
             start, steps = self.expression(left), self.expression(right)
             return self.operator(

@@ -13,6 +13,7 @@ from transglot.ir.lattice import as_member, specialised
 from transglot.ir.refusal import Refusal
 from transglot.ir.types import Type
 from transglot.languages.cpp.reader.folding import folded
+from transglot.languages.cpp.reader.idioms import THROWN_NUMBER, THROWN_TEXT
 from transglot.languages.cpp.reader.sorted_lists import SortedLists
 from transglot.languages.cpp.reader.spelling import path_of, plain_name, segments, template_arguments
 from transglot.languages.cpp.reader.traits import TYPE_TRAITS, answer, derived_type, is_test, limit
@@ -28,6 +29,12 @@ _NAMES = (
 
 
 _KEEPS_ITERATORS = r"(\blist\s*<[^;]*>\s*::\s*(?:const_)?iterator\s*>|\bsplice\s*\([^;]*,[^;]*,)"
+_SUPPLIED: dict[str, Type | None] = {
+    **dict.fromkeys(("mt19937", "random_device", "Duration__", "TimePoint__", THROWN_TEXT, THROWN_NUMBER)),
+    "uniform_int_distribution": t.I32,
+    "uniform_real_distribution": t.F64,
+}
+"""The classes of the supplement, each with the one template argument that it stands for."""
 _ORDERS = {"less": -1, "equal": 0, "equivalent": 0, "greater": 1}
 
 
@@ -99,6 +106,10 @@ class Lookup(SortedLists):
         name, arguments = plain_name(segment), template_arguments(segment)
         if name == "list" and arguments and (space := self._linked_list()) and space.home:
             return t.ObjectOf(space.home, (self.type_of(arguments[0]),), is_value=True)
+        if name in _SUPPLIED and (space := self.supplied_class(name)) and space.home:
+            if any(self.type_of(each) != _SUPPLIED[name] for each in arguments):
+                raise Refusal(f"the type `{name}` with these arguments")
+            return t.ObjectOf(space.home, is_value=True)
         if name == "iterator_traits" and arguments:
             return self.type_of(arguments[0])
         if (trait := name.removesuffix("_t")) in TYPE_TRAITS and arguments:

@@ -27,7 +27,17 @@ from transglot.ir.nodes import (
     Literal,
     Variable,
 )
-from transglot.ir.places import after, is_place, is_pure, kept, pinned, root_of, temporary, variable_of
+from transglot.ir.places import (
+    after,
+    is_cheap,
+    is_place,
+    is_pure,
+    kept,
+    pinned,
+    root_of,
+    temporary,
+    variable_of,
+)
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.types import Type
 from transglot.languages.cpp.reader.scheduling import Scheduling
@@ -242,6 +252,12 @@ class Pointers(Scheduling):
         if start.op == end.op == "position.keyed" and (start, end) != self._ends(start.args[0]):
             return self._between_keys(start, end)
         found = self._stretch(first, last, "slice")
+        match found:
+            case Call("slice", (Call("unwrap", (array,)), *_), t.ListOf()) if is_cheap(array):
+                # A null pointer starts a range, if that is empty.
+                return self.call(
+                    "choose", self.call("is_null", array), Call("list.of", (), found.type), found
+                )
         return self.call("map.items", found) if isinstance(found.type, t.MapOf) else self.listed(found)
 
     def _ends(self, whole: Expr) -> tuple[Expr, Expr]:

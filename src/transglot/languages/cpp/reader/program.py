@@ -11,6 +11,7 @@ from transglot.ir.refusal import Place, Refusal
 from transglot.ir.traversal import calls, walk
 from transglot.ir.types import Type
 from transglot.languages.cpp.reader.ambiguity import disambiguated
+from transglot.languages.cpp.reader.idioms import plainly
 from transglot.languages.cpp.reader.macros import Preprocessor
 from transglot.languages.cpp.reader.repairs import repaired
 from transglot.languages.cpp.reader.spelling import template_headers
@@ -26,7 +27,7 @@ _ARITHMETIC = frozenset({"add", "sub", "mul", "neg", "abs", "convert", "list.sum
 class CppReader(Templates):
     def __init__(self, code: str) -> None:
         preprocessor = Preprocessor(code)
-        super().__init__(disambiguated(repaired(preprocessor.code)))
+        super().__init__(disambiguated(repaired(plainly(preprocessor.code))))
         self._remarks_on_macros = preprocessor.remarks
 
     def collect_file(self, file: n.File, root: Node) -> None:

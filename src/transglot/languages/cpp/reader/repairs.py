@@ -6,9 +6,12 @@ NO_VALUES = "no_values__"
 """Stands for empty braces."""
 _CALLED = "operator__"
 _SYMBOL = r"\(\s*\)|\[\s*\]|[-+*/%^&|~!=<>]+"
-_REPAIR = re.compile(
+NO_CODE = (
     r"""(?P<kept>//[^\n]*|/\*.*?\*/|R"(?P<mark>[^(\n]*)\(.*?\)(?P=mark)"|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*'"""
     r"|^[ \t]*\#[^\n]*)"
+)
+_REPAIR = re.compile(
+    rf"{NO_CODE}"
     rf"|(?P<before>(?:\breturn|->|(?<!:):|[.(,=!?;{{}}+/-])\s*)operator\s*(?P<symbol>{_SYMBOL})(?=\s*\()"
     r"|(?P<braces>=[ \t]*\{[ \t]*\}(?=\s*[,)]))"
     r"|(?P<unnamed>\*[ \t]+(?==[^=]))"

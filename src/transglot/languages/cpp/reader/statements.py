@@ -19,6 +19,7 @@ from transglot.ir.types import Type
 from transglot.languages.cpp.declarations import is_const
 from transglot.languages.cpp.reader.declarations import Declarations
 from transglot.languages.cpp.reader.folding import folded
+from transglot.languages.cpp.reader.idioms import THROWN_NUMBER, THROWN_TEXT
 from transglot.languages.cpp.reader.pointers import pointer
 from transglot.languages.cpp.reader.spelling import path_of
 from transglot.languages.cpp.reader.types import Declared, is_object
@@ -292,6 +293,8 @@ class CppStatements(Declarations):
         name = path_of(child(thrown, "function"))[-1] if thrown.type == "call_expression" else ""
         if name not in self.failures or space_named([name], self.levels):
             value = self.expression(thrown)
+            kind = {t.STR: THROWN_TEXT, t.I32: THROWN_NUMBER}.get(value.type, "")
+            value = self.supplied_object(kind, [value]) if kind and kind in self.code else value
             is_thrown = value.type == t.ERROR or isinstance(value.type, t.ObjectOf)
             return [self.thrown(value) if is_thrown else n.Throw(n.Failure.STATE, self.macro_text(value))]
         return self.throwing(name, parts(child(thrown, "arguments")))

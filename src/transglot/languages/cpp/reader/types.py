@@ -62,7 +62,7 @@ _SIMPLE: dict[str, Type] = by_name({
     "__int128 __int128_t": t.BIG,
     "char16_t ushort": t.Int(16, signed=False), "char32_t": t.U32,
     "uint": t.U32, "iterator const_iterator reverse_iterator": ITERATOR,
-    "stringstream ostringstream istringstream": STREAM,
+    "stringstream ostringstream istringstream": STREAM, "smatch": t.ListOf(t.STR), "ssub_match": t.STR,
     "strong_ordering weak_ordering partial_ordering": t.I32,
     "istream ifstream": t.READER, "ostream ofstream": t.WRITER,
     **{

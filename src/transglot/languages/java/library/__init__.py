@@ -68,9 +68,9 @@ FAILURES: dict[str, tuple[Failure, ...]] = by_name({
     "NoSuchElementException": (Failure.KEY, Failure.END_OF_INPUT, Failure.INDEX),
     "IOException FileNotFoundException UnsupportedEncodingException": (Failure.FILE,),
     "CloneNotSupportedException ClassCastException": (Failure.UNSUPPORTED,),
-    "ConcurrentModificationException InternalError": (Failure.STATE,),
+    "ConcurrentModificationException InternalError OutOfMemoryError": (Failure.STATE,),
     "NegativeArraySizeException": (Failure.INDEX,),
-    "NumberFormatException InputMismatchException": (Failure.VALUE,),
+    "NumberFormatException InputMismatchException ParseException": (Failure.VALUE,),
     "ArrayIndexOutOfBoundsException StringIndexOutOfBoundsException EmptyStackException": (Failure.INDEX,),
     "NullPointerException": (Failure.KEY, Failure.END_OF_INPUT),
 })  # fmt: skip

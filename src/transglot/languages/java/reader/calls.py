@@ -109,6 +109,8 @@ class JavaCalls(JavaExpressions):
             return applied(self.function_value(task, []), [])
         if name == "getSimpleName" and self.source_of(owner) == "getClass()":
             return self.call("class_name", self.read_this(node))
+        if name == "getSimpleName" and owner.type == "class_literal":
+            return text(type_name(parts(owner)[0]))
         if name == "getSimpleName" and (made := self.name_of_caught(owner)):
             return made
         if name in ("getName", "getSimpleName") and (made := self._class_in_message(owner)):
@@ -270,6 +272,13 @@ class JavaCalls(JavaExpressions):
         if not found or not self.this or not self.space.home:
             if name == "getMessage" and self.this:
                 return self.call("error.message", self.this)
+            is_root = self.space.home and not any(
+                e.unknown_bases or e.failure for e in self.space.home.lineage()
+            )
+            if name == "equals" and self.this and is_root and len(operands) == 1:
+                return self.call("same", self.this, *operands)
+            if name == "hashCode" and is_root:  # One number for all objects serves any `equals`.
+                return self.call("hash")
             if name == "clone" and self.this and self.space.home:
                 made, home = self.call("object.copy", self.this), self.space.home
                 is_extended = any(home in each.lineage()[1:] for each in self.module.classes)

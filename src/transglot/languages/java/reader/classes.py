@@ -197,7 +197,7 @@ class JavaReader(JavaMembers):
             elif node.type == "import_declaration":
                 holder = n.Function("", self.place_of(node))
                 self.later(Phase.IMPORTS, holder, space, lambda node=node: self._import(node))  # type: ignore[misc]
-            elif node.type != "package_declaration":
+            elif node.type not in ("package_declaration", "annotation_type_declaration"):
                 self.add_refused(node, space, described(node))
 
     def _import(self, node: Node) -> None:

@@ -4,6 +4,7 @@ there, which the reader finds by reading again whenever it meets another."""
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.constants import NULL, zero_of
+from transglot.ir.functional import as_comprehension
 from transglot.ir.lattice import essence, is_known, join_all, required, specialised
 from transglot.ir.places import after, pinned
 from transglot.ir.refusal import Mismatch, Place, Refusal
@@ -72,6 +73,13 @@ class JavaDynamic(JavaCursors):
         if isinstance(value.type, t.TypeParameter) and self.prints_anything and not self.supplied_at:
             return self.supplied_call(self.prints_anything, [value])
         return super().macro_text(value)
+
+    def macro_texts(self, items: n.Expr) -> n.Expr:
+        """Of strings that may be null."""
+        each = as_comprehension(items)
+        if required(each.element.type) != t.STR:
+            raise Mismatch(f"joining {items.type}")
+        return n.Comprehension(self.macro_text(each.element), each.clauses)
 
     def is_dynamic(self, value: n.Expr) -> bool:
         return required(value.type) == OBJECT or isinstance(required(value.type), t.UnionOf)

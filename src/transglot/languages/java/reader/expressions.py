@@ -246,7 +246,9 @@ class JavaExpressions(JavaPipelines):
 
     def macro_all_like(self, value: Expr) -> Expr:
         """The constants of the enumeration of a value, or of a set's items."""
-        return self.call("enum.all", result=t.ListOf([*t.nested_types(value.type)][-1]))
+        if isinstance(item := [*t.nested_types(value.type)][-1], t.ObjectOf):
+            return self.expression(self.parse_expression(f"{item.of.name}.values()"))
+        return self.call("enum.all", result=t.ListOf(item))
 
     def macro_members(self, items: Expr) -> Expr:
         return self.call("set.from", items, result=self.macro_no_members(items).type)
@@ -285,6 +287,8 @@ class JavaExpressions(JavaPipelines):
                 "same_class", *(self.expression(each) if each else self.read_this(node) for each in wholes)
             )
             return same if self.symbol(node) == "==" else self.call("not", same)
+        if self.symbol(node) in ("==", "!=") and (test := self._is_of_class(*sides)):
+            return test if self.symbol(node) == "==" else self.call("not", test)
         if self.symbol(node) not in ("==", "!=") or all(side.type != "null_literal" for side in sides):
             return super().read_binary_expression(node)
         tested = self.expression(sides[sides[0].type == "null_literal"])
@@ -296,6 +300,15 @@ class JavaExpressions(JavaPipelines):
             raise Refusal("null among the items of an array or list")
         is_null = self.call("is_null", tested)
         return is_null if self.symbol(node) == "==" else self.call("not", is_null)
+
+    def _is_of_class(self, asked: Node, literal: Node) -> Expr | None:
+        """`value.getClass() == Leaf.class`, for a class without subclasses."""
+        if literal.type != "class_literal" or self.shape(asked).label != ".getClass()":
+            return None
+        type_ = self.type_of(parts(literal)[0])
+        if not isinstance(type_, t.ObjectOf) or any(type_.of in e.lineage()[1:] for e in self.module.classes):
+            return None
+        return is_instance(self.expression(child(asked, "object")), type_.of)
 
     def truncated(self, real: Expr, wanted: t.Int) -> Expr:
         return self.scalar(Call("saturate", (real,), t.I64 if wanted == t.I64 else t.I32), wanted)

@@ -63,9 +63,7 @@ class JavaMacros(Orders):
             case t.Bool():
                 return self.call("choose", value, text("true"), text("false"))
             case t.OptionalOf():
-                value = pinned(value, before)
-                shown = self.macro_text(self.present(value)) if value != NULL else text("")
-                return after(before, self.call("choose", self.call("is_null", value), text("null"), shown))
+                return self._text_or_null(value, self.macro_text)
             case t.TupleOf([_, _]):
                 value = pinned(value, before)
                 return after(
@@ -106,6 +104,12 @@ class JavaMacros(Orders):
                 return bracketed(self, self.listed(value), self.macro_text)
         raise Refusal(f"{value.type} as text")
 
+    def _text_or_null(self, value: Expr, show: Callable[[Expr], Expr]) -> Expr:
+        before: Body = []
+        value = pinned(value, before)
+        shown = show(self.present(value)) if value != NULL else text("")
+        return after(before, self.call("choose", self.call("is_null", value), text("null"), shown))
+
     def contents_of(self, whole: Expr) -> Expr | None:
         """The container or builder in an object whose class extends one."""
         return self.member(whole, CONTENTS)
@@ -124,7 +128,9 @@ class JavaMacros(Orders):
         return of_record if home in self.records else None
 
     def macro_array_text(self, items: Expr) -> Expr:
-        is_nested = isinstance(t.inner_types(items.type)[0], t.ListOf)
+        if isinstance(items.type, t.OptionalOf):
+            return self._text_or_null(items, self.macro_array_text)
+        is_nested = isinstance(required(t.inner_types(items.type)[0]), t.ListOf)
         return bracketed(self, items, self.macro_array_text if is_nested else self.macro_text)
 
     def macro_format(self, template: Expr, *values: Expr) -> Expr:

@@ -98,9 +98,9 @@ class NullArguments:
                 each for each in walk(method) if each.type == "identifier" and text_of(each) in assigned
             ]
         for value in waiting:
-            if (method := _returned_by(value)) and method not in self.results:
-                self.results.add(method)
-                waiting += calls.pop(text_of(method.child_by_field_name("name")), ())
+            if (giver := _returned_by(value)) and giver not in self.results:
+                self.results.add(giver)
+                waiting += calls.pop(text_of(giver.child_by_field_name("name")), ())
             if (
                 (around := value.parent)
                 and around.type == "assignment_expression"

@@ -46,6 +46,7 @@ _RETURNS_FROM_QUEUE = re.compile(
 )
 _RETURNS_ITEM = re.compile(r"return\s+(?:this\.)?(\w+)\[[^][]*\]\s*;")
 _ITERATING = (".iterator()", ".listIterator()", ".descendingIterator()", ".elements()", ".keys()")
+_WITH_UNSET_ITEMS = rf"(\w+)(?:\s*\[\])?\s*=\s*new (?:String|{'|'.join(sorted(BOXES))})\[[^][]+\]\s*;"
 _BOXED_ARRAY = re.compile(rf"\b({'|'.join(sorted(BOXES))}|BigInteger)\s*(\w+\s*)?\[")
 
 
@@ -103,7 +104,8 @@ class JavaStatements(JavaExceptions):
 
     def with_null_items(self, type_: Type, name: str) -> Type:
         type_ = self._with_null_constants(type_)
-        if self.supplied_at or not (depth := self._null_depths.get(name, 0)):
+        is_wary = n.Caution.DOMAIN in self.function.cautions and name in self.code.found(_WITH_UNSET_ITEMS)
+        if self.supplied_at or not (depth := self._null_depths.get(name, int(is_wary))):
             return type_
         levels = list(t.nested_types(type_))
         is_flat = len(levels) == depth + 1 and getattr(levels[-2], "kind", None) is Kind.ARRAY

@@ -248,9 +248,8 @@ class JavaWriter(JavaPrinter):
             case n.Call("construct", (_, n.Invoke(other) as made)):
                 return Code(f"{'this' if other.home is self.current.home else 'super'}({self.passed(made)})")
             case n.Call("construct.error", (_, message)):
-                return Code(
-                    f"super({self.error_arguments(self.current.home and self.current.home.failure, message)})"
-                )
+                failure = self.current.home.failure if self.current.home else None
+                return Code(f"super({self.error_arguments(failure, message)})")
             case n.Call("enum.all", _, t.ListOf(item)):
                 values = f"{self.name('List')}.of({self.type_name(item)}.values())"
                 return Code(f"new {self.name('ArrayList')}<>({values})")

@@ -353,6 +353,8 @@ class JavaPrinter(BraceWriter):
             raise Refusal("a number of a generic type")
         if target is None or source == target:
             return code
+        if source == "boolean":
+            return self._cast(n.Call("convert", (value,), t.I32), type_)
         is_widening = source in _WIDENING and target in _WIDENING[_WIDENING.index(source) :]
         if source is None or (is_boxed(value) and not is_widening and source != "char"):
             code = Code(f"{Slot(POSTFIX).fill(code)}.{'int' if target == 'char' else target}Value()")

@@ -97,6 +97,8 @@ def _manager(
     own_names = {*names, *filter(None, map(bound_name, own_nodes(function.body)))}
     for method in (enter, leave):
         uses = (each for each in descendants(method) if isinstance(each, ast.Name) and each.id in own_names)
-        fields = {e: placed(ast.Attribute(ast.Name("self", ast.Load()), e.id, e.ctx), e) for e in uses}
-        replaced(method, dict[ast.AST, ast.AST](fields))
+        fields: dict[ast.AST, ast.AST] = {
+            e: placed(ast.Attribute(ast.Name("self", ast.Load()), e.id, e.ctx), e) for e in uses
+        }
+        replaced(method, fields)
     return home

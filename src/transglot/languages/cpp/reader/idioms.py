@@ -1,0 +1,93 @@
+"""Idioms of C++ in plainer spellings with the same meaning. Every line keeps its number."""
+
+import re
+from collections.abc import Callable
+
+from transglot.languages.cpp.reader.repairs import NO_CODE
+
+THROWN_TEXT, THROWN_NUMBER = "thrown_text__", "thrown_number__"
+_Change = Callable[[re.Match[str]], str]
+_SELF_PASSING = re.compile(r"\bauto\s+(\w+)\s*=\s*\[[^\]]*\]\s*\(\s*(?:const\s+)?auto\s*&*\s*(\w+)\s*,")
+_CATCH = (
+    r"\bcatch\s*\(\s*(?:const\s+)?(?P<type>char\s*(?:const\s*)?\*|(?:std::)?string|int)\s*&?\s*(?P<name>\w*)"
+    r"\s*\)(?P<gap>\s*)\{"
+)
+_CONSTRAINED = r"\b(?:std::)?(?:(?:un)?signed_integral|integral|floating_point|totally_ordered)\s+(?=auto\b)"
+_MATCHES = (
+    r"(?<=[;{}])(?P<gap>\s*)for\s*\(\s*(?:auto|(?:std::)?sregex_iterator)\s+(?P<it>\w+)\s*"
+    r"(?:=\s*(?:std::)?sregex_iterator\s*)?\(\s*(?P<text>\w+)\.begin\(\),\s*(?P=text)\.end\(\),"
+    r"\s*(?P<pattern>\w+)\)(?:,\s*\w+)?;\s*(?P=it)\s*!=\s*[\w:]+(?:\(\))?;"
+)
+_VOID_COMPARATOR = re.compile(
+    r"\bint\s+(\w+)\s*\((\s*(?:const\s+)?void\s*(?:const\s*)?\*\s*(\w+)\s*,[^,()]*\*\s*(\w+)\s*)\)\s*\{"
+)
+
+
+def plainly(code: str) -> str:
+    for name, own in _SELF_PASSING.findall(code):
+        if re.search(rf"\b{own}\s*\(\s*{own}\s*,", code):
+            code = _without_self(code, name, own)
+    if "qsort" in code:
+        for found in reversed(list(_VOID_COMPARATOR.finditer(code))):
+            code = _with_typed_comparator(code, found)
+    if "catch" in code:
+        code = _changed(code, _CATCH, _catching_object)
+    if re.search(_CONSTRAINED, code):
+        code = _changed(code, _CONSTRAINED, lambda _: "")
+    return _changed(code, _MATCHES, _over_matches) if "sregex_iterator" in code else code
+
+
+def _changed(code: str, pattern: str, change: _Change) -> str:
+    def outside_comments(found: re.Match[str]) -> str:
+        if found["kept"]:
+            return found[0]
+        made = change(found)
+        return made + "\n" * (found[0].count("\n") - made.count("\n"))
+
+    return re.sub(f"{NO_CODE}|{pattern}", outside_comments, code, flags=re.S | re.M)
+
+
+def _block_end(code: str, start: int) -> int:
+    """Of the first block from there on."""
+    depth = 0
+    for found in re.compile(f"{NO_CODE}|[{{}}]", re.S | re.M).finditer(code, start):
+        depth += (found[0] == "{") - (found[0] == "}")
+        if found[0] == "}" and not depth:
+            return found.end()
+    return len(code)
+
+
+def _without_self(code: str, name: str, own: str) -> str:
+    """A lambda that is passed itself in order to recurse may as well call its name."""
+    found = next(each for each in _SELF_PASSING.finditer(code) if each.groups() == (name, own))
+    end, head = _block_end(code, found.end()), found[0].rpartition("(")[0]
+    body = _changed(code[found.end() : end], rf"\b{own}\s*\(\s*{own}\s*,", lambda _: f"{name}(")
+    rest = _changed(code[end:], rf"\b{name}\s*\(\s*{name}\s*,", lambda _: f"{name}(")
+    lines = "\n" * (found[0].count("\n") - head.count("\n"))
+    return f"{code[: found.start()]}{head}({lines}{body}{rest}"
+
+
+def _with_typed_comparator(code: str, found: re.Match[str]) -> str:
+    """One for `qsort` takes the items themselves, if it casts both pointers to one type."""
+    end, names = _block_end(code, found.end() - 1), f"{found[3]}|{found[4]}"
+    cast = rf"(?P<star>\*\s*)?\(\s*(?:const\s+)?(?P<type>\w[\w :]*?)\s*\*\s*\)\s*(?P<name>{names})\b"
+    body = code[found.end() : end]
+    if len(types := {each["type"] for each in re.finditer(cast, body)}) != 1:
+        return code
+    [type_] = types
+    body = _changed(body, cast, lambda each: each["name"] if each["star"] else f"(&{each['name']})")
+    listed = f"const {type_}& {found[3]}, const {type_}& {found[4]}" + "\n" * found[2].count("\n")
+    return code[: found.start(2)] + listed + code[found.end(2) : found.end()] + body + code[end:]
+
+
+def _catching_object(found: re.Match[str]) -> str:
+    """A number or text is thrown inside an object."""
+    kind, own = (THROWN_NUMBER, "int") if found["type"] == "int" else (THROWN_TEXT, "std::string")
+    taken = f" {own} {found['name']} = thrown.value;" * bool(found["name"])
+    return f"catch (const {kind}& thrown){found['gap']}{{{taken}"
+
+
+def _over_matches(found: re.Match[str]) -> str:
+    at, matches = found["it"], f"matches_at_{found.string.count(chr(10), 0, found.end()) + 1}"
+    listed = f"auto {matches} = all_matches__({found['text']}, {found['pattern']});"
+    return f"{found['gap']}{listed} for (auto {at} = {matches}.begin(); {at} != {matches}.end();"
