@@ -178,8 +178,8 @@ class Calls(CppExpressions):
         if shown := self.viewed(None, node):
             return shown
         if path[-1:] == ["ranges"] and arguments and arguments[0].type in ("identifier", "field_expression"):
-            whole, *given = map(text_of, arguments)
-            bounds = [f"{whole}.begin()", f"{whole}.end()"]
+            ranged, *given = map(text_of, arguments)
+            bounds = [f"{ranged}.begin()", f"{ranged}.end()"]
             plain = f"{name}({', '.join([*bounds, *without_projection(name, given)])})"
             plain = f"*{name}_element{plain.removeprefix(name)}" if name in ("min", "max") else plain
             return self.by_table(node) or self._rewritten(plain, node)
