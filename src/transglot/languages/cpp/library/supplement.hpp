@@ -271,8 +271,13 @@ public:
 };
 
 //: random_device
-struct RandomDevice {
-    unsigned operator()() { return clock_now__(); }
+/** Seeded by the clock, so not fit for secrets. */
+class RandomDevice {
+    std::mt19937 engine;
+
+public:
+    RandomDevice() { engine.seed(clock_now__()); }
+    unsigned operator()() { return engine(); }
 };
 
 //: rand srand
