@@ -152,6 +152,8 @@ class Builder:
                 found = self.integer_for(found)
             elif variable == "F" and isinstance(found, t.Int):
                 found = t.F64
+        if found is None and old and variable in "TKVE":
+            found = self.either(old, new)
         if found is None:
             raise Mismatch(f"a mix of {old} and {new}" if old else f"{new} as a number")
         return found
@@ -181,6 +183,10 @@ class Builder:
     def merged(self, declared: Type, given: Type) -> Type | None:
         """The type of a container's items, once this value is among them."""
         return declared if is_known(declared) else join(declared, given)
+
+    def either(self, left: Type, right: Type) -> Type | None:
+        """A type for values of two that have nothing in common."""
+        return None
 
     def scalar(self, expr: Expr, wanted: Type) -> Expr:
         return converted(expr, wanted)

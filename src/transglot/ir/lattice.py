@@ -12,6 +12,7 @@ from transglot.ir.types import (
     Bool,
     Char,
     Container,
+    EnumOf,
     Float,
     FunctionOf,
     Int,
@@ -200,6 +201,36 @@ def join(left: Type, right: Type) -> Type | None:
     if None in inner or len(inner_types(left)) != len(inner_types(right)):
         return None
     return with_inner(right if _says_more(right, left) else left, [each for each in inner if each])
+
+
+def same_choice(left: Type, right: Type) -> bool:
+    """Whether a running program could not tell their values apart by kind."""
+    if isinstance(left, Char | Str):
+        return isinstance(right, Char | Str)
+    is_uneven = isinstance(left, TupleOf) and len(left.items) != len(inner_types(right))
+    return type(left) is type(right) and not is_uneven
+
+
+def union_of(left: Type, right: Type) -> Type | None:
+    """As `join`, but with a choice of types at the levels where they have nothing in common."""
+    if not (isinstance(left, UnionOf) or isinstance(right, UnionOf)) and (joined := join(left, right)):
+        return joined
+    if isinstance(left, Unknown) or isinstance(right, Unknown):
+        return join(left, right)
+    if isinstance(left, OptionalOf) or isinstance(right, OptionalOf):
+        return (item := union_of(required(left), required(right))) and OptionalOf(item)
+    if same_choice(left, right) and isinstance(left, Container | TupleOf):
+        inner = list(filter(None, map(union_of, inner_types(left), inner_types(right))))
+        whole = right if _says_more(right, left) else left
+        return with_inner(whole, inner) if len(inner) == len(inner_types(left)) else None
+    choices: list[Type] = []
+    for each in (e for side in (left, right) for e in (side.items if isinstance(side, UnionOf) else [side])):
+        known = next((choice for choice in choices if same_choice(choice, each)), UNKNOWN)
+        grown = union_of(known, each) if isinstance(each, Container | TupleOf) else join(known, each)
+        if not isinstance(grown, Scalar | Str | Container | TupleOf | ObjectOf | EnumOf):
+            return None
+        choices = [*(choice for choice in choices if choice is not known), STR if grown == Char() else grown]
+    return UnionOf(tuple(sorted(choices, key=lambda each: (len(inner_types(each)), type(each).__name__))))
 
 
 def join_all(types: Sequence[Type]) -> Type | None:

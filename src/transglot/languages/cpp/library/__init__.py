@@ -45,7 +45,7 @@ def is_inexact(expr: Expr) -> bool:
 TABLE = Table(
     __name__,
     built_in="convert wrap concat print print.error list.of set.of map.of tuple.of tuple.get apply "
-    "is_instance downcast super construct construct.error same same_class object.copy",
+    "is_instance downcast super construct construct.error same same_class object.copy any.holds",
     classes={
         "inexact": lambda expr: is_inexact(expr) or (isinstance(expr, Call) and expr.op == "convert"),
         "of_objects": lambda expr: any(isinstance(each, t.ObjectOf) for each in t.nested_types(expr.type)),

@@ -418,9 +418,8 @@ std::string digits_in_base(T value, int base) {
 
 
 // With commas between thousands.
-std::string grouped(long long value) {
-    std::string text = std::to_string(value);
-    for (int at = std::ssize(text) - 3; at > (value < 0); at -= 3) text.insert(at, ",");
+std::string grouped(std::string text) {
+    for (int at = std::ssize(text) - 3; at > (text[0] == '-'); at -= 3) text.insert(at, ",");
     return text;
 }
 

@@ -140,6 +140,7 @@ class CppOutline(CppClasses):
         late: list[n.Function] = []
         before = None
         for item in self._ordered(items):
+            body += self._announce(self.needs(item))
             self._known.add(item)
             if isinstance(item, n.Class):
                 late += (
@@ -148,7 +149,6 @@ class CppOutline(CppClasses):
                     if self._can_part(e) and not self._known.issuperset(self._complete(e))
                 )
                 self.apart.update(late)
-            body += self._announce(each for each in self.needs(item) if each is not item)
             body += self.listed([item]) if isinstance(item, n.Class) else self.function_pieces(item, before)
             for member in [each for each in late if self._known.issuperset(self._complete(each))]:
                 late.remove(member)

@@ -98,6 +98,8 @@ class CppPrinter(CppStatements):
                 if len(t.inner_types(whole.type)) == 2:
                     return Code(f"{Slot(POSTFIX).fill(self.code(whole))}.{('first', 'second')[at]}")
                 return Code(f"std::get<{at}>({self.text(whole)})")
+            case n.Call("any.holds", (whole, sample)) if isinstance(whole.type, t.UnionOf):
+                return Code(f"std::holds_alternative<{self.type_name(sample.type)}>({self.text(whole)})")
             case n.Call("apply", (function, *args)):
                 return Code(f"{self.text(function)}({self.listing(args)})")
             case n.Lambda(parameters, value) | n.Call("closure", (n.Lambda(parameters, value),)):

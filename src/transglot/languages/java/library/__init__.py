@@ -39,7 +39,7 @@ def _is_of_comparable(expr: Expr) -> bool:
 TABLE = Table(
     __name__,
     built_in="convert wrap concat print print.error list.filled tuple.of tuple.get map.of apply is_instance "
-    "downcast super construct construct.error enum.all enum.with_name",
+    "downcast super construct construct.error enum.all enum.with_name any.holds",
     classes={
         "boxed": is_boxed,
         "maybe": lambda expr: getattr(expr.type, "is_wrapper", False),

@@ -187,6 +187,10 @@ class JavaWriter(JavaPrinter):
 
     # Expressions
 
+    def _instance_test(self, value: n.Expr, class_name: str) -> Code:
+        tested = self.operators.slot("<", is_left=True).fill(self.code(value))
+        return Code(f"{tested} instanceof {class_name}", self.operators.level("<"))
+
     def _erased(self, home: n.Class) -> str:
         unknown = ", ".join("?" * len(home.type_parameters))
         return self.outer_name(home) + f"<{unknown}>" * bool(unknown)
@@ -239,8 +243,11 @@ class JavaWriter(JavaPrinter):
     def special(self, expr: n.Expr) -> Code:
         match expr:
             case n.Call("is_instance", (value, n.Literal(_, t.ObjectOf(home)))):
-                tested = self.operators.slot("<", is_left=True).fill(self.code(value))
-                return Code(f"{tested} instanceof {self._erased(home)}", self.operators.level("<"))
+                return self._instance_test(value, self._erased(home))
+            case n.Call("any.holds", (value, sample)) if isinstance(value.type, t.UnionOf):
+                return self._instance_test(
+                    value, self.type_name(sample.type, is_boxed=True).partition("<")[0]
+                )
             case n.Call("downcast", (value,)):
                 return Code(f"({self.type_name(expr.type)}) {Slot(PREFIX).fill(self.code(value))}", PREFIX)
             case n.Call("super", _, t.ObjectOf(home)):

@@ -13,10 +13,10 @@ from transglot.ir.refusal import Refusal, Untypable
 from transglot.ir.traversal import walk
 from transglot.ir.types import Type
 from transglot.ir.validator import ASSIGNABLE
-from transglot.languages.python.reader.annotations import PythonAnnotations
 from transglot.languages.python.reader.binary import UNCHANGING
 from transglot.languages.python.reader.expressions import SYMBOLS, described
 from transglot.languages.python.reader.objects import DUNDERS
+from transglot.languages.python.reader.supplied import PythonSupplied
 from transglot.languages.python.reader.webs import Webs
 
 _TYPE_NAMES = ("bool", "int", "float", "str")
@@ -26,7 +26,7 @@ _IN_PLACE = {
 }  # fmt: skip
 
 
-class PythonAssignments(PythonAnnotations):
+class PythonAssignments(PythonSupplied):
     def __init__(self, code: str, module: ast.Module, webs: Webs) -> None:
         super().__init__(code, module, webs)
         self._as_text: set[n.Variable | n.Function] = set()

@@ -56,7 +56,7 @@ class PythonCalls(PythonText):
                 return self.expression(self.application(node.func, node.args))
             case "itertools.starmap()", [function, items]:
                 return self._star_map(function, self.listed(self.expression(items)))
-            case "dict()", [] if named and None not in named:
+            case "dict()" | "collections.OrderedDict()", [] if named and None not in named:
                 keys: list[ast.expr | None] = [ast.Constant(each) for each in named]
                 return self.expression(self._located(ast.Dict(keys, list(named.values())), node))
             case "zip()", given if "strict" in named and ast.unparse(named["strict"]) == "False":
@@ -191,7 +191,13 @@ class PythonCalls(PythonText):
         """Objects of different classes get a common base instead."""
         kinds = [e.type for e, p in zip(values, function.stated, strict=False) if not join(p.type, e.type)]
         is_kin = any(isinstance(level, t.ObjectOf) for each in kinds for level in t.nested_types(each))
-        is_fixed = function.is_implicit or function.special or function.overrides or function.overriders
+        is_supplied = not function.home and self.definitions.get(function) in self.supplement.implicit
+        is_fixed = (
+            (function.is_implicit and not is_supplied)
+            or function.special
+            or function.overrides
+            or function.overriders
+        )
         is_generic = function.home and function.home.type_parameters
         if not (is_kin or is_fixed or is_generic) and hasattr(node, "lineno") and all(map(is_known, kinds)):
             suffix = "_".join(re.findall(r"[a-z]+", " ".join(map(str, kinds))))

@@ -44,7 +44,7 @@ class PythonExpressions(Inference):
     def __init__(self, code: str, module: ast.Module, webs: Webs) -> None:
         """The `module` holds the statements of all files."""
         super().__init__(code)
-        self.webs = webs
+        self.tree, self.webs = module, webs
         self.reads_input = may_read_input(module)
         self.mixed_lists: set[t.Type] = set()
         """The tuples that stand for lists of unrelated items."""
@@ -333,9 +333,16 @@ class PythonExpressions(Inference):
         return reduce(combined, map(self.expression, node.values))
 
     def read_IfExp(self, node: ast.IfExp) -> n.Expr:
-        return self.call(
-            "choose", self.condition(node.test), self.expression(node.body), self.expression(node.orelse)
-        )
+        test, sides = self.condition(node.test), [self.expression(node.body), self.expression(node.orelse)]
+        is_negated = isinstance(test, n.Call) and test.op == "not"
+        asked, protected = (test.args[0], 0) if isinstance(test, n.Call) and is_negated else (test, 1)
+        if (
+            asked == n.Call("is_null", (sides[protected],), t.BOOL)
+            and is_known(sides[protected].type)
+            and is_pure(asked)
+        ):
+            sides[protected] = self.present(sides[protected])
+        return self.call("choose", test, *sides)
 
     def read_UnaryOp(self, node: ast.UnaryOp) -> n.Expr:
         if isinstance(node.op, ast.Not):
@@ -405,7 +412,7 @@ class PythonExpressions(Inference):
             if isinstance(op, ast.Is) and not isinstance(right.type, t.Scalar | t.EnumOf):
                 raise Refusal("`is` between containers or strings")
             is_unrelated = join(left.type, right.type) is None and not any(
-                isinstance(each.type, t.UnionOf) for each in (left, right)
+                t.UnionOf in map(type, t.nested_types(each.type)) for each in (left, right)
             )
             return (
                 FALSE if is_unrelated and is_pure(left) and is_pure(right) else self.call("eq", left, right)

@@ -76,6 +76,29 @@ class PythonGuessing(PythonRounds):
         for function in order:
             self._guess(function, [p for p in open_[function] if p.type == NULL.type], usages[function])
         self.infer(function for function, _ in self.items if self.classes)
+        self._settle()
+
+    def try_mixing(self) -> None:
+        """Unions come last, since any wrong guess can be read with them. They stay if less is refused."""
+        if not any(isinstance(each, Untypable) for each in self.faulty.values()):
+            return
+        count, wishes = len(self.changes), self.wishes
+        lost = [function for function, _ in self.items if function.refusal]
+        kept = [each for each in self.only_given if each]
+        if any(self.only_given & set(each.stated) for each in self.faulty):
+            kept += self.module.fields()  # A wrong guess must not spread to a whole class.
+        given = {each: each.type for each in kept if is_known(each.type)}
+        self.mixes = True
+        self.infer(lost)
+        self._settle()
+        self.wishes = self.wishes._replace(copies=wishes.copies)  # A union serves instead.
+        is_better = {function for function, _ in self.items if function.refusal} < set(lost)
+        if not is_better or any(each.type != type_ for each, type_ in given.items()):
+            self.mixes, self.wishes = False, wishes
+            self.undo(count)
+            self.infer(function for function, _ in self.items if function.refusal or function in lost)
+
+    def _settle(self) -> None:
         for settle in (
             self._settle_links,
             self._settle_callbacks,

@@ -13,7 +13,7 @@ from itertools import islice
 from transglot.ir import types as t
 from transglot.ir.build import Operand, converted
 from transglot.ir.constants import integer
-from transglot.ir.lattice import is_known, join, required
+from transglot.ir.lattice import is_known, join, required, union_of
 from transglot.ir.nodes import Call, Class, Expr, Function, Invoke, Literal, Member, Variable
 from transglot.ir.operations import ITEM_ACCESS
 from transglot.ir.places import variable_of
@@ -59,6 +59,9 @@ class Inference(Reader[ast.expr]):
         """By identity: the floats that the source has as integers."""
         self._only_reads = False
         self.wishes = NO_WISHES
+        self.mixes = False
+        """Any variable or container may hold a choice of types. Without that, only results do."""
+        self.has_unions = False
 
     def wish_for_kinship(self, homes: Sequence[Class]) -> None:
         names = frozenset(each.name for each in homes)
@@ -85,7 +88,7 @@ class Inference(Reader[ast.expr]):
                 return self.widen(field, type_)
             case Invoke(function):
                 return self.widen_result(function, type_)
-            case Call("unwrap" | "convert" | "object.view", (whole,)):
+            case Call("unwrap" | "convert" | "object.view" | "any.cast", (whole,)):
                 return self.widen(whole, type_)
             case Call("tuple.get", (whole, Literal(int(at)))):
                 count = len(t.inner_types(whole.type))
@@ -108,21 +111,27 @@ class Inference(Reader[ast.expr]):
         old = function.result
         if function.special in ("eq", "less", "text"):  # Every language fixes what these give.
             return False
-        if (joined := self._join(old, type_)) is None:
-            held, given = required(old), required(type_)
-            choices = list(t.inner_types(held) if isinstance(held, t.UnionOf) else [held])
-            at = next((at for at, choice in enumerate(choices) if join(choice, given)), len(choices))
-            choices[at : at + 1] = [join(choices[at], given) or given if at < len(choices) else given]
-            if any(isinstance(choice, t.UnionOf | t.Void) for choice in choices):
-                raise Refusal(f"a function that returns {' and '.join(map(str, choices))}")
-            joined = t.UnionOf(tuple(choices))
-            joined = joined if (held, given) == (old, type_) else t.OptionalOf(joined)
+        if (joined := self._join(old, type_) or self._union(old, type_, is_deep=self.mixes)) is None:
+            raise Untypable(f"a function that returns {old} and {type_}")
         return self.set_type(function, _bounded(joined))
 
     def _joined(self, old: Type, new: Type, what: str) -> Type:
-        if (joined := self._join(old, new)) is None or isinstance(new, t.Void):
+        if (joined := self._join(old, new) or self.either(old, new)) is None or isinstance(new, t.Void):
             raise Untypable(f"{what} holds both {old} and {new}")
         return _bounded(joined)
+
+    def either(self, left: Type, right: Type) -> Type | None:
+        if self.mixes:
+            return self._union(left, right, is_deep=True)
+        found = union_of(left, right) if self.has_unions else None
+        return found if found in (left, right) else None
+
+    def _union(self, left: Type, right: Type, is_deep: bool) -> Type | None:
+        found = union_of(left, right)
+        if found is None or not (is_deep or isinstance(required(found), t.UnionOf)):
+            return None
+        self.has_unions = True
+        return found
 
     def set_type(self, typed: Typed, type_: Type) -> bool:
         """Tell whether that is a change."""
@@ -203,7 +212,11 @@ class Inference(Reader[ast.expr]):
 
     def container(self, expr: Expr, wanted: Type) -> Expr:
         """Both names for a container must agree on its items, so the narrower one widens."""
-        if not self._only_reads and join(expr.type, wanted) and self.widen(expr, wanted):
+        if (
+            not self._only_reads
+            and (join(expr.type, wanted) or self.either(expr.type, wanted))
+            and self.widen(expr, wanted)
+        ):
             return Call("convert", (expr,), wanted)
         if isinstance(expr, Call) and not is_known(expr.type) and type(expr.type) is type(wanted):
             return Call(expr.op, expr.args, wanted)

@@ -38,7 +38,7 @@ class PythonReader(PythonGuessing):
         self._modules = [each.module for each in trees]
         made = {function for each in trees for function in (*each.implicit, *specialise(each.module, wishes))}
         records = make_records(self._modules, wishes.records)
-        supplement = Supplement(self._modules, wishes.helpers)
+        supplement = Supplement(self._modules, wishes)
         kinship = Kinship(self._modules, wishes.kinships)
         sugar, self._imports = Sugar(self._modules), Imports(self._modules, [each.path for each in files])
         webs = Webs(self._modules, [names | supplement.names for names in self._imports.exported()])
@@ -73,12 +73,15 @@ class PythonReader(PythonGuessing):
         for at, module in enumerate(self._modules):
             self._arrange(module, at in self._imports.imported)
         constants = (nodes[0] for each, nodes in self.items if each.role is n.Role.GLOBALS)
-        always = n.Caution.UNBOUNDED if any(map(is_wide, constants)) else n.Caution.NONE
+        is_unbounded = any(map(is_wide, constants)) or self.supplement.has("Decimal")
+        always = n.Caution.UNBOUNDED if is_unbounded else n.Caution.NONE
         for function, _ in self.items:
             function.cautions = always | cautions(function.place.line)
             if function in self.definitions and _searches_from_infinity(function, self.definitions[function]):
                 self.whole_results.add(function)
         self.infer_types(types)
+        if self.wishes == granted:
+            self.try_mixing()
         if self.wishes != granted:
             return PythonReader(self.code, self.module.files, self.wishes).read(cautions, types)
         made = self._finished()
@@ -97,9 +100,11 @@ class PythonReader(PythonGuessing):
         lost = {each for pair in self.constructor_refusals.items() for each in self._lost_fields(*pair)}
         if not lost <= self.wishes.left_out:
             return self.wishes._replace(left_out=self.wishes.left_out | lost)
-        if not self.wishes.trusts_annotations or not any(
-            isinstance(e, Untypable) for e in self.faulty.values()
-        ):
+        if not any(isinstance(each, Untypable) for each in self.faulty.values()):
+            return None
+        if self.mixed_lists and not self.wishes.has_mixed_lists:
+            return self.wishes._replace(has_mixed_lists=True)
+        if not self.wishes.trusts_annotations:
             return None
         stated = (
             isinstance(e, ast.AnnAssign) or getattr(e, "returns", None) for e in descendants(self._module)

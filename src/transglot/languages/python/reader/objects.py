@@ -28,6 +28,8 @@ DUNDERS = {
     ">": "gt", ">=": "ge",
 }  # fmt: skip
 _ARITHMETIC = ("add", "sub", "mul", "truediv")
+_BY_SPECIAL_METHOD = {"len": 1, "abs": 1, "int": 1, "float": 1, "round": 2}
+"""Built-in functions, with their numbers of arguments."""
 Named = n.Function | n.Variable | Refusal
 
 
@@ -218,8 +220,13 @@ class PythonObjects(PythonCalls):
             return self._made(home, node)
         if self.path(callee) == "dataclasses.replace" and len(node.args) == 1:
             return self._changed_copy(self.value(node.args[0]), node)
+        if self.path(callee) == "dataclasses.astuple" and len(node.args) == 1:
+            made = self._fields_of(self.value(node.args[0]))
+            if any(isinstance(each, t.ObjectOf | t.Container) for each in t.nested_types(made.type)):
+                raise Refusal("`astuple` of fields that it would copy")
+            return made
         first = callee.value if isinstance(callee, ast.Attribute) else callee
-        if (path := self.path(callee)) in ("len", "abs", "int", "float") and len(node.args) == 1:
+        if _BY_SPECIAL_METHOD.get(path := self.path(callee) or "") == len(node.args):
             first = node.args[0]
         elif path or self.webs.variables.get(callee) in self.functions:
             return super().read_Call(node, is_statement)
@@ -242,7 +249,9 @@ class PythonObjects(PythonCalls):
             )
         if not isinstance(found, n.Function):
             raise Untypable(f"the method `{name}` of {whole.type}")
-        return self.invoke_with(found, [whole]) if path else self.invoke(found, node, whole)
+        if path:
+            return self.invoke_with(found, [whole, *map(self.value, node.args[1:])])
+        return self.invoke(found, node, whole)
 
     def _changed_copy(self, whole: n.Expr, node: ast.Call) -> n.Expr:
         if (home := self.home_of(whole)) is None or home not in self.records:
@@ -324,10 +333,15 @@ class PythonObjects(PythonCalls):
 
     def as_tuple(self, value: n.Expr) -> n.Expr:
         """A named tuple as a plain one, and anything else as it is."""
-        home, before = self.home_of(value), n.Body()
-        if home not in self.records or not home or not self.records[home].is_tuple:
-            return value
-        whole = pinned(self.present(value), before)
+        home = self.home_of(value)
+        return (
+            self._fields_of(value) if home in self.records and home and self.records[home].is_tuple else value
+        )
+
+    def _fields_of(self, value: n.Expr) -> n.Expr:
+        if (home := self.home_of(value)) is None or home not in self.records:
+            raise Untypable(f"the fields of {value.type}")
+        whole = pinned(self.present(value), before := n.Body())
         return after(
             before, self.call("tuple.of", *(n.Member(whole, each) for each in self.record_fields(home)))
         )
@@ -402,6 +416,10 @@ class PythonObjects(PythonCalls):
             )
 
         return described if home in self.records else None
+
+    def macro_formatted(self, value: n.Expr, specification: n.Expr) -> n.Expr:
+        own = self.special(value, "format", specification) if self.home_of(value) else None
+        return own or super().macro_formatted(value, specification)
 
     def shown(self, value: n.Expr, is_quoted: bool) -> n.Expr:
         home = value.type.of if isinstance(value.type, t.ObjectOf | t.EnumOf) else None

@@ -63,7 +63,7 @@ class PythonPatterns(PythonIteration):
 
     def read_Call(self, node: ast.Call, is_statement: bool = False) -> n.Expr:
         if self.path(node.func) == "isinstance" and len(node.args) == 2:
-            return self._is_instance(self.operand(self.expression(node.args[0])), node.args[1])
+            return self.is_instance(self.operand(self.expression(node.args[0])), node.args[1])
         match self.path(node.func), node.args:
             case "hasattr", [whole, ast.Constant(str(name))]:
                 return self._has(self.value(whole), name)
@@ -76,7 +76,7 @@ class PythonPatterns(PythonIteration):
                 made = ast.copy_location(ast.Attribute(whole, name, ast.Load()), node)
                 return self.expression(made if is_there else default[0])
         if self.is_in_message and self.path(node.func) == "type" and len(node.args) == 1:
-            return text(f"<class '{self._type_name(node.args[0])}'>")
+            return self._class_text(node.args[0])
         return super().read_Call(node, is_statement)
 
     def _has(self, whole: n.Expr, name: str) -> n.Expr:
@@ -93,10 +93,10 @@ class PythonPatterns(PythonIteration):
     def read_Attribute(self, node: ast.Attribute) -> n.Expr:
         match node:
             case ast.Attribute(kind, "__name__") if value := self._typed_by(kind):
-                if not self.home_of(self.value(value)):
-                    return text(self._type_name(value))
+                if not self.home_of(held := self.value(value)):
+                    return self.name_of_type(held)
             case ast.Attribute(value, "__class__") if self.is_in_message:
-                return text(f"<class '{self._type_name(value)}'>")
+                return self._class_text(value)
         return super().read_Attribute(node)
 
     def _typed_by(self, kind: ast.expr) -> ast.expr | None:
@@ -106,26 +106,28 @@ class PythonPatterns(PythonIteration):
                 return value
         return kind.value if isinstance(kind, ast.Attribute) and kind.attr == "__class__" else None
 
-    def _type_name(self, node: ast.expr) -> str:
-        held = self.operand(self.expression(node)).type
-        if not self.is_in_message and (
-            isinstance(held, t.Float) or not any(type(held) in each for each in _BUILT_IN.values())
-        ):
-            raise Refusal(f"the name of the type of {held}")
-        held = held.item if isinstance(held, t.OptionalOf) else held
-        names = (name for name, kinds in _BUILT_IN.items() if type(held) in kinds)
-        return next(names, str(held))
+    def _class_text(self, node: ast.expr) -> n.Expr:
+        name = self.name_of_type(self.operand(self.expression(node)))
+        return self.call("concat", text("<class '"), name, text("'>"))
+
+    def name_of_type(self, value: n.Expr) -> n.Expr:
+        is_blurred = isinstance(value.type, t.Float) and getattr(value, "op", "") != "any.cast"
+        is_built_in = any(type(value.type) in each for each in _BUILT_IN.values())
+        if not self.is_in_message and (is_blurred or not is_built_in):
+            raise Refusal(f"the name of the type of {value.type}")
+        held = required(value.type)
+        return text(next((name for name, kinds in _BUILT_IN.items() if type(held) in kinds), str(held)))
 
     def read_Compare(self, node: ast.Compare) -> n.Expr:
         match node:
             case ast.Compare(left, [op], [kind]) if tested := self._typed_by(left):
                 value = self.operand(self.expression(tested))
                 kinds = _alternatives(kind) if isinstance(op, ast.In | ast.NotIn) else [kind]
-                test = self._joined_by("or", (self._is_exactly(value, each) for each in kinds))
+                test = self._joined_by("or", (self.is_exactly(value, each) for each in kinds))
                 return self.call("not", test) if isinstance(op, ast.IsNot | ast.NotEq | ast.NotIn) else test
         return super().read_Compare(node)
 
-    def _is_exactly(self, value: n.Expr, kind: ast.expr) -> n.Expr:
+    def is_exactly(self, value: n.Expr, kind: ast.expr) -> n.Expr:
         if (
             (other := self._typed_by(kind))
             and self.home_of(value)
@@ -135,24 +137,25 @@ class PythonPatterns(PythonIteration):
         home = self.class_named(kind)
         if home and self.home_of(value) and any(home in each.lineage()[1:] for each in self.module.classes):
             raise Refusal("a test for a class without its subclasses")
-        return FALSE if value.type == t.BOOL and last_name(kind) == "int" else self._is_instance(value, kind)
+        return FALSE if value.type == t.BOOL and last_name(kind) == "int" else self.is_instance(value, kind)
 
     def _joined_by(self, op: str, tests: Iterable[n.Expr]) -> n.Expr:
         start: n.Expr = TRUE if op == "and" else FALSE
         return reduce(lambda left, right: self.call(op, left, right), tests, start)
 
-    def _is_instance(self, value: n.Expr, kind: ast.expr) -> n.Expr:
+    def is_instance(self, value: n.Expr, kind: ast.expr) -> n.Expr:
         before, kinds = n.Body(), _alternatives(kind)
         value, held = pinned(value, before), required(value.type)
         homes = [self.class_of_kind(each) for each in kinds]
         names = [last_name(each) for each, home in zip(kinds, homes, strict=True) if not home]
         is_blurred = isinstance(held, t.Float) and ("int" in names) != ("float" in names)
-        if is_blurred and variable_of(value) not in self.only_given:
+        is_exact = getattr(value, "op", "") == "any.cast" or variable_of(value) in self.only_given
+        if is_blurred and not is_exact:
             is_integer = n.Call(IS_INTEGER, (value,), t.BOOL)
             if held != value.type or not variable_of(value):
                 raise Refusal("`isinstance` of what may be an integer or a float")
             return after(before, is_integer if "int" in names else self.call("not", is_integer))
-        is_open = isinstance(held, t.UnionOf | t.TypeParameter | t.Opaque) or held in self.mixed_lists
+        is_open = isinstance(held, t.TypeParameter | t.Opaque) or held in self.mixed_lists
         is_abstract = self.home_of(value) and any(name[:1].isupper() for name in names)
         if is_abstract and (own := self.home_of(value)) and self.abstract_bases[own].intersection(names):
             return after(
@@ -208,7 +211,7 @@ class PythonPatterns(PythonIteration):
         raise Refusal("a pattern for a dictionary")
 
     def _matches_class(self, pattern: ast.MatchClass, subject: n.Expr, captures: n.Body) -> n.Expr:
-        if (test := self._is_instance(subject, pattern.cls)) == FALSE:
+        if (test := self.is_instance(subject, pattern.cls)) == FALSE:
             return test
         patterns, parts = (
             [*pattern.patterns, *pattern.kwd_patterns],

@@ -43,6 +43,8 @@ class Wishes(NamedTuple):
     """Containers that are a default and may change. Each becomes a global, which all calls share."""
     for_numbers: frozenset[tuple[int, ...]] = frozenset()
     """Operators of classes that are given both objects and numbers."""
+    has_mixed_lists: bool = False
+    """A list of unrelated items is one of unions. Without that, it is a tuple."""
 
 
 NO_WISHES = Wishes()

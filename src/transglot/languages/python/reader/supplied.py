@@ -1,0 +1,128 @@
+"""What ties the supplement to Python's own syntax: numbers that mix with built-in ones, and `json.dumps`."""
+
+import ast
+from functools import partial
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.build import field
+from transglot.ir.constants import integer, text
+from transglot.ir.functional import as_comprehension
+from transglot.ir.places import after, kept, pinned, temporary
+from transglot.ir.refusal import Refusal, Untypable
+from transglot.languages.python.reader.unions import PythonUnions
+
+_NUMBERS = ("Fraction", "Decimal", "Complex")
+
+
+class PythonSupplied(PythonUnions):
+    # Numbers
+
+    def _number_class(self, type_: t.Type) -> n.Class | None:
+        home = type_.of if isinstance(type_, t.ObjectOf) else None
+        return home if home and any(self.supplement.has(each, home.name) for each in _NUMBERS) else None
+
+    def _lifted(self, home: n.Class | None, value: n.Expr) -> n.Expr:
+        """A built-in number as an object of that class. Only complex numbers mix with floats."""
+        made = self.named(home, "__init__")
+        if not isinstance(made, n.Function) or not isinstance(value.type, t.Int | t.Float):
+            return value
+        wanted = made.stated[0].type
+        if isinstance(value.type, t.Float) and wanted != t.F64:
+            raise Untypable(f"a float as a `{made.name}`")
+        return self.invoke_with(made, [self.macro_text(value) if wanted == t.STR else value])
+
+    def _alike(self, left: n.Expr, right: n.Expr) -> tuple[n.Expr, n.Expr]:
+        home = self._number_class(left.type) or self._number_class(right.type)
+        return (self._lifted(home, left), self._lifted(home, right)) if home else (left, right)
+
+    def operator(self, symbol: str, *operands: n.Expr) -> n.Expr:
+        if self.classes and len(operands) == 2 and symbol not in ("**", "in"):
+            operands = self._alike(*operands)
+        return super().operator(symbol, *operands)
+
+    def comparison(self, op: ast.cmpop, left: n.Expr, right: n.Expr) -> n.Expr:
+        return super().comparison(op, *(self._alike(left, right) if self.classes else (left, right)))
+
+    def read_Call(self, node: ast.Call, is_statement: bool = False) -> n.Expr:
+        if self.path(node.func) == "json.dumps" and len(node.args) == 1:
+            return self._dumped(node)
+        home = self.class_named(node.func) if self.supplement.names and len(node.args) == 1 else None
+        if home and self._number_class(home.type):
+            value = self._lifted(home, self.value(node.args[0]))
+            if value.type == home.type:
+                return value
+        if self.classes and node.args and self.path(node.func) == "sum" and not node.keywords:
+            items = self.expression(node.args[0])
+            if isinstance(items.type, t.ListOf) and isinstance(items.type.item, t.ObjectOf):
+                return self._total(items, self.value(node.args[1]) if node.args[1:] else integer(0, t.BIG))
+            return self.reusing(node.args[0], items, partial(super().read_Call, node, is_statement))
+        return super().read_Call(node, is_statement)
+
+    def _total(self, items: n.Expr, start: n.Expr) -> n.Expr:
+        before, each = n.Body(), temporary("item", t.inner_types(items.type)[0])
+        items = pinned(items, before, "items")
+        start = self.coerce(self._lifted(self._number_class(each.type), start), each.type)
+        total = kept(start, before, "total")
+        step = n.Assign(total, self.coerce(self.operator("+", total, each), total.type))
+        return n.Block([*before, n.ForEach(each, items, [step])], total)
+
+    # JSON
+
+    def _dumped(self, node: ast.Call) -> n.Expr:
+        try:
+            given = {each.arg: ast.literal_eval(each.value) for each in node.keywords}
+        except ValueError:
+            raise Refusal("a computed option of `json.dumps`") from None
+        indent, is_sorted = given.pop("indent", None), given.pop("sort_keys", False)
+        comma, colon = given.pop("separators", (", " if indent is None else ",", ": "))
+        if given or not isinstance(indent, int | None):
+            raise Refusal("these options of `json.dumps`")
+
+        def group(brackets: str, parts: n.Expr) -> n.Expr:
+            layout = text(comma), integer(-1 if indent is None else indent, t.BIG)
+            return self.helper("json_group", text(brackets), parts, *layout)
+
+        def entry(key: n.Expr, value: n.Expr) -> n.Expr:
+            is_text = isinstance(key.type, t.Str | t.Char)
+            return self.call("concat", dumped(key if is_text else dumped(key)), text(colon), dumped(value))
+
+        def dumped(value: n.Expr) -> n.Expr:
+            before: n.Body = []
+            return after(before, simply(pinned(self.operand(value), before)))
+
+        def simply(value: n.Expr) -> n.Expr:
+            match value.type:
+                case t.Str() | t.Char() | t.Float():
+                    name = "json_number" if isinstance(value.type, t.Float) else "json_text"
+                    return self.helper(name, value)
+                case t.Int():
+                    return self.macro_text(value)
+                case t.Bool():
+                    return self.call("choose", value, text("true"), text("false"))
+                case t.OptionalOf(item):
+                    shown = text("null") if item == t.UNKNOWN else simply(self.present(value))
+                    return self.call("choose", self.call("is_null", value), text("null"), shown)
+                case t.UnionOf():
+                    return self.by_choice(value, simply)
+                case t.TupleOf(items):
+                    return group(
+                        "[]", self.call("list.of", *(dumped(field(value, at)) for at in range(len(items))))
+                    )
+                case t.ListOf():
+                    each = as_comprehension(value)
+                    return group("[]", n.Comprehension(dumped(each.element), each.clauses))
+                case t.MapOf():
+                    keys = self.listed(value)
+                    each = as_comprehension(self.call("list.sorted", keys) if is_sorted else keys)
+                    shown = entry(each.element, self.call("map.at", value, each.element))
+                    return group("{}", n.Comprehension(shown, each.clauses))
+                case t.ObjectOf(home) if home.name in self.keyed:
+                    fields = self.record_fields(home)
+                    fields = sorted(fields, key=lambda each: each.name) if is_sorted else fields
+                    return group(
+                        "{}", self.call("list.of", *(entry(text(e.name), n.Member(value, e)) for e in fields))
+                    )
+            raise Untypable(f"{value.type} as JSON")
+
+        return dumped(self.expression(node.args[0]))
