@@ -17,10 +17,9 @@ from transglot.rules.engine import read, reader_of, writer_of
 
 REFUSALS = [
     ("python", "def f(n):\n    return n + int(eval(n))\n", (2, 20), "`eval()`"),
-    ("python", "def f(n):\n    x = 1\n    if n:\n        x = 'ab'\n    return x\n", (4, 9), "`x` holds both"),
+    ("python", "def f(n):\n    x = 1\n    if n:\n        x = abs\n    return x\n", (4, 9), "`x` holds both"),
     ("python", "def f(g):\n    return g(g)\n", (2, 12), "passed to itself"),
     ("python", "def f(n):\n    x = yield n\n", (2, 9), "yield"),
-    ("python", "def f(n, seen=[]):\n    seen.append(n)\n", (1, 1), "mutable default"),
     ("java", 'void f() {\n  String s = "%d";\n  for (;; s = " %d") s.formatted(1);\n}', (3, 22), "a format"),
     ("java", "void f(List<Long> a) {\n  a.subList(0, 2).set(0, 1L);\n}", (2, 3), "through a view"),
     ("java", "long f(File path) {\n  return path.length();\n}", (2, 10), "of a file"),

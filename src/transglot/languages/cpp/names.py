@@ -11,7 +11,18 @@ _RESERVED = (
     # Macros and a namespace of the standard headers are as good as reserved.
     "EOF NULL errno std CHAR_BIT INT_MAX INT_MIN LLONG_MAX LLONG_MIN LONG_MAX LONG_MIN UINT_MAX"
 )
+_MACROS = (
+    "BIG_ENDIAN BOOL_MAX BUFSIZ BYTE_ORDER CHAR_MAX CHAR_MIN CHAR_WIDTH CLOCKS_PER_SEC DBL_EPSILON DBL_MAX "
+    "DBL_MIN EACCES EAGAIN EBUSY EDOM EEXIST EINVAL EIO ENOENT ENOMEM EPERM ERANGE EXIT_FAILURE EXIT_SUCCESS "
+    "FILENAME_MAX FLT_EPSILON FLT_MAX FLT_MIN HUGE_VAL INFINITY INT_WIDTH LINE_MAX LITTLE_ENDIAN LONG_BIT "
+    "LONG_WIDTH MAXFLOAT MAX_INPUT M_E M_LN10 M_LN2 M_PI M_PI_2 M_PI_4 M_SQRT2 NAME_MAX NAN PATH_MAX "
+    "RAND_MAX SEEK_CUR SEEK_END SEEK_SET SHRT_MAX SHRT_MIN SIZE_MAX SIZE_WIDTH TMP_MAX UCHAR_MAX ULLONG_MAX "
+    "ULONG_MAX USHRT_MAX WORD_BIT offsetof stderr stdin stdout "
+    + " ".join(f"INT{bits}_MAX INT{bits}_MIN UINT{bits}_MAX" for bits in (8, 16, 32, 64))
+)
 RESERVED = frozenset(_RESERVED.split())
+MACROS = frozenset(_MACROS.split())
+"""More of them, which a program in another language may well use as names."""
 _C_LIBRARY = (
     "abort abs access acos asin atan atof atoi atol bcopy cbrt ceil clock close cos div drand48 erf exit "
     "exp fabs ffs floor fmod free gamma getchar hypot index isalnum isalpha isdigit islower isspace "

@@ -1,6 +1,7 @@
 """The parts of a standard library that no target has, written in the source's own language.
 
 A program gets each part when it first asks for it, and keeps only the functions that it reaches.
+A part is named after a class or function. A dot before the name means a method that takes its object first.
 """
 
 import re
@@ -20,19 +21,22 @@ from transglot.languages.reading.base import Cautions, ParameterTypes
 from transglot.languages.reading.brace_files import BraceReader
 from transglot.languages.reading.spaces import Space
 from transglot.passes.naming import globals_of
+from transglot.passes.objects import classes_in
 
 _WRAPS = "// wraps\n"
 
 
 class Supplement:
-    """A file of parts. Each starts with `//: NAME...`, and then `// wraps` if it relies on overflow."""
+    """A folder of parts. Each starts with `//: NAME...`, and then `// wraps` if it relies on overflow."""
 
-    def __init__(self, package: str, name: str) -> None:
-        self._package, self._name = package, name
+    def __init__(self, package: str) -> None:
+        self._package = package
 
     @cached_property
     def parts(self) -> Mapping[str, str]:
-        whole = (files(self._package) / self._name).read_text(encoding="utf-8")
+        whole = "".join(
+            e.read_text(encoding="utf-8") for e in (files(self._package) / "supplement").iterdir()
+        )
         _, *pieces = re.split(r"^//: (.+)\n", whole, flags=re.M)
         pairs = zip(pieces[::2], pieces[1::2], strict=True)
         return {name: code for names, code in pairs for name in names.split()}
@@ -105,17 +109,39 @@ class Supplemented(BraceReader):
         every = self.module.functions
         holders = {variable: f for f in every if not f.place.column for variable in globals_of(f)}
         spare = {f for f in every if f.home in homes or f in free} | set(holders.values())
-        # A language calls these without naming them.
-        spare -= {f for f in spare if f.overrides or (f.special and not f.is_constructor)}
-        reached = [f for f in every if f not in spare]
+        reached, unused = [f for f in every if f not in spare], set(homes)
+
+        def reach(used: object) -> None:
+            if isinstance(used, n.Function) and used in spare:
+                spare.remove(used)
+                reached.append(used)
+            elif isinstance(used, n.Class) and used in unused:
+                unused.remove(used)
+                reach_classes(*used.bases, *(each.type for each in used.fields))
+                for f in (each for each in every if each.home is used):
+                    if f.overrides or (f.special and not f.is_constructor):  # Nothing needs to name these.
+                        reach(f)
+
+        def reach_classes(*types: t.Type) -> None:
+            for home in (each for type_ in set(types) for each in classes_in(type_)):
+                reach(home)
+
+        for home in (each for each in self.module.classes if each not in homes):
+            reach_classes(*home.bases, *(each.type for each in home.fields))
         for function in reached:
-            for node in walk(function.body):
-                is_named = isinstance(node, n.Variable) and node in holders
-                used = holders[node] if is_named else node.function if isinstance(node, n.Invoke) else None  # type: ignore[index]
-                if used in spare:
-                    spare.remove(used)
-                    reached.append(used)
+            nodes = walk(function.body)
+            values = (
+                each.type for each in (*nodes, *function.parameters) if not isinstance(each, n.Statement)
+            )
+            reach(function.home)
+            reach_classes(function.result, *values)
+            for node in nodes:
+                if isinstance(node, n.Try):
+                    for caught in (each for handler in node.handlers for each in handler.failures):
+                        reach(caught)
+                reach(holders.get(node) if isinstance(node, n.Variable) else getattr(node, "function", None))
         self.module.functions = [f for f in every if f not in spare]
+        self.module.classes[:] = [each for each in self.module.classes if each not in unused]
 
     def _yield_names(self) -> None:
         """A function of a part is no overload of the program's, nor of another part's."""

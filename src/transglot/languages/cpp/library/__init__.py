@@ -52,7 +52,7 @@ TABLE = Table(
     },
 )
 HELPERS = Helpers(__name__, "helpers.hpp")
-SUPPLEMENT = Supplement(__name__, "supplement.hpp")
+SUPPLEMENT = Supplement(__name__)
 
 EXCEPTIONS = {
     Failure.ANY: "exception",

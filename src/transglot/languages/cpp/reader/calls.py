@@ -10,8 +10,7 @@ from tree_sitter import Node
 from transglot.ir import types as t
 from transglot.ir.build import Operand, as_statements, field
 from transglot.ir.classes import member_function
-from transglot.ir.constants import integer, text, zero_of
-from transglot.ir.flow import negated
+from transglot.ir.constants import integer, zero_of
 from transglot.ir.functional import applied
 from transglot.ir.lattice import is_known, optional
 from transglot.ir.nodes import (
@@ -21,14 +20,11 @@ from transglot.ir.nodes import (
     Call,
     Evaluate,
     Expr,
-    Failure,
     Function,
-    If,
     Invoke,
     Lambda,
     Passing,
     Return,
-    Throw,
     Variable,
 )
 from transglot.ir.places import after, is_cheap, is_place, kept, pinned, temporary, variable_of
@@ -43,7 +39,6 @@ from transglot.languages.cpp.reader.traits import limit
 from transglot.languages.cpp.reader.types import FUNCTORS, ITERATOR, Functor, is_array, is_object
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.languages.reading.brace_files import Phase
-from transglot.languages.reading.objects import is_instance
 from transglot.languages.reading.spaces import functions_named
 from transglot.syntax.trees import text_of, without_parentheses
 
@@ -142,6 +137,16 @@ class Calls(CppExpressions):
                 return NOTHING
             case "srand" | "rand", _, _:
                 return self.supplied_call(name, list(map(self.deferred, arguments)))
+            case "visit", _, [visitor, variant]:
+                return self.visited(visitor, self.expression(variant))
+            case "polar", _, [_, _]:
+                return self.supplied_call(name, list(map(self.deferred, arguments)))
+            case "abs" | "arg" | "conj" | "exp" | "imag" | "norm" | "real", _, [value] if (
+                "complex" in self.code
+            ):
+                with self.looking_at(value) as number:
+                    is_object = number and isinstance(number.type, t.ObjectOf)
+                    return (number and is_object and self.method_call(number, name, [])) or self.library(node)
             case "const_cast", _, [value]:
                 return self.expression(value)
             case "bit_cast", [written], [value]:
@@ -149,12 +154,12 @@ class Calls(CppExpressions):
             case "get", [index], [value] if (at := self.constant_in(index)) is not None:
                 whole = self.expression(value)
                 if isinstance(whole.type, t.UnionOf):
-                    return self._alternative(whole, whole.type.items[at])
+                    return self.alternative(whole, whole.type.items[at])
                 return self.item(whole, integer(at)) if isinstance(whole.type, t.ListOf) else field(whole, at)
             case "get", [written], [value]:
-                return self._alternative(self.expression(value), self.type_of(written))
+                return self.alternative(self.expression(value), self.type_of(written))
             case "holds_alternative", [written], [value]:
-                return self._holds(self.expression(value), self.type_of(written))
+                return self.holds(self.expression(value), self.type_of(written))
             case _, _, [] if path[-1:] == ["numeric_limits"]:
                 return limit(self.type_argument(callee), name)
             case "make_optional", written, [value]:
@@ -184,23 +189,6 @@ class Calls(CppExpressions):
             plain = f"*{name}_element{plain.removeprefix(name)}" if name in ("min", "max") else plain
             return self.by_table(node) or self._rewritten(plain, node)
         return self.library(node)
-
-    def _holds(self, variant: Expr, type_: Type) -> Expr:
-        if not isinstance(variant.type, t.UnionOf):
-            raise Refusal(f"choosing a part of {variant.type} by its type")
-        if isinstance(type_, t.ObjectOf):
-            return is_instance(variant, type_.of)
-        return self.call("any.holds", variant, zero_of(type_))
-
-    def _alternative(self, variant: Expr, type_: Type) -> Expr:
-        before: Body = []
-        variant = pinned(variant, before)
-        before.append(
-            If(negated(self._holds(variant, type_)), [Throw(Failure.STATE, text("bad variant access"))])
-        )
-        return Block(
-            before, Call("downcast" if isinstance(type_, t.ObjectOf) else "any.cast", (variant,), type_)
-        )
 
     def _rewritten(self, code: str, node: Node) -> Expr:
         """Another spelling of a node, which has no place of its own."""

@@ -12,15 +12,15 @@ from transglot.ir.places import after, is_cheap, pinned
 from transglot.ir.refusal import Refusal
 from transglot.languages.cpp.reader.bit_sets import is_bit_set
 from transglot.languages.cpp.reader.pointers import UNBOUND, pointer
-from transglot.languages.cpp.reader.ranges import Ranges
 from transglot.languages.cpp.reader.types import ITERATOR, STREAM, is_array, is_object, is_object_pointer
+from transglot.languages.cpp.reader.variants import Variants
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.syntax.trees import text_of
 
 _NUL = Literal("\0", t.CHAR)
 
 
-class CppExpressions(Ranges):
+class CppExpressions(Variants):
     def read_conditional_expression(self, node: Node) -> Expr:
         condition = self.condition(child(node, "condition"))
         sides = [self.expression(child(node, each)) for each in ("consequence", "alternative")]

@@ -18,6 +18,17 @@ _MATCHES = (
     r"(?:=\s*(?:std::)?sregex_iterator\s*)?\(\s*(?P<text>\w+)\.begin\(\),\s*(?P=text)\.end\(\),"
     r"\s*(?P<pattern>\w+)\)(?:,\s*\w+)?;\s*(?P=it)\s*!=\s*[\w:]+(?:\(\))?;"
 )
+_ABBREVIATED = (
+    r"^(?P<head>[ \t]*(?!(?:template|return|else|do)\b)\w[\w:<>,&* ]*[ &*]"
+    r"(?!(?:for|if|while|switch)\b)\w+\s*)"
+    r"\((?P<parameters>[^();{}:=]*\bauto\b[^();{}:=.]*)\)(?=[\w\s:<>&*-]*\{)"
+)
+_OF_LAMBDAS = (
+    r"\btemplate\s*<\s*\w+\s*\.\.\.\s*(?P<pack>\w+)\s*>\s*(?:"
+    r"struct\s+\w+\s*:\s*(?P=pack)\s*\.\.\.\s*\{\s*using\s+(?P=pack)::operator\(\)\s*\.\.\.\s*;\s*\}"
+    r"|(?P<name>\w+)\((?P=pack)\s*\.\.\.\)\s*->\s*(?P=name)<(?P=pack)\s*\.\.\.>)\s*;"
+)
+_METHOD = r"\b(?:std::)?mem_fn\(&[\w:]+::(?P<name>\w+)\)"
 _VOID_COMPARATOR = re.compile(
     r"\bint\s+(\w+)\s*\((\s*(?:const\s+)?void\s*(?:const\s*)?\*\s*(\w+)\s*,[^,()]*\*\s*(\w+)\s*)\)\s*\{"
 )
@@ -34,6 +45,14 @@ def plainly(code: str) -> str:
         code = _changed(code, _CATCH, _catching_object)
     if re.search(_CONSTRAINED, code):
         code = _changed(code, _CONSTRAINED, lambda _: "")
+    if "auto" in code:
+        code = _changed(code, _ABBREVIATED, _as_template)
+    if "..." in code:
+        code = _changed(code, _OF_LAMBDAS, lambda _: "")
+    if "mem_fn" in code:
+        code = _changed(
+            code, _METHOD, lambda found: f"[](auto& object) {{ return object.{found['name']}(); }}"
+        )
     return _changed(code, _MATCHES, _over_matches) if "sregex_iterator" in code else code
 
 
@@ -78,6 +97,16 @@ def _with_typed_comparator(code: str, found: re.Match[str]) -> str:
     body = _changed(body, cast, lambda each: each["name"] if each["star"] else f"(&{each['name']})")
     listed = f"const {type_}& {found[3]}, const {type_}& {found[4]}" + "\n" * found[2].count("\n")
     return code[: found.start(2)] + listed + code[found.end(2) : found.end()] + body + code[end:]
+
+
+def _as_template(found: re.Match[str]) -> str:
+    """A function with `auto` parameters. One that has a template header already stays as it is."""
+    if found.string[: found.start()].rstrip().rpartition("\n")[2].lstrip().startswith("template"):
+        return found[0]
+    first, *rest = re.split(r"\bauto\b", found["parameters"])
+    names = [f"Auto{at + 1}" if len(rest) > 1 else "Auto" for at in range(len(rest))]
+    listed = first + "".join(name + after for name, after in zip(names, rest, strict=True))
+    return f"template <{', '.join(f'typename {name}' for name in names)}> {found['head']}({listed})"
 
 
 def _catching_object(found: re.Match[str]) -> str:

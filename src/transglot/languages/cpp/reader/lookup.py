@@ -33,6 +33,7 @@ _SUPPLIED: dict[str, Type | None] = {
     **dict.fromkeys(("mt19937", "random_device", "Duration__", "TimePoint__", THROWN_TEXT, THROWN_NUMBER)),
     "uniform_int_distribution": t.I32,
     "uniform_real_distribution": t.F64,
+    "complex": t.F64,
 }
 """The classes of the supplement, each with the one template argument that it stands for."""
 _ORDERS = {"less": -1, "equal": 0, "equivalent": 0, "greater": 1}

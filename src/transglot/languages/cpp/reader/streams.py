@@ -49,6 +49,7 @@ class Streams(Pointers):
         """What manipulators have set on each stream, so far in the text of the function."""
         self._amounts: dict[tuple[object, str], Expr | int] = {}
         """The same for widths and precisions."""
+        self._is_in_printer = False
         self.printers: set[Function] = set()
         """The free `operator<<`s of what is no class. Each gives the text that it would write."""
 
@@ -100,16 +101,23 @@ class Streams(Pointers):
         if isinstance(stream, Call):
             return stream.op
         stream = variable_of(stream) or self.this or Variable("", stream.type)
-        return "stdout" if stream.type == t.WRITER and "ofstream" not in self.code else stream
+        is_given = stream.type == t.WRITER or self._is_in_printer
+        return "stdout" if is_given and "ofstream" not in self.code else stream
 
     def start_settings(self, function: Node) -> None:
         """What only other functions set on `cout`, and in one way, is taken to hold throughout this one."""
         self.settings, self._amounts = {}, {}
-        if "precision" in self.code and not re.search(r"precision|fixed", text_of(function)):
-            chains = " ".join(self.found_in_code(r"\b(cout\b[^;]*?(?:precision|fixed)[^;]*)"))
-            if len(digits := set(re.findall(r"precision\s*\(\s*(\d+)", chains))) == 1:
-                self._amounts["stdout", "setprecision"] = int(digits.pop())
-                self.settings["stdout", "notation"] = "f" if "fixed" in chains else "g"
+        head, _, body = text_of(function).partition("{")
+        self._is_in_printer = bool(re.search(r"operator\s*<<", head)) and "stringstream" not in body
+        if "precision" in self.code and not re.search(r"precision|fixed", body):
+            self._take_precision("stdout", r"\b(cout\b[^;]*?(?:precision|fixed)[^;]*)")
+
+    def _take_precision(self, stream: object, pattern: str) -> None:
+        """The precision that the code of that pattern sets, if it is only one."""
+        chains = " ".join(self.found_in_code(pattern))
+        if len(digits := set(re.findall(r"precision\s*\(\s*(\d+)", chains))) == 1:
+            self._amounts[stream, "setprecision"] = int(digits.pop())
+            self.settings |= {(stream, "notation"): "f"} if "fixed" in chains else {}
 
     def macro_setting(self, stream: Expr, name: Literal, value: Expr) -> Expr:
         before: Body = []
@@ -170,6 +178,12 @@ class Streams(Pointers):
             number = Style(setting("base", "d"))
         elif value.type == t.BOOL and setting("truths", "") == "words":
             value = self.call("choose", value, text("true"), text("false"))
+        elif isinstance(value.type, t.ObjectOf) and "precision" in self.code:
+            # What its `operator<<` sets on the stream outlasts it.
+            head = rf"operator\s*<<\s*\([^&)]*&\s*(?=\w+\s*,[^)]*\b{value.type.of.name}\b)"
+            self._take_precision(
+                stream, head + r"((?:(?!stringstream|flags|copyfmt|return)[\s\S])*return[^;]*)"
+            )
         if number:
             is_signed = number.kind not in "xo" and getattr(value.type, "signed", True)
             value = styled(self, value, number._replace(has_plus=is_signed and bool(setting("sign", ""))))

@@ -10,7 +10,7 @@ from transglot.ir.refusal import Refusal
 from transglot.ir.types import Kind, Order, Type
 from transglot.languages.cpp.layout import LAYOUT
 from transglot.languages.cpp.library import EXCEPTIONS, HELPERS, TABLE
-from transglot.languages.cpp.names import C_LIBRARY, RESERVED
+from transglot.languages.cpp.names import C_LIBRARY, MACROS, RESERVED
 from transglot.languages.cpp.writer import lowering
 from transglot.languages.writing.braces import BraceWriter
 from transglot.passes import for_each_function
@@ -42,7 +42,9 @@ _LONGEST_TYPE = 36
 
 class CppHolding(BraceWriter):
     layout, table, helpers, exceptions = LAYOUT, TABLE, HELPERS, EXCEPTIONS
-    namer = Namer(RESERVED | {"TextReader", "TextWriter", "FileError", "BigInt", "argc", "argv"}, "_".join)
+    namer = Namer(
+        RESERVED | MACROS | {"TextReader", "TextWriter", "FileError", "BigInt", "argc", "argv"}, "_".join
+    )
     reserved_at_top = C_LIBRARY | {"main"}
     pointers: Set[n.Variable] = frozenset()
     """The locals that point at a container."""

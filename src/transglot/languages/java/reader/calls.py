@@ -130,7 +130,13 @@ class JavaCalls(JavaExpressions):
             found = functions_named(name, [space.lineage()])
             if made := self._spreading(found, operands) if found else self._of_class(space, name, operands):
                 return made
-            raise Refusal(f"`{space.name}.{name}()`, which is unknown")
+            if (
+                not space.home
+                or space.home.place.column
+                or f"{space.name}.{name}" not in self.supplement.parts
+            ):
+                raise Refusal(f"`{space.name}.{name}()`, which is unknown")
+            return self.supplied_call(f"{space.name}.{name}", operands)
         if (
             name in _TELL_OF_CHANGE
             and node != self.unused

@@ -52,7 +52,7 @@ _SHORT_PATHS = {"out": "System.out", "err": "System.err", "in": "System.in", "St
 
 class JavaExpressions(JavaPipelines):
     table, layout, failures = TABLE, LAYOUT, FAILURES
-    supplement = Supplement("transglot.languages.java.library", "Supplement.java.txt")
+    supplement = Supplement("transglot.languages.java.library")
     block_type = "block"
     generic_cost = 4
     char_code = t.Int(16, signed=False)
