@@ -180,3 +180,21 @@ def test_sets_and_maps_keep_their_orders_in_python_and_search_by_halving(run_all
 def test_overloads_are_inherited_and_overridden_in_python(run_all):
     code = unchecked(OVERLOADS, "python", "java").code + 'print(B().add(1), B().put("x"), B().put(1))\n'
     assert run_all("python", [code]) == ["A1B2BsAsAi\nA1 BsAs Ai\n"]
+
+
+@pytest.mark.parametrize("target", TARGETS)
+def test_integers_among_floats_are_kept_apart_where_the_check_sees_them(target):
+    code = """\
+scores = {"al": 90, "bo": 72.5}
+scores["cy"] = 80
+best = max(scores, key=scores.get)
+print(best, scores, sorted(scores.values()))
+print(sorted(scores.items(), key=lambda kv: -kv[1]), sum(scores.values()) / len(scores))
+vals = [4, 9]
+vals.append(0.5)
+vals.sort()
+print(vals, [v * 2 for v in vals], min(vals[1], vals[2]))
+print(f"{vals[2]:.1f}", vals[1] > 3, abs(vals[1]), round(vals[0]))
+"""
+    result = transglot.translate(code, "python", target, engine="rules")
+    assert [each.status for each in result.report.functions()] == ["verified"]

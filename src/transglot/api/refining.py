@@ -18,7 +18,10 @@ from transglot.ir.types import Type
 from transglot.languages import syntax_of
 from transglot.rules import Caution, Request, Role
 
-_CAUTIONS = (Caution.DOMAIN, Caution.INDEXES, Caution.WIDTH, Caution.ORDER, Caution.INFINITY, Caution.EXACT)
+_CAUTIONS = (
+    Caution.DOMAIN, Caution.INDEXES, Caution.WIDTH, Caution.ORDER, Caution.INFINITY, Caution.EXACT,
+    Caution.NUMBERS,
+)  # fmt: skip
 _MOST_ROUNDS = 3
 """Mending a function can bring out a fault in its callers."""
 _BROKEN = "this code: what they make of it does not compile"

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache, reduce
+from functools import lru_cache, partial, reduce
 from typing import TYPE_CHECKING
 
 from transglot.ir.types import (
@@ -211,22 +211,30 @@ def same_choice(left: Type, right: Type) -> bool:
     return type(left) is type(right) and not is_uneven
 
 
-def union_of(left: Type, right: Type) -> Type | None:
-    """As `join`, but with a choice of types at the levels where they have nothing in common."""
-    if not (isinstance(left, UnionOf) or isinstance(right, UnionOf)) and (joined := join(left, right)):
+def blurs(left: Type, right: Type) -> bool:
+    """Whether joining them makes floats of integers."""
+    left, right = required(left), required(right)
+    return {type(left), type(right)} == {Int, Float} or any(map(blurs, inner_types(left), inner_types(right)))
+
+
+def union_of(left: Type, right: Type, is_exact: bool = False) -> Type | None:
+    """As `join`, but with a choice of types where that fails, or if exact, where it `blurs`."""
+    is_choice = isinstance(left, UnionOf) or isinstance(right, UnionOf) or (is_exact and blurs(left, right))
+    if not is_choice and (joined := join(left, right)):
         return joined
+    recur = partial(union_of, is_exact=is_exact)
     if isinstance(left, Unknown) or isinstance(right, Unknown):
         return join(left, right)
     if isinstance(left, OptionalOf) or isinstance(right, OptionalOf):
-        return (item := union_of(required(left), required(right))) and OptionalOf(item)
+        return (item := recur(required(left), required(right))) and OptionalOf(item)
     if same_choice(left, right) and isinstance(left, Container | TupleOf):
-        inner = list(filter(None, map(union_of, inner_types(left), inner_types(right))))
+        inner = list(filter(None, map(recur, inner_types(left), inner_types(right))))
         whole = right if _says_more(right, left) else left
         return with_inner(whole, inner) if len(inner) == len(inner_types(left)) else None
     choices: list[Type] = []
     for each in (e for side in (left, right) for e in (side.items if isinstance(side, UnionOf) else [side])):
         known = next((choice for choice in choices if same_choice(choice, each)), UNKNOWN)
-        grown = union_of(known, each) if isinstance(each, Container | TupleOf) else join(known, each)
+        grown = recur(known, each) if isinstance(each, Container | TupleOf) else join(known, each)
         if not isinstance(grown, Scalar | Str | Container | TupleOf | ObjectOf | EnumOf):
             return None
         choices = [*(choice for choice in choices if choice is not known), STR if grown == Char() else grown]

@@ -300,6 +300,8 @@ class Caution(Flag):
     """Hashed containers, which are then kept sorted."""
     INPUT = auto()
     """The likeliest corners of indices, in a program that reads input and so may never be checked."""
+    NUMBERS = auto()
+    """Integers among floats in a container, which then holds either."""
     EXACT = DOMAIN | INDEXES | WIDTH
 
 

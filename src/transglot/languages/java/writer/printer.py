@@ -316,6 +316,11 @@ class JavaPrinter(BraceWriter):
             case n.Call("wrap", (value,), t.Int(8 | 16 | 32 as bits, False) as type_):
                 whole = self._cast(value, type_) if type_ != t.U32 else self.code(value)
                 return self.operators.binary(whole, "&", Code(f"0x{'F' * (bits // 4)}{'L' * (bits == 32)}"))
+            case n.Call("convert", (value,), t.UnionOf(items)) if (
+                isinstance(value.type, t.Scalar) and sum(isinstance(each, t.Scalar) for each in items) > 1
+            ):
+                # Else a `?:` would bring two kinds of number to one.
+                return Code(f"(Object) {Slot(POSTFIX).fill(self.code(value))}", PREFIX)
             case n.Call("convert" | "wrap", (value,), type_):
                 return self._cast(value, type_)
             case n.Call(op, (value,)) if op == _TYPED:

@@ -80,7 +80,7 @@ class PythonGuessing(PythonRounds):
 
     def try_mixing(self) -> None:
         """Unions come last, since any wrong guess can be read with them. They stay if less is refused."""
-        if not any(isinstance(each, Untypable) for each in self.faulty.values()):
+        if self.mixes or not any(isinstance(each, Untypable) for each in self.faulty.values()):
             return
         count, wishes = len(self.changes), self.wishes
         lost = [function for function, _ in self.items if function.refusal]

@@ -13,7 +13,7 @@ from itertools import islice
 from transglot.ir import types as t
 from transglot.ir.build import Operand, converted
 from transglot.ir.constants import integer
-from transglot.ir.lattice import is_known, join, required, union_of
+from transglot.ir.lattice import blurs, is_known, join, required, union_of
 from transglot.ir.nodes import Call, Class, Expr, Function, Invoke, Literal, Member, Variable
 from transglot.ir.operations import ITEM_ACCESS
 from transglot.ir.places import variable_of
@@ -62,6 +62,8 @@ class Inference(Reader[ast.expr]):
         self.mixes = False
         """Any variable or container may hold a choice of types. Without that, only results do."""
         self.has_unions = False
+        self.keeps_integers = False
+        """Those among floats in a container do not become floats."""
 
     def wish_for_kinship(self, homes: Sequence[Class]) -> None:
         names = frozenset(each.name for each in homes)
@@ -69,6 +71,8 @@ class Inference(Reader[ast.expr]):
             self.wishes = self.wishes._replace(kinships=(*self.wishes.kinships, names))
 
     def _join(self, left: Type, right: Type) -> Type | None:
+        if self.keeps_integers and blurs(left, right) and not isinstance(required(left), t.Scalar):
+            return self._union(left, right, is_deep=True)
         if (joined := join(left, right)) is None:
             levels = (level for each in (left, right) for level in t.nested_types(each))
             homes = {each.of for each in levels if isinstance(each, t.ObjectOf) and not each.arguments}
@@ -127,7 +131,7 @@ class Inference(Reader[ast.expr]):
         return found if found in (left, right) else None
 
     def _union(self, left: Type, right: Type, is_deep: bool) -> Type | None:
-        found = union_of(left, right)
+        found = union_of(left, right, self.keeps_integers)
         if found is None or not (is_deep or isinstance(required(found), t.UnionOf)):
             return None
         self.has_unions = True
@@ -190,6 +194,8 @@ class Inference(Reader[ast.expr]):
         return t.BIG
 
     def merged(self, declared: Type, given: Type) -> Type | None:
+        if self.keeps_integers and blurs(declared, given):
+            return self._union(declared, given, is_deep=True)
         return self._join(declared, given)
 
     def common(self, left: Type, right: Type) -> Type | None:

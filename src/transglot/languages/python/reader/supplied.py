@@ -52,9 +52,14 @@ class PythonSupplied(PythonUnions):
             value = self._lifted(home, self.value(node.args[0]))
             if value.type == home.type:
                 return value
-        if self.classes and node.args and self.path(node.func) == "sum" and not node.keywords:
+        if (
+            (self.classes or self.has_unions)
+            and node.args
+            and self.path(node.func) == "sum"
+            and not node.keywords
+        ):
             items = self.expression(node.args[0])
-            if isinstance(items.type, t.ListOf) and isinstance(items.type.item, t.ObjectOf):
+            if isinstance(items.type, t.ListOf) and isinstance(items.type.item, t.ObjectOf | t.UnionOf):
                 return self._total(items, self.value(node.args[1]) if node.args[1:] else integer(0, t.BIG))
             return self.reusing(node.args[0], items, partial(super().read_Call, node, is_statement))
         return super().read_Call(node, is_statement)
@@ -62,7 +67,8 @@ class PythonSupplied(PythonUnions):
     def _total(self, items: n.Expr, start: n.Expr) -> n.Expr:
         before, each = n.Body(), temporary("item", t.inner_types(items.type)[0])
         items = pinned(items, before, "items")
-        start = self.coerce(self._lifted(self._number_class(each.type), start), each.type)
+        start = self._lifted(self._number_class(each.type), start)
+        start = self.coerce(start, self.either(each.type, start.type) or each.type)
         total = kept(start, before, "total")
         step = n.Assign(total, self.coerce(self.operator("+", total, each), total.type))
         return n.Block([*before, n.ForEach(each, items, [step])], total)

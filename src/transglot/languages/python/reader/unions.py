@@ -9,14 +9,16 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import as_statements
 from transglot.ir.constants import FALSE, NULL, TRUE, zero_of
-from transglot.ir.lattice import essence, required, same_choice, union_of
+from transglot.ir.lattice import essence, is_known, required, same_choice, union_of
 from transglot.ir.places import after, is_pure, pinned
 from transglot.ir.refusal import Mismatch, Untypable
 from transglot.ir.types import Type
 from transglot.languages.python.reader.annotations import PythonAnnotations
 from transglot.languages.python.reader.inference import Pending
+from transglot.languages.python.reader.trees import placed
 from transglot.languages.python.walking import children, descendants
 
+_ORDERING = ("min()", "max()", "sorted()", ".sort()")
 _NUMBERS = {t.BOOL, t.BIG, t.F64}
 
 
@@ -27,18 +29,24 @@ class _Test(NamedTuple):
 
 
 class PythonUnions(PythonAnnotations):
+    _is_choosing = False
+    _key: ast.expr | None = None
+    """The function by which the call at hand orders its items."""
+
     def by_choice(self, value: n.Expr, use: Callable[[n.Expr], n.Expr], may_test: bool = True) -> n.Expr:
         """Where the value has a type that cannot serve, Python raises, and so does the cast."""
         before, made = n.Body(), dict[Type, n.Expr]()
         held = pinned(value := self.present(value), before)
         for choice in t.inner_types(value.type):
-            count = len(self.refusals)
+            count, outer, self._is_choosing = len(self.refusals), self._is_choosing, True
             try:
                 made[choice] = use(_cast(held, choice))
             except Pending:
                 raise
             except Untypable:
                 del self.refusals[count:]
+            finally:
+                self._is_choosing = outer
         if len(made) == 1:
             return use(_cast(value, *made)) if before else next(iter(made.values()))
         if not made or not may_test:
@@ -64,13 +72,20 @@ class PythonUnions(PythonAnnotations):
         return reduce(partial(self.call, "or"), open_, cast(n.Expr, FALSE))
 
     def _chosen(self, test: n.Expr, one: n.Expr, other: n.Expr) -> n.Expr:
-        if one.type != other.type and (both := union_of(one.type, other.type)):
+        if one.type != other.type and (both := union_of(one.type, other.type, is_exact=True)):
             one, other = self.coerce(one, both), self.coerce(other, both)
         return self.call("choose", test, one, other)
 
     def coerce(self, expr: n.Expr, wanted: Type) -> n.Expr:
         if not self.has_unions or essence(expr.type) == essence(wanted) or wanted == t.UNKNOWN:
             return super().coerce(expr, wanted)
+        match expr:
+            case n.Call("convert", (inner,), t.UnionOf()) if is_known(inner.type):
+                return self.coerce(inner, wanted)
+            case n.Call("choose") | n.Block() if isinstance(expr.type, t.UnionOf) and isinstance(
+                wanted, t.UnionOf
+            ):
+                return super().coerce(expr, wanted)
         if isinstance(expr.type, t.UnionOf) and not isinstance(wanted, t.OptionalOf):
             return self.by_choice(expr, partial(self._as_choice, wanted))
         if isinstance(wanted, t.UnionOf) and not isinstance(expr.type, t.OptionalOf | t.Unknown):
@@ -115,6 +130,9 @@ class PythonUnions(PythonAnnotations):
             return after(before, super().comparison(op, one, other))
         return after(before, self._unless_null(one, partial(self.comparison, op, other)))
 
+    def integer_for(self, real: t.Float) -> Type | None:
+        return None if self._is_choosing else super().integer_for(real)
+
     def macro_truth(self, value: n.Expr) -> n.Expr:
         is_union = isinstance(value.type, t.UnionOf)
         return self.by_choice(value, self.macro_truth) if is_union else super().macro_truth(value)
@@ -149,8 +167,25 @@ class PythonUnions(PythonAnnotations):
         return after(before, made)
 
     def read_Call(self, node: ast.Call, is_statement: bool = False) -> n.Expr:
+        if self.has_unions and self.shape(node).label in _ORDERING:
+            node = self._with_key(node)
         read = partial(super().read_Call, node, is_statement)
         return self._by_operands(node, read) if self.has_unions else read()
+
+    def _with_key(self, node: ast.Call) -> ast.Call:
+        """Numbers of both kinds are ordered as floats."""
+        self._key = next((each.value for each in node.keywords if each.arg == "key"), None)
+        given = [self.expression(each).type for each in node.args or [getattr(node.func, "value", node.func)]]
+        if self._key or not any(map(_is_numeric, given if given[1:] else t.inner_types(given[0])[:1])):
+            return node
+        key = ast.keyword("key", placed(ast.Name("float", ast.Load()), node))
+        return ast.copy_location(ast.Call(node.func, node.args, [*node.keywords, key]), node)
+
+    def function_value(self, node: ast.expr, parameters: Sequence[Type]) -> n.Expr:
+        is_key, made = node is self._key, super().function_value(node, parameters)
+        if is_key and isinstance(made, n.Lambda) and _is_numeric(required(made.value.type)):
+            return n.Lambda(made.parameters, self.coerce(made.value, t.F64))
+        return made
 
     def read_Attribute(self, node: ast.Attribute) -> n.Expr:
         read = partial(super().read_Attribute, node)
@@ -261,6 +296,10 @@ def _operands(node: ast.Call | ast.Attribute | ast.Subscript) -> list[ast.expr]:
 
 def _is_union(value: n.Expr) -> bool:
     return isinstance(required(value.type), t.UnionOf)
+
+
+def _is_numeric(type_: Type) -> bool:
+    return isinstance(type_, t.UnionOf) and _NUMBERS.issuperset(type_.items)
 
 
 def _cast(value: n.Expr, choice: Type) -> n.Expr:
