@@ -46,11 +46,11 @@ def test_translating_loads_no_pytorch():
 
 
 def test_a_function_over_the_limit_is_reported_and_costs_no_other():
-    long = "int big(int a) {\n" + "    a = a + 1;\n" * 100 + "    return a;\n}\n"
+    long = "int big(int a) {\n" + "    a = a + 1;\n" * 200 + "    return a;\n}\n"
     code, [big, small] = translate(long + TOTAL["cpp"], "cpp", "python")
     assert (big.status, big.line, small.status) == ("untranslated", 1, "unchecked")
     assert "over the model's limit of 511" in big.reason
-    assert code.count("a = a + 1;") == 100
+    assert code.count("a = a + 1;") == 200
     space = {}
     exec(code, space)
     assert space["sum_to"](10) == 24
