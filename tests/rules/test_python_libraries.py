@@ -41,6 +41,11 @@ REFUSED = [
     ),
     ("def f():\n    return [lambda: i for i in range(3)]\n", {"f": "`i` changes"}),
     ("def f():\n    def g(seen=[]):\n        return seen\n    return g()\n", {"f": "mutable default"}),
+    (
+        "class A:\n    pass\ndef g(n):\n    return [n] if n else 'no'\n"
+        "def f():\n    return g(1).index(1.5, {})\n",
+        {"f": "str | list[int]"},
+    ),
     ("def f(**options):\n    return len(options)\n", {"f": "**kwargs"}),
     ("def f():\n    return 1\ndef f():\n    return 2\ndef g():\n    return f()\n", {"f": "a later one"}),
     (

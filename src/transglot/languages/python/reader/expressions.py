@@ -105,11 +105,11 @@ class PythonExpressions(Inference):
 
     def reusing(self, node: ast.expr, value: n.Expr, read: Callable[[], _Read]) -> _Read:
         """Read something in which this node has been read already."""
-        self._known[node] = value
+        outer, self._known = self._known, {**self._known, node: value}
         try:
             return read()
         finally:
-            del self._known[node]
+            self._known = outer
 
     def expression(self, node: ast.expr) -> n.Expr:
         if node in self._known:

@@ -32,6 +32,8 @@ _USUAL = (t.BIG, t.STR, _LIST)
 _RARER = (_LIST, t.ListOf(_LIST), t.ListOf(t.STR), t.STR, t.MapOf(t.STR, t.BIG), t.ListOf(t.ListOf(t.CHAR)))
 Guess = dict[n.Variable, Type]
 
+_MIXING_REREADS = 6
+
 
 class PythonGuessing(PythonRounds):
     def __init__(self, code: str, module: ast.Module, webs: Webs, sugar: Sugar) -> None:
@@ -80,7 +82,7 @@ class PythonGuessing(PythonRounds):
 
     def try_mixing(self) -> None:
         """Unions come last, since any wrong guess can be read with them. They stay if less is refused."""
-        if self.mixes or not any(isinstance(each, Untypable) for each in self.faulty.values()):
+        if not any(isinstance(each, Untypable) for each in self.faulty.values()):
             return
         count, wishes = len(self.changes), self.wishes
         lost = [function for function, _ in self.items if function.refusal]
@@ -89,10 +91,11 @@ class PythonGuessing(PythonRounds):
             kept += self.module.fields()  # A wrong guess must not spread to a whole class.
         given = {each: each.type for each in kept if is_known(each.type)}
         self.mixes = True
-        self.infer(lost)
-        self._settle()
+        self.infer(lost, limit := self.lines_read + _MIXING_REREADS * max(len(self.lines), 100))
+        if is_settled := self.lines_read < limit:
+            self._settle()
         self.wishes = self.wishes._replace(copies=wishes.copies)  # A union serves instead.
-        is_better = {function for function, _ in self.items if function.refusal} < set(lost)
+        is_better = is_settled and {function for function, _ in self.items if function.refusal} < set(lost)
         if not is_better or any(each.type != type_ for each, type_ in given.items()):
             self.mixes, self.wishes = False, wishes
             self.undo(count)

@@ -79,7 +79,7 @@ class PythonReader(PythonGuessing):
             function.cautions = always | cautions(function.place.line)
             if function in self.definitions and _searches_from_infinity(function, self.definitions[function]):
                 self.whole_results.add(function)
-        self.mixes = self.keeps_integers = any(n.Caution.NUMBERS in each.cautions for each, _ in self.items)
+        self.keeps_integers = any(n.Caution.NUMBERS in each.cautions for each, _ in self.items)
         self.infer_types(types)
         if self.wishes == granted:
             self.try_mixing()

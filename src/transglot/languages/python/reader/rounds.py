@@ -1,6 +1,7 @@
 """Reading each function again for as long as the types that it depends on grow."""
 
 import ast
+import math
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -64,11 +65,11 @@ class PythonRounds(PythonTopLevel):
             self._readers[function][function] = None
         self.infer(self._nodes)
 
-    def infer(self, also: Iterable[n.Function] = ()) -> None:
-        """Read what depends on the latest changes."""
+    def infer(self, also: Iterable[n.Function] = (), until: float = math.inf) -> None:
+        """Read what depends on the latest changes, but no more once so many lines have been read."""
         waiting, rounds = dict.fromkeys(also), Counter[n.Function]()
         waiting |= self._outdated()
-        while waiting:
+        while waiting and self.lines_read < until:
             current, waiting = waiting, {}
             for function in current:
                 waiting.pop(function, None)
