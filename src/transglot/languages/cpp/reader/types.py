@@ -209,6 +209,8 @@ class TypeReader:
         return Declared(declarator, type_, sizes, is_reference, is_pointer)
 
     def of_parameter(self, node: Node) -> Declared:
+        if re.search(r"::\s*\*", text_of(node)):
+            raise Refusal("a pointer to a member")
         found = self.declared(
             self.read(child(node, "type")), node.child_by_field_name("declarator"), is_const(node)
         )
