@@ -35,6 +35,28 @@ def mended(language, body):
             "char c = 'a' + n; return n % 2 ? c : 0;",
             "char c = (char)('a' + n); return (n % 2) != 0 ? c : 0;",
         ),
+        (
+            "java",
+            "if (n > 0) { return 1; } else { do { n++; } while (n < 0); }",
+            "if (n > 0) { return 1; } else { do { n++; } while (n < 0); } throw new IllegalStateException();",
+        ),
+        (
+            "java",
+            "for (;;) { for (;;) { break; } if (n++ > 9) { return n; } } return -1;",
+            "for (;;) { for (;;) { break; } if (n++ > 9) { return n; } }",
+        ),
+        (
+            "java",
+            'String s = "ab"; s[n] = s[m] + 1; return s[0];',
+            'String s = "ab"; s = s.substring(0, n) + (char)(s.charAt((int)m) + 1) + s.substring(n + 1);'
+            "return s.charAt(0);",
+        ),
+        (
+            "java",
+            "List<Integer> v = null; StringBuilder b = null; v[0] = v[1]; b[0] = n; String s = b; return 0;",
+            "List<Integer> v = null; StringBuilder b = null; v.set(0, v.get(1)); b.setCharAt(0, (char)n);"
+            "String s = b.toString(); return 0;",
+        ),
         ("java", "int best; return best;", "int best = 0; return best;"),
         ("java", "int d = m % 2; return Math.sqrt(d);", "int d = (int)(m % 2); return (int)Math.sqrt(d);"),
         (
@@ -55,6 +77,9 @@ def test_a_plain_fault_is_mended(language, body, expected):
         ("cpp", "int j = 1; { int j = 2; } total = j; return m;"),
         ("java", "{ int j = 1; } { int j = 2; } total = n; return m > 0.5 ? (int) m : Math.max(n, 1);"),
         ("java", "if (n > 0) { return 1; } else { return 2; }"),
+        ("java", "while (true) { if (n++ > 9) { break; } } return n;"),
+        ("java", "switch (n) { default: return 1; }"),
+        ("java", 'String[] s = {"a"}; String t[] = s; s[0] = t[0]; return 0;'),
         (
             "java",
             'char c = 97; String s = n + "" + (n > 1); boolean b = n > 0 & n < 9; n += m; return c;',
@@ -68,3 +93,8 @@ def test_the_rest_is_left_alone(language, body):
 
 def test_a_truth_value_is_no_number():
     assert "return true" in repaired(syntax_of("java"), "static boolean f() { return 1; }", ())
+
+
+def test_java_gets_no_default_arguments():
+    code = repaired(syntax_of("java"), "int f(int n, int at = 0, long m = -1) { return at = n; }", ())
+    assert "".join(code.split()) == "intf(intn,intat,longm){returnat=n;}"

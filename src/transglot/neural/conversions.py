@@ -19,7 +19,15 @@ _METHODS = {
     **dict.fromkeys(("contains", "containsKey", "equals", "isEmpty"), _TRUTH),
     "charAt": "char",
 }
+_TAKING_INDICES = {"charAt", "substring", "setCharAt", "deleteCharAt"}
+_ACCESSORS = {
+    "String": ("charAt", ""),
+    "StringBuilder": ("charAt", "setCharAt"),
+    **dict.fromkeys(("List", "ArrayList", "LinkedList", "Vector"), ("get", "set")),
+    **dict.fromkeys(("Map", "HashMap", "TreeMap", "LinkedHashMap"), ("get", "put")),
+}
 _DECLARING = {"formal_parameter", "local_variable_declaration", "enhanced_for_statement"}
+_WITH_EFFECTS = {"assignment_expression", "update_expression"}
 _TESTING = {"if_statement", "while_statement", "do_statement", "for_statement", "ternary_expression"}
 
 
@@ -27,6 +35,8 @@ def first_conversion(function: Function) -> tuple[Node, str] | None:
     """An expression of a Java method whose type does not fit its place, and the text that does."""
     types = _Types(function)
     for node in reversed(list(walk(function.node))):  # operands before their operations
+        if call := types.subscript_as_call(node):
+            return node, call
         if negated := types.negated_number(node):
             return node, f"( {_operand(negated)} == 0 )"
         for value, wanted in types.demands(node):
@@ -37,6 +47,8 @@ def first_conversion(function: Function) -> tuple[Node, str] | None:
 
 def _converted(value: Node, own: str, wanted: str) -> str:
     text = text_of(value)
+    if (own, wanted) == ("StringBuilder", "String"):
+        return f"{_operand(value)} . toString ( )"
     if own in _WIDTHS and wanted == _TRUTH:
         return _SWAPPED.get(text, f"{_operand(value)} != 0")
     if own == _TRUTH and wanted in _WIDTHS:
@@ -49,6 +61,11 @@ def _converted(value: Node, own: str, wanted: str) -> str:
 def _operand(node: Node) -> str:
     is_tight = node.type in PRIMARIES or node.type == "parenthesized_expression" or not node.child_count
     return text_of(node) if is_tight else f"( {text_of(node)} )"
+
+
+def _is_assigned(node: Node) -> bool:
+    parent = node.parent
+    return parent is not None and parent.type in _WITH_EFFECTS and parent.named_children[0] == node
 
 
 def _width(type_: str) -> int:
@@ -65,11 +82,37 @@ class _Types:
     def __init__(self, function: Function) -> None:
         self._result = _text(function.node, "type")
         self._named = {function.name + "()": self._result}
+        self._arrays = set[str]()
         for node in (node for node in walk(function.node) if node.type in _DECLARING):
             type_ = _text(node, "type").partition("[")[0].strip()
             for named in node.children_by_field_name("declarator") or [node]:
                 is_same = self._named.get(name := _text(named, "name"), type_) == type_
                 self._named[name] = type_ if is_same else ""
+                if "[" in _text(node, "type") + _text(named, "dimensions"):
+                    self._arrays.add(name)
+
+    def subscript_as_call(self, node: Node) -> str:
+        """For an item of a string, list or map that is read or assigned as if that were an array."""
+        is_store = node.type == "assignment_expression" and text_of(node.children[1]) == "="
+        item = node.children[0] if is_store else node
+        if item.type != "array_access" or (name := _text(item, "array")) in self._arrays:
+            return ""
+        kind = self._named.get(name, "").partition("<")[0].strip()
+        if kind not in _ACCESSORS:
+            return ""
+        (getter, setter), index = _ACCESSORS[kind], item.children[-2]
+        if not is_store:
+            return "" if _is_assigned(item) else f"{name} . {getter} ( {text_of(index)} )"
+        value = node.children[-1]
+        if setter:
+            return f"{name} . {setter} ( {text_of(index)} , {text_of(value)} )"
+        if any(each.type in _WITH_EFFECTS for each in walk(index)):
+            return ""
+        letter = _operand(value) if self.of(value) == "char" else f"( char ) {_operand(value)}"
+        before, after = (
+            f"{name} . substring ( {e} )" for e in (f"0 , {text_of(index)}", f"{_operand(index)} + 1")
+        )
+        return f"{name} = {before} + {letter} + {after}"
 
     def negated_number(self, node: Node) -> Node | None:
         is_negation = node.type == "unary_expression" and text_of(node.children[0]) == "!"
@@ -88,6 +131,9 @@ class _Types:
             yield node.children[1], self._result
         elif kind in ("array_access", "dimensions_expr"):
             yield node.children[-2], "int"
+        elif kind == "method_invocation" and _text(node, "name") in _TAKING_INDICES:
+            is_store = _text(node, "name") == "setCharAt"
+            yield from zip(last.named_children, ("int", "char" if is_store else "int"), strict=False)
         elif kind in _TESTING and (condition := node.child_by_field_name("condition")):
             yield condition, _TRUTH
         elif operator := operator_of(node):

@@ -1,5 +1,6 @@
 """Mending the faults of the model's Java and C++ that have one plain cure, before a compiler meets them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from itertools import combinations
@@ -10,7 +11,7 @@ from tree_sitter import Node
 from transglot.neural.conversions import first_conversion
 from transglot.syntax import Function, Kind, Syntax
 from transglot.syntax.braces import BraceSyntax
-from transglot.syntax.trees import ancestors, text_of, walk
+from transglot.syntax.trees import ancestors, text_of, walk, without_parentheses
 
 _ZEROS = {
     **dict.fromkeys(("int", "long", "float", "double", "long long", "char"), "0"),
@@ -18,6 +19,9 @@ _ZEROS = {
     **dict.fromkeys(("string", "String"), '""'),
 }
 _MOST_CONVERSIONS = 30
+_LOOPS = ("while_statement", "for_statement", "do_statement")
+_JUMPS = ("return_statement", "throw_statement", "break_statement", "continue_statement")
+_DEFAULT = re.compile(r"\s*=\s*-?\s*[\w.]+\s*(?=[,)])")
 
 
 class _Edit(NamedTuple):
@@ -28,13 +32,15 @@ class _Edit(NamedTuple):
 
 def repaired(syntax: Syntax, code: str, outer: Collection[str]) -> str:
     """`code` is one bare function, and `outer` the names that it may take from its file."""
+    if syntax.name == "java":
+        code = _without_defaults(code)
     if not isinstance(syntax, BraceSyntax) or not syntax.is_valid(code) or len(syntax.functions(code)) != 1:
         return code
     code = _edited(code, _hoistings(syntax, syntax.functions(code)[0], outer))
     if syntax.name != "java":
         return code
     function = syntax.functions(code)[0]
-    code = _edited(code, [*_first_values(function), *_final_throw(function)])
+    code = _edited(code, [*_first_values(function), *_endings(function)])
     for _ in range(_MOST_CONVERSIONS):  # one at a time, since they nest
         if not (found := first_conversion(syntax.functions(code)[0])):
             break
@@ -47,6 +53,12 @@ def _edited(code: str, edits: Iterable[_Edit]) -> str:
     for start, end, text in sorted(edits, reverse=True):
         data[start:end] = text.encode()
     return data.decode()
+
+
+def _without_defaults(code: str) -> str:
+    """Java's parameters have none."""
+    heading, brace, body = code.partition("{")
+    return _DEFAULT.sub(" ", heading) + brace + body
 
 
 def _field(node: Node, *names: str) -> Node | None:
@@ -96,11 +108,33 @@ def _first_values(function: Function) -> Iterator[_Edit]:
             yield _Edit(node.end_byte, node.end_byte, f" = {zero}")
 
 
-def _final_throw(function: Function) -> Iterator[_Edit]:
-    """Java takes no way out of a method without its result."""
+def _endings(function: Function) -> Iterator[_Edit]:
+    """Java takes no statement that is never reached, and no way out of a method without its result."""
     result, body = text_of(_field(function.node, "type")), function.node.children[-1]
-    last = body.children[-2]
-    while last.type == "if_statement" and (otherwise := _field(last, "alternative")):
-        last = otherwise
-    if last.type == "if_statement" and result not in ("void", ""):
+    ends = [_can_end(each) for each in body.named_children]
+    if False in ends:
+        yield _Edit(body.named_children[ends.index(False)].end_byte, body.end_byte - 1, " ")
+    elif None not in ends and result not in ("void", ""):
         yield _Edit(body.end_byte - 1, body.end_byte - 1, "throw new IllegalStateException ( ) ; ")
+
+
+def _can_end(node: Node) -> bool | None:
+    """Whether what follows a statement can be reached, by Java's rules. None where those take more care."""
+    if node.type == "block":
+        return next((end for end in map(_can_end, node.named_children) if not end), True)
+    if node.type == "if_statement" and (otherwise := _field(node, "alternative")):
+        ends = {_can_end(each) for each in (_field(node, "consequence"), otherwise) if each}
+        return True if True in ends else None if None in ends else False
+    if node.type in _LOOPS:
+        condition = _field(node, "condition")
+        if condition and text_of(without_parentheses(condition)) not in ("true", "1"):
+            return node.type != "do_statement" or _can_end(node.named_children[0]) or None
+        return any(_left_by(each) == node for each in walk(node) if each.type == "break_statement")
+    if node.type in ("switch_expression", "labeled_statement") or node.type.startswith("try_"):
+        return None
+    return node.type not in _JUMPS
+
+
+def _left_by(jump: Node) -> Node | None:
+    kinds = (*_LOOPS, "enhanced_for_statement", "switch_expression")
+    return next((each for each in ancestors(jump) if each.type in kinds), None)
