@@ -16,7 +16,7 @@ from transglot.checker.source import first_line
 from transglot.ir.refusal import TOO_WIDE
 from transglot.ir.types import Type
 from transglot.languages import syntax_of
-from transglot.rules import Caution, Request, Role
+from transglot.rules import Caution, Request, Role, idle_cautions
 
 _CAUTIONS = (
     Caution.DOMAIN, Caution.INDEXES, Caution.WIDTH, Caution.ORDER, Caution.INFINITY, Caution.EXACT,
@@ -160,7 +160,10 @@ def _variants(program: Program, done: set[object]) -> Iterator[Program]:
         if each.key not in done and each.outcome.refusal and each.outcome.refusal.construct == TOO_WIDE
     ]
     done.update(each.key for each in (*wrong, *growing))
-    choices = [dict.fromkeys(_lines(program, wrong), caution) for caution in _CAUTIONS if wrong]
+    idle = idle_cautions(program.request) if wrong else Caution.NONE
+    choices = [
+        dict.fromkeys(_lines(program, wrong), each) for each in _CAUTIONS if wrong and each not in idle
+    ]
     choices += [
         dict.fromkeys(_lines(program, wrong + growing), Caution.UNBOUNDED | more)
         for more in (Caution.NONE, Caution.DOMAIN | Caution.INDEXES)

@@ -15,6 +15,7 @@ from transglot.checker.sufficiency import ENOUGH_INPUTS, Reach
 from transglot.ir.types import Type
 from transglot.languages.wire import HUGE, Call, End, Outcome, StandIn
 
+TOO_SLOW = "is too slow or never ends"
 # Slowness is counted in probes passed rather than in time, so that a verdict repeats on any machine.
 STEPS, _MORE_STEPS, _MOST_STEPS = 20_000, 300_000, 6_000_000
 _FIRST_ROUND, _LATER_ROUND, _MOST_ROUNDS = 100, 60, 6
@@ -124,8 +125,8 @@ def describe_failure(outcome: Outcome) -> str:
         End.RETURNED: "overflows" if outcome.overflowed else "makes a huge value",
         End.RAISED: f"raises {outcome.error_name}",
         End.UNDEFINED: f"is undefined ({outcome.error})",
-        End.STEPS: "is too slow or never ends",
-        End.TIME: "is too slow or never ends",
+        End.STEPS: TOO_SLOW,
+        End.TIME: TOO_SLOW,
         End.STACK: "overflows the stack",
         End.EXHAUSTED: f"needs too much {outcome.error}",
         End.CRASHED: f"ends the process ({outcome.error})",

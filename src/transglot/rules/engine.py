@@ -97,6 +97,11 @@ def writer_of(language: str) -> type[Writer]:
     return writer
 
 
+def idle_cautions(request: Request) -> n.Caution:
+    """Those that cannot change the translation of this program."""
+    return reader_of(request.source).idle_cautions("".join(each.code for each in request.files))
+
+
 def read(request: Request) -> n.Module:
     """The program's meaning, with nothing left in it that tells its language."""
     module = (

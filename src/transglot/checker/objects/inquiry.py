@@ -6,6 +6,7 @@ from functools import cached_property
 
 from transglot.checker.attempt import ERRATIC, Attempt, Standing, not_run
 from transglot.checker.binding import plain_name
+from transglot.checker.exploring import TOO_SLOW
 from transglot.checker.findings import Weight
 from transglot.checker.objects.cast import Move
 from transglot.checker.objects.judging import Trial, trials_of
@@ -119,7 +120,7 @@ class Inquiry:
         best, again = None, [trial.script]
         for _ in range(_MOST_SHRINKS):
             runs = yield from self._stage.run_source(
-                [*again, *simpler_scripts((best or trial).script)], times=2
+                [*again, *simpler_scripts((best or trial).script)], is_repeated=True
             )
             trials = yield from trials_of(self._stage, [run for run in runs if run.script])
             differing = [
@@ -130,6 +131,8 @@ class Inquiry:
             if not differing:
                 break
             best, again = min(differing, key=size_of_trial), []
+            if best.stop and best.stop.remark.endswith(TOO_SLOW):  # Each further try would wait as long.
+                break
         return best
 
     def _culprit(self, trial: Trial) -> Move:

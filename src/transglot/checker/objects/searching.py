@@ -127,13 +127,11 @@ class Search:
             move.entry.routine for move in self._focus if move.entry.routine and self._is_dull(move, tallies)
         }
         entrances, kept = {self._stage.built.marks[each].entrance for each in lacking & self._wanted}, []
-        for run in (yield from self._stage.run_source(scripts, times=1)):
+        for run in (yield from self._stage.scout(scripts)):
             if run.probes & entrances or any(seen[probe] < _RUNS_PER_PROBE for probe in run.probes):
                 kept.append(run)
                 seen.update(run.probes)
-        if self._stage.source.manages_memory:
-            return (yield from self._stage.run_source([run.script for run in kept]))
-        return kept
+        return (yield from self._stage.run_source([run.script for run in kept]))
 
     @staticmethod
     def _is_dull(move: Move, tallies: defaultdict[Routine, Tally]) -> bool:

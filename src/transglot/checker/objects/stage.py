@@ -17,7 +17,18 @@ from transglot.checker.values import children
 from transglot.languages.harness import Entries, Harness, Probing
 from transglot.languages.outline import Routine
 from transglot.languages.running import DRIVER, CompileError
-from transglot.languages.wire import GARBAGE, HUGE, NO_CODE, UNSET, Call, End, Instance, Outcome, Value
+from transglot.languages.wire import (
+    GARBAGE,
+    HUGE,
+    NO_CODE,
+    SCOUTING,
+    UNSET,
+    Call,
+    End,
+    Instance,
+    Outcome,
+    Value,
+)
 
 _MILLISECONDS, _NATIVE_MILLISECONDS = 200, 16
 _CALLS_PER_RUN = 2500
@@ -115,12 +126,18 @@ class Stage:
     def entered(self, outcome: Outcome) -> list[Routine]:
         return [self._routines[probe] for probe in outcome.probes if probe in self._routines]
 
-    def run_source(self, scripts: Sequence[Script], times: int = 0) -> Task[list[Run]]:
+    def run_source(self, scripts: Sequence[Script], is_repeated: bool = False) -> Task[list[Run]]:
         """A second run, on other garbage, shows what the source leaves unset or does not repeat.
 
-        Without `times`, there is one where memory can be unset.
+        There always is one where memory can be unset.
         """
-        fills = (0, GARBAGE)[: times or 1 + self.source.manages_memory]
+        return self._run_with(scripts, (0, GARBAGE)[: 1 + (is_repeated or self.source.manages_memory)])
+
+    def scout(self, scripts: Sequence[Script]) -> Task[list[Run]]:
+        """Only for the probes that they pass. Writing down objects takes longer than most calls do."""
+        return self._run_with(scripts, (0 if self.source.manages_memory else SCOUTING,))
+
+    def _run_with(self, scripts: Sequence[Script], fills: Sequence[int]) -> Task[list[Run]]:
         calls = [
             [
                 Call(

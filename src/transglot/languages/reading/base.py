@@ -95,6 +95,11 @@ class Reader(Builder, ABC, Generic[Syntax]):
         reader.module.files = list(files)
         return reader
 
+    @staticmethod
+    def idle_cautions(code: str) -> Caution:
+        """Those that cannot change how this code is translated."""
+        return Caution.INFINITY | Caution.NUMBERS
+
     @abstractmethod
     def read(self, cautions: Cautions, types: ParameterTypes) -> Module: ...
 

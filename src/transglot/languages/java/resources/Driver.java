@@ -64,6 +64,7 @@ public final class Driver extends Thread {
     }
 
     private static final String SKIPPED = "\"end\":\"skipped\"";
+    private static final int SCOUTING = -2;
     private static final int LONGEST_OUTPUT = 20000;
     private static final long STACK_BYTES = 8 << 20;
     private static final long SETUP_MILLISECONDS = 2000;
@@ -194,7 +195,8 @@ public final class Driver extends Thread {
         int times = Integer.parseInt(header.nextToken());
         int number = Integer.parseInt(header.nextToken());
         int slot = Integer.parseInt(header.nextToken());
-        isStep = !header.nextToken().equals("-1");
+        int fill = Integer.parseInt(header.nextToken());
+        isStep = fill != -1;
         int count = Integer.parseInt(header.nextToken());
         System.setIn(input = new Input(header.nextToken()));
         String words = count == 0 ? "" : header.nextToken("\n");
@@ -236,6 +238,9 @@ public final class Driver extends Thread {
             result = Values.drained(rest);
         }
         Values.kept.put(slot, result);
+        if (fill == SCOUTING) {
+            return "\"end\":\"returned\",\"result\":" + (result == null ? "null" : "0");
+        }
 
         allow(SETUP_MILLISECONDS);
         StringJoiner written = new StringJoiner(",", "[", "]"), changed = new StringJoiner(",", "{", "}");

@@ -1,6 +1,7 @@
 """A Python program, from its files to one module."""
 
 import ast
+import re
 from collections.abc import Sequence
 
 from transglot.ir import nodes as n
@@ -29,6 +30,8 @@ from transglot.languages.reading.base import Cautions, ParameterTypes
 from transglot.passes import for_each_function
 from transglot.passes.generators import is_endless, spell_out_generator
 from transglot.passes.laziness import pull_lazily
+
+_MAKES_FLOATS = re.compile(r"\d\.|\.\d|\d[eE]|/|\*\*|float|pow|import")
 
 
 class PythonReader(PythonGuessing):
@@ -64,7 +67,16 @@ class PythonReader(PythonGuessing):
     def of(cls, files: Sequence[n.File]) -> "PythonReader":
         return cls("\n".join(each.code for each in files), files)
 
+    @staticmethod
+    def idle_cautions(code: str) -> n.Caution:
+        if not _MAKES_FLOATS.search(code):
+            return n.Caution.INFINITY | n.Caution.NUMBERS
+        return n.Caution.NONE if "inf" in code.lower() else n.Caution.INFINITY
+
     def read(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
+        def again(wishes: Wishes) -> n.Module:
+            return PythonReader(self.code, self.module.files, wishes).read(cautions, types)
+
         granted = self.wishes
         self.declare_classes()
         for node in descendants(self._module):
@@ -84,16 +96,13 @@ class PythonReader(PythonGuessing):
         if self.wishes == granted:
             self.try_mixing()
         if self.wishes != granted:
-            return PythonReader(self.code, self.module.files, self.wishes).read(cautions, types)
+            return again(self.wishes)
         made = self._finished()
         if wishes := self._second_thoughts():
-            other = PythonReader(self.code, self.module.files, wishes).read(cautions, types)
-            return min(made, other, key=_losses)
+            return min(made, again(wishes), key=_losses)
         if self.blurred_records - self.wishes.records and "print" in self.code:
             wishes = self.wishes._replace(records=self.wishes.records | self.blurred_records)
-            return min(
-                PythonReader(self.code, self.module.files, wishes).read(cautions, types), made, key=_losses
-            )
+            return min(again(wishes), made, key=_losses)  # It is more exact, so it wins a tie.
         return made
 
     def _second_thoughts(self) -> Wishes | None:
