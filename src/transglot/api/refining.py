@@ -6,7 +6,7 @@ is left out, so that the rest of its file does.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from transglot.api.programs import Entry, Program, headings
@@ -37,15 +37,23 @@ def checked(programs: Sequence[Program], sandbox: bool) -> list[Program]:
         variants = [list(_variants(program, done)) for program, done in zip(programs, tried, strict=True)]
         if not any(variants):
             break
-        check([each for group in variants for each in group], sandbox, are_variants=True)
+        origins = {each: program for program, group in zip(programs, variants, strict=True) for each in group}
+        check(list(origins), sandbox, origins)
         programs = [_best(program, group) for program, group in zip(programs, variants, strict=True)]
         check(programs, sandbox)
     return _without_broken(programs, sandbox)
 
 
-def check(programs: Sequence[Program], sandbox: bool, are_variants: bool = False) -> None:
-    """Give a result to each entry that can have one and lacks it. Of variants, only to what they vary."""
-    asked = [(program, *each) for program in programs for each in _jobs(program, are_variants)]
+def check(
+    programs: Sequence[Program], sandbox: bool, origins: Mapping[Program, Program] | None = None
+) -> None:
+    """Give a result to each entry that can have one and lacks it.
+
+    Variants have `origins`. Only what they vary is checked, and on objects only as far as it was at fault.
+    """
+    asked = [
+        (program, *each) for program in programs for each in _jobs(program, (origins or {}).get(program))
+    ]
     answers = check_ports([job for _, _, job, _ in asked], sandbox=sandbox)
     for (program, path, _, entries), verdicts in zip(asked, answers, strict=True):
         if any(each.verdict.is_transient for each in verdicts):
@@ -61,7 +69,8 @@ def check(programs: Sequence[Program], sandbox: bool, are_variants: bool = False
         )
 
 
-def _jobs(program: Program, is_variant: bool) -> Iterator[tuple[str, PortJob, list[Entry]]]:
+def _jobs(program: Program, origin: Program | None) -> Iterator[tuple[str, PortJob, list[Entry]]]:
+    is_variant = origin is not None
     request, by_file = program.request, defaultdict[str, list[Entry]](list)
     for entry in program.entries:
         by_file[entry.file.path].append(entry)
@@ -88,11 +97,20 @@ def _jobs(program: Program, is_variant: bool) -> Iterator[tuple[str, PortJob, li
             names={(h.line, h.name): e.outcome.name for e in live if (h := e.heading) and e.outcome.name},
             lines=lines, stdin=program.stdin,
         )  # fmt: skip
+        if origin and _has_classes(origin):
+            earlier = (each for each in origin.entries if each.file.path == file.path)
+            job = replace(
+                job, witnesses={e.heading.line: e.result.witnesses for e in earlier if e.heading and e.result}
+            )
         if len(sources) > 1:
             job = replace(
                 job, source_path=file.path, target_path=path, source_files=sources, target_files=targets
             )
         yield file.path, job, entries
+
+
+def _has_classes(program: Program) -> bool:
+    return any(each.outcome.is_member for each in program.entries)
 
 
 def _under(program: Program, request: Request) -> Program:
@@ -203,6 +221,7 @@ def _best(program: Program, variants: Sequence[Program]) -> Program:
     mixed = _under(program, replace(program.request, cautions=cautions))
     mixed.compiler_messages = dict(program.compiler_messages)
     same = next((variant for variant in variants if _code(variant) == _code(mixed)), None)
+    same = None if _has_classes(program) else same
     for entry in mixed.entries:
         known = by_key[same].get(entry.key) if same and entry.is_live else own.get(entry.key)
         entry.result = known.result if known and (same or not entry.is_live) else None

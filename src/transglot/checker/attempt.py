@@ -19,6 +19,7 @@ from transglot.checker.exploring import (
 )
 from transglot.checker.findings import RAISES_ON_OVERFLOW, TAKES_NO_NULL, Finding, Judge, Weight
 from transglot.checker.inputs import Input
+from transglot.checker.jobs import Witness
 from transglot.checker.ordering import allowing_for_order
 from transglot.checker.scheduling import Task, run
 from transglot.checker.shrinking import is_tiny, simpler_inputs
@@ -63,6 +64,7 @@ class Attempt:
     """The source's functions that took part."""
     is_absent: bool = False
     """There is no such function in the translation, though its program ran."""
+    witnesses: Sequence[Witness] = ()
 
     def final_verdict(self) -> Task[Verdict]:
         """Shrinking costs runs, so it waits until the attempt is the one chosen."""

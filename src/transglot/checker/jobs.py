@@ -4,6 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from transglot.checker.verdicts import Verdict
+from transglot.languages.wire import Value
+
+Witness = tuple[tuple[object, tuple[Value, ...], int], ...]
+"""A script on objects that showed a fault: for each step what it calls, with what, and its slot."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +56,9 @@ class PortJob:
     """Check only the functions on these lines. Line 0 is top-level code."""
     stdin: Sequence[str] = ()
     """Sample inputs for a program."""
+    witnesses: Mapping[int, Sequence[Witness]] | None = None
+    """By a function's line. With these, nothing else is tried on objects, so the verdicts on functions that
+    work on objects only say whether their earlier faults are gone."""
 
 
 @dataclass(frozen=True)
@@ -86,3 +93,4 @@ class FunctionVerdict:
     """It is `unchecked` because of a difference that may or may not be a fault."""
     is_broken: bool = False
     """Its own translation does not compile; the verdict has the compiler's message."""
+    witnesses: Sequence[Witness] = ()

@@ -107,7 +107,7 @@ class PortCheck:
             else:
                 alone.append(self._try_alone(routine, match.target.routine))
                 on_objects += [entry] * self._may_show_objects(entry)
-        objects = check_objects(self._pairing, self._source, self._target, on_objects)
+        objects = check_objects(self._pairing, self._source, self._target, on_objects, self._job.witnesses)
         for found in (yield from gather([*alone, *([objects] if on_objects else [])])):
             for routine, tried in found.items():
                 self._attempts[routine] = min(tried, self._attempts.get(routine, tried), key=_telling)
@@ -173,6 +173,7 @@ class PortCheck:
         match = self._match(routine)
         if (
             own
+            and self._job.witnesses is None
             and own.verdict.status == "unchecked"
             and own.standing is Standing.NOT_RUN
             and match

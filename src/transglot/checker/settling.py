@@ -39,9 +39,10 @@ class Settlement:
         if tried.error:
             return self._of_error(routine, row, tried.verdict, tried.error)
         if blame := self._blame(routine, tried):
-            return FunctionVerdict(*row, blame, outgrows=tried.outgrows)
+            return FunctionVerdict(*row, blame, tried.outgrows, witnesses=tried.witnesses)
         verdict = yield from tried.final_verdict()
-        return FunctionVerdict(*row, verdict, tried.outgrows, is_doubted=tried.standing is Standing.DOUBTFUL)
+        is_doubted = tried.standing is Standing.DOUBTFUL
+        return FunctionVerdict(*row, verdict, tried.outgrows, is_doubted, witnesses=tried.witnesses)
 
     def _blame(self, routine: Routine | None, tried: Attempt) -> Verdict | None:
         """A helper that the port has inlined or renamed costs its callers nothing."""

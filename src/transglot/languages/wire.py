@@ -15,7 +15,7 @@ must be metered: handed out so slowly that no buffer hides how much was read.
 
 With a FILL other than -1, the call is a step of a script, and memory that the code leaves unset holds that
 byte. After a step that neither returns nor raises, the rest of its script is skipped. Where code manages
-its own memory, the entry `RELEASE` ends a script by destroying its objects and looking for leaks. Where it does not,
+its own memory, the entry `RELEASE` ends a script by destroying its objects and looking for leaks. Elsewhere,
 the FILL `SCOUTING` asks for no values: the result is 0 unless it is null, and there are no arguments.
 
 For each call the driver writes `MARK` and a JSON object with the fields of `Outcome` on one line. Sets are

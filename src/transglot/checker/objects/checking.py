@@ -1,7 +1,8 @@
 """A verdict for each method, constructor and function on objects, from the scripts that reach it."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from transglot.checker import kin
@@ -10,11 +11,13 @@ from transglot.checker.blame import blaming, needing
 from transglot.checker.comparing import Sort
 from transglot.checker.findings import Weight
 from transglot.checker.inputs import FEW_VALUES
+from transglot.checker.jobs import Witness
 from transglot.checker.objects.cast import Cast, Move, holds_object
 from transglot.checker.objects.inquiry import Inquiry, size_of_trial
 from transglot.checker.objects.scripts import written
 from transglot.checker.objects.searching import Tally
 from transglot.checker.objects.stage import Stage
+from transglot.checker.objects.witnesses import replayed, witnesses_of
 from transglot.checker.pairing import Pairing, object_type
 from transglot.checker.scheduling import Task, gather
 from transglot.checker.sufficiency import ENOUGH_INPUTS, Reach
@@ -26,24 +29,28 @@ from transglot.languages.project import lineage
 
 
 def check_objects(
-    pairing: Pairing, source: Harness, target: Harness, focus: Sequence[Entry]
+    pairing: Pairing,
+    source: Harness,
+    target: Harness,
+    focus: Sequence[Entry],
+    witnesses: Mapping[int, Sequence[Witness]] | None,
 ) -> Task[dict[Routine, Attempt]]:
     """Also on any other function found at fault. All share one driver, unless that does not compile."""
     stage = Stage(Cast(pairing, focus), source, target)
     yield from stage.prepare()
     if not (stage.error or stage.obstacle or not stage.cast.moves):
-        inquiry = Inquiry(stage)
-        yield from inquiry.run()
-        verdicts = _Verdicts(stage, inquiry)
-        sound = (entry for entry in focus if entry.routine not in inquiry.faults)
-        return {
-            each.routine: verdicts.on(each, each.routine) for each in sound if each.routine
-        } | inquiry.faults
+        if witnesses is None:
+            return (yield from _inquire(stage, focus))
+        routines = [each.routine for each in focus if each.routine]
+        again = yield from gather(replayed(stage, witnesses.get(e.function.line, ())) for e in routines)
+        return dict(zip(routines, again, strict=True))
     families = defaultdict[object, list[Entry]](list)
     for entry in focus:
         families[lineage(entry.owner)[-1] if entry.owner and not entry.stands_alone else entry].append(entry)
     if len(families) > 1 and (stage.error or stage.obstacle):
-        found = yield from gather(check_objects(pairing, source, target, each) for each in families.values())
+        found = yield from gather(
+            check_objects(pairing, source, target, each, witnesses) for each in families.values()
+        )
         return {routine: tried for each in found for routine, tried in each.items()}
     return {
         entry.routine: broken(stage.error)
@@ -52,6 +59,17 @@ def check_objects(
         for entry in focus
         if entry.routine
     }
+
+
+def _inquire(stage: Stage, focus: Sequence[Entry]) -> Task[dict[Routine, Attempt]]:
+    inquiry = Inquiry(stage)
+    yield from inquiry.run()
+    verdicts = _Verdicts(stage, inquiry)
+    sound = (entry for entry in focus if entry.routine not in inquiry.faults)
+    found = {each.routine: verdicts.on(each, each.routine) for each in sound if each.routine}
+    for routine, fault in inquiry.faults.items():
+        found[routine] = replace(fault, witnesses=witnesses_of(inquiry.suspicious[routine]))
+    return found
 
 
 class _Verdicts:
@@ -88,12 +106,9 @@ class _Verdicts:
             return Attempt(Standing.NOT_RUN, needing(self._inquiry.stubs[routine]))
         own, move = self._inquiry.tallies[routine], self._stage.cast.moves.get(entry)
         reach = Reach.of(self._stage.built.marks.get(routine, Marks()).branches, own.probes)
-        stops = (
-            trial.stop
-            for trial in self._inquiry.trials
-            if trial.stop and trial.run.script[trial.stop.at].move is move
-        )
-        outgrows = any(stop.outgrows for stop in stops)
+        stopped = [(trial, stop) for trial in self._inquiry.trials if (stop := trial.stop)]
+        stopped = [(trial, stop) for trial, stop in stopped if trial.run.script[stop.at].move is move]
+        outgrows = any(stop.outgrows for _, stop in stopped)
         doubt = next(iter(self._remarks[routine, Weight.DOUBTFUL].values()), "")
         reason = doubt or self._weakness(entry, move, own) or reach.weakness
         # The scripts in which it left a field different may have gone with a call that was banned.
@@ -126,7 +141,14 @@ class _Verdicts:
             notes=[*self._remarks[routine, Weight.NOTED].values(), *_notes_on(move, own), *reach.notes],
         )
         standing = Standing.DOUBTFUL if doubt else Standing.AGREES if own.inputs else Standing.NOT_RUN
-        return Attempt(standing, verdict, outgrows=outgrows, uses=own.uses - {routine})
+        troubled = [trial for trial, stop in stopped if stop.outgrows or stop.weight is Weight.DOUBTFUL]
+        troubled += [
+            trial
+            for trial in self._inquiry.trials
+            if any(each.is_doubtful and trial.run.script[each.at].move is move for each in trial.drifts)
+        ]
+        witnesses = witnesses_of(trial.script for trial in troubled)
+        return Attempt(standing, verdict, outgrows=outgrows, uses=own.uses - {routine}, witnesses=witnesses)
 
     def _weakness(self, entry: Entry, move: Move | None, own: Tally) -> str:
         if not own.inputs:

@@ -33,6 +33,8 @@ class Inquiry:
         """Makers that differ, and stay for the objects that they make right."""
         self.followed: set[tuple[Move, tuple[str, ...]]] = set()
         """Each call and field where a field has begun to differ."""
+        self.suspicious = defaultdict[Routine | None, list[Script]](list)
+        """The scripts in which each function differed."""
         self.stubs: dict[Routine | None, str] = {}
         """What some functions have run into."""
 
@@ -51,7 +53,10 @@ class Inquiry:
                 self._shrunk(min(each, key=size_of_trial)) for each in suspects.values()
             )
             for suspect, shrunk in zip(suspects, smallest, strict=True):
-                self._convict(self._culprit(shrunk) if shrunk else suspect, shrunk, len(suspects[suspect]))
+                culprit = self._culprit(shrunk) if shrunk else suspect
+                self._convict(culprit, shrunk, len(suspects[suspect]))
+                own = filter(None, (shrunk, *suspects[suspect]))
+                self.suspicious[culprit.entry.routine] += [each.script for each in own]
             self._ban_unfinished()
             self.trials, earlier = [], self.trials
             self._admit(earlier)
@@ -63,6 +68,7 @@ class Inquiry:
             if trial.culprit and trial.culprit.entry.routine:
                 verdict = Verdict("unchecked", f"it may differ, as with {trial.example.input}")
                 self.faults.setdefault(trial.culprit.entry.routine, Attempt(Standing.DOUBTFUL, verdict))
+                self.suspicious[trial.culprit.entry.routine].append(trial.script)
         self.trials = [trial for trial in self.trials if not trial.culprit]
         self._excuse_private_faults()
 

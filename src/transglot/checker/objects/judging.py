@@ -5,8 +5,8 @@ the two may hold the same thing in different ways, so a difference there only te
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import msgspec
@@ -37,6 +37,7 @@ from transglot.languages.wire import (
 )
 
 _RELEASE = Call((), 10**15, 2000, times=0, entry=RELEASE, fill=GARBAGE)
+_ACCIDENTS = 6
 _VACUOUS = Outcome(End.RETURNED)
 """Stands for a call that the translation has no need of, or that its types rule out."""
 
@@ -129,6 +130,7 @@ class Trial:
 
 
 def trials_of(stage: Stage, runs: Sequence[Run]) -> Task[list[Trial]]:
+    runs = [each for each in _with_few_accidents(runs) if each.script]
     cases = [_cases(run) for run in runs]
     by_move = defaultdict[Move, list[Case]](list)
     for run, own in zip(runs, cases, strict=True):
@@ -144,6 +146,15 @@ def trials_of(stage: Stage, runs: Sequence[Run]) -> Task[list[Trial]]:
         outcomes = [next(answered) if isinstance(each, Call) else each for each in plan]
         trials.append(_Comparison(run, own, outcomes, judges).trial())
     return trials
+
+
+def _with_few_accidents(runs: Sequence[Run]) -> Iterator[Run]:
+    """They prove nothing, and each may cost the translation's driver its process."""
+    seen = Counter[object]()
+    for run in runs:
+        if run.ends_by_accident:
+            seen[kind := (run.script[-1].move, run.outcomes[-1].error_name)] += 1
+        yield run.before(len(run.sound)) if run.ends_by_accident and seen[kind] > _ACCIDENTS else run
 
 
 def _cases(run: Run) -> list[Case]:
