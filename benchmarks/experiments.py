@@ -1,6 +1,6 @@
 """The papers' experiments, at one small budget of tokens and on monolingual code alone.
 
-    python benchmarks/experiments.py ablation|unseen|comments|beam|tsne SCRIPTS CODE... -o OUT
+    python benchmarks/experiments.py ablation|unseen|comments|choices|beam|tsne SCRIPTS CODE... -o OUT
 
 Each prints a table, or draws a plot, and leaves it in OUT. Corpora, runs and scores stay there too, so the
 experiments share them, and one that was interrupted goes on where it was.
@@ -43,6 +43,12 @@ CORPORA = {
 }
 # A third the size of `small`, so that a run takes minutes.
 SHAPE = {"width": 128, "head_size": 32, "feedforward": 256, "encoder_layers": 2, "decoder_layers": 2}
+CHOICES = {
+    "adam": ['optimiser.kind="adam"'],
+    "less-back-translation": ['stages.2.objectives=["back_translation", "denoising", "denoising"]'],
+    "deeper": ["model.encoder_layers=3", "model.decoder_layers=3"],
+    "wider": ["model.width=192", "model.head_size=48", "model.feedforward=512"],
+}
 PLOTTED = 200  # functions of each language
 
 
@@ -52,16 +58,18 @@ class Variant:
     without: str = ""  # "syntax" or "domain"
     corpus: str = "all"
     seed: int = 1
+    choice: str = ""
 
     @property
     def name(self) -> str:
-        return "-".join(filter(None, (self.model, self.without and f"no-{self.without}", self.corpus)))
+        parts = (self.model, self.without and f"no-{self.without}", self.choice, self.corpus)
+        return "-".join(filter(None, parts))
 
     def recipe(self, steps: int) -> Recipe:
         """The noise and optimiser of `small`, with the stages of one of the papers."""
         is_sda = self.model == "sda-trans"
         off = [part for part in ("syntax", "domain") if part == self.without or not is_sda]
-        settings = [f"model.{key}={value}" for key, value in SHAPE.items()]
+        settings = [f"model.{key}={value}" for key, value in SHAPE.items()] + CHOICES.get(self.choice, [])
         small = load_recipe("small", [f"seed={self.seed}", *settings, *(f"{e}.enabled=false" for e in off)])
         first, second, third = (structs.replace(stage, batch_tokens=900) for stage in small.stages[:3])
         early = SEEN if self.corpus == "unseen" else NAMES
@@ -85,6 +93,7 @@ TABLES = {
     "ablation": [SDA, replace(SDA, without="syntax"), replace(SDA, without="domain"), TRANSCODER],
     "unseen": [replace(variant, corpus="unseen") for variant in (SDA, TRANSCODER)],
     "comments": [replace(TRANSCODER, corpus=corpus) for corpus in ("all", "comments")],
+    "choices": [SDA, *(replace(SDA, choice=each) for each in CHOICES)],
 }
 
 

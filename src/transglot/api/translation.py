@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple, get_args
 
+from msgspec.structs import replace
+
 from transglot.api.finding import read_code
 from transglot.api.nesting import room_to_recurse
 from transglot.api.report import FileReport, FunctionReport, Report, Texts
@@ -157,8 +159,11 @@ def _by_rules(projects: Sequence[Project], options: Options) -> Iterator[Transla
     from transglot.rules import Caution, File, Request, numbered
 
     always, programs = Caution.EXACT if options.exact else Caution.NONE, []
+    completed = {
+        only: layout_of(only.language).completed(only.code) for (only, *rest), _ in projects if not rest
+    }
     for sources, support in projects:
-        files = numbered(File(each.code, each.path, each.stem) for each in sources)
+        files = numbered(File(completed[e][0] if e in completed else e.code, e.path, e.stem) for e in sources)
         request = Request(files, sources[0].language, options.target, always, support=support)
         programs.append(Program(request, options.stdin))
     if options.check:
@@ -172,6 +177,12 @@ def _by_rules(projects: Sequence[Project], options: Options) -> Iterator[Transla
         ask_the_model(needy, options.beam_size, options.model, options.check, options.sandbox)
     for (sources, _), program in zip(projects, programs, strict=True):
         reports = program.reports("" if options.check else _NOT_CHECKED)
+        if sources[0] in completed and (nodes := completed[first := sources[0]][1]):
+            reports[first.path] = [
+                replace(each, notes=[*each.notes, *map(str, nodes)])
+                for each in reports[first.path]
+                if each.line <= first.code.count("\n") + 1
+            ]
         names = program.target_names()
         own = [_report(each, reports[each.path], options.target, names[each.path]) for each in sources]
         for file in own:

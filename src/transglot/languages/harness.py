@@ -9,6 +9,7 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import ClassVar, Self
 
+from transglot.languages.nodes import assumed_names
 from transglot.languages.outline import Class, Entry, Part, Routine, Signature
 from transglot.languages.project import Project, reached
 from transglot.languages.running import DRIVER, BuildOptions, CompileError, Place, Unit
@@ -101,6 +102,7 @@ class Harness(ABC):
         """Standard names are imported if `add_imports`, and also if the code imports nothing."""
         self.path, self.project = path, project or Project(type(self), {path: code}, self)
         self._entries: dict[Routine, Entry] = {}
+        self._assumed = assumed_names(code)
         self.read(code, add_imports)
 
     @classmethod
@@ -175,6 +177,10 @@ class Harness(ABC):
         if routine not in self._entries:
             self._entries[routine] = self.read_entry(routine)
         return self._entries[routine]
+
+    def is_assumed(self, part: Part) -> bool:
+        """Such a class stands last, so that lines keep their numbers, but must be defined first."""
+        return not self._assumed.isdisjoint((part.parent or part).names)
 
     def signature(self, routine: Routine) -> Signature:
         return self.entry(routine).signature

@@ -15,6 +15,7 @@ from typing import ClassVar, NamedTuple
 from tree_sitter import Node
 
 from transglot.languages import require_language
+from transglot.languages.nodes import NOTICE, NodeClass, assumed_nodes
 from transglot.syntax import Function, Kind, Syntax
 from transglot.syntax.trees import place_of, text_of, walk
 
@@ -95,6 +96,11 @@ class Layout(ABC):
             f"{self.comment_mark} {self.inert(line)}".rstrip() for line in text.splitlines() or [""]
         )
 
+    def completed(self, code: str) -> tuple[str, list[NodeClass]]:
+        """A source with the node classes that it takes for granted, after its end."""
+        nodes = assumed_nodes(self.syntax, code, is_typed=self.has_overloads)
+        return code + "".join(f"\n\n{self.comment(NOTICE)}\n{self.node_class(e)}\n" for e in nodes), nodes
+
     def statements_of(self, function: Function) -> list[Node]:
         """In source order, nested ones too."""
         nodes = (
@@ -165,6 +171,9 @@ class Layout(ABC):
     @abstractmethod
     def body(self, function: Function) -> str:
         """The statements of a function: the reverse of `procedure`."""
+
+    @abstractmethod
+    def node_class(self, node: NodeClass) -> str: ...
 
     @abstractmethod
     def entry(self, statements: str) -> str: ...

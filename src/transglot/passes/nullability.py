@@ -67,6 +67,22 @@ def print_nulls(module: n.Module) -> None:
         rewrite(function.body, tested)
 
 
+def compare_nulls(module: n.Module) -> None:
+    """For a target whose equality is a method: a left operand that may be null is marked as optional."""
+    places = nullable_places(module)
+
+    def marked(expr: n.Expr) -> n.Expr:
+        match expr:
+            case n.Call("eq" | "ne", (left, right)) if isinstance(left.type, t.ObjectOf) and _may_be_null(
+                left, places
+            ):
+                return n.Call(expr.op, (n.Call("convert", (left,), t.OptionalOf(left.type)), right), t.BOOL)
+        return expr
+
+    for function in module.accepted() if places else ():
+        rewrite(function.body, marked)
+
+
 def _unset_fields(module: n.Module) -> set[n.Variable]:
     """Those that some constructor leaves as they are."""
     unset: set[n.Variable] = set()

@@ -81,6 +81,8 @@ class Cast:
         self.methods = defaultdict[Class, list[Move]](list)
         """With those that it inherits."""
         self.setters = defaultdict[Class, list[Move]](list)
+        self.back_links = defaultdict[Class, list[Move]](list)
+        """The setters of fields that lead back to where a link came from."""
         self.kinds: dict[Class, list[Class]] = {}
         """For each class, itself and all that derive from it."""
         self.focus = list(focus)
@@ -103,7 +105,12 @@ class Cast:
         entry = next(entry for entry, each in self.moves.items() if each is move)
         del self.moves[entry]
         self.absent[entry] = reason
-        for group in (*self.makers.values(), *self.methods.values(), *self.setters.values()):
+        for group in (
+            *self.makers.values(),
+            *self.methods.values(),
+            *self.setters.values(),
+            *self.back_links.values(),
+        ):
             group[:] = [each for each in group if each is not move]
 
     def _is_abstract(self, class_: Class | None) -> bool:
@@ -130,7 +137,8 @@ class Cast:
                 is_simple = not any(map(_holds_class, entry.signature.parameters)) and not entry.is_private
                 if (is_featured or is_simple) and (move := self._move(entry)):
                     self.methods[kind].append(move)
-            self.setters[kind] = list(filter(None, map(self._move, self._setters_of(kind))))
+            for move in filter(None, map(self._move, self._setters_of(kind))):
+                (self.back_links if is_back_link(move.entry.name) else self.setters)[kind].append(move)
 
     def _methods_of(self, class_: Class) -> list[Entry]:
         found: dict[tuple[object, ...], Entry] = {}
@@ -185,11 +193,7 @@ class Cast:
                 is_link = types.Opaque(base.name) in types.nested_types(parameter.likeliest)
                 is_simple = not has_methods or not types.inner_types(parameter.likeliest)
                 is_free = each.is_public and each.is_assignable and not each.is_managed
-                if (
-                    is_free
-                    and plain_name(parameter.name) not in _BACK_LINKS
-                    and (is_link or (is_bare and is_simple))
-                ):
+                if is_free and (is_link or (is_bare and is_simple and not is_back_link(parameter.name))):
                     yield each.setter(base)
 
     def _move(self, entry: Entry) -> Move | None:
@@ -324,6 +328,10 @@ def links_of(class_: Class) -> int:
     return sum(
         types.Opaque(class_.name) in types.nested_types(each.parameter.likeliest) for each in class_.fields
     )
+
+
+def is_back_link(name: str) -> bool:
+    return plain_name(name) in _BACK_LINKS
 
 
 def holds_object(type_: Type) -> bool:

@@ -20,6 +20,7 @@ from transglot.languages.outline import Entry, Routine
 
 _MOST_PASSES, _MOST_TOP_UPS, _MOST_SHRINKS = 7, 2, 8
 _FOLLOWED_UP = 8
+_MOST_SPENT = 2
 
 
 class Inquiry:
@@ -61,6 +62,8 @@ class Inquiry:
             self.trials, earlier = [], self.trials
             self._admit(earlier)
             search.go_on_from(trial.run.before(trial.agreed) for trial in self.trials)
+            if self._stage.spent > _MOST_SPENT:
+                break
             top_ups += not suspects
             if not suspects and (top_ups > _MOST_TOP_UPS or not self._has_lost_inputs(earlier)):
                 break

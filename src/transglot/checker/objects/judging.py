@@ -204,7 +204,8 @@ def _plan(stage: Stage, judges: dict[Move, Judge], run: Run, cases: Sequence[Cas
         else:
             return [*plan, call]
     is_released = stage.target is not None and stage.target.manages_memory and not run.ends_by_accident
-    return plan + [_RELEASE] * is_released
+    # A ring that the script has made is no leak of the translation's.
+    return plan + [_RELEASE] * (is_released and not any(step.closes_ring for step in run.script))
 
 
 class _Comparison:

@@ -22,6 +22,7 @@ class Step:
     arguments: tuple[Value, ...]
     slot: int = 0
     """Where the object that it makes is kept."""
+    closes_ring: bool = False
 
     @cached_property
     def leaves(self) -> list[Value]:

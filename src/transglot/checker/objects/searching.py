@@ -100,12 +100,15 @@ class Search:
                 for move in focus
                 if move.entry.routine
             )
-            if is_stubborn and probes == reached:
+            if (is_stubborn and probes == reached) or (round_ and self._stage.spent > 1):
                 break
             if round_ >= _USUAL_ROUNDS or (is_counted and probes == reached):
                 is_stubborn, focus = True, [move for move in focus if self._is_weak(move, tallies)]
             reached, most = probes, _STUBBORN_ROUND if is_stubborn else _LATER_ROUND
-            scripts = [script for move in focus for script in self._scripts(move, len(focus), most)]
+            scripts = []
+            for move in focus:
+                self._writer.may_tangle = round_ > 0 and self._needs_more(move, tallies)
+                scripts += self._scripts(move, len(focus), most)
             if not scripts:
                 break
             scripts.sort(key=len)
@@ -142,6 +145,11 @@ class Search:
     def follow_up(self, starts: Iterable[Script]) -> Task[list[Run]]:
         scripts = [script for start in starts for script in self._writer.sequels(start)]
         return self._stage.run_source(scripts[:_MOST_PER_ROUND])
+
+    def _needs_more(self, move: Move, tallies: defaultdict[Routine, Tally]) -> bool:
+        assert move.entry.routine is not None
+        is_rare = len(tallies[move.entry.routine].inputs) < ENOUGH_INPUTS
+        return is_rare or self._is_dull(move, tallies) or self._is_weak(move, tallies)
 
     def _is_weak(self, move: Move, tallies: defaultdict[Routine, Tally]) -> bool:
         assert move.entry.routine is not None

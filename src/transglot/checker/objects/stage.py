@@ -33,6 +33,10 @@ from transglot.languages.wire import (
 _MILLISECONDS, _NATIVE_MILLISECONDS = 200, 16
 _CALLS_PER_RUN = 2500
 _MOST_BUILDS = 5
+# Effort is counted in plain calls rather than in time, so that a verdict repeats on any machine.
+_EFFORT, _EFFORT_PER_MOVE, _STEPS_PER_CALL = 40_000, 2_000, 500
+_EFFORTS = {End.RETURNED: 1, End.RAISED: 1, End.SKIPPED: 0, End.TIME: 2_000}
+_OF_A_FAILURE = 15
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,12 @@ class Stage:
         self.error: CompileError | None = None
         """The translation's."""
         self.obstacle = ""
+        self._effort = 0
+
+    @property
+    def spent(self) -> float:
+        """The share of the effort that this cast deserves."""
+        return self._effort / (_EFFORT + _EFFORT_PER_MOVE * len(self.cast.moves))
 
     def prepare(self) -> Task[None]:
         """A move that a driver cannot be written for is dropped, so that it costs no other."""
@@ -154,7 +164,7 @@ class Stage:
             for script in scripts
             for fill in fills
         ]
-        outcomes = yield from _run(self.source, self.built, calls, frugal=True)
+        outcomes = yield from self._run(self.source, self.built, calls, frugal=True)
         return [
             _usable(script, outcomes[len(fills) * at : len(fills) * (at + 1)])
             for at, script in enumerate(scripts)
@@ -162,7 +172,21 @@ class Stage:
 
     def run_target(self, calls: Sequence[Sequence[Call]]) -> Task[list[list[Outcome]]]:
         assert self.target is not None
-        return _run(self.target, self._translation, calls, frugal=False)
+        return self._run(self.target, self._translation, calls, frugal=False)
+
+    def _run(
+        self, file: Harness, built: Built, scripts: Sequence[Sequence[Call]], frugal: bool
+    ) -> Task[list[list[Outcome]]]:
+        batches: list[list[Call]] = [[]]
+        for calls in scripts:
+            if len(batches[-1]) > _CALLS_PER_RUN:
+                batches.append([])
+            batches[-1] += calls
+        answers = yield from gather(run(file.syntax.name, built.program, calls, frugal) for calls in batches)
+        every = [outcome for batch in answers for outcome in batch]
+        self._effort += sum(_EFFORTS.get(e.end, _OF_A_FAILURE) + e.steps // _STEPS_PER_CALL for e in every)
+        outcomes = iter(every)
+        return [[next(outcomes) for _ in calls] for calls in scripts]
 
     def _build_source(self, entries: Entries) -> Task[Built | CompileError]:
         return probed(
@@ -178,19 +202,6 @@ def _at_fault(error: CompileError, moves: Sequence[Move]) -> list[Move]:
     """Those whose callers do not compile."""
     numbers = {line for path, line in error.places if path == DRIVER}
     return [move for number, move in enumerate(moves) if number in numbers]
-
-
-def _run(
-    file: Harness, built: Built, scripts: Sequence[Sequence[Call]], frugal: bool
-) -> Task[list[list[Outcome]]]:
-    batches: list[list[Call]] = [[]]
-    for calls in scripts:
-        if len(batches[-1]) > _CALLS_PER_RUN:
-            batches.append([])
-        batches[-1] += calls
-    answers = yield from gather(run(file.syntax.name, built.program, calls, frugal) for calls in batches)
-    outcomes = (outcome for batch in answers for outcome in batch)
-    return [[next(outcomes) for _ in calls] for calls in scripts]
 
 
 def _usable(script: Script, runs: Sequence[Sequence[Outcome]]) -> Run:

@@ -12,6 +12,7 @@ from transglot.checker.drawing import Drawer, fit
 from transglot.checker.inputs import Input, InputMaker
 from transglot.checker.objects.cast import Cast, Move, holds_object, links_of
 from transglot.checker.objects.scripts import Script, Step, with_objects
+from transglot.checker.objects.tangles import tangles
 from transglot.checker.pairing import object_type
 from transglot.checker.values import children, leaves
 from transglot.ir import types
@@ -39,6 +40,8 @@ class ScriptWriter:
         self.cast, self.banned, self.random = cast, banned, Random(0)
         self.accepted = defaultdict[Move, list[tuple[Value, ...]]](list)
         """Arguments with which makers have worked."""
+        self.may_tangle = False
+        """Linked nodes may get links back, close a ring, and be passed along with their own list."""
         self._drawers: dict[Move, Drawer] = {}
         self._inputs: dict[Move, tuple[list[Input], list[Input]]] = {}
 
@@ -96,6 +99,7 @@ class _Draft:
         self._style = writer.drawer(focus).style()
         self._nodes_left = min(self._style.size, _MOST_OBJECTS)
         self._making: list[Class] = []
+        self._is_tangled = writer.may_tangle and self._random.random() < 0.7
 
     def finished(self) -> Script:
         focus, random = self._focus, self._random
@@ -325,8 +329,14 @@ class _Draft:
         simple = (
             [maker for maker in makers if not maker.classes] if self._nodes_left <= 0 and self._making else []
         )
-        is_outermost = not self._making
+        is_outermost, start = not self._making, len(self._steps)
+        is_tangled = self._is_tangled and is_outermost and links_of(class_) > 0
+        earlier = [Kept(step.slot) for step in self._steps if is_tangled and step.move.makes is class_]
+        if earlier and self._random.random() < 0.6:
+            return self._random.choice(earlier)
         made = self._made_by(self._choice(simple or makers))
+        if is_tangled:
+            self._steps += tangles(self._cast, class_, made, self._steps[start:], self._random)
         if is_outermost and len(self._steps) < _MOST_STEPS // 3:
             self._making.append(class_)
             self._exercise(made, self._random.choice((0, 0, 1, 2, 3, 5)))

@@ -160,7 +160,9 @@ def _listing(parts: Sequence[Part], prober: CppProber, describes: bool) -> Listi
         hidden = clashing if file is not parts[0].file else []
         for name in hidden:
             listing.add(f"#define {name} {name}_{number}")
-        file.copy_into(listing, kept, edits, added)
+        if assumed := list(filter(file.is_assumed, kept)):
+            file.copy_into(listing, assumed, edits, added)
+        file.copy_into(listing, [part for part in kept if part not in assumed], edits, added)
         for name in hidden:
             listing.add(f"#undef {name}")
     return listing

@@ -9,6 +9,7 @@ from tree_sitter import Node
 from transglot.languages.brace_layout import BraceLayout
 from transglot.languages.cpp.syntax import SYNTAX
 from transglot.languages.layout import ENTRY, Part, Role
+from transglot.languages.nodes import NodeClass
 from transglot.syntax import Function, Kind
 from transglot.syntax.literals import quote, read_number
 from transglot.syntax.trees import text_of, walk
@@ -69,6 +70,14 @@ class CppLayout(BraceLayout):
     def inert(self, line: str) -> str:
         # A backslash at the end would pull the next line of code into the comment.
         return f"{line.rstrip()} //" if line.rstrip().endswith(("\\", "??/")) else line
+
+    def node_class(self, node: NodeClass) -> str:
+        values = [(f"int {each}", "0") for each in node.values]
+        links = [(f"{node.name}* {each}", "nullptr") for each in node.links]
+        fields = "".join(f"{declared} = {zero};\n" for declared, zero in values + links)
+        parameters = ", ".join(f"{declared} = {zero}" for declared, zero in values[:1] + links)
+        stores = ", ".join(f"{each}({each})" for each in node.given)
+        return f"struct {node.name} {{\n{fields}{node.name}({parameters}) : {stores} {{}}\n}};"
 
     def entry(self, statements: str) -> str:
         return f"int {ENTRY}() {{\n{statements}\n}}"

@@ -142,7 +142,7 @@ def blame(diagnostics: str) -> dict[int, str]:
 
 def _is_harmless_macro(directive: str) -> bool:
     """A definition that hides no unmatched bracket and no other reason to stand alone."""
-    if not _DEFINE.match(directive):
+    if not _DEFINE.match(directive) or "NDEBUG" in directive:
         return False
     tokens = list(_scan(directive.replace("\\\n", " ").replace("#", " ")))
     return tokens[-1].depth == 0 and not _reaches_outside(tokens, frozenset())

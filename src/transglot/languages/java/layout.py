@@ -8,6 +8,7 @@ from tree_sitter import Node
 from transglot.languages.brace_layout import BraceLayout
 from transglot.languages.java.syntax import SYNTAX
 from transglot.languages.layout import ENTRY, Part, Role
+from transglot.languages.nodes import NodeClass
 from transglot.syntax import Function
 from transglot.syntax.literals import quote
 from transglot.syntax.trees import text_of
@@ -54,6 +55,14 @@ class JavaLayout(BraceLayout):
     def inert(self, line: str) -> str:
         # The compiler reads \u000a as a line break even in a comment, unless the backslash is escaped.
         return re.sub(r"(?<!\\)((?:\\\\)*\\u)", r"\\\1", line)
+
+    def node_class(self, node: NodeClass) -> str:
+        values, links = [f"int {e}" for e in node.values], [f"{node.name} {e}" for e in node.links]
+        members = [f"{each};" for each in values + links]
+        for count in (0, 1, len(node.given)):
+            stores = "".join(f"this.{each} = {each}; " for each in node.given[:count])
+            members.append(f"{node.name}({', '.join([values[0], *links][:count])}) {{ {stores}}}")
+        return "\n".join([f"class {node.name} {{", *members, "}"])
 
     def entry(self, statements: str) -> str:
         return f"public static void {ENTRY}(String[] args) {{\n{statements}\n}}"

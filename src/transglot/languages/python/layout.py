@@ -9,6 +9,7 @@ from keyword import iskeyword
 from tree_sitter import Node
 
 from transglot.languages.layout import ENTRY, Layout, Part, Role
+from transglot.languages.nodes import NodeClass
 from transglot.languages.python.syntax import SYNTAX, is_docstring
 from transglot.syntax import Function, Kind
 from transglot.syntax.literals import quote
@@ -78,6 +79,12 @@ class PythonLayout(Layout):
 
     def body(self, function: Function) -> str:
         return self._statements(function.node, function.node.child_by_field_name("body") or function.node)
+
+    def node_class(self, node: NodeClass) -> str:
+        links = ", ".join(f"{each}=None" for each in node.links)
+        stores = (f"self.{e} = {e if e in node.given else 0}" for e in (*node.values, *node.links))
+        heading = f"class {node.name}:\n    def __init__(self, {node.values[0]}=0, {links}):"
+        return "\n        ".join([heading, *stores])
 
     def entry(self, statements: str) -> str:
         return f'{self.procedure(ENTRY, statements)}\n\n\nif __name__ == "__main__":\n    {ENTRY}()'

@@ -121,7 +121,10 @@ class PythonOutline(Harness):
 
     @cached_property
     def _order(self) -> dict[Part, int]:
-        return {part: index for index, part in enumerate(self.parts)}
+        def is_early(part: Part) -> bool:
+            return self.is_assumed(part) or getattr(self.statements.get(part), "module", "") == "__future__"
+
+        return {part: at - len(self.parts) * is_early(part) for at, part in enumerate(self.parts)}
 
     @cached_property
     def _children(self) -> dict[Part | None, list[Part]]:

@@ -1,11 +1,12 @@
 """What all readers do alike with objects."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.build import call
+from transglot.ir.build import as_statements, call
 from transglot.ir.classes import member_function
+from transglot.ir.lattice import essence, required
 from transglot.ir.refusal import Place, Refusal
 
 Implied = Callable[[n.Class], Callable[[n.Expr], n.Expr] | None]
@@ -47,3 +48,22 @@ def downcast(value: n.Expr, wanted: t.ObjectOf) -> n.Expr:
     if not isinstance(given, t.ObjectOf):
         raise Refusal(f"a cast from {given} to {wanted}")
     return value if wanted.of in given.of.lineage() else n.Call("downcast", (value,), wanted)
+
+
+def are_given_containers(function: n.Function, *values: n.Expr) -> bool:
+    """Only parameters keep their identity in every target."""
+    is_alike = len({essence(required(each.type)) for each in values}) == 1
+    return is_alike and all(
+        e in function.parameters and isinstance(required(e.type), t.Container) for e in values
+    )
+
+
+def first_that_holds(choices: Sequence[tuple[n.Expr, n.Expr]], choose: Callable[..., n.Expr]) -> n.Expr:
+    """Of tests with their values, which may be void. The last test is taken for granted."""
+    whole = choices[-1][1]
+    for test, value in reversed(choices[:-1]):
+        if value.type == t.VOID:
+            whole = n.Block([n.If(test, as_statements(value), as_statements(whole))], n.NOTHING)
+        else:
+            whole = choose(test, value, whole)
+    return whole

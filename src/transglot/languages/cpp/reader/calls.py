@@ -10,7 +10,7 @@ from tree_sitter import Node
 from transglot.ir import types as t
 from transglot.ir.build import Operand, as_statements, field
 from transglot.ir.classes import member_function
-from transglot.ir.constants import integer, zero_of
+from transglot.ir.constants import NULL, integer, zero_of
 from transglot.ir.functional import applied
 from transglot.ir.lattice import is_known, optional
 from transglot.ir.nodes import (
@@ -23,6 +23,7 @@ from transglot.ir.nodes import (
     Function,
     Invoke,
     Lambda,
+    Literal,
     Passing,
     Return,
     Variable,
@@ -139,7 +140,7 @@ class Calls(CppExpressions):
                 return self.supplied_call(name, list(map(self.deferred, arguments)))
             case "visit", _, [visitor, variant]:
                 return self.visited(visitor, self.expression(variant))
-            case "polar", _, [_, _]:
+            case "polar" | "midpoint", _, [_, _]:
                 return self.supplied_call(name, list(map(self.deferred, arguments)))
             case "abs" | "arg" | "conj" | "exp" | "imag" | "norm" | "real", _, [value] if (
                 "complex" in self.code
@@ -270,6 +271,12 @@ class Calls(CppExpressions):
         self._boxes[id(box)] = box, place
         return box
 
+    def coerce(self, expr: Expr, wanted: Type) -> Expr:
+        if isinstance(wanted, t.FunctionOf) and expr in (NULL, integer(0)):
+            return Literal(None, wanted)
+        is_tested = wanted == t.BOOL and isinstance(expr.type, t.FunctionOf)
+        return self.macro_truth(expr) if is_tested else super().coerce(expr, wanted)
+
     def unnamed_reference(self, value: Expr) -> Expr:
         if is_object(value.type):
             return value
@@ -300,7 +307,8 @@ class Calls(CppExpressions):
             with self.scope():
                 known = self._lambda_values.get((node, self.function))
                 return known or self.lambda_of(*self.lambda_parts(node, parameters))
-        name = self._name(node)
+        if (name := self._name(node)) in ("0", "NULL", "nullptr"):
+            return NULL
         if node.type != "identifier" or self.is_variable(name):
             with self.looking_at(node) as value:
                 if value and isinstance(value.type, t.ObjectOf | t.FunctionOf):

@@ -33,6 +33,18 @@ _VOID_COMPARATOR = re.compile(
     r"\bint\s+(\w+)\s*\((\s*(?:const\s+)?void\s*(?:const\s*)?\*\s*(\w+)\s*,[^,()]*\*\s*(\w+)\s*)\)\s*\{"
 )
 
+_ERROR = r"(?:std::)?(?:(?:runtime|logic|domain|length|range|overflow)_error|invalid_argument|out_of_range)"
+_ERROR_ALIAS = (
+    rf"\btypedef\s+(?P<old>{_ERROR})\s+(?P<new>\w+)\s*;|\busing\s+(?P<name>\w+)\s*=\s*(?P<kind>{_ERROR})\s*;"
+)
+_NAMED_ERROR = rf"\b(?P<kind>{_ERROR})\s+(?P<name>\w+)(?P<given>\([^;]*\));\s*throw\s+(?P=name)\s*;"
+_ALLOCATOR = (
+    r",\s*(?:(?:typename|class)\s+(?P<name>\w+)\s*=\s*)?(?:std::)?allocator\s*<(?:[^<>]|<[^<>]*>)*>(?=\s*>)"
+)
+_BOUND = r"\b(?:std::)?bind\(\s*&?(?P<function>\w+)\s*,(?=[^)]*\b_\d)(?P<given>(?:[\d\s,.-]|(?:std::)?placeholders::|_\d)*)\)"
+# Only one that stands beside a tag: any other is likely to be there for type punning.
+_TAGGED_UNION = r"(?<=;)(?P<gap>\s*)union\s*\{(?P<members>[^{}\[\]]*)\}\s*(?P<name>\w*)\s*;"
+
 
 def plainly(code: str) -> str:
     for name, own in _SELF_PASSING.findall(code):
@@ -49,6 +61,17 @@ def plainly(code: str) -> str:
         code = _changed(code, _ABBREVIATED, _as_template)
     if "..." in code:
         code = _changed(code, _OF_LAMBDAS, lambda _: "")
+    for found in re.finditer(_ERROR_ALIAS, code) if "throw" in code else ():
+        code = _changed(code, re.escape(found[0]), lambda _: "")
+        code = _renamed(code, rf"\b{found['new'] or found['name']}\b", found["old"] or found["kind"])
+    if "throw" in code:
+        code = _changed(code, _NAMED_ERROR, lambda found: f"throw {found['kind']}{found['given']};")
+    if "allocator" in code:
+        code = _without_allocators(code)
+    if "bind(" in code:
+        code = _changed(code, _BOUND, _as_lambda)
+    if "union" in code and "uint" not in code:
+        code = _changed(code, _TAGGED_UNION, _side_by_side)
     if "mem_fn" in code:
         code = _changed(
             code, _METHOD, lambda found: f"[](auto& object) {{ return object.{found['name']}(); }}"
@@ -66,7 +89,31 @@ def _changed(code: str, pattern: str, change: _Change) -> str:
     return re.sub(f"{NO_CODE}|{pattern}", outside_comments, code, flags=re.S | re.M)
 
 
-def _block_end(code: str, start: int) -> int:
+def _renamed(code: str, pattern: str, text: str) -> str:
+    return _changed(code, pattern, lambda _: text)
+
+
+def _without_allocators(code: str) -> str:
+    """The standard one changes nothing, also as the default of a template's last parameter."""
+    for name in filter(None, re.findall(_ALLOCATOR, code)):
+        code = _renamed(code, rf",\s*(?:(?:typename|class)\s+)?{name}(?=\s*>)", "")
+    return _renamed(code, _ALLOCATOR, "")
+
+
+def _as_lambda(found: re.Match[str]) -> str:
+    count = max(map(int, re.findall(r"\b_(\d)", found["given"])))
+    parameters = ", ".join(f"auto x{at + 1}" for at in range(count))
+    given = re.sub(r"(?:[\w:]*placeholders::)?\b_(\d)", r"x\1", found["given"])
+    return f"[]({parameters}) {{ return {found['function']}({given}); }}"
+
+
+def _side_by_side(found: re.Match[str]) -> str:
+    """A program may read only the member that it last wrote."""
+    members, name = found["members"], found["name"]
+    return found["gap"] + (f"struct {{{members}}} {name};" if name else members)
+
+
+def block_end(code: str, start: int) -> int:
     """Of the first block from there on."""
     depth = 0
     for found in re.compile(f"{NO_CODE}|[{{}}]", re.S | re.M).finditer(code, start):
@@ -79,7 +126,7 @@ def _block_end(code: str, start: int) -> int:
 def _without_self(code: str, name: str, own: str) -> str:
     """A lambda that is passed itself in order to recurse may as well call its name."""
     found = next(each for each in _SELF_PASSING.finditer(code) if each.groups() == (name, own))
-    end, head = _block_end(code, found.end()), found[0].rpartition("(")[0]
+    end, head = block_end(code, found.end()), found[0].rpartition("(")[0]
     body = _changed(code[found.end() : end], rf"\b{own}\s*\(\s*{own}\s*,", lambda _: f"{name}(")
     rest = _changed(code[end:], rf"\b{name}\s*\(\s*{name}\s*,", lambda _: f"{name}(")
     lines = "\n" * (found[0].count("\n") - head.count("\n"))
@@ -88,7 +135,7 @@ def _without_self(code: str, name: str, own: str) -> str:
 
 def _with_typed_comparator(code: str, found: re.Match[str]) -> str:
     """One for `qsort` takes the items themselves, if it casts both pointers to one type."""
-    end, names = _block_end(code, found.end() - 1), f"{found[3]}|{found[4]}"
+    end, names = block_end(code, found.end() - 1), f"{found[3]}|{found[4]}"
     cast = rf"(?P<star>\*\s*)?\(\s*(?:const\s+)?(?P<type>\w[\w :]*?)\s*\*\s*\)\s*(?P<name>{names})\b"
     body = code[found.end() : end]
     if len(types := {each["type"] for each in re.finditer(cast, body)}) != 1:

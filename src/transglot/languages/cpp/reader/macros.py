@@ -90,6 +90,8 @@ class Preprocessor:
             )
         elif all(conditions) and name == "include" and re.search(r"<(cassert|assert\.h)>", rest):
             self._constants["assert"] = "0"
+            if self._holds("ifdef", "NDEBUG"):
+                self._macros["assert"] = Macro([_REST], [])
         elif all(conditions) and name == "undef":
             self._macros.pop(rest.strip(), None)
         return ""

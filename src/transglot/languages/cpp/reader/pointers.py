@@ -185,7 +185,7 @@ class Pointers(Scheduling):
             return Block(value.body, self.pointed_at(value.value))
         if isinstance(held := required(value.type), t.ObjectOf) and not held.is_value:
             return viewed(self.present(value), is_value=True)
-        if held in (t.READER, t.WRITER):
+        if held in (t.READER, t.WRITER) or isinstance(held, t.FunctionOf):
             return value
         if isinstance(value.type, t.OptionalOf) and not is_array(held) and not self.is_c_text(value):
             return self.present(value)

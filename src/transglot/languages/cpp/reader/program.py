@@ -13,6 +13,7 @@ from transglot.ir.types import Type
 from transglot.languages.cpp.reader.ambiguity import disambiguated
 from transglot.languages.cpp.reader.idioms import plainly
 from transglot.languages.cpp.reader.macros import Preprocessor
+from transglot.languages.cpp.reader.packs import without_packs
 from transglot.languages.cpp.reader.repairs import repaired
 from transglot.languages.cpp.reader.spelling import template_headers
 from transglot.languages.cpp.reader.tails import copy_tails_back
@@ -27,7 +28,7 @@ _ARITHMETIC = frozenset({"add", "sub", "mul", "neg", "abs", "convert", "list.sum
 class CppReader(Templates):
     def __init__(self, code: str) -> None:
         preprocessor = Preprocessor(code)
-        super().__init__(disambiguated(repaired(plainly(preprocessor.code))))
+        super().__init__(disambiguated(repaired(without_packs(plainly(preprocessor.code)))))
         self._remarks_on_macros = preprocessor.remarks
 
     def collect_file(self, file: n.File, root: Node) -> None:
@@ -111,7 +112,7 @@ class CppReader(Templates):
 
     def _is_doubtful(self, function: n.Function, given: set[Type]) -> bool:
         """Whether it does what some target cannot do for any type, given the types that it is called with."""
-        found = calls(function.body)
+        found = calls([*function.body, *function.defaults])
         computes = any(each.op in _ARITHMETIC and isinstance(each.type, t.TypeParameter) for each in found)
         assigns = any(each.passing is n.Passing.REFERENCE for each in rebound(function.body))
         prints = any(each.op == "any.text" for each in found)

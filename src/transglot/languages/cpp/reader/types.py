@@ -71,8 +71,8 @@ _SIMPLE: dict[str, Type] = by_name({
     },
 })  # fmt: skip
 _LISTS = by_name({
-    "vector initializer_list": Kind.LIST, "deque list": Kind.DEQUE, "stack": Kind.STACK, "queue": Kind.QUEUE,
-    "multiset": Kind.SORTED, "priority_queue": Kind.MAX_HEAP,
+    "vector initializer_list": Kind.LIST, "deque list forward_list": Kind.DEQUE, "stack": Kind.STACK,
+    "queue": Kind.QUEUE, "multiset": Kind.SORTED, "priority_queue": Kind.MAX_HEAP,
 })  # fmt: skip
 
 

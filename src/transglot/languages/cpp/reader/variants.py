@@ -1,10 +1,11 @@
 """`std::variant`: asking what it holds, taking that, and `std::visit`."""
 
+from functools import partial
+
 from tree_sitter import Node
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.build import as_statements
 from transglot.ir.constants import text, zero_of
 from transglot.ir.flow import negated
 from transglot.ir.functional import applied
@@ -12,7 +13,7 @@ from transglot.ir.places import after, pinned
 from transglot.ir.refusal import Refusal
 from transglot.languages.cpp.reader.ranges import Ranges
 from transglot.languages.reading.brace_expressions import parts
-from transglot.languages.reading.objects import is_instance
+from transglot.languages.reading.objects import first_that_holds, is_instance
 
 
 class Variants(Ranges):
@@ -36,16 +37,8 @@ class Variants(Ranges):
             raise Refusal(f"visiting {variant.type}")
         before: n.Body = []
         held = pinned(variant, before)
-        *earlier, (_, whole) = (
-            (each, self._visit(visitor, _taken(held, each))) for each in variant.type.items
-        )
-        for choice, made in reversed(earlier):
-            if made.type == t.VOID:
-                branch = n.If(self.holds(held, choice), as_statements(made), as_statements(whole))
-                whole = n.Block([branch], n.NOTHING)
-            else:
-                whole = self.call("choose", self.holds(held, choice), made, whole)
-        return after(before, whole)
+        choices = [(self.holds(held, e), self._visit(visitor, _taken(held, e))) for e in variant.type.items]
+        return after(before, first_that_holds(choices, partial(self.call, "choose")))
 
     def _visit(self, visitor: Node, value: n.Expr) -> n.Expr:
         """Of an object that is made of lambdas, the one for that very type runs, or else the generic one."""

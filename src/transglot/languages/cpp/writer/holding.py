@@ -68,7 +68,12 @@ class CppHolding(BraceWriter):
         self.hashes_plain_keys = lowering.may_hash_plain_keys(module)
         lowering.test_compared_objects(module)
         has_pointers = not all(each.is_value for each in self.ownership)
-        for_each_function(module, lambda f: lowering.drop_null_tests(f, has_pointers), lowering.list_heaps)
+        for_each_function(
+            module,
+            lowering.drop_identity_shortcuts,
+            lambda f: lowering.drop_null_tests(f, has_pointers),
+            lowering.list_heaps,
+        )
         self.lower_structure(lowering.wrap_signed)
         self.flatten()
         choose_holdings(module, TABLE, [HEAP, DEQUE])

@@ -1,15 +1,17 @@
 """What only C++ needs done before it can be written."""
 
+import re
+
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import NEUTRAL, call
 from transglot.ir.classes import WORDS, families, member_function
 from transglot.ir.constants import FALSE, TRUE, integer, text, zero_of
-from transglot.ir.lattice import HEAPS
+from transglot.ir.lattice import HEAPS, required
 from transglot.ir.operations import NAMES, operation
 from transglot.ir.places import kept, temporary
 from transglot.ir.refusal import Place, Refusal
-from transglot.ir.traversal import calls, cloned, rewrite, rewrite_statements, variables, walk
+from transglot.ir.traversal import calls, cloned, operands, rewrite, rewrite_statements, variables, walk
 from transglot.passes import for_each_function
 from transglot.passes.enumerations import counts_from_zero
 from transglot.passes.naming import globals_of
@@ -82,6 +84,30 @@ def drop_null_tests(function: n.Function, has_pointers: bool) -> None:
                 else None
             ),
         )
+
+
+def drop_identity_shortcuts(function: n.Function) -> None:
+    """A container has no identity to ask for. A comparison that starts by asking gets there anyway."""
+
+    def is_asked(expr: n.Expr) -> bool:
+        return getattr(expr, "op", "") == "same" and isinstance(required(operands(expr)[0].type), t.Container)
+
+    def plain(statement: n.Statement) -> n.Body | None:
+        match statement:
+            case n.If(test, [n.Return(n.Literal(True | 0) as given)], []) if (
+                is_asked(test) and given != FALSE
+            ):
+                sides = operands(test)
+                statement.condition = call("and", *(call("is_null", each) for each in sides))
+                return None if all(isinstance(each.type, t.OptionalOf) for each in sides) else []
+        return None
+
+    if not any(map(is_asked, calls(function.body))):
+        return
+    if re.search("(?i)eq|same|compar|cmp", function.name):
+        rewrite_statements(function.body, plain)
+    if any(map(is_asked, calls(function.body))):
+        raise Refusal("asking whether two containers are the same one")
 
 
 def list_heaps(function: n.Function) -> None:

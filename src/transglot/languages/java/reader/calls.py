@@ -11,7 +11,7 @@ from transglot.ir.build import Operand, as_statements, forced
 from transglot.ir.constants import text
 from transglot.ir.functional import applied
 from transglot.ir.lattice import required
-from transglot.ir.nodes import Block, Body, Call, Expr, Failure, Function, If, Lambda, Throw, Variable
+from transglot.ir.nodes import Block, Body, Call, Class, Expr, Failure, Function, If, Lambda, Throw, Variable
 from transglot.ir.places import after, kept, pinned
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.types import Kind
@@ -23,7 +23,7 @@ from transglot.languages.java.reader.types import (
 )
 from transglot.languages.reading.base import HOLE_PREFIX
 from transglot.languages.reading.brace_expressions import child, parts
-from transglot.languages.reading.spaces import Space, functions_named
+from transglot.languages.reading.spaces import Space, functions_named, space_named
 from transglot.syntax.trees import ancestors, text_of, without_parentheses
 
 _OF_EVERY_OBJECT = {("equals", 1), ("hashCode", 0), ("toString", 0), ("getClass", 0)}
@@ -71,6 +71,8 @@ def _thread_task(start: Node) -> Node | None:
 
 
 class JavaCalls(JavaExpressions):
+    binary_names: dict[Class, str]
+
     def own_space(self, node: Node) -> Space | None:
         """The class or package of the program that a name stands for."""
         path = self._path(node)
@@ -111,6 +113,8 @@ class JavaCalls(JavaExpressions):
             return self.call("class_name", self.read_this(node))
         if name == "getSimpleName" and owner.type == "class_literal":
             return text(type_name(parts(owner)[0]))
+        if name == "getName" and (made := self._full_name_of(owner)):
+            return made
         if name == "getSimpleName" and (made := self.name_of_caught(owner)):
             return made
         if name in ("getName", "getSimpleName") and (made := self._class_in_message(owner)):
@@ -210,6 +214,19 @@ class JavaCalls(JavaExpressions):
                 before + as_statements(self.library(node)), self.call("ne", self.call("len", whole), size)
             )
 
+    def _full_name_of(self, class_: Node) -> Expr | None:
+        """Of a class literal, or of `getClass()` in a class that nothing extends."""
+        space = self.space if self.source_of(class_) in ("getClass()", "this.getClass()") else None
+        if space and any(space.home in each.lineage()[1:] for each in self.module.classes):
+            return None
+        if class_.type == "class_literal":
+            space = space_named(self.source_of(parts(class_)[0]).split("."), self.levels)
+        if space is None or space.home is None:
+            return space and text(
+                ".".join(each.name for each in reversed(list(space.outwards())) if each.name)
+            )
+        return text(self.binary_names[space.home]) if space.home in self.binary_names else None
+
     def _class_in_message(self, class_: Node) -> Expr | None:
         """An exception's message may name a class as the target does."""
         if all(each.type != "throw_statement" for each in ancestors(class_)):
@@ -292,6 +309,18 @@ class JavaCalls(JavaExpressions):
             raise Refusal(f"`super.{name}()`, which no class of the program defines")
         base = next(each for each in self.space.home.bases if found[0].home in each.of.lineage())
         return self._spreading(found, operands, Call("super", (self.this,), base))
+
+    def new_object(self, type_: t.ObjectOf, operands: Sequence[Operand]) -> Expr:
+        try:
+            return super().new_object(type_, operands)
+        except Mismatch:
+            space = self.spaces[type_.of]
+            if (
+                spreading := next((each for each in space.constructors if each in self.variadic), None)
+            ) is None:
+                raise
+        values, fixed = list(map(forced, operands)), len(spreading.stated) - len(space.hidden) - 1
+        return super().new_object(type_, [*values[:fixed], self.call("tuple.of", *values[fixed:])])
 
     def _spreading(
         self, functions: Sequence[Function], operands: Sequence[Operand], whole: Expr | None = None

@@ -125,7 +125,8 @@ class JavaReader(JavaMembers):
             *uncertain_text(best.module),
             *(best.stored_as_objects if generic_printers(best.module) else ()),
         }
-        if any(isinstance(each, t.Bool | t.Float | t.ListOf | t.MapOf) for each in printed):
+        prints_null = best.has_null_object and generic_printers(best.module)
+        if prints_null or any(isinstance(each, t.Bool | t.Float | t.ListOf | t.MapOf) for each in printed):
             is_deep = any(isinstance(each, t.Container) for each in printed)
             best = again(best, prints_anything="textOfAny" if is_deep else "textOf")
         return best.module

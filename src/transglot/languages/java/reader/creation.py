@@ -10,8 +10,9 @@ from tree_sitter import Node
 
 from transglot.ir import types as t
 from transglot.ir.constants import integer, zero_of
+from transglot.ir.functional import as_comprehension
 from transglot.ir.lattice import HEAPS, is_known, required, with_inner
-from transglot.ir.nodes import Block, Body, Call, Expr, Variable
+from transglot.ir.nodes import Block, Body, Call, Comprehension, Expr, Variable
 from transglot.ir.places import after, is_place, kept, pinned
 from transglot.ir.refusal import Refusal
 from transglot.ir.types import Kind, Type
@@ -156,8 +157,12 @@ class JavaCreation(JavaFunctions):
                 made = self.call("str.from_chars", whole) if isinstance(whole.type, t.ListOf) else whole
                 return Call("concat", (self.coerce(made, t.STR),), t.STR) if is_place(made) else made
             case t.Str(), [whole, start, count]:
-                op = "str.from_bytes" if t.inner_types(whole.type) == (t.Int(8),) else "str.from_chars"
-                return self.call(op, self.call("slice", whole, start, self.call("add", start, count)))
+                part = self.call("slice", whole, start, self.call("add", start, count))
+                if t.inner_types(whole.type) == (t.Int(8),):
+                    return self.call("str.from_bytes", part)
+                codes = as_comprehension(part)
+                letters = Comprehension(self.scalar(codes.element, t.CHAR), codes.clauses)
+                return self.call("str.from_chars", part if codes.element.type == t.CHAR else letters)
             case t.Int(None), [digits, *base]:
                 return self.call("int.parse", digits, *base or [integer(10)], result=t.BIG)
             case _, [value] if type_name(child(node, "type")) in BOXES:

@@ -1,16 +1,18 @@
 """`Object`. In a parameter it is a type parameter. Elsewhere it is one of the types that the program puts
 there, which the reader finds by reading again whenever it meets another."""
 
+from functools import partial
+
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.constants import NULL, zero_of
+from transglot.ir.constants import NULL, TRUE, zero_of
 from transglot.ir.functional import as_comprehension
 from transglot.ir.lattice import essence, is_known, join_all, required, specialised
 from transglot.ir.places import after, pinned
 from transglot.ir.refusal import Mismatch, Place, Refusal
 from transglot.languages.java.reader.cursors import JavaCursors
 from transglot.languages.java.reader.types import OBJECT
-from transglot.languages.reading.objects import is_instance
+from transglot.languages.reading.objects import first_that_holds, is_instance
 
 _TOLD_APART = (t.I32, t.F64, t.BOOL, t.STR)
 """Every target can tell these from other values."""
@@ -25,11 +27,13 @@ class JavaDynamic(JavaCursors):
         """Of the class that has all the objects that are passed as an `Object`, if they have one."""
         self.prints_anything = ""
         """The part of the supplement that makes text of a generic value, where each target's own differs."""
+        self.has_null_object = False
         self.passed_as_objects: dict[t.Type, None] = {}
 
     def coerce(self, expr: n.Expr, wanted: t.Type) -> n.Expr:
         is_object = wanted == self.object_type and isinstance(wanted, t.UnionOf | t.TypeParameter)
         is_object |= wanted == OBJECT and isinstance(self.object_type, t.UnionOf)
+        self.has_null_object |= is_object and expr == NULL
         if not is_object or expr == NULL or required(expr.type) == wanted or not is_known(expr.type):
             return super().coerce(expr, wanted)
         if isinstance(expr, n.Call) and expr.op == "choose":
@@ -44,6 +48,7 @@ class JavaDynamic(JavaCursors):
         return n.Call("any.view", (expr,), wanted)
 
     def passed(self, value: n.Expr, wanted: t.Type, passing: n.Passing, function: n.Function) -> n.Expr:
+        self.has_null_object |= wanted == OBJECT and value == NULL
         if wanted == OBJECT and value != NULL:
             self.passed_as_objects[essence(value.type)] = None
         return value
@@ -65,11 +70,10 @@ class JavaDynamic(JavaCursors):
             before: n.Body = []
             value = pinned(value, before)
             *others, last = t.inner_types(value.type)
-            made = self.macro_text(self.cast_of_object(value, last))
-            for each in others:
-                shown = self.macro_text(self.cast_of_object(value, each))
-                made = self.call("choose", self.test_of_object(value, each), shown, made)
-            return after(before, made)
+            tests = [*(self.test_of_object(value, each) for each in others), TRUE]
+            texts = [self.macro_text(self.cast_of_object(value, each)) for each in (*others, last)]
+            choices = list(zip(tests, texts, strict=True))
+            return after(before, first_that_holds(choices, partial(self.call, "choose")))
         if isinstance(value.type, t.TypeParameter) and self.prints_anything and not self.supplied_at:
             return self.supplied_call(self.prints_anything, [value])
         return super().macro_text(value)

@@ -38,7 +38,7 @@ from transglot.languages.java.reader.types import (
 )
 from transglot.languages.reading.base import Shape
 from transglot.languages.reading.brace_expressions import child, parts
-from transglot.languages.reading.objects import downcast, is_instance
+from transglot.languages.reading.objects import are_given_containers, downcast, is_instance
 from transglot.languages.reading.spaces import Space, functions_named, space_named
 from transglot.languages.reading.supplement import Supplement
 from transglot.syntax.literals import LONG, SINGLE, read_number
@@ -300,6 +300,12 @@ class JavaExpressions(JavaPipelines):
             raise Refusal("null among the items of an array or list")
         is_null = self.call("is_null", tested)
         return is_null if self.symbol(node) == "==" else self.call("not", is_null)
+
+    def operator(self, symbol: str, *operands: Expr) -> Expr:
+        if symbol in ("==", "!=") and are_given_containers(self.function, *operands):
+            same = self.call("same", *operands)
+            return same if symbol == "==" else self.call("not", same)
+        return super().operator(symbol, *operands)
 
     def _is_of_class(self, asked: Node, literal: Node) -> Expr | None:
         """`value.getClass() == Leaf.class`, for a class without subclasses."""

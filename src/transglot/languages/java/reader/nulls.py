@@ -136,29 +136,42 @@ def _unset_fields(root: Node) -> Iterator[str]:
     kinds = (*BOXES, "String", *re.findall(r"\benum\s+(\w+)", text_of(root)))
     for body in walk(root, lambda node: node.type not in ("block", "constructor_body")):
         members = parts(body) if body.type == "class_body" else []
-        made, shown = _constructions(members), set(_GETTER.findall(text_of(body)) if members else ())
+        shown = set(_GETTER.findall(text_of(body)) if members else ())
         for field in (each for each in members if each.type == "field_declaration"):
             if re.search("static|final", text_of(field.children[0])):
                 continue
             written = child(field, "type")
             for name in map(text_of, field.children_by_field_name("declarator")):
-                setting = rf"\b{re.escape(name)}\s*=(?!=)"
                 is_seen = text_of(written) in kinds or (name in shown and written.type in _CONTAINER_TYPES)
-                if is_seen and name.isidentifier() and not all(re.search(setting, each) for each in made):
+                if is_seen and name.isidentifier() and not _Setting(members, name).is_sure:
                     yield name
 
 
-def _constructions(members: Sequence[Node]) -> list[str]:
-    """For each way to make an object, the code that surely runs."""
-    made = [text_of(child(each, "body")) for each in members if each.type == "constructor_declaration"]
-    blocks = "".join(text_of(each) for each in members if each.type == "block")
-    methods = [each for each in members if each.type == "method_declaration"]
+class _Setting:
+    """Whether every way to make an object sets a field."""
 
-    def with_helpers(code: str) -> str:
-        called = set(_OWN_CALL.findall(code))
-        return code + "".join(text_of(each) for each in methods if text_of(child(each, "name")) in called)
+    def __init__(self, members: Sequence[Node], name: str) -> None:
+        self._pattern = re.compile(rf"\b{re.escape(name)}\s*=(?!=)")
+        self._methods = [each for each in members if each.type == "method_declaration"]
+        made = [child(each, "body") for each in members if each.type == "constructor_declaration"]
+        made = [each for each in made if not re.search(r"\bthis\s*\(", text_of(each))]
+        blocks = (each for each in members if each.type == "block")
+        self.is_sure = any(map(self._sets, blocks)) or (bool(made) and all(map(self._sets, made)))
 
-    return [with_helpers(each) + blocks for each in made if not re.search(r"\bthis\s*\(", each)] or [blocks]
+    def _sets(self, node: Node | None, follows_calls: bool = True) -> bool:
+        """A loop, `switch` or `try` is trusted to reach its assignment."""
+        if node is None or node.type == "throw_statement":
+            return node is not None
+        if node.type == "if_statement":
+            sides = map(node.child_by_field_name, ("consequence", "alternative"))
+            return all(self._sets(each, follows_calls) for each in sides)
+        if node.type in ("block", "constructor_body"):
+            return any(self._sets(each, follows_calls) for each in parts(node))
+        called = _OWN_CALL.findall(";" + text_of(node)) if follows_calls else []
+        helpers = (each for each in self._methods if text_of(child(each, "name")) in called)
+        return bool(self._pattern.search(text_of(node))) or any(
+            self._sets(each.child_by_field_name("body"), follows_calls=False) for each in helpers
+        )
 
 
 def _returned_by(value: Node) -> Node | None:

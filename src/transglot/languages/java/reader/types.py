@@ -130,6 +130,8 @@ def refined(declared: Type, given: Type) -> Type:
             order is not Order.UNSPECIFIED
         ):
             return t.MapOf(key, value, order)
+        case t.ListOf(item), t.SetOf(order=order):  # It is declared as a `Collection`.
+            return t.SetOf(item, order)
         case t.SetOf(), t.ListOf():  # the keys of a map
             return given
     return declared

@@ -26,6 +26,7 @@ from transglot.passes.guards import guard_operands
 from transglot.passes.instances import instantiate_arithmetic
 from transglot.passes.library import Fitter
 from transglot.passes.naming import Namer
+from transglot.passes.nullability import compare_nulls
 from transglot.passes.overflow import merge_wraps
 from transglot.passes.protocols import derive_order, make_keys_hashable
 from transglot.passes.recursion import may_recurse_deeply
@@ -84,6 +85,7 @@ class JavaPrinter(BraceWriter):
         spell_out_enumerations(module, lambda op, _: op not in ("enum.value", "enum.with_value"))
         self.lower_structure(lowering.wrap_unsigned)
         box_references(module)
+        compare_nulls(module)
         for_each_function(module, lambda function: rewrite(function.body, merge_wraps))
         self.flatten()
         choose_holdings(module, TABLE, [HEAP, DEQUE, ARRAY])

@@ -91,7 +91,7 @@ def inline_bound_methods(functions: Sequence[ast.FunctionDef]) -> None:
 
 
 def name_caught_types(module: ast.Module) -> None:
-    """`type(error).__name__` is known in a handler for one built-in exception that nothing extends."""
+    """An error's class and `repr` are known in a handler for one built-in exception that nothing extends."""
     nodes = descendants(module)
     exact = _EXACT_ERRORS - {
         last_name(base) for e in nodes if isinstance(e, ast.ClassDef) for base in e.bases
@@ -101,17 +101,32 @@ def name_caught_types(module: ast.Module) -> None:
 
 
 def _by_type(handler: ast.ExceptHandler, exact: frozenset[str]) -> list[ast.ExceptHandler]:
-    def asked(root: ast.AST) -> list[ast.Attribute]:
-        spellings = f"type({handler.name}).__name__", f"{handler.name}.__class__.__name__"
-        return [e for e in descendants(root) if isinstance(e, ast.Attribute) and ast.unparse(e) in spellings]
+    name, error = handler.name, f"str({handler.name})"
+
+    def asked(root: ast.AST, kind: str) -> dict[ast.AST, ast.AST]:
+        message = error if kind == "KeyError" else f"(repr({error}) if {error} else '')"
+        spellings = dict.fromkeys((f"type({name}).__name__", f"{name}.__class__.__name__"), repr(kind))
+        spellings[f"repr({name})"] = shown = f"'{kind}(' + {message} + ')'"
+        found: dict[ast.AST, ast.AST] = {}
+        for each in descendants(root) if name else ():
+            if isinstance(each, ast.Attribute | ast.Call) and (code := spellings.get(ast.unparse(each))):
+                found[each] = placed(ast.parse(code, mode="eval").body, each)
+            elif (
+                isinstance(each, ast.FormattedValue)
+                and each.conversion == ord("r")
+                and ast.unparse(each.value) == name
+            ):
+                value = placed(ast.parse(shown, mode="eval").body, each)
+                found[each] = ast.copy_location(ast.FormattedValue(value, -1, each.format_spec), each)
+        return found
 
     kinds = getattr(handler.type, "elts", [handler.type])
-    if not asked(handler) or not any(last_name(each) in exact for each in kinds):
+    if not asked(handler, "") or not any(last_name(each) in exact for each in kinds):
         return [handler]
     made = [deepcopy(handler) for _ in kinds]
     for own, kind in zip(made, kinds, strict=True):
-        own.type, name = kind, last_name(kind)
-        replaced(own, {each: placed(ast.Constant(name), each) for each in asked(own) if name in exact})
+        own.type = kind
+        replaced(own, asked(own, last_name(kind)) if last_name(kind) in exact else {})
     return made
 
 

@@ -259,7 +259,9 @@ class PythonCalls(PythonText):
         elif home == "str" and name and arguments:
             made = ast.Call(ast.Attribute(arguments[0], name, ast.Load()), arguments[1:], [])
         elif maker == "functools.partial" and isinstance(function, ast.Call) and given:
-            made = ast.Call(given[0], [*given[1:], *arguments], function.keywords)
+            made = self.application(given[0], [*given[1:], *arguments])
+            if isinstance(made, ast.Call):
+                made.keywords = function.keywords
         elif maker in ("operator.attrgetter", "operator.itemgetter") and given and arguments:
             parts: list[ast.expr] = [
                 ast.Subscript(arguments[0], each, ast.Load())

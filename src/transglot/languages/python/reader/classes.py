@@ -25,7 +25,13 @@ from transglot.languages.python.library import DUNDERS
 from transglot.languages.python.reader.exceptions import PythonExceptions, failure_of
 from transglot.languages.python.reader.members import ABSTRACT_BASES
 from transglot.languages.python.reader.sugar import ENUMERATIONS, Sugar
-from transglot.languages.python.reader.trees import first_place, functions_of, last_name, position
+from transglot.languages.python.reader.trees import (
+    field_set_by,
+    first_place,
+    functions_of,
+    last_name,
+    position,
+)
 from transglot.languages.python.reader.webs import (
     Webs,
     defaults_of,
@@ -110,7 +116,9 @@ class PythonClasses(PythonExceptions):
             generics = (
                 each.slice
                 for each in node.bases
-                if isinstance(each, ast.Subscript) and last_name(each) == "Generic"
+                if isinstance(each, ast.Subscript)
+                and last_name(each) == "Generic"
+                and self.wishes.keeps_generics
             )
             names = (name for each in generics for name in getattr(each, "elts", [each]))
             home.type_parameters = tuple(t.TypeParameter(last_name(each)) for each in names)
@@ -296,7 +304,8 @@ class PythonClasses(PythonExceptions):
         self.members[home][node.name + "=" * ("setter" in marks)] = function
         self.items.append((function, node.body[bool(function.doc) :]))
         function.is_property = "property" in marks
-        function.is_abstract, function.is_private = "abstractmethod" in marks, node.name.startswith("_")
+        function.is_abstract = "abstractmethod" in marks and not marks & _STATIC
+        function.is_private = node.name.startswith("_")
         function.name = f"set {node.name}" if "setter" in marks else node.name
         if marks & _STATIC or not function.parameters:
             return
@@ -380,17 +389,6 @@ class PythonClasses(PythonExceptions):
             else:  # The source could not read what this sets before it sets that itself.
                 blank = n.Invoke(other, tuple(zero_of(each.type) for each in other.parameters))
                 made.body.insert(0, n.Evaluate(n.Call("construct", (this, blank), t.VOID)))
-
-
-def field_set_by(statement: ast.stmt) -> str:
-    """Empty unless that is all it does to its object."""
-    match statement:
-        case ast.Assign([ast.Attribute(ast.Name("self"), name)]) | ast.AnnAssign(
-            ast.Attribute(ast.Name("self"), name)
-        ):
-            callees = (each.func for each in descendants(statement) if isinstance(each, ast.Call))
-            return "" if any(ast.unparse(each).startswith("self.") for each in callees) else name
-    return ""
 
 
 def _is_plain_constant(node: ast.expr) -> bool:

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
+from transglot.ir.build import as_statements
 from transglot.ir.constants import FALSE, NULL, TRUE, constant_value
 from transglot.ir.lattice import is_known, is_mutable, item_of, join, required
 from transglot.ir.places import after, is_cheap, is_pure, pinned, variable_of
@@ -20,6 +21,7 @@ from transglot.languages.python.reader.aliases import imported_names, may_read_i
 from transglot.languages.python.reader.inference import UNREAD, Inference, Pending
 from transglot.languages.python.reader.webs import Webs
 from transglot.languages.reading.base import HOLE_PREFIX, Shape
+from transglot.languages.reading.objects import are_given_containers
 
 SYMBOLS: dict[type[ast.AST], str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**",
@@ -173,7 +175,7 @@ class PythonExpressions(Inference):
         if self.path(node):
             return self.library(node)
         if (made := self.by_table(node)) is None:
-            raise Refusal(f"the attribute `{node.attr}`")
+            raise Untypable(f"the attribute `{node.attr}`")
         return made
 
     def _display(self, op: str, items: Sequence[ast.expr]) -> n.Expr:
@@ -270,6 +272,8 @@ class PythonExpressions(Inference):
         match value.type:
             case t.Unknown():
                 return n.Call("convert", (value,), t.BOOL)
+            case t.Void():
+                return after(as_statements(value), FALSE)
             case t.OptionalOf() if (
                 isinstance(value, n.Call)
                 and value.op == "choose"
@@ -409,7 +413,10 @@ class PythonExpressions(Inference):
                 return self.call("is_null", left)
             if isinstance(op, ast.Is) and isinstance(required(right.type), t.ObjectOf):
                 return self.call("same", left, right)
-            if isinstance(op, ast.Is) and not isinstance(right.type, t.Scalar | t.EnumOf):
+            if isinstance(op, ast.Is) and are_given_containers(self.function, left, right):
+                return self.call("same", left, right)
+            is_sentinel = isinstance(right, n.Variable) and right.is_global and right.type == t.STR
+            if isinstance(op, ast.Is) and not (is_sentinel or isinstance(right.type, t.Scalar | t.EnumOf)):
                 raise Refusal("`is` between containers or strings")
             is_unrelated = join(left.type, right.type) is None and not any(
                 t.UnionOf in map(type, t.nested_types(each.type)) for each in (left, right)

@@ -3,12 +3,13 @@
 import ast
 import math
 from collections import Counter
+from itertools import takewhile
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.constants import TRUE
 from transglot.ir.lattice import required
-from transglot.ir.places import rebound
+from transglot.ir.places import after, rebound
 from transglot.ir.refusal import Refusal, Untypable
 from transglot.ir.traversal import walk, with_nested
 from transglot.languages.python.reader.calls import BINARY
@@ -54,10 +55,16 @@ class PythonFunctionValues(PythonPatterns):
         self._tested: ast.expr | None = None
 
     def read_Lambda(self, node: ast.Lambda) -> n.Expr:
-        if node.args.defaults or node.args.vararg or node.args.kwarg or node.args.kwonlyargs:
-            raise Refusal("a lambda with defaults, `*args` or `**kwargs`")
-        parameters = tuple(self.webs.variables[each] for each in parameters_of(node))
-        return n.Lambda(parameters, self.expression(node.body))
+        if node.args.vararg or node.args.kwarg or node.args.kwonlyargs:
+            raise Refusal("a lambda with `*args` or `**kwargs`")
+        parameters, before = [self.webs.variables[each] for each in parameters_of(node)], n.Body()
+        for default in reversed(
+            node.args.defaults
+        ):  # It is how a lambda keeps a value. No call may replace it.
+            before.insert(
+                0, n.Declare(parameters[-1], self.stored(self.expression(default), parameters.pop()))
+            )
+        return after(before, n.Lambda(tuple(parameters), self.expression(node.body)))
 
     def _as_lambda(self, node: ast.expr, models: list[n.Variable]) -> n.Expr:
         if node not in self._lambdas:
@@ -124,9 +131,19 @@ class PythonFunctionValues(PythonPatterns):
         first, *given = node.args
         variable = self.webs.variables.get(first)
         function = self.functions.get(variable) if variable else None
-        if not function or node.keywords or not all(isinstance(e, ast.Name | ast.Constant) for e in given):
-            raise Refusal("`partial` with other than a function of the program, names and literals")
-        return self.as_value(node, function, len(function.parameters) - len(given))
+        fixed = [*given, *(each.value for each in node.keywords)]
+        if not all(isinstance(each, ast.Name | ast.Constant) for each in fixed):
+            raise Refusal("`partial` with other than names and literals")
+        if function is None:
+            if (count := _COUNTS.get(self.path(first) or "", 0) - len(given)) < 1:
+                raise Refusal("`partial` of this function")
+            return self._of_count(node, count)
+        if not node.keywords:
+            return self.as_value(node, function, len(function.parameters) - len(given))
+        self.consulted.add(function)
+        needed = function.parameters[len(given) : len(function.parameters) - self.optional[function]]
+        named = {each.arg for each in node.keywords}
+        return self._as_lambda(node, list(takewhile(lambda each: each.name not in named, needed)))
 
     def condition(self, node: ast.expr) -> n.Expr:
         self._tested = node
@@ -158,8 +175,9 @@ class PythonFunctionValues(PythonPatterns):
 
     def coerce(self, expr: n.Expr, wanted: t.Type) -> n.Expr:
         """A lambda learns the types of its parameters from where it goes."""
-        if isinstance(expr, n.Lambda) and isinstance(wanted, t.FunctionOf):
-            for parameter, type_ in zip(expr.parameters, wanted.parameters, strict=False):
+        made = expr.value if isinstance(expr, n.Block) else expr
+        if isinstance(made, n.Lambda) and isinstance(wanted, t.FunctionOf):
+            for parameter, type_ in zip(made.parameters, wanted.parameters, strict=False):
                 self.widen(parameter, type_)
         return super().coerce(expr, wanted)
 
@@ -174,6 +192,9 @@ def settle_captures(function: n.Function) -> None:
     loops = [each for each in walk(function.body) if isinstance(each, n.Loop | n.ForEach | n.Comprehension)]
     counts = Counter([*rebound(function.body), *rebound(loops)])
     counts.update(parameter for each in with_nested([function]) for parameter in each.parameters)
+    for each in walk(function.body):
+        if isinstance(each, n.Block) and isinstance(each.value, n.Lambda):
+            counts -= Counter(dict.fromkeys(rebound(each.body), counts.total()))  # Its defaults are its own.
     for made in lasting:
         used = used_by(made, function)
         own = {*made.parameters, *rebound(made)}

@@ -214,9 +214,11 @@ class PythonGuessing(PythonRounds):
             lead,
             function.home.type if function.home and _is_of_own_class(parameter, function) else None,
         )
-        found = [
-            _completed(each, usage) for each in hints if each and not isinstance(each, t.Unknown)
-        ] + usage
+        found = [_completed(each, usage) for each in hints if each and not isinstance(each, t.Unknown)] + [
+            *usage[:1],
+            *self._classes_used_by(function)[:1],
+            *usage[1:],
+        ]
         is_tested = any(
             getattr(e, "id", "") == parameter.name for e in none_tests(self.definitions[function])
         )
@@ -227,6 +229,12 @@ class PythonGuessing(PythonRounds):
         is_truth = parameter.type == t.BOOL  # It would pass for a number.
         fitting = [each for each in found if join(parameter.type, each) and not is_truth]
         return list(dict.fromkeys(fitting[:1] if is_known(parameter.type) else fitting)) or [parameter.type]
+
+    def _classes_used_by(self, function: n.Function) -> list[Type]:
+        """Those whose fields it asks of what has no type yet, which may have come from any parameter."""
+        nodes = descendants(self.definitions[function]) if self.asked else ()
+        asked = (self.asked.get(each) for each in map(self.webs.variables.get, nodes) if each)
+        return [found for names in asked if names and (found := self._class_with(names, function.home))]
 
     def _reached(self, variable: n.Variable) -> list[n.Variable | Type]:
         """Itself, and where its value goes. The nearest come first."""
@@ -334,7 +342,8 @@ def _is_of_own_class(parameter: n.Variable, method: n.Function) -> bool:
     """By its name, or that of its method."""
     is_optional = parameter.type == NULL.type
     is_link = _LINK.fullmatch(parameter.name if method.is_constructor and is_optional else method.name)
-    return bool(is_link) or (parameter.name == "other" and method.special not in ("*", "/"))
+    is_operand = method.special not in ("*", "/") and not method.name.endswith(("item", "get", "set"))
+    return bool(is_link) or (parameter.name == "other" and is_operand)
 
 
 def _idle_arrays(function: ast.FunctionDef) -> list[str]:

@@ -12,7 +12,7 @@ from itertools import islice
 
 from transglot.ir import types as t
 from transglot.ir.build import Operand, converted
-from transglot.ir.constants import integer
+from transglot.ir.constants import NULL, integer
 from transglot.ir.lattice import blurs, is_known, join, required, union_of
 from transglot.ir.nodes import Call, Class, Expr, Function, Invoke, Literal, Member, Variable
 from transglot.ir.operations import ITEM_ACCESS
@@ -89,6 +89,8 @@ class Inference(Reader[ast.expr]):
             case Member(_, field) if not any(
                 isinstance(each, t.TypeParameter) for each in t.nested_types(field.type)
             ):
+                return self.widen(field, type_)
+            case Member(_, field) if type_ == NULL.type:
                 return self.widen(field, type_)
             case Invoke(function):
                 return self.widen_result(function, type_)

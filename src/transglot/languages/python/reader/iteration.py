@@ -5,6 +5,7 @@ import ast
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import field
+from transglot.ir.constants import integer
 from transglot.ir.iterators import Iterators, iterated
 from transglot.ir.lattice import is_known
 from transglot.ir.places import after, pinned, temporary
@@ -50,8 +51,15 @@ class PythonIteration(PythonObjects):
     def listed(self, expr: n.Expr) -> n.Expr:
         if not self.home_of(expr):
             return super().listed(expr)
-        iterator = self._iterator_of(expr)
-        return self.iterators.drained(iterator) if iterator else super().listed(self.as_tuple(expr))
+        if iterator := self._iterator_of(expr):
+            return self.iterators.drained(iterator)
+        before, at = n.Body(), temporary("i", t.BIG)
+        if all(self.named(self.home_of(expr), name) for name in ("__len__", "__getitem__")):
+            length = self.special(whole := pinned(expr, before), "len")
+            if length and (item := self.special(whole, "getitem", at)):
+                every = self.call("range", integer(0), length, integer(1))
+                return after(before, n.Comprehension(item, (n.Clause(at, every),)))
+        return super().listed(self.as_tuple(expr))
 
     def stored(self, value: n.Expr, place: n.Expr) -> n.Expr:
         is_listed = isinstance(place.type, t.ListOf) and self.home_of(value) and self._iterator_of(value)

@@ -11,7 +11,6 @@ from transglot.ir.lattice import is_known
 from transglot.ir.refusal import Refusal, Untypable
 from transglot.ir.traversal import bottom_up, retype, rewrite
 from transglot.ir.types import Type
-from transglot.languages.python.reader.classes import field_set_by
 from transglot.languages.python.reader.functions import settle_captures
 from transglot.languages.python.reader.guessing import PythonGuessing
 from transglot.languages.python.reader.imports import Imports
@@ -21,7 +20,7 @@ from transglot.languages.python.reader.records import make_records
 from transglot.languages.python.reader.sugar import Sugar
 from transglot.languages.python.reader.supplement import Supplement
 from transglot.languages.python.reader.toplevel import is_wide
-from transglot.languages.python.reader.trees import position
+from transglot.languages.python.reader.trees import field_set_by, position
 from transglot.languages.python.reader.webs import Webs
 from transglot.languages.python.reader.wholeness import Wholeness
 from transglot.languages.python.reader.wishes import NO_WISHES, Wishes, specialise
@@ -110,6 +109,8 @@ class PythonReader(PythonGuessing):
         lost = {each for pair in self.constructor_refusals.items() for each in self._lost_fields(*pair)}
         if not lost <= self.wishes.left_out:
             return self.wishes._replace(left_out=self.wishes.left_out | lost)
+        if any(each.home and each.home.type_parameters for each in self.faulty):
+            return self.wishes._replace(keeps_generics=False)
         if not any(isinstance(each, Untypable) for each in self.faulty.values()):
             return None
         if self.mixed_lists and not self.wishes.has_mixed_lists:

@@ -217,6 +217,9 @@ class PythonObjects(PythonCalls):
         if not self.classes:
             return super().read_Call(node, is_statement)
         if home := self.class_of_kind(callee):
+            if self._is_abstract(home):
+                refusal = n.Throw(n.Failure.VALUE, text(f"Can't instantiate abstract class {home.name}"))
+                return n.Block([refusal], n.Literal(None, home.type))
             return self._made(home, node)
         if self.path(callee) == "dataclasses.replace" and len(node.args) == 1:
             return self._changed_copy(self.value(node.args[0]), node)
@@ -271,7 +274,30 @@ class PythonObjects(PythonCalls):
             return self.call("enum.with_value", value, result=home.type)
         if not isinstance(constructor := self.named(home, "__init__"), n.Function):
             raise Refusal(f"an object of `{home.name}`")
+        if home.is_exception and constructor.is_implicit and len(constructor.stated) == 1:
+            node = self._with_one_message(node)
         return self.invoke(constructor, node)
+
+    def _with_one_message(self, node: ast.Call) -> ast.Call:
+        """Several arguments of an exception show as a tuple."""
+        if len(node.args) < 2 or ".args" in self.code:
+            return node
+        message = ast.Call(ast.Name("str", ast.Load()), [ast.Tuple(node.args, ast.Load())], [])
+        return ast.Call(node.func, [self._located(message, node.func)], node.keywords)
+
+    def _is_abstract(self, home: n.Class) -> bool:
+        members = {name: each for one in reversed(home.lineage()) for name, each in self.members[one].items()}
+        return any(isinstance(each, n.Function) and each.is_abstract for each in members.values())
+
+    def macro_identity(self, whole: n.Expr) -> n.Expr:
+        """An object that only equals itself serves wherever its `id` is a key or is compared."""
+        kin = [each for each in self.module.classes if self.home_of(whole) in each.lineage()]
+        if any(
+            e in self.records or any(self.named(e, f"__{name}__") for name in ("eq", "repr", "str"))
+            for e in kin
+        ):
+            raise Refusal("the `id` of an object that has an equality or a text of its own")
+        return whole
 
     def _through_class(self, home: n.Class, name: str, node: ast.Call) -> n.Expr:
         found, rest = self.named(home, name), ast.Call(node.func, node.args[1:], node.keywords)
@@ -295,7 +321,7 @@ class PythonObjects(PythonCalls):
             return n.Call("construct", (this, made.args[0] if isinstance(made, n.Call) else made), t.VOID)
         if not home.failure:
             return n.NOTHING
-        if len(node.args) > 1:
+        if len((node := self._with_one_message(node)).args) > 1:
             raise Refusal("an exception with several arguments")
         return self.call(
             "construct.error", this, self.macro_text(self.expression(node.args[0])) if node.args else text("")
@@ -309,8 +335,9 @@ class PythonObjects(PythonCalls):
             return super().operator(symbol, *operands)
         name = DUNDERS.get(symbol, "")
         if symbol == "in":
-            whole = self.listed(right) if self.named(self.home_of(right), "__iter__") else right
-            return self.special(right, "contains", left) or super().operator(symbol, left, whole)
+            return self.special(right, "contains", left) or super().operator(
+                symbol, left, self.listed(right) if self.home_of(right) else right
+            )
         if len(operands) == 1:
             made = self.special(left, "neg" if symbol == "-" else "invert")
         else:

@@ -30,6 +30,7 @@ from transglot.languages.python.reader.definitions import (
     name_keywords,
     name_lambdas,
 )
+from transglot.languages.python.reader.habits import plain_special_calls, sentinels_as_none
 from transglot.languages.python.reader.logs import plain_logs
 from transglot.languages.python.reader.nesting import box_kept_variables, lift_generators
 from transglot.languages.python.reader.regex_syntax import plain_patterns
@@ -88,6 +89,10 @@ def _simplified(module: ast.Module, code: str, refused: list[n.Function]) -> Par
     convert_lists_whole(module)
     resolve_class_aliases(module)
     keyed = make_typed_dictionaries(module)
+    if "__(" in code or "setattr" in code:
+        plain_special_calls(module)
+    if "object()" in code:
+        sentinels_as_none(module)
     if "cast(" in code:
         drop_casts(module)
     if "except" in code:
@@ -95,7 +100,7 @@ def _simplified(module: ast.Module, code: str, refused: list[n.Function]) -> Par
     if "argv" in code:
         share_arguments(module)
     managers = list(make_managers(module))
-    if "__name__" in code:
+    if "except" in code:
         name_caught_types(module)
     left_out = refused + [left_out_function(each, not is_overload(each)) for each in drop_replaced(module)]
     decorators = Decorators(module)

@@ -13,7 +13,7 @@ from transglot.ir.places import after, pinned, variable_of
 from transglot.ir.refusal import Refusal
 from transglot.languages.python.reader.binary import BYTES
 from transglot.languages.python.reader.iteration import PythonIteration
-from transglot.languages.python.reader.trees import last_name
+from transglot.languages.python.reader.trees import field_set_by, last_name
 from transglot.languages.python.reader.wholeness import IS_INTEGER
 from transglot.languages.python.walking import descendants
 from transglot.languages.reading.base import by_name
@@ -23,7 +23,7 @@ _BUILT_IN: dict[str, tuple[type, ...]] = by_name({
     "bool": (t.Bool,), "int Integral": (t.Int, t.Bool), "float": (t.Float,), "str": (t.Str, t.Char),
     "Number Real": (t.Int, t.Bool, t.Float), "list List MutableSequence": (t.ListOf,), "tuple": (t.TupleOf,),
     "dict Dict Mapping": (t.MapOf,), "set Set": (t.SetOf,), "bytes bytearray complex slice range": (),
-    "Sequence": (t.ListOf, t.TupleOf, t.Str, t.Char),
+    "Sequence": (t.ListOf, t.TupleOf, t.Str, t.Char), "Callable": (t.FunctionOf,),
     "Iterable Collection Sized": (t.ListOf, t.TupleOf, t.Str, t.Char, t.MapOf, t.SetOf),
 })  # fmt: skip
 
@@ -82,13 +82,20 @@ class PythonPatterns(PythonIteration):
     def _has(self, whole: n.Expr, name: str) -> n.Expr:
         if home := self.home_of(whole):
             heirs = (each for each in self.module.classes if home in each.lineage())
-            if isinstance(self.named(home, name), n.Function):
+            if isinstance(self.named(home, name), n.Function) or self._always_sets(home, name):
                 return TRUE
             if not name.endswith("__") and not any(self.named(each, name) for each in heirs):
                 return FALSE
         elif kind := _CLASSES.get(type(required(whole.type))):
             return TRUE if hasattr(tuple if _seen_as(whole.type) is t.TupleOf else kind, name) else FALSE
         raise Refusal(f"asking whether {whole.type} has `{name}`")
+
+    def _always_sets(self, home: n.Class, name: str) -> bool:
+        made = self.named(home, "__init__")
+        body = (
+            self.definitions[made].body if isinstance(made, n.Function) and made is not self.function else []
+        )
+        return name in map(field_set_by, body)
 
     def read_Attribute(self, node: ast.Attribute) -> n.Expr:
         match node:

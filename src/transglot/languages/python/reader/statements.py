@@ -73,6 +73,8 @@ class PythonStatements(PythonAssignments):
     def run_Expr(self, node: ast.Expr) -> n.Body:
         if isinstance(node.value, ast.Yield | ast.YieldFrom):
             return self.yielding(node.value)
+        if isinstance(node.value, ast.Tuple) and not any(isinstance(e, ast.Starred) for e in node.value.elts):
+            return [made for each in node.value.elts for made in self.run_Expr(ast.Expr(each))]
         if isinstance(node.value, ast.Constant) and node.value.value is ...:
             return []
         if isinstance(node.value, ast.Constant) and isinstance(node.value.value, str):

@@ -3,7 +3,7 @@
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import converted
-from transglot.ir.constants import integer, text, zero_of
+from transglot.ir.constants import constant_value, integer, text, zero_of
 from transglot.ir.functional import as_comprehension
 from transglot.ir.lattice import required
 from transglot.ir.places import after, kept, pinned, temporary
@@ -13,7 +13,7 @@ from transglot.languages.python.reader.items import PythonItems
 class PythonStrings(PythonItems):
     def macro_unspaced(self, digits: n.Expr) -> n.Expr:
         """A line of input may have space around its number, and so may any text."""
-        is_wary = self.reads_input or n.Caution.DOMAIN in self.function.cautions
+        is_wary = self.reads_input or "readline" in self.code or n.Caution.DOMAIN in self.function.cautions
         is_bare = not is_wary or getattr(digits, "op", "") == "str.strip"
         return digits if is_bare else self.call("str.strip", digits)
 
@@ -100,6 +100,19 @@ class PythonStrings(PythonItems):
                 "str.from_chars", n.Comprehension(each, (n.Clause(each, self.listed(whole), (stays,)),))
             ),
         )
+
+    def macro_found_from(self, whole: n.Expr, part: n.Expr, start: n.Expr) -> n.Expr:
+        """A negative start counts from the end, and past the end not even an empty part is found."""
+        known = constant_value(start)
+        if not (known < 0 if known is not None else n.Caution.INDEXES in self.function.cautions):
+            return self.call("str.find", whole, part, start)
+        before: n.Body = []
+        whole, part, start = (pinned(each, before) for each in (whole, part, start))
+        length = self.call("len", whole)
+        from_end = self.call("max", self.call("add", start, length), integer(0))
+        first = self.call("choose", self.call("lt", start, integer(0)), from_end, start)
+        found = self.call("str.find", whole, part, first)
+        return after(before, self.call("choose", self.call("gt", start, length), integer(-1), found))
 
     def macro_affix_within(
         self, whole: n.Expr, affix: n.Expr, start: n.Expr, end: n.Expr, op: n.Literal

@@ -54,6 +54,13 @@ def _member_asked(node: ast.AST) -> str:
     return f"__{name}__"
 
 
+def _is_in_table(call: ast.Call) -> bool:
+    """With text to read from, or with a fixed number of sets."""
+    if last_name(call) == "intersection":
+        return not any(isinstance(each, ast.Starred) for each in call.args)
+    return last_name(call) == "StringIO" and bool(call.args)
+
+
 def _needed(definition: Definition, asked: Collection[str]) -> list[ast.AST]:
     """Of a class, its bases, the members that are asked for, and the special methods."""
     if isinstance(definition, ast.FunctionDef):
@@ -94,12 +101,11 @@ class Supplement:
         """Each with the name of a definition, or of a way of rounding."""
         yield from ((node, "Branches") for node in branching_dictionaries(nodes))
         imported = {"complex": "complex", **imported_names(module)}
-        # With text to read from, the table has it.
-        readers = {e.func for e in nodes if isinstance(e, ast.Call) and e.args and last_name(e) == "StringIO"}
+        known = {each.func for each in nodes if isinstance(each, ast.Call) and _is_in_table(each)}
         for node in nodes:
             if isinstance(node, ast.Constant) and isinstance(node.value, complex):
                 yield node, "Complex"
-            elif isinstance(node, ast.Name | ast.Attribute | ast.Call) and node not in readers:
+            elif isinstance(node, ast.Name | ast.Attribute | ast.Call) and node not in known:
                 if name := _names().get(full := self._full_name(node, imported)):
                     yield node, name
                 elif _ROUNDING.fullmatch(full):
@@ -169,7 +175,8 @@ class Supplement:
         made.name, made.col_offset = self.own_name(name + suffix), 0
         self._homes[made.name] = at
         if isinstance(made, ast.ClassDef):
-            made.body = [each for each in made.body if each in _needed(made, self._asked)]
+            needed = _needed(made, self._asked)
+            made.body = [each for each in made.body if each in needed]
         for node in descendants(made):
             self.implicit.add(node)
             if isinstance(node, ast.Name) and node.id in _definitions():

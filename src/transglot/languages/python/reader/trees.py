@@ -85,3 +85,14 @@ class _Replacing(ast.NodeTransformer):
     def visit(self, node: ast.AST) -> ast.AST | list[ast.stmt]:
         made = self._changes.get(node, node)
         return made if isinstance(made, list) else self.generic_visit(made)
+
+
+def field_set_by(statement: ast.stmt) -> str:
+    """Empty unless that is all it does to its object."""
+    match statement:
+        case ast.Assign([ast.Attribute(ast.Name("self"), name)]) | ast.AnnAssign(
+            ast.Attribute(ast.Name("self"), name)
+        ):
+            callees = (each.func for each in descendants(statement) if isinstance(each, ast.Call))
+            return "" if any(ast.unparse(each).startswith("self.") for each in callees) else name
+    return ""

@@ -7,7 +7,6 @@ from typing import NamedTuple, cast
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.build import as_statements
 from transglot.ir.constants import FALSE, NULL, TRUE, zero_of
 from transglot.ir.lattice import essence, is_known, required, same_choice, union_of
 from transglot.ir.places import after, is_pure, pinned
@@ -17,6 +16,7 @@ from transglot.languages.python.reader.annotations import PythonAnnotations
 from transglot.languages.python.reader.inference import Pending
 from transglot.languages.python.reader.trees import placed
 from transglot.languages.python.walking import children, descendants
+from transglot.languages.reading.objects import first_that_holds
 
 _ORDERING = ("min()", "max()", "sorted()", ".sort()")
 _NUMBERS = {t.BOOL, t.BIG, t.F64}
@@ -54,14 +54,8 @@ class PythonUnions(PythonAnnotations):
         tests = [each for each in made.values() if each.type == t.BOOL]
         if len(tests) == len(t.inner_types(value.type)) and FALSE in tests:
             return after(before, self._any_of(held, made))
-        _, whole = made.popitem()
-        for choice, each in reversed(made.items()):
-            test = self.call("any.holds", held, zero_of(choice))
-            if each.type == t.VOID:
-                whole = n.Block([n.If(test, as_statements(each), as_statements(whole))], n.NOTHING)
-            else:
-                whole = self._chosen(test, each, whole)
-        return after(before, whole)
+        choices = [(self.call("any.holds", held, zero_of(choice)), each) for choice, each in made.items()]
+        return after(before, first_that_holds(choices, self._chosen))
 
     def _any_of(self, value: n.Expr, tests: dict[Type, n.Expr]) -> n.Expr:
         open_ = (
@@ -126,8 +120,6 @@ class PythonUnions(PythonAnnotations):
         before: n.Body = []
         held = pinned(left, before), pinned(right, before)
         one, other = held if _is_union(left) else held[::-1]
-        if NULL in held:
-            return after(before, super().comparison(op, one, other))
         return after(before, self._unless_null(one, partial(self.comparison, op, other)))
 
     def integer_for(self, real: t.Float) -> Type | None:

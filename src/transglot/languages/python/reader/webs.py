@@ -188,6 +188,8 @@ class Webs:
                 self._mention(target.id, target, state, reads=True, writes=True)
             case ast.Lambda() | ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
                 outer = dict(self._inline)
+                for default in node.args.defaults if isinstance(node, ast.Lambda) else ():
+                    self._expression(default, state)
                 for clause in [] if isinstance(node, ast.Lambda) else node.generators:
                     self._expression(clause.iter, state)
                     self._bind_inline(descendants(clause.target), state)

@@ -45,6 +45,8 @@ class Wishes(NamedTuple):
     """Operators of classes that are given both objects and numbers."""
     has_mixed_lists: bool = False
     """A list of unrelated items is one of unions. Without that, it is a tuple."""
+    keeps_generics: bool = True
+    """Otherwise a generic class is for the one type that the program puts in it."""
 
 
 NO_WISHES = Wishes()

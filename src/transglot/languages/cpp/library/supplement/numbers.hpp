@@ -107,3 +107,8 @@ struct Complex {
 std::complex<double> polar(double length, double angle) {
     return std::complex<double>(length * std::cos(angle), length * std::sin(angle));
 }
+
+//: midpoint
+int midpoint(int a, int b) { return a + (int) (((long long) b - a) / 2); }
+long long midpoint(long long a, long long b) { return a + (b - a) / 2; }
+double midpoint(double a, double b) { return (a + b) / 2; }
