@@ -23,6 +23,7 @@ from transglot.languages.wire import (
 )
 
 _NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)")
+_PRECISE = re.compile(r"(\d\.\d{14,16})(?!\d)")
 _SIGNED_NAN = re.compile(r"-nan\b")
 _SEQUENCES = (list, tuple, Members, Entries)
 
@@ -70,7 +71,8 @@ class Comparer:
         if isinstance(source, int | float) and isinstance(target, int | float):
             return self._same_number(source, target)
         if isinstance(source, str) and isinstance(target, str):
-            return self.ignores_order and sorted(source) == sorted(target)
+            # Libraries differ in the last digit of a logarithm, and text may show that digit.
+            return self._same_text(source, target)
         if isinstance(source, Constant) and isinstance(target, Instance):
             return any(
                 field_name(key) == "name" and _same_constant(source, item)
@@ -131,6 +133,13 @@ class Comparer:
             or (_is_real(first) and _is_real(second) and self._same_number(float(first), float(second)))
             for first, second in zip(ours[1::2], theirs[1::2], strict=True)
         )
+
+    def _same_text(self, source: str, target: str) -> bool:
+        if self.ignores_order:
+            return sorted(source) == sorted(target)
+        ours, theirs = _PRECISE.split(source), _PRECISE.split(target)
+        numbers = (map(float, each[1::2]) for each in (ours, theirs))
+        return ours[::2] == theirs[::2] and all(map(self._same_number, *numbers))
 
     def _is_other_class(self, source: Instance, target: Instance) -> bool:
         return plain_name(source.name) != plain_name(target.name) and plain_name(target.name) in self.classes

@@ -109,7 +109,9 @@ def is_contradiction(first: Outcome, second: Outcome) -> bool:
 
 def is_deliberate(source: Side, raised: Outcome) -> bool:
     name = raised.error_name
-    return source.mentions(name) or name.lower().startswith("assert") or name.endswith("*")
+    # An assertion that the language skips by default says only which inputs are meant.
+    is_assertion = name.lower().startswith("assert") and name not in source.harness.misuse_errors
+    return source.mentions(name) or is_assertion or name.endswith("*")
 
 
 def maker_for(source: Subject, types_: Sequence[Type]) -> InputMaker:

@@ -1,7 +1,7 @@
 """Checking a whole translation: each function alone, in scripts on objects, or as a part of its program."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -93,7 +93,7 @@ class PortCheck:
         return self._pairing.match(routine.part.file.entry(routine))
 
     def _try(self, routines: Iterable[Routine]) -> Task[None]:
-        alone, on_objects = [], list[Entry]()
+        alone, entries, on_objects = [], list[Entry](), list[Entry]()
         for routine in (each for each in routines if not each.is_main):
             entry, match = routine.part.file.entry(routine), self._match(routine)
             if match is None:
@@ -106,11 +106,29 @@ class PortCheck:
                 on_objects.append(entry)
             else:
                 alone.append(self._try_alone(routine, match.target.routine))
+                entries.append(entry)
                 on_objects += [entry] * self._may_show_objects(entry)
-        objects = check_objects(self._pairing, self._source, self._target, on_objects, self._job.witnesses)
-        for found in (yield from gather([*alone, *([objects] if on_objects else [])])):
-            for routine, tried in found.items():
-                self._attempts[routine] = min(tried, self._attempts.get(routine, tried), key=_telling)
+        for found in (yield from gather([*alone, self._try_in_scripts(on_objects)])):
+            self._note(found)
+        lacking = [each for each in entries if each not in on_objects and self._needs_history(each)]
+        self._note((yield from self._try_in_scripts(lacking)))
+
+    def _try_in_scripts(self, entries: Sequence[Entry]) -> Task[dict[Routine, Attempt]]:
+        if not entries:
+            return {}
+        return (
+            yield from check_objects(self._pairing, self._source, self._target, entries, self._job.witnesses)
+        )
+
+    def _note(self, found: Mapping[Routine, Attempt]) -> None:
+        for routine, tried in found.items():
+            self._attempts[routine] = min(tried, self._attempts.get(routine, tried), key=_telling)
+
+    def _needs_history(self, entry: Entry) -> bool:
+        """Whether earlier calls may give its globals the values that it needs, as a program does itself."""
+        tried = self._attempts.get(entry.routine)
+        is_weak = tried and tried.standing is Standing.AGREES and tried.verdict.status == "unchecked"
+        return bool(is_weak and not self._source.is_program and Side(entry).variables)
 
     def _may_show_objects(self, entry: Entry) -> bool:
         """Whether it is a static method that shares variables with the objects of its class."""

@@ -90,6 +90,8 @@ def drop_needless_copies(function: n.Function, effects: Effects) -> None:
 
     def in_statement(statement: n.Statement) -> n.Body | None:
         receiver = _receiver(statement)
+        # As in `return Point(*this) += other`.
+        is_changed_at_once = isinstance(statement, n.Return) and effects.of(expressions(statement)).mutated
 
         def kept_if_needed(expr: n.Expr) -> n.Expr:
             match expr:
@@ -102,7 +104,7 @@ def drop_needless_copies(function: n.Function, effects: Effects) -> None:
                     is_named_once = sum(each is source for each in variables(expressions(statement))) == 1
                     if is_last_use and is_named_once and not _repeats(statement):
                         return source
-                    if isinstance(statement, n.Return):
+                    if isinstance(statement, n.Return) and not is_changed_at_once:
                         return source if not is_called or _is_local(source, function) else expr
                     if receiver and is_settled(source) and not _repeats(statement):
                         name, depth = receiver

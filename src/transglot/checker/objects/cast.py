@@ -94,6 +94,12 @@ class Cast:
         for entry in self.focus:
             if not (entry.role is Role.CONSTRUCTOR and self._is_abstract(entry.owner)):
                 self._move(entry)
+        self.companions = {
+            move: list(filter(None, map(self._move, _sharing_globals(move.entry))))
+            for move in list(self.moves.values())
+            if move.entry.stands_alone and not move.classes and move.source.variables
+        }
+        """For a function of plain values that has state: all that use the same globals, with itself."""
         while self._waiting:
             self._enlist(self._waiting.pop())
 
@@ -106,6 +112,7 @@ class Cast:
         del self.moves[entry]
         self.absent[entry] = reason
         for group in (
+            *self.companions.values(),
             *self.makers.values(),
             *self.methods.values(),
             *self.setters.values(),
@@ -286,6 +293,13 @@ def works_on_objects(pairing: Pairing, match: Match) -> bool:
     file = match.source.part.file
     names = (name for type_ in settled_types(pairing, match) for name in _class_names(type_))
     return not match.source.stands_alone or any(map(file.class_named, names))
+
+
+def _sharing_globals(entry: Entry) -> Iterator[Entry]:
+    file, variables = entry.part.file, set(Side(entry).variables)
+    for other in (file.entry(each) for each in file.routines if not each.is_main):
+        if other.stands_alone and not other.is_private and not variables.isdisjoint(Side(other).variables):
+            yield other
 
 
 def _by_result(file: Harness) -> Iterator[tuple[Class | None, Entry]]:

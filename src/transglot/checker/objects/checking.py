@@ -162,9 +162,8 @@ class _Verdicts:
         ):
             return f"only {len(own.inputs)} usable inputs"
         if move and len(own.effects) == 1 and not move.makes and not kin.is_hash(entry):
-            is_fixed = (move.is_observer and not self._lacks_methods) or (
-                entry.routine and entry.routine.is_constant
-            )
+            is_plain = move not in self._stage.cast.companions and not self._lacks_methods
+            is_fixed = (move.is_observer and is_plain) or (entry.routine and entry.routine.is_constant)
             if not is_fixed and not entry.is_private:
                 return "the source gave the same result for every input"
         return ""
@@ -180,7 +179,8 @@ class _Verdicts:
         """Whether neither it nor anything that makes or changes its objects takes more than a few values."""
         if move.makes and not move.source.has_state and all(each in FEW_VALUES for each in move.types):
             return True
-        cast = self._stage.cast
+        if move in (cast := self._stage.cast).companions:
+            return False
         kinds = [
             kind for class_ in (*move.classes.values(), move.makes) if class_ for kind in cast.kinds[class_]
         ]

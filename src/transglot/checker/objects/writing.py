@@ -116,6 +116,8 @@ class _Draft:
             self._exercise(
                 receiver, random.choice(_LENGTHS[:15] if self._steps[1:] or focus.makes else _LENGTHS)
             )
+        elif companions := self._writer.allowed(self._cast.companions.get(focus, [])):
+            self._use_globals(companions)
         if not focus.makes:
             self._call(focus, receiver)
         given = [each for each in self._steps[-1].arguments if isinstance(each, Kept) and each != receiver]
@@ -198,6 +200,13 @@ class _Draft:
         for _ in range(count if methods else 0):
             with suppress(_Stuck):
                 self._call(random.choice(chosen or methods), receiver)
+
+    def _use_globals(self, companions: Sequence[Move]) -> None:
+        random = self._random
+        chosen = [move for move in companions if random.random() < 0.6] or companions
+        for _ in range(random.choice((*_LENGTHS, _MOST_STEPS // 2))):
+            with suppress(_Stuck):
+                self._call(random.choice(chosen), None)
 
     def _observe(self, receiver: Kept) -> None:
         methods = self._public_methods(receiver)

@@ -65,7 +65,7 @@ class JavaHarness(BraceHarness):
     misuse_errors = frozenset({
         "ArrayIndexOutOfBoundsException", "StringIndexOutOfBoundsException", "IndexOutOfBoundsException",
         "NegativeArraySizeException", "NullPointerException", "ClassCastException",
-        "IllegalArgumentException",
+        "IllegalArgumentException", "AssertionError",
     })  # fmt: skip
     outside_world = MappingProxyType({
         IS_RANDOM: re.compile(

@@ -41,7 +41,10 @@ _NAMED_ERROR = rf"\b(?P<kind>{_ERROR})\s+(?P<name>\w+)(?P<given>\([^;]*\));\s*th
 _ALLOCATOR = (
     r",\s*(?:(?:typename|class)\s+(?P<name>\w+)\s*=\s*)?(?:std::)?allocator\s*<(?:[^<>]|<[^<>]*>)*>(?=\s*>)"
 )
-_BOUND = r"\b(?:std::)?bind\(\s*&?(?P<function>\w+)\s*,(?=[^)]*\b_\d)(?P<given>(?:[\d\s,.-]|(?:std::)?placeholders::|_\d)*)\)"
+_BOUND = (
+    r"\b(?:std::)?bind\(\s*&?(?P<function>\w+)\s*,(?=[^)]*\b_\d)"
+    r"(?P<given>(?:[\d\s,.-]|(?:std::)?placeholders::|_\d)*)\)"
+)
 # Only one that stands beside a tag: any other is likely to be there for type punning.
 _TAGGED_UNION = r"(?<=;)(?P<gap>\s*)union\s*\{(?P<members>[^{}\[\]]*)\}\s*(?P<name>\w*)\s*;"
 

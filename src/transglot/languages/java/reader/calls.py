@@ -221,10 +221,10 @@ class JavaCalls(JavaExpressions):
             return None
         if class_.type == "class_literal":
             space = space_named(self.source_of(parts(class_)[0]).split("."), self.levels)
-        if space is None or space.home is None:
-            return space and text(
-                ".".join(each.name for each in reversed(list(space.outwards())) if each.name)
-            )
+        if space is None:
+            return None
+        if space.home is None:
+            return text(".".join(each.name for each in reversed(list(space.outwards())) if each.name))
         return text(self.binary_names[space.home]) if space.home in self.binary_names else None
 
     def _class_in_message(self, class_: Node) -> Expr | None:
