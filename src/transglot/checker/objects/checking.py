@@ -110,7 +110,7 @@ class _Verdicts:
         stopped = [(trial, stop) for trial, stop in stopped if trial.run.script[stop.at].move is move]
         outgrows = any(stop.outgrows for _, stop in stopped)
         doubt = next(iter(self._remarks[routine, Weight.DOUBTFUL].values()), "")
-        reason = doubt or self._weakness(entry, move, own) or reach.weakness
+        reason = doubt or self._weakness(entry, move, own, reach) or reach.weakness
         # The scripts in which it left a field different may have gone with a call that was banned.
         if (
             not reason
@@ -150,7 +150,7 @@ class _Verdicts:
         witnesses = witnesses_of(trial.script for trial in troubled)
         return Attempt(standing, verdict, outgrows=outgrows, uses=own.uses - {routine}, witnesses=witnesses)
 
-    def _weakness(self, entry: Entry, move: Move | None, own: Tally) -> str:
+    def _weakness(self, entry: Entry, move: Move | None, own: Tally, reach: Reach) -> str:
         if not own.inputs:
             tried = any(step.move is move for run in self._inquiry.search.runs for step in run.script)
             unmade = (
@@ -162,7 +162,7 @@ class _Verdicts:
         ):
             return f"only {len(own.inputs)} usable inputs"
         if move and len(own.effects) == 1 and not move.makes and not kin.is_hash(entry):
-            is_plain = move not in self._stage.cast.companions and not self._lacks_methods
+            is_plain = not (move in self._stage.cast.companions or self._lacks_methods or reach.untaken)
             is_fixed = (move.is_observer and is_plain) or (entry.routine and entry.routine.is_constant)
             if not is_fixed and not entry.is_private:
                 return "the source gave the same result for every input"

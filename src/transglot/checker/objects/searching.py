@@ -136,11 +136,11 @@ class Search:
                 seen.update(run.probes)
         return (yield from self._stage.run_source([run.script for run in kept]))
 
-    @staticmethod
-    def _is_dull(move: Move, tallies: defaultdict[Routine, Tally]) -> bool:
+    def _is_dull(self, move: Move, tallies: defaultdict[Routine, Tally]) -> bool:
         assert move.entry.routine is not None
-        is_varied = not (move.is_observer or move.makes or move.entry.routine.is_constant)
-        return is_varied and len(tallies[move.entry.routine].effects) < 2
+        own, marks = tallies[move.entry.routine], self._stage.built.marks.get(move.entry.routine)
+        is_fixed = move.is_observer and not (marks and marks.branches.keys() - own.probes)
+        return not (is_fixed or move.makes or move.entry.routine.is_constant) and len(own.effects) < 2
 
     def follow_up(self, starts: Iterable[Script]) -> Task[list[Run]]:
         scripts = [script for start in starts for script in self._writer.sequels(start)]

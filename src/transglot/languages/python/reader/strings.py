@@ -104,7 +104,7 @@ class PythonStrings(PythonItems):
     def macro_found_from(self, whole: n.Expr, part: n.Expr, start: n.Expr) -> n.Expr:
         """A negative start counts from the end, and past the end not even an empty part is found."""
         known = constant_value(start)
-        if not (known < 0 if known is not None else n.Caution.INDEXES in self.function.cautions):
+        if known == 0 or not ((known or 0) < 0 or n.Caution.INDEXES in self.function.cautions):
             return self.call("str.find", whole, part, start)
         before: n.Body = []
         whole, part, start = (pinned(each, before) for each in (whole, part, start))
