@@ -24,6 +24,7 @@ from transglot.languages.wire import (
 
 _NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)")
 _PRECISE = re.compile(r"(\d\.\d{14,16})(?!\d)")
+_HASH = re.compile(r"(?i)_*(cached_?)?hash_?(code|value)?_?")
 _SIGNED_NAN = re.compile(r"-nan\b")
 _SEQUENCES = (list, tuple, Members, Entries)
 
@@ -153,7 +154,9 @@ class Comparer:
         for key, name in ours.items():
             if (other := theirs.get(key)) and source.fields[name] != target.fields[other]:
                 place = inside(name, not name.startswith("_") and not other.startswith("_"))
-                yield from self.gaps(source.fields[name], target.fields[other], place)
+                # A cached hash is each language's own.
+                if not (name.startswith("_") and _HASH.fullmatch(name)):
+                    yield from self.gaps(source.fields[name], target.fields[other], place)
         # What is left on both sides may be the same fields under other names.
         left = [name for key, name in ours.items() if key not in theirs]
         right = [name for key, name in theirs.items() if key not in ours]

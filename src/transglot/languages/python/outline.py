@@ -236,6 +236,10 @@ class PythonOutline(Harness):
             if not name.endswith("__")
             and (name in self._stored or (_holds_container(value) and not is_record))
         ]
+        for statement in self.module.body:
+            match statement:
+                case ast.Assign([ast.Attribute(ast.Name(node.name), name)], value):
+                    shared += [name] * (isinstance(value, ast.Constant) or _holds_container(value))
         prefix = f"{self._path_of(parent)}." if parent else ""
         return replace(
             part, variables={name: f"{prefix}{node.name}.{mangled(node.name, name)}" for name in shared}

@@ -52,7 +52,7 @@ class PythonBytes(PythonMacros):
     def _check_encoding(self, names: tuple[n.Expr, ...]) -> None:
         for each in names:
             if (self.text_of(each) or "").lower().replace("-", "") not in _ENCODINGS:
-                raise Refusal("an encoding other than UTF-8 and ASCII")
+                raise Refusal("this encoding")
 
     def macro_encoded(self, whole: n.Expr, *encoding: n.Expr) -> n.Expr:
         self._check_encoding(encoding)

@@ -107,6 +107,10 @@ class PythonMacros(PythonMappings):
         both = temporary("divisor", t.BIG), temporary("number", t.BIG)
         return self.call("list.fold", items, integer(0, t.BIG), n.Lambda(both, self.call("int.gcd", *both)))
 
+    def macro_lcm_of(self, items: n.Expr) -> n.Expr:
+        both = temporary("multiple", t.BIG), temporary("number", t.BIG)
+        return self.call("list.fold", items, integer(1, t.BIG), n.Lambda(both, self.call("int.lcm", *both)))
+
     def macro_deque(self, items: n.Expr) -> n.Expr:
         kind = t.ListOf(t.inner_types(items.type)[0], kind=Kind.DEQUE)
         return (

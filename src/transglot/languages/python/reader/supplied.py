@@ -1,23 +1,19 @@
-"""What ties the supplement to Python's own syntax: numbers that mix with built-in ones, and `json.dumps`."""
+"""What ties the supplement to Python's own syntax: numbers that mix with built-in ones."""
 
 import ast
 from functools import partial
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.build import field
-from transglot.ir.constants import integer, text
-from transglot.ir.functional import as_comprehension
-from transglot.ir.places import after, kept, pinned, temporary
-from transglot.ir.refusal import Refusal, Untypable
-from transglot.languages.python.reader.unions import PythonUnions
+from transglot.ir.constants import integer
+from transglot.ir.places import kept, pinned, temporary
+from transglot.ir.refusal import Untypable
+from transglot.languages.python.reader.wide_encodings import PythonWideEncodings
 
 _NUMBERS = ("Fraction", "Decimal", "Complex")
 
 
-class PythonSupplied(PythonUnions):
-    # Numbers
-
+class PythonSupplied(PythonWideEncodings):
     def _number_class(self, type_: t.Type) -> n.Class | None:
         home = type_.of if isinstance(type_, t.ObjectOf) else None
         return home if home and any(self.supplement.has(each, home.name) for each in _NUMBERS) else None
@@ -45,8 +41,6 @@ class PythonSupplied(PythonUnions):
         return super().comparison(op, *(self._alike(left, right) if self.classes else (left, right)))
 
     def read_Call(self, node: ast.Call, is_statement: bool = False) -> n.Expr:
-        if self.path(node.func) == "json.dumps" and len(node.args) == 1:
-            return self._dumped(node)
         home = self.class_named(node.func) if self.supplement.names and len(node.args) == 1 else None
         if home and self._number_class(home.type):
             value = self._lifted(home, self.value(node.args[0]))
@@ -72,63 +66,3 @@ class PythonSupplied(PythonUnions):
         total = kept(start, before, "total")
         step = n.Assign(total, self.coerce(self.operator("+", total, each), total.type))
         return n.Block([*before, n.ForEach(each, items, [step])], total)
-
-    # JSON
-
-    def _dumped(self, node: ast.Call) -> n.Expr:
-        try:
-            given = {each.arg: ast.literal_eval(each.value) for each in node.keywords}
-        except ValueError:
-            raise Refusal("a computed option of `json.dumps`") from None
-        indent, is_sorted = given.pop("indent", None), given.pop("sort_keys", False)
-        comma, colon = given.pop("separators", (", " if indent is None else ",", ": "))
-        if given or not isinstance(indent, int | None):
-            raise Refusal("these options of `json.dumps`")
-
-        def group(brackets: str, parts: n.Expr) -> n.Expr:
-            layout = text(comma), integer(-1 if indent is None else indent, t.BIG)
-            return self.helper("json_group", text(brackets), parts, *layout)
-
-        def entry(key: n.Expr, value: n.Expr) -> n.Expr:
-            is_text = isinstance(key.type, t.Str | t.Char)
-            return self.call("concat", dumped(key if is_text else dumped(key)), text(colon), dumped(value))
-
-        def dumped(value: n.Expr) -> n.Expr:
-            before: n.Body = []
-            return after(before, simply(pinned(self.operand(value), before)))
-
-        def simply(value: n.Expr) -> n.Expr:
-            match value.type:
-                case t.Str() | t.Char() | t.Float():
-                    name = "json_number" if isinstance(value.type, t.Float) else "json_text"
-                    return self.helper(name, value)
-                case t.Int():
-                    return self.macro_text(value)
-                case t.Bool():
-                    return self.call("choose", value, text("true"), text("false"))
-                case t.OptionalOf(item):
-                    shown = text("null") if item == t.UNKNOWN else simply(self.present(value))
-                    return self.call("choose", self.call("is_null", value), text("null"), shown)
-                case t.UnionOf():
-                    return self.by_choice(value, simply)
-                case t.TupleOf(items):
-                    return group(
-                        "[]", self.call("list.of", *(dumped(field(value, at)) for at in range(len(items))))
-                    )
-                case t.ListOf():
-                    each = as_comprehension(value)
-                    return group("[]", n.Comprehension(dumped(each.element), each.clauses))
-                case t.MapOf():
-                    keys = self.listed(value)
-                    each = as_comprehension(self.call("list.sorted", keys) if is_sorted else keys)
-                    shown = entry(each.element, self.call("map.at", value, each.element))
-                    return group("{}", n.Comprehension(shown, each.clauses))
-                case t.ObjectOf(home) if home.name in self.keyed:
-                    fields = self.record_fields(home)
-                    fields = sorted(fields, key=lambda each: each.name) if is_sorted else fields
-                    return group(
-                        "{}", self.call("list.of", *(entry(text(e.name), n.Member(value, e)) for e in fields))
-                    )
-            raise Untypable(f"{value.type} as JSON")
-
-        return dumped(self.expression(node.args[0]))
