@@ -7,7 +7,7 @@ from transglot.ir import types as t
 from transglot.ir.build import Deferred, Operand, as_statements, field, forced
 from transglot.ir.constants import NULL, integer, offset, text
 from transglot.ir.functional import applied, as_comprehension, as_loops
-from transglot.ir.lattice import required
+from transglot.ir.lattice import is_known, required
 from transglot.ir.nodes import (
     NOTHING,
     Assign,
@@ -50,6 +50,15 @@ class JavaMacros(Orders):
         self.records: set[Class] = set()
         self.rich_enumerations: dict[Class, list[str]] = {}
         """Those that have fields, and so are read as classes. Each with the names of its constants."""
+
+    def macro_equal_or_both_null(self, left: Expr, right: Expr) -> Expr:
+        both = [left, right]
+        if any(isinstance(each.type, t.OptionalOf) and is_known(each.type) for each in both):
+            both = [
+                e if isinstance(e.type, t.OptionalOf | t.ObjectOf) else self.coerce(e, t.OptionalOf(e.type))
+                for e in both
+            ]
+        return self.call("eq", *both)
 
     def macro_text(self, value: Expr) -> Expr:
         before: Body = []
