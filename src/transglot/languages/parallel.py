@@ -6,10 +6,11 @@ from functools import partial
 from typing import TypeVar
 
 from transglot.languages.running import BuildOptions, CompileError, Job, Program, Toolchain, Unit
+from transglot.languages.shared_runs import SharingToolchain
 from transglot.machine import cores
 from transglot.sandbox import RunResult
 
-_FEWEST_UNITS, _FEWEST_JOBS = 12, 6
+_FEWEST_JOBS = 6
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -18,10 +19,12 @@ R = TypeVar("R")
 def compile_all(
     toolchain: Toolchain, units: Sequence[Unit], options: BuildOptions
 ) -> list[Program | CompileError]:
-    return _in_shares(partial(toolchain.compile, options=options), units, _FEWEST_UNITS)
+    return _in_shares(partial(toolchain.compile, options=options), units, toolchain.fewest_units)
 
 
 def run_all(toolchain: Toolchain, jobs: Sequence[Job]) -> list[RunResult]:
+    if not isinstance(toolchain, SharingToolchain):
+        return side_by_side([partial(toolchain.run, job) for job in jobs])
     return _in_shares(toolchain.run_all, jobs, _FEWEST_JOBS)
 
 

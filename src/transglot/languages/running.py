@@ -139,6 +139,8 @@ class Toolchain(ABC):
     suffix: ClassVar[str]
     empty_program: ClassVar[str]
     """The least unit that compiles and runs."""
+    fewest_units: ClassVar[int] = 12
+    """That pay for the start of one more compiler."""
     optimising_flags: ClassVar[tuple[str, ...]] = ()
     """For `BuildOptions.flags`, where a slower compile makes a faster program."""
 

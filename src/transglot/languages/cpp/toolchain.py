@@ -50,6 +50,7 @@ class _Build:
 class CppToolchain(Toolchain):
     suffix = ".cpp"
     empty_program = "int main() {}"
+    fewest_units = 3
     optimising_flags = ("-O2",)
 
     def __init__(self, sandbox: Sandbox) -> None:

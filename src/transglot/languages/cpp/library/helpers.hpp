@@ -623,41 +623,37 @@ public:
     bool operator==(const BigInt&) const = default;
     friend std::strong_ordering operator<=>(const BigInt& a, const BigInt& b) {
         if (a.negative != b.negative) return b.negative <=> a.negative;
-        int order = std::ssize(a.digits) - std::ssize(b.digits);
-        for (int i = std::ssize(a.digits) - 1; i >= 0 && order == 0; i--) order = a.digits[i] - b.digits[i];
-        return (a.negative ? -order : order) <=> 0;
+        return (a.negative ? b.order_by_size(a) : a.order_by_size(b)) <=> 0;
     }
     friend BigInt operator-(BigInt a) { return a.settled(!a.negative); }
     friend BigInt operator~(const BigInt& a) { return -a - 1; }
     friend BigInt operator+(BigInt a, const BigInt& b) {
-        if (a.abs() < b.abs()) return b + a;
-        for (std::size_t i = 0; i < b.digits.size(); i++) a.digits[i] += a.negative == b.negative ? b.digits[i] : -b.digits[i];
+        if (a.order_by_size(b) < 0) return b + a;
+        a.digits.push_back(0);
+        a.add(b, a.negative == b.negative ? 1 : -1, 0);
         return a.settled(a.negative);
     }
     friend BigInt operator-(const BigInt& a, const BigInt& b) { return a + -b; }
     friend BigInt operator*(const BigInt& a, const BigInt& b) {
+        if (a.digits.size() < b.digits.size()) return b * a;
         BigInt product;
         product.digits.resize(a.digits.size() + b.digits.size());
-        for (std::size_t i = 0; i < a.digits.size(); i++) {
-            for (std::size_t j = 0; j < b.digits.size(); j++) {
-                product.digits[i + j] += a.digits[i] * b.digits[j];
-                product.digits[i + j + 1] += product.digits[i + j] / BASE;
-                product.digits[i + j] %= BASE;
-            }
-        }
+        for (int i = 0; i < std::ssize(b.digits); i++) product.add(a, b.digits[i], i);
         return product.settled(a.negative != b.negative);
     }
     friend BigInt operator/(BigInt a, const BigInt& b) {
         if (b == 0) throw std::domain_error("division by zero");
-        const BigInt divisor = b.abs();
-        const int top = std::ssize(b.digits) - 1;
-        BigInt rest;
-        for (int i = std::ssize(a.digits) - 1; i >= 0; i--) {
-            rest = rest * BASE + a.digits[i];
-            a.digits[i] = rest.leading(top) / divisor.leading(top) + 1;
-            for (rest -= divisor * a.digits[i]; rest.negative; rest += divisor) a.digits[i]--;
+        const int lowest = std::max<int>(std::ssize(b.digits) - 3, 0);
+        BigInt quotient;
+        quotient.digits.resize(a.digits.size());
+        a.digits.push_back(0);
+        for (int i = std::ssize(quotient.digits) - std::ssize(b.digits); i >= 0; i--) {
+            long long digit = a.leading(lowest + i) / b.leading(lowest) + 1;
+            for (a.add(b, -digit, i); a.digits.back() < 0; a.add(b, 1, i)) digit--;
+            a.digits.pop_back();
+            quotient.digits[i] = digit;
         }
-        return a.settled(a.negative != b.negative);
+        return quotient.settled(a.negative != b.negative);
     }
     friend BigInt operator%(const BigInt& a, const BigInt& b) { return a - a / b * b; }
     friend BigInt operator<<(const BigInt& a, long long distance) { return a * BigInt(2).pow(distance); }
@@ -685,21 +681,32 @@ public:
 private:
     static constexpr long long BASE = 1'000'000'000;
 
-    // With every digit carried into its range, no zeros in front, and this sign.
-    BigInt settled(bool is_negative) {
-        digits.push_back(0);
-        for (std::size_t i = 0; i + 1 < digits.size(); i++) {
-            digits[i + 1] += floor_div(digits[i], BASE);
-            digits[i] = floor_mod(digits[i], BASE);
+    int order_by_size(const BigInt& other) const {
+        int order = std::ssize(digits) - std::ssize(other.digits);
+        for (int i = std::ssize(digits) - 1; i >= 0 && order == 0; i--) order = digits[i] - other.digits[i];
+        return order;
+    }
+    // Adds a multiple of the other's digits, from a place on. The highest digit takes what is left over.
+    void add(const BigInt& other, long long factor, int place) {
+        const long long *from = other.digits.data(), *end = from + other.digits.size();
+        long long carry = 0, *last = &digits.back();
+        for (long long* digit = digits.data() + place; digit < last && (from < end || carry != 0); digit++) {
+            carry += *digit + (from < end ? *from++ * factor : 0);
+            *digit = (carry % BASE + BASE) % BASE;
+            carry = (carry - *digit) / BASE;
         }
+        *last += carry;
+    }
+    // Moves out the number, with this sign and no zeros in front.
+    BigInt settled(bool is_negative) {
         while (!digits.empty() && digits.back() == 0) digits.pop_back();
         negative = is_negative && !digits.empty();
-        return *this;
+        return std::move(*this);
     }
     // About the number without its digits below that one.
     double leading(int place) const {
         double value = 0;
-        for (int i = std::ssize(digits) - 1; i >= std::max(place - 2, 0); i--) value = value * BASE + digits[i];
+        for (int i = std::ssize(digits) - 1; i >= place; i--) value = value * BASE + digits[i];
         return value;
     }
 
