@@ -99,3 +99,10 @@ def test_what_would_change_its_meaning_is_refused(code, construct):
 def test_a_member_outside_a_refused_class_names_that_class():
     code = "struct A { int a; }; struct B { int b; };\nstruct Out : A, B { void end(); };\nvoid Out::end() {}"
     assert "`Out`" in refusals(code)["Out.end"]
+
+
+def test_bytes_beyond_ascii_have_no_case():
+    code = "int changed(int n) { int count = 0; for (int i = 0; i < 256; i++) count += toupper(i) != i; "
+    code += "return count + n % 3; }"
+    report = transglot.translate(code, "cpp", "python", engine="rules").report
+    assert [each.status for each in report.functions()] == ["verified"]

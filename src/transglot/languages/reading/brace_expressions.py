@@ -412,6 +412,8 @@ def _null_cost(wanted: Type) -> float:
     """A null goes to the most specific type that can hold one."""
     if isinstance(held := required(wanted), t.ObjectOf):
         return 1 + 1 / len(held.of.lineage())
+    if wanted == t.STR:
+        return 2.5  # C++ makes a string of it only where no pointer will do.
     return 10 if isinstance(wanted, t.Scalar) else 3 if isinstance(held, t.TypeParameter | t.UnionOf) else 1
 
 

@@ -35,6 +35,13 @@ class Construction(BitSets):
         self.value_initialising: set[Function] = set()
         """Those that ask for the zero of a type parameter."""
 
+    def _zero(self, type_: Type) -> Expr:
+        self.value_initialising |= {self.function} if isinstance(type_, t.TypeParameter) else set()
+        return zero_of(type_)
+
+    def macro_zero_item(self, whole: Expr) -> Expr:
+        return self._zero(super().macro_zero_item(whole).type)
+
     def read_cast_expression(self, node: Node) -> Expr:
         return self.cast(child(node, "value"), child(node, "type"))
 
@@ -205,8 +212,7 @@ class Construction(BitSets):
             )
         )
         if not values:
-            self.value_initialising |= {self.function} if isinstance(type_, t.TypeParameter) else set()
-            return self.functor(type_) if isinstance(type_, Functor) else zero_of(type_)
+            return self.functor(type_) if isinstance(type_, Functor) else self._zero(type_)
         if is_range:
             return self._from_items(self.macro_span(*values), type_)
         match type_, values:
@@ -216,7 +222,7 @@ class Construction(BitSets):
                 return self.call("writer.open", path, FALSE)
             case t.ListOf(item, None), [count, *given] if isinstance(count.type, t.Scalar) and len(given) < 2:
                 before: Body = []
-                value = self.copied(self.coerce(given[0], item)) if given else zero_of(item)
+                value = self.copied(self.coerce(given[0], item)) if given else self._zero(item)
                 value = pinned(value, before) if isinstance(item, t.Scalar) else value
                 return after(before, self.call("list.filled", count, value, result=type_))
             case t.Str(), [count, character] if isinstance(count.type, t.Scalar):

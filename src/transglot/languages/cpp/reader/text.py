@@ -22,6 +22,12 @@ class Text(Memory):
         self.searches: set[n.Variable] = set()
         """The sizes that have been given the result of a search."""
 
+    def macro_within_ascii(self, code: Expr, changed: Expr) -> Expr:
+        """C gives the other bytes no case."""
+        if n.Caution.DOMAIN not in self.function.cautions or not is_cheap(code) or code.type == t.CHAR:
+            return changed
+        return self.call("choose", self.call("lt", code, integer(128)), changed, self.coerce(code, t.I32))
+
     def macro_counted(self, start: Expr, count: Expr) -> Expr:
         """So many characters from where a pointer points."""
         if isinstance(start, n.Call) and start.op == "address" and count == integer(1):

@@ -6,6 +6,7 @@
 #include <cxxabi.h>
 #include <fcntl.h>
 #include <sys/time.h>
+#include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -348,8 +349,11 @@ struct CheckDriver {
         std::cout.flags(std::ios::dec | std::ios::skipws), std::cout.precision(6), std::cout.fill(' ');
     }
 
+    // Not by `dprintf`, which allocates: a signal may have come while the allocator was locked.
     TRANSGLOT_PLAIN static void answer(const char* fields) {
-        dprintf(answers, "\x1e{%s}\n", fields);
+        char start[] = "\x1e{", finish[] = "}\n";
+        const iovec parts[] = {{start, 2}, {const_cast<char*>(fields), strlen(fields)}, {finish, 2}};
+        writev(answers, parts, 3);
         *next = strchr(*next, '\n') + 1;
     }
 

@@ -21,6 +21,9 @@ public {0} clone() {{
         throw new AssertionError(impossible);
     }}
 }}"""
+_BARE = """protected {}() {{
+    throw new UnsupportedOperationException("a constructor was not translated");
+}}"""
 _END = Piece("}", is_tight=True)
 
 
@@ -107,7 +110,16 @@ class JavaOutline(Outline["JavaWriter"]):
         for at, (field, line) in enumerate(fields):
             inside += self.led(field, Piece(line, is_tight=at > 0))
         inside += self.listed([each for each in members if not _is_global(each)])
+        inside += [Piece(_BARE.format(home.name))] * self._needs_bare_constructor(home)
         return [*self.led(home, Piece(head, home)), *tight([*inside, *clone])]
+
+    def _needs_bare_constructor(self, home: n.Class) -> bool:
+        """For the sake of a subclass that is left without any."""
+        made = [each for each in self.members[home] if each.is_constructor]
+        if not made or any(len(each.stated) <= len(each.defaults) for each in made):
+            return False
+        heirs = (each for each in self.writer.module.classes if home in each.lineage() and not each.refusal)
+        return not all(any(each.is_constructor for each in self.members[heir]) for heir in heirs)
 
     def _is_implied(self, function: n.Function) -> bool:
         home = function.home

@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
+from transglot.ir.lattice import is_known
 from transglot.ir.traversal import calls
 from transglot.languages.java.library import SPECIALS
 from transglot.languages.java.names import STANDARD_NAMES
@@ -227,6 +228,18 @@ class JavaWriter(JavaPrinter):
         if member.whole is self.current.this:
             return Code("this." * (name in self.locals) + name)
         return self.attribute(member.whole, name + "()" * (member.field.home in self.records))
+
+    def arguments(self, function: n.Function, args: Sequence[n.Expr]) -> Sequence[n.Expr]:
+        """A bare null would fit several overloads."""
+        args = super().arguments(function, args)
+        if function not in self.overloaded:
+            return args
+        return [
+            n.Call("downcast", (e,), e.type)
+            if isinstance(e, n.Literal) and e.value is None and is_known(e.type)
+            else e
+            for e in args
+        ]
 
     def invocation(self, invoke: n.Invoke, type_: t.Type) -> Code:
         function, passed = invoke.function, self.passed(invoke)
