@@ -24,6 +24,7 @@ from transglot.languages.wire import (
 
 _NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)")
 _PRECISE = re.compile(r"(\d\.\d{14,16})(?!\d)")
+_LAST_DIGIT = 2e-14
 _HASH = re.compile(r"(?i)_*(cached_?)?hash_?(code|value)?_?")
 _SIGNED_NAN = re.compile(r"-nan\b")
 _SEQUENCES = (list, tuple, Members, Entries)
@@ -72,7 +73,6 @@ class Comparer:
         if isinstance(source, int | float) and isinstance(target, int | float):
             return self._same_number(source, target)
         if isinstance(source, str) and isinstance(target, str):
-            # Libraries differ in the last digit of a logarithm, and text may show that digit.
             return self._same_text(source, target)
         if isinstance(source, Constant) and isinstance(target, Instance):
             return any(
@@ -138,9 +138,10 @@ class Comparer:
     def _same_text(self, source: str, target: str) -> bool:
         if self.ignores_order:
             return sorted(source) == sorted(target)
+        # Libraries differ in the last digit of a logarithm, and text may show that digit.
         ours, theirs = _PRECISE.split(source), _PRECISE.split(target)
-        numbers = (map(float, each[1::2]) for each in (ours, theirs))
-        return ours[::2] == theirs[::2] and all(map(self._same_number, *numbers))
+        pairs = zip(ours[1::2], theirs[1::2], strict=True)
+        return ours[::2] == theirs[::2] and all(abs(float(a) - float(b)) < _LAST_DIGIT for a, b in pairs)
 
     def _is_other_class(self, source: Instance, target: Instance) -> bool:
         return plain_name(source.name) != plain_name(target.name) and plain_name(target.name) in self.classes

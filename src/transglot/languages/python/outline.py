@@ -164,6 +164,13 @@ class PythonOutline(Harness):
         self._changeable = self.rebound | {
             name for each in body if _holds_container(each) for name in _targets(each)
         }
+        self._given_later = defaultdict[str, list[str]](list)
+        """By class, the variables that statements after it begin."""
+        for statement in body:
+            match statement:
+                case ast.Assign([ast.Attribute(ast.Name(owner), name)], value):
+                    is_state = isinstance(value, ast.Constant) or _holds_container(value)
+                    self._given_later[owner] += [name] * is_state
         for statement in body:
             self._add(statement, None)
 
@@ -236,10 +243,7 @@ class PythonOutline(Harness):
             if not name.endswith("__")
             and (name in self._stored or (_holds_container(value) and not is_record))
         ]
-        for statement in self.module.body:
-            match statement:
-                case ast.Assign([ast.Attribute(ast.Name(node.name), name)], value):
-                    shared += [name] * (isinstance(value, ast.Constant) or _holds_container(value))
+        shared += self._given_later[node.name]
         prefix = f"{self._path_of(parent)}." if parent else ""
         return replace(
             part, variables={name: f"{prefix}{node.name}.{mangled(node.name, name)}" for name in shared}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
@@ -114,12 +115,16 @@ class JavaOutline(Outline["JavaWriter"]):
         return [*self.led(home, Piece(head, home)), *tight([*inside, *clone])]
 
     def _needs_bare_constructor(self, home: n.Class) -> bool:
-        """For the sake of a subclass that is left without any."""
         made = [each for each in self.members[home] if each.is_constructor]
-        if not made or any(len(each.stated) <= len(each.defaults) for each in made):
-            return False
-        heirs = (each for each in self.writer.module.classes if home in each.lineage() and not each.refusal)
-        return not all(any(each.is_constructor for each in self.members[heir]) for heir in heirs)
+        is_exacting = bool(made) and all(len(each.stated) > len(each.defaults) for each in made)
+        return is_exacting and home in self._implicitly_made
+
+    @cached_property
+    def _implicitly_made(self) -> set[n.Class]:
+        """The ancestors of the classes that are left without any constructor."""
+        classes = (each for each in self.writer.module.classes if not each.refusal)
+        bare = (home for home in classes if not any(each.is_constructor for each in self.members[home]))
+        return {each for home in bare for each in home.lineage()}
 
     def _is_implied(self, function: n.Function) -> bool:
         home = function.home

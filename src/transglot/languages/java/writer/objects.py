@@ -232,14 +232,15 @@ class JavaWriter(JavaPrinter):
     def arguments(self, function: n.Function, args: Sequence[n.Expr]) -> Sequence[n.Expr]:
         """A bare null would fit several overloads."""
         args = super().arguments(function, args)
-        if function not in self.overloaded:
-            return args
-        return [
-            n.Call("downcast", (e,), e.type)
-            if isinstance(e, n.Literal) and e.value is None and is_known(e.type)
-            else e
-            for e in args
-        ]
+        return list(map(self._typed_null, args)) if function in self.overloaded else args
+
+    def _typed_null(self, value: n.Expr) -> n.Expr:
+        if not (isinstance(value, n.Literal) and value.value is None and is_known(value.type)):
+            return value
+        visible = {level for each in self.current.parameters for level in t.nested_types(each.type)}
+        visible.update(t.nested_types(self.current.this.type) if self.current.this else ())
+        generics = (each for each in t.nested_types(value.type) if isinstance(each, t.TypeParameter))
+        return n.Call("downcast", (value,), value.type) if visible.issuperset(generics) else value
 
     def invocation(self, invoke: n.Invoke, type_: t.Type) -> Code:
         function, passed = invoke.function, self.passed(invoke)
