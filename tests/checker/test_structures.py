@@ -88,3 +88,10 @@ def test_faults_that_only_a_ring_or_earlier_calls_show():
     ]
     found = [rows[-1].verdict.status for rows in check_ports(jobs)]
     assert found == ["verified", "mismatch"] * 2
+
+
+def test_a_syntax_error_is_reported_beside_a_node_class():
+    code = DEPTH["cpp"].removesuffix("}\n")
+    translation = transglot.translate(code, "cpp", "java", engine="rules", check=False)
+    (function,) = translation.report.functions()
+    assert "syntax error" in function.reason and "Assumed" not in translation.code

@@ -37,6 +37,8 @@ def assumed_nodes(syntax: Syntax, code: str, is_typed: bool) -> list[NodeClass]:
     """None where an import may bring them in. Untyped code need not name one, if its fields are usual."""
     if not _HINT.search(code) or not all(map(_STANDARD.fullmatch, _IMPORT.findall(code))):
         return []
+    if not syntax.is_valid(code):  # An open bracket would swallow the class, and the error's place with it.
+        return []
     tokens = [*syntax.without_comments(syntax.tokens(code)), Token("", Kind.SYMBOL, len(code))]
     words = {token.text for token in tokens}
     if _DEFINITION.search(" ".join(token.text for token in tokens)):
