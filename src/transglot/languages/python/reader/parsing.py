@@ -110,12 +110,13 @@ def _simplified(module: ast.Module, code: str, refused: list[n.Function]) -> Par
     for scope in scopes if "lambda" in code else ():
         name_lambdas(scope)
     known = {each.name for each in functions_of(module)}
+    has_yield, has_nonlocal = "yield" in code, "nonlocal" in code
     for function in functions:
         name_keywords(function)
         gather_keywords(function, module)
-        if "yield" in code:
+        if has_yield:
             yield_after_trying(function)
-        if "nonlocal" in code:
+        if has_nonlocal:
             box_kept_variables(function)
         defer_function_defaults(function, known)
     hoist_classes(module)
