@@ -110,7 +110,7 @@ class PortCheck:
                 on_objects += [entry] * self._may_show_objects(entry)
         for found in (yield from gather([*alone, self._try_in_scripts(on_objects)])):
             self._note(found)
-        lacking = [each for each in entries if each not in on_objects and self._needs_history(each)]
+        lacking = [each for each in entries if self._needs_history(each) and each not in on_objects]
         self._note((yield from self._try_in_scripts(lacking)))
 
     def _try_in_scripts(self, entries: Sequence[Entry]) -> Task[dict[Routine, Attempt]]:

@@ -65,7 +65,7 @@ def plainly(code: str) -> str:
     if "..." in code:
         code = _changed(code, _OF_LAMBDAS, lambda _: "")
     for found in re.finditer(_ERROR_ALIAS, code) if "throw" in code else ():
-        code = _changed(code, re.escape(found[0]), lambda _: "")
+        code = _renamed(code, re.escape(found[0]), "")
         code = _renamed(code, rf"\b{found['new'] or found['name']}\b", found["old"] or found["kind"])
     if "throw" in code:
         code = _changed(code, _NAMED_ERROR, lambda found: f"throw {found['kind']}{found['given']};")
