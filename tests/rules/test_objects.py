@@ -55,13 +55,41 @@ def length(vector: np.ndarray) -> float:
 
 print(Grid(3).area())
 """
-UNTYPED = """\
+RAW_CHANGE = """\
+import java.util.*;
 class Cell {
     Object value;
-    int hits;
     void put(Object value) { this.value = value; }
-    int hit() { return ++hits; }
+    void addTo(List items) { items.add(value); }
+    void fill(List<String> names) { addTo(names); }
 }
+"""
+MADE_TWICE = """\
+class Bag:
+    def __init__(self, items):
+        self.items = items
+
+class Full(Bag):
+    def __init__(self):
+        items = [1]
+        super().__init__(items)
+        items.append(2)
+"""
+SEEN_BY_BASE = """\
+class Base:
+    def __init__(self):
+        self.size = self.measure()
+
+    def measure(self):
+        return 0
+
+class Sized(Base):
+    def __init__(self, count: int):
+        self.count = count
+        super().__init__()
+
+    def measure(self):
+        return self.count
 """
 
 
@@ -76,7 +104,9 @@ def refusals(code, source, target):
         (KEPT.format("items.append(2)"), "python", "cpp", "f", "share a container"),
         (ENDLESS, "python", "java", "f", "may never end"),
         (LOOSE_GUARD, "cpp", "java", "Guard.~Guard", "a destructor with effects"),
-        (UNTYPED, "java", "cpp", "Cell.put", "values of any type"),
+        (RAW_CHANGE, "java", "cpp", "Cell.fill", "through a raw type"),
+        (MADE_TWICE, "python", "java", "Full.__init__", "before the call of another constructor"),
+        (SEEN_BY_BASE, "python", "java", "Sized.__init__", "before the call of another constructor"),
     ],
 )
 def test_what_a_target_cannot_keep_is_refused(code, source, target, name, construct):
@@ -92,7 +122,7 @@ def test_what_a_target_cannot_keep_is_refused(code, source, target, name, constr
         (KEPT.format("items.append(2)"), "python", "java"),
         (COUNTER, "java", "python"),
         (COUNTER, "java", "cpp"),
-        (UNTYPED, "java", "python"),
+        (RAW_CHANGE, "java", "python"),
     ],
 )
 def test_the_same_is_translated_where_it_can_be_kept(code, source, target):

@@ -46,7 +46,7 @@ REFUSED = [
         "def f():\n    return g(1).index(1.5, {})\n",
         {"f": "str | list[int]"},
     ),
-    ("def f(**options):\n    return len(options)\n", {"f": "**kwargs"}),
+    ("def f(a=1, **options):\n    return f(**options) if a else len(options)\n", {"f": "**kwargs"}),
     ("def f():\n    return 1\ndef f():\n    return 2\ndef g():\n    return f()\n", {"f": "a later one"}),
     (
         "class A:\n    table = {}\n    for i in range(3):\n        table[i] = i\n"

@@ -126,7 +126,7 @@ class Binding:
         return all(
             value in lengths
             for index, value in enumerate(arguments)
-            if index not in self.origins and isinstance(value, int)
+            if index not in self.origins and isinstance(value, int) and self.source[index].name
         )
 
     def arguments(self, given: Sequence[Value]) -> list[Value]:
@@ -168,8 +168,13 @@ def _shared(ours: Sequence[Parameter], theirs: Sequence[Parameter]) -> list[int]
     return [
         index
         for index, parameter in enumerate(ours)
-        if not (is_longer and is_length_name(parameter.name) and plain_name(parameter.name) not in names)
+        if not (is_longer and _is_spare(parameter) and plain_name(parameter.name) not in names)
     ]
+
+
+def _is_spare(parameter: Parameter) -> bool:
+    """One without a name is not used, as in C++'s `operator++(int)`."""
+    return is_length_name(parameter.name) or not parameter.name
 
 
 def _are_unlike(first: Type, second: Type) -> bool:

@@ -59,7 +59,16 @@ _FOLDED = frozenset({"len", "tuple.get", "copy", "is_instance", "max", "concat",
 
 
 _FAILING = frozenset(
-    {"strict", "int.parse", "int.parse_prefix", "float.parse", "map.at", "enum.with_name", "enum.with_value"}
+    {
+        "strict",
+        "int.parse",
+        "int.parse_prefix",
+        "float.parse",
+        "map.at",
+        "enum.with_name",
+        "enum.with_value",
+        "char.digit",
+    }
 ).union(*map(with_trait, ("divides", "nonempty", "indexes")))
 
 
@@ -252,7 +261,7 @@ class Builder:
                 source, wanted
             ):
                 return Call("choose", (condition, *(self.coerce(each, wanted) for each in choices)), wanted)
-            case Literal(None) if isinstance(wanted, t.OptionalOf | t.ObjectOf):
+            case Literal(None) if isinstance(wanted, t.OptionalOf | t.ObjectOf | t.Dynamic):
                 return Literal(None, wanted)
         if isinstance(wanted, t.ObjectOf) and isinstance(required(source), t.ObjectOf):
             return self.object(expr, wanted)

@@ -7,7 +7,7 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import call
 from transglot.ir.constants import TRUE
-from transglot.ir.lattice import as_member, essence
+from transglot.ir.lattice import as_ancestor, as_member, essence
 from transglot.ir.refusal import Place
 
 PROTOCOLS = ("new", "empty", "copy", "eq", "hash", "text", "less", "compare", "iter")
@@ -135,3 +135,9 @@ def fill_by_fields(method: n.Function, fields: Sequence[n.Variable]) -> None:
         *earlier, last = zip(*sides, strict=True)
         method.body = [n.If(call("ne", *pair), [n.Return(call("lt", *pair))]) for pair in earlier]
         method.body.append(n.Return(call("lt", *last)))
+
+
+def compared_as(type_: t.ObjectOf) -> t.ObjectOf:
+    """The furthest ancestor that says how its objects compare, or else the class itself."""
+    homes = [each for each in type_.of.lineage() if each.specials.keys() & {"eq", "compare"}]
+    return (as_ancestor(type_, homes[-1]) if homes else None) or type_

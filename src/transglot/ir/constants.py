@@ -40,7 +40,7 @@ def zero_of(type_: Type) -> Expr:
             return Call("object.view", (Invoke(empty, ()),), type_)
         case t.EnumOf(home) if home.constants:
             return next(iter(home.constants))
-        case t.OptionalOf() | t.ObjectOf():
+        case t.OptionalOf() | t.ObjectOf() | t.Dynamic():
             return Literal(None, type_)
         case t.READER | t.WRITER:
             return Literal(None, type_)

@@ -437,6 +437,8 @@ class Module(Struct, eq=False):
     remarks: list[Remark] = []
     """The comments that are in no function."""
     files: list[File] = field(default_factory=lambda: [File("")])
+    holds_anything: bool = False
+    """Some of its values have the type `ANY`."""
 
     def file_of(self, place: Place) -> File:
         return self.files[max(bisect_right(self.files, place.line - 1, key=lambda each: each.offset) - 1, 0)]

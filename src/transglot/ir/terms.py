@@ -70,6 +70,7 @@ TYPE_CLASSES: Mapping[str, Callable[[Type], bool]] = {
     "union": _is_a(t.UnionOf),
     "fn": _is_a(t.FunctionOf),
     "generic": _is_a(t.TypeParameter),
+    "dynamic": _is_a(t.Dynamic),
     "opaque": _is_a(t.Opaque),
     "object": _is_a(t.ObjectOf),
     "enum": _is_a(t.EnumOf),

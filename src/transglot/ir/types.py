@@ -145,7 +145,7 @@ class OptionalOf:
 
 @dataclass(frozen=True)
 class Dynamic:
-    """Any value: a type parameter, `Object`, or Python without an annotation."""
+    """Any value, or null. To the checker also a type parameter, and Python without an annotation."""
 
     def __str__(self) -> str:
         return "any"
@@ -228,6 +228,7 @@ Type = (
 VOID, BOOL, CHAR, STR, UNKNOWN = Void(), Bool(), Char(), Str(), Unknown()
 I32, I64, U32, U64, BIG = Int(32), Int(64), Int(32, signed=False), Int(64, signed=False), Int()
 F32, F64 = Float(32), Float(64)
+ANY = Dynamic()
 ERROR = Opaque("exception")
 READER, WRITER = Opaque("an input"), Opaque("an output")
 

@@ -9,6 +9,8 @@ from transglot.ir.classes import relatives
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import code_of, rewrite
 
+Erased = Callable[[n.Function], tuple[object, ...]]
+
 
 def overloads(module: n.Module) -> list[list[n.Function]]:
     groups = defaultdict[object, list[n.Function]](list)
@@ -18,7 +20,23 @@ def overloads(module: n.Module) -> list[list[n.Function]]:
     return [group for group in groups.values() if len(group) > 1]
 
 
-def separate_alike(module: n.Module, erased: Callable[[n.Function], tuple[object, ...]]) -> None:
+def merge_twin_constructors(module: n.Module, erased: Erased) -> dict[n.Function, n.Function]:
+    """One that only hands its arguments to another, from which the target could not tell it, is that one."""
+    merged = {
+        each: made.function
+        for group in overloads(module)
+        for each in group
+        if each.is_constructor
+        and (made := _forwarded(each))
+        and made.function in group
+        and erased(each) == erased(made.function)
+        and list(map(_uncopied, made.args)) == each.parameters
+    }
+    _replace(module, merged)
+    return merged
+
+
+def separate_alike(module: n.Module, erased: Erased) -> None:
     """Overloads that the target could not tell apart get names of their own. A constructor cannot."""
     for group in overloads(module):
         seen: set[object] = set()
@@ -62,11 +80,21 @@ def use_defaults_for_overloads(module: n.Module) -> dict[n.Function, n.Function]
             is_next = len(whole.parameters) - len(whole.defaults) == len(made.args)
             if is_prefix and is_next and rest and all(map(_is_constant, rest)) and not whole.refusal:
                 whole.defaults, merged[short] = defaults, whole
+    _replace(module, merged)
+    return merged
+
+
+def _replace(module: n.Module, merged: dict[n.Function, n.Function]) -> None:
     if merged:
         module.functions = [each for each in module.functions if each not in merged]
         for function in module.accepted():
             rewrite(function.body, lambda expr: _redirected(expr, merged))
-    return merged
+
+
+def _uncopied(value: n.Expr) -> n.Expr:
+    return (
+        _uncopied(value.args[0]) if isinstance(value, n.Call) and value.op in ("copy", "list.view") else value
+    )
 
 
 def _is_constant(value: n.Expr) -> bool:

@@ -3,7 +3,7 @@
 All classes that inheritance joins are held alike.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from enum import Enum, auto
 
 from transglot.ir import nodes as n
@@ -29,7 +29,8 @@ class Ownership(Enum):
     """Objects may refer to each other in a ring, so all live until the program ends."""
 
 
-def choose_ownership(module: n.Module) -> dict[n.Class, Ownership]:
+def choose_ownership(module: n.Module, boxed: Set[n.Class]) -> dict[n.Class, Ownership]:
+    """Any object may hold one that is `boxed`."""
     classes = [each for each in module.classes if each.constants is None and not each.refusal]
     if not classes:
         return {}
@@ -49,7 +50,7 @@ def choose_ownership(module: n.Module) -> dict[n.Class, Ownership]:
         is_alone = len(family[home]) == 1 and not home.is_interface and home not in uses.identified
         if home.is_exception:
             chosen[home] = Ownership.VALUE
-        elif any(_is_ring(each, family) for each in family[home]):
+        elif home in boxed or any(_is_ring(each, family) for each in family[home]):
             chosen[home] = Ownership.POOLED
         elif is_alone and (home not in uses.aliased or is_frozen(home.type)):
             chosen[home] = Ownership.VALUE

@@ -34,7 +34,7 @@ from transglot.passes.liveness import Liveness
 def _is_large(type_: t.Type) -> bool:
     if isinstance(type_, t.ObjectOf):
         return type_.of.is_value
-    is_large = isinstance(type_, t.Container | t.Str | t.FunctionOf | t.TypeParameter)
+    is_large = isinstance(type_, t.Container | t.Str | t.FunctionOf | t.TypeParameter | t.Dynamic)
     return is_large or any(map(_is_large, t.inner_types(type_)))
 
 
@@ -266,8 +266,28 @@ class Sharing:
         """Whether a change reaches the source only through names that are copies here."""
         return not any(name in self.passing or name in self.pointers for name in named)
 
+    def _is_taken_over(self, statement: n.Statement, source: Part) -> bool:
+        """Whether the place that it copies from gets another container before anything is changed."""
+        place = statement.value if isinstance(statement, n.Declare | n.Assign) else None
+        while isinstance(place, n.Call) and place.op in ("unwrap", "convert"):
+            place = place.args[0]
+        if place is None or place in self._function.parameters:
+            return False
+        body = next(each for each in all_bodies(self._function.body) if statement in each)
+        own = {*variables(place), *variables(statement)}
+        for later in code_of(body[body.index(statement) + 1 :]):
+            if isinstance(later, n.Assign) and later.target == place:
+                return is_cheap(place) and own.isdisjoint(self._effects.of(later.value).touched)
+            if not isinstance(later, n.Declare | n.Assign) or own & self._effects.of(later).touched:
+                break
+            if any(other[0] is source[0] for _, other in _shares(later)):
+                break
+        return False
+
     def _require_unseen(self, statement: n.Statement, receiver: Part, source: Part) -> None:
         if receiver[0] is source[0] or not {receiver[0], source[0]} & self._changed:
+            return
+        if self._is_taken_over(statement, source):
             return
         seen = self._liveness().after[statement]
         for (changed, depth), (other, _) in ((receiver, source), (source, receiver)):

@@ -34,7 +34,7 @@ from transglot.languages.cpp.declarations import (
 from transglot.languages.cpp.names import USING_STD
 from transglot.languages.cpp.outline import CppOutline, node_of, static_variables
 from transglot.languages.cpp.probes import CHECK_DRIVER, CppProber
-from transglot.languages.cpp.signatures import is_big_integer, parameter_nodes
+from transglot.languages.cpp.signatures import helper_meaning, parameter_nodes
 from transglot.languages.harness import Driven, Entries, Probing, routines_in
 from transglot.languages.outline import Class, Part, Routine, has_state, variables_of
 from transglot.languages.project import lineage
@@ -88,7 +88,7 @@ def serving(
     words = {token.text for part in parts for token in part.file.tokens(part)} if scripted else set()
     may_leak = bool(words & _ALLOCATING) and not words & _HIDING
     # Without probes, garbage gets only into what `new` makes, and into the fields of objects in containers.
-    has_objects = any(not is_big_integer(node) for node in classes)
+    has_objects = any(not helper_meaning(node) for node in classes)
     may_be_unset = probing is not Probing.NONE or has_objects or _RAW_MEMORY.search(listing.text) is not None
     listed = "".join(
         f'{CHECK_DRIVER}::global("{name}", {path});' for name, path in variables_of(parts).items()

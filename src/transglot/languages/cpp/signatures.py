@@ -26,6 +26,7 @@ from transglot.syntax import Function
 from transglot.syntax.trees import text_of, walk
 
 _UNBOUNDED = "__integer_of_any_size"
+_HELPERS = {"BigInt": (_UNBOUNDED, ("falling", "text")), "Object": ("auto", ("holds", "as_pointer"))}
 _SIMPLE: dict[str, Type] = {
     _UNBOUNDED: types.Int(),
     "void": types.Void(),
@@ -41,7 +42,7 @@ _SIMPLE: dict[str, Type] = {
     "size_t": types.Int(64, signed=False),
     **dict.fromkeys(("ptrdiff_t", "ssize_t", "off_t", "streamsize", "intptr_t"), types.Int(64)),
     **{f"int{bits}_t": types.Int(bits) for bits in (8, 16, 32, 64)},
-    **{f"uint{bits}_t": types.Int(bits, signed=False) for bits in (8, 16, 32, 64)},
+    **{f"{u}int{bits}_t": types.Int(bits, signed=False) for u in ("u", "u_") for bits in (8, 16, 32, 64)},
 }
 _SIZES = {"size_type": "size_t", "difference_type": "ptrdiff_t"}
 _NAME = re.compile(r"(?:\w+(?:<[^<>]*>)?\s*::\s*)*(\w+)(?!\w|\s*::)")
@@ -252,10 +253,10 @@ def _is_indexed(name: str, function: Node) -> bool:
     return bool(name) and re.search(pattern, text_of(function.child_by_field_name("body"))) is not None
 
 
-def is_big_integer(class_: Node) -> bool:
-    """Whether it is the rules' own helper. `WireBig` in the driver knows it by the same members."""
-    code = text_of(class_)
-    return type_name(class_) == "BigInt" and all(f" {name}(" in code for name in ("falling", "text"))
+def helper_meaning(class_: Node) -> str:
+    """The type as which a helper of the rules crosses. The driver knows it by the same members."""
+    meaning, members = _HELPERS.get(type_name(class_), ("", ()))
+    return meaning if all(f" {name}(" in text_of(class_) for name in members) else ""
 
 
 def aliases_in(root: Node) -> Iterator[tuple[str, str]]:
@@ -263,8 +264,8 @@ def aliases_in(root: Node) -> Iterator[tuple[str, str]]:
         field = node.child_by_field_name
         if node.type == "preproc_def" and text_of(field("name")) not in text_of(field("value")).split():
             yield text_of(field("name")), text_of(field("value")).partition("//")[0].strip()
-        elif node.type == "class_specifier" and is_big_integer(node):
-            yield text_of(field("name")), _UNBOUNDED
+        elif node.type == "class_specifier" and (meaning := helper_meaning(node)):
+            yield text_of(field("name")), meaning
         elif node.type == "alias_declaration":
             yield text_of(field("name")), text_of(field("type"))
         elif node.type == "type_definition":

@@ -30,7 +30,8 @@ _FLAGS = ("-std=c++20", "-O0", "-w", "-pipe", "-fdiagnostics-plain-output")
 _FILL_UNSET_VARIABLES = "-ftrivial-auto-var-init=pattern"
 _SANITIZE = ("-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-D_GLIBCXX_ASSERTIONS")
 # Leak detection needs ptrace, and symbolising a report takes longer than most runs.
-_SANITIZER_SETTINGS = {"ASAN_OPTIONS": "detect_leaks=0:symbolize=0:quarantine_size_mb=16"}
+# With the usual 16 bytes between blocks, a stray index often lands in the next one, and goes unseen.
+_SANITIZER_SETTINGS = {"ASAN_OPTIONS": "detect_leaks=0:symbolize=0:quarantine_size_mb=16:redzone=256"}
 _HEADER, _CONTENTS, _EXECUTABLE = "transglot.hpp", "names.json", "program"
 _UNDEFINED = re.compile(r"undefined reference to `(\w+)'")
 _UNITS_PER_EXECUTABLE = 64

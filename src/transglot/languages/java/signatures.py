@@ -26,7 +26,7 @@ _SIMPLE: dict[str, Type] = {
     **dict.fromkeys(("double", "Double"), types.Float(64)),
     **dict.fromkeys(("char", "Character"), types.Char()),
     **dict.fromkeys(("String", "CharSequence", "StringBuilder", "StringBuffer"), types.Str()),
-    **dict.fromkeys(("Object", "?"), types.Dynamic()),
+    **dict.fromkeys(("Object", "Comparable", "?"), types.Dynamic()),
     **dict.fromkeys(("PrintStream", "PrintWriter", "Writer", "Appendable"), OUTPUT),
 }
 _LISTS = {"List", "ArrayList", "LinkedList", "Vector", "Stack", "Queue", "Deque", "ArrayDeque"}

@@ -347,7 +347,8 @@ class BraceExpressions(Reader[Node]):
             if value != NULL:
                 bind_type_parameters(parameter.type, value.type, given)
             wanted = specialised(parameter.type, given)
-            is_generic = isinstance(parameter.type, t.TypeParameter)
+            is_generic = isinstance(parameter.type, t.TypeParameter | t.Dynamic)
+            cost += 0.01 * (_is_array(value.type) != _is_array(wanted))
             cost += is_generic * self.generic_cost + (
                 _null_cost(wanted)
                 if value == NULL
@@ -408,17 +409,22 @@ class BraceExpressions(Reader[Node]):
         return super().container(expr, wanted)
 
 
+def _is_array(type_: Type) -> bool:
+    return getattr(required(type_), "kind", None) is t.Kind.ARRAY
+
+
 def _null_cost(wanted: Type) -> float:
     """A null goes to the most specific type that can hold one."""
     if isinstance(held := required(wanted), t.ObjectOf):
         return 1 + 1 / len(held.of.lineage())
     if wanted == t.STR:
         return 2.5  # C++ makes a string of it only where no pointer will do.
-    return 10 if isinstance(wanted, t.Scalar) else 3 if isinstance(held, t.TypeParameter | t.UnionOf) else 1
+    is_open = isinstance(held, t.TypeParameter | t.UnionOf | t.Dynamic)
+    return 10 if isinstance(wanted, t.Scalar) else 3 if is_open else 1
 
 
 def _conversion_cost(source: Type, wanted: Type) -> int:
-    if essence(source) == essence(wanted):
+    if essence(source) == essence(wanted) or wanted == t.ANY:
         return 0
     if isinstance(source, t.ObjectOf) and isinstance(wanted, t.ObjectOf) and wanted.of in source.of.lineage():
         return source.of.lineage().index(wanted.of)

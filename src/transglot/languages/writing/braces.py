@@ -7,15 +7,15 @@ from typing import ClassVar
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import as_statements
-from transglot.ir.classes import delegation
+from transglot.ir.classes import by_home
 from transglot.ir.lattice import arithmetic_type, widens
-from transglot.ir.places import is_pure
 from transglot.ir.refusal import Refusal
-from transglot.ir.traversal import calls, code_of, rewrite_statements, variables, walk
+from transglot.ir.traversal import calls, code_of, rewrite_statements, walk
 from transglot.languages.writing.base import INDENT, Writer
 from transglot.languages.writing.code import LOOSEST, POSTFIX, PREFIX, Code, Operators, Slot
 from transglot.passes import for_each_function
 from transglot.passes.comprehensions import fuse_loops, use_loops_for_comprehensions
+from transglot.passes.construction import delegate_first
 from transglot.passes.declarations import declare_variables, initialise_variables, reuse_relatives
 from transglot.passes.effects import Effects
 from transglot.passes.flatten import Flattener
@@ -27,6 +27,7 @@ from transglot.passes.jumps import drop_unreachable, fail_at_the_end, use_branch
 from transglot.passes.naming import globals_of
 from transglot.passes.objects import open_what_is_shared
 from transglot.passes.overflow import Overflow, Wrap
+from transglot.passes.overloads import Erased, merge_twin_constructors, separate_alike
 from transglot.passes.unpacking import assign_one_by_one
 from transglot.passes.widths import Widths, has_unbounded
 
@@ -73,6 +74,11 @@ class BraceWriter(Writer):
             overflow.make_explicit(wrap)
             for_each_function(module, lambda function: drop_needless_guards(function, overflow.ranges))
 
+    def separate_overloads(self, erased: Erased) -> None:
+        self.merged = merge_twin_constructors(self.module, erased)
+        self.members = by_home(self.module.functions)
+        separate_alike(self.module, erased)
+
     def erased(self, function: n.Function) -> tuple[str, ...]:
         """What tells it from its overloads."""
         try:
@@ -94,6 +100,7 @@ class BraceWriter(Writer):
 
     def lower_statements(self) -> None:
         move_out_initialisers(self.module, self.namer)
+        delegate_first(self.module, self.namer)
         for_each_function(
             self.module,
             lambda function: use_branches_for_switches(function, self._is_switch),
@@ -103,7 +110,6 @@ class BraceWriter(Writer):
             declare_variables,
             initialise_variables,
             reuse_relatives,
-            _delegate_first,
         )
         open_what_is_shared(self.module)
 
@@ -373,22 +379,6 @@ def _without_narrowing(target: n.Expr, value: n.Expr) -> n.Expr:
 def _catchers(failure: n.Failure | n.Class) -> list[n.Failure | n.Class | None]:
     lineage = failure.lineage() if isinstance(failure, n.Class) else []
     return [failure, *lineage, *(each.failure for each in lineage)]
-
-
-def _delegate_first(function: n.Function) -> None:
-    """A constructor can call another only before all else."""
-    if not function.is_constructor or (first := delegation(function)) is None:
-        return
-    at = next(at for at, each in enumerate(function.body) if getattr(each, "value", None) is first)
-    earlier = code_of(function.body[:at])
-    is_own = all(
-        isinstance(e, n.Assign) and isinstance(e.target, n.Member) and e.target.field.home is function.home
-        and is_pure(e.value) and e.target.field not in variables(first)
-        for e in earlier
-    )  # fmt: skip
-    if not is_own:
-        raise Refusal("statements before the call of another constructor", function.body[at].place)
-    function.body.insert(0, function.body.pop(at))
 
 
 def _with_one_start(loop: n.Statement) -> n.Body | None:

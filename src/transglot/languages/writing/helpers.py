@@ -33,6 +33,8 @@ class Helpers:
                 found.add(name)
                 code = re.sub(r'(?m)^\s*(#|//|/\*|""").*', "", self.by_name[name])
                 waiting += [
-                    word for word in re.findall(r"(?<![.:\w])\w+(?=[(<]|\):\n)", code) if word in self.by_name
+                    word
+                    for word in re.findall(r"(?<![.:\w])\w+(?=[(<&]|\):\n)", code)
+                    if word in self.by_name
                 ]
         return [name for name in self.by_name if name in found]

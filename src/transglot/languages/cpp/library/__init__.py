@@ -48,7 +48,9 @@ TABLE = Table(
     "is_instance downcast super construct construct.error same same_class object.copy any.holds",
     classes={
         "inexact": lambda expr: is_inexact(expr) or (isinstance(expr, Call) and expr.op == "convert"),
-        "of_objects": lambda expr: any(isinstance(each, t.ObjectOf) for each in t.nested_types(expr.type)),
+        "of_objects": lambda expr: any(
+            isinstance(each, t.ObjectOf | t.Dynamic) for each in t.nested_types(expr.type)
+        ),
     },
 )
 HELPERS = Helpers(__name__, "helpers.hpp")
@@ -103,6 +105,7 @@ INCLUDES = {
         "#include <cmath>",
     ),
     "BigInt": "#include <compare>",
+    "Object": "#include <compare>",
     "typeid": "#include <typeinfo>",
 }
 """For what is written but is none of the standard names that a snippet may use."""

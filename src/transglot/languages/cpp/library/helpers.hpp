@@ -1041,33 +1041,33 @@ std::vector<typename Map::mapped_type> values_of(const Map& map) {
 
 
 // Objects that can refer to each other in a ring are owned here, and freed when the program ends.
-template <typename Object, typename... Arguments>
-Object* make(Arguments&&... arguments) {
-    static std::vector<std::unique_ptr<Object>> all;
-    auto made = std::make_unique<Object>(std::forward<Arguments>(arguments)...);
+template <typename Target, typename... Arguments>
+Target* make(Arguments&&... arguments) {
+    static std::vector<std::unique_ptr<Target>> all;
+    auto made = std::make_unique<Target>(std::forward<Arguments>(arguments)...);
     return all.emplace_back(std::move(made)).get();
 }
 
 
 // A pointer that owns nothing. Unlike a plain one, it can be compared by what it points to.
-template <typename Object>
+template <typename Target>
 struct Ref {
-    Ref(Object* to = nullptr) : to(to) {}
+    Ref(Target* to = nullptr) : to(to) {}
 
     template <typename Other>
-        requires std::is_convertible_v<Other*, Object*>
+        requires std::is_convertible_v<Other*, Target*>
     Ref(Ref<Other> other) : to(other.get()) {}
 
-    Object* get() const { return to; }
-    Object* operator->() const { return to; }
-    Object& operator*() const { return *to; }
+    Target* get() const { return to; }
+    Target* operator->() const { return to; }
+    Target& operator*() const { return *to; }
     // A template, so that a class's own comparison is preferred.
     template <typename Other>
     bool operator==(const Ref<Other>& other) const { return to == other.get(); }
     bool operator==(std::nullptr_t) const { return !to; }
 
 private:
-    Object* to;
+    Target* to;
 };
 
 
@@ -1122,6 +1122,135 @@ std::string text_of(const Value& value) {
         text << value;
     }
     return text.str();
+}
+
+
+// A value of any type, or null. Its copies share the value.
+class Object {
+public:
+    // The base of the classes whose objects it can point to.
+    struct Instance {
+        virtual ~Instance() = default;
+    };
+
+    Object() = default;
+    explicit Object(const char* text) : Object(std::string(text)) {}
+
+    template <typename Value>
+    explicit Object(const std::optional<Value>& value) : Object(value ? Object(*value) : Object()) {}
+
+    template <typename Value>
+    explicit Object(const Value& value) {
+        if constexpr (is_pointer<Value>) {
+            if (value == nullptr) return;
+            instance = &*value;
+        }
+        box = std::make_shared<BoxOf<Value>>(value);
+    }
+
+    template <typename Wanted>
+    bool holds() const {
+        if constexpr (is_pointer<Wanted>) return as_pointer<Wanted>() != nullptr;
+        else return dynamic_cast<BoxOf<Wanted>*>(box.get()) != nullptr;
+    }
+
+    template <typename Wanted>
+    decltype(auto) as() const {
+        if constexpr (std::is_same_v<Wanted, Object>) {
+            return Object(*this);
+        } else if constexpr (requires { Wanted().has_value(); }) {
+            return box ? Wanted(as<typename Wanted::value_type>()) : Wanted();
+        } else if constexpr (is_pointer<Wanted>) {
+            if (box && !holds<Wanted>()) throw std::runtime_error("an object of another class");
+            return as_pointer<Wanted>();
+        } else {
+            if (!holds<Wanted>()) throw std::runtime_error("a value of another type");
+            return (static_cast<BoxOf<Wanted>&>(*box).value);
+        }
+    }
+
+    double number() const {
+        if (!box) throw std::runtime_error("null as a number");
+        return box->number();
+    }
+
+    bool is(const Object& other) const { return instance ? instance == other.instance : *this == other; }
+    std::size_t hash() const { return box ? box->hash() : 0; }
+    std::string to_string() const { return box ? box->to_string() : "null"; }
+    bool operator==(std::nullptr_t) const { return !box; }
+    bool operator==(const Object& other) const { return box && other.box ? box->equals(other) : box == other.box; }
+
+    std::weak_ordering operator<=>(const Object& other) const {
+        if (!box || !other.box) throw std::runtime_error("null has no order");
+        return box->compare(other);
+    }
+
+private:
+    template <typename Value>
+    static constexpr bool is_pointer = requires(Value value, Instance* base) { base = &*value; };
+
+    struct Box {
+        virtual ~Box() = default;
+        virtual bool equals(const Object& other) const = 0;
+        virtual std::weak_ordering compare(const Object& other) const = 0;
+        virtual std::size_t hash() const = 0;
+        virtual double number() const = 0;
+        virtual std::string to_string() const = 0;
+    };
+
+    template <typename Value>
+    struct BoxOf : Box {
+        Value value;
+
+        explicit BoxOf(const Value& value) : value(value) {}
+
+        bool equals(const Object& other) const override {
+            if constexpr (requires { value == value; }) return other.holds<Value>() && value == other.as<Value>();
+            else return this == other.box.get();
+        }
+
+        std::weak_ordering compare(const Object& other) const override {
+            if constexpr (requires { value < value; }) return std::compare_weak_order_fallback(value, other.as<Value>());
+            else throw std::runtime_error("a value that has no order");
+        }
+
+        std::size_t hash() const override {
+            if constexpr (is_pointer<Value> && !requires { value->hash(); }) return Hash()(Object(value).instance);
+            else return Hash()(value);
+        }
+
+        double number() const override {
+            if constexpr (std::is_arithmetic_v<Value>) return static_cast<double>(value);
+            else throw std::runtime_error("a value that is no number");
+        }
+
+        std::string to_string() const override {
+            if constexpr (std::is_same_v<Value, std::int8_t>) return std::to_string(value);
+            else if constexpr (requires { value->to_string(); }) return value->to_string();
+            else if constexpr (requires(std::ostream& out) { out << value; }) return text_of(value);
+            else throw std::runtime_error("a value that has no text");
+        }
+    };
+
+    template <typename Pointer>
+    Pointer as_pointer() const {
+        return dynamic_cast<decltype(&*Pointer())>(instance);
+    }
+
+    std::shared_ptr<Box> box;
+    Instance* instance = nullptr;
+};
+
+
+template <typename Wanted>
+bool is_a(const Object& box) {
+    return box.holds<Wanted>();
+}
+
+
+template <typename Wanted>
+decltype(auto) unbox(const Object& box) {
+    return box.as<Wanted>();
 }
 
 

@@ -248,7 +248,9 @@ class Calls(CppExpressions):
         return Block(before + back, result)
 
     def passed(self, value: Expr, wanted: Type, passing: Passing, function: Function) -> Expr:
-        is_single = passing is Passing.REFERENCE
+        is_single = passing is Passing.REFERENCE or (
+            value.type == ITERATOR and isinstance(wanted, t.Int | t.Float)
+        )
         is_special = value.type == ITERATOR or (isinstance(value, Lambda) and not function.home)
         if isinstance(wanted, t.TypeParameter) and is_special:
             raise Mismatch(f"passing a function or iterator to `{function.name}`, which takes any type")

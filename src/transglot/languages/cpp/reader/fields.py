@@ -13,7 +13,7 @@ from transglot.ir import types as t
 from transglot.ir.build import as_statements
 from transglot.ir.classes import all_fields, by_fields, member_function, new_field
 from transglot.ir.constants import zero_of
-from transglot.ir.lattice import as_member, is_known, optional
+from transglot.ir.lattice import as_member, is_known, optional, required
 from transglot.ir.places import is_cheap
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import variables, walk
@@ -22,11 +22,20 @@ from transglot.languages.cpp.reader.destructors import Destructors
 from transglot.languages.cpp.reader.objects import DESIGNATED
 from transglot.languages.cpp.reader.pointers import place_type, position_in
 from transglot.languages.cpp.reader.spelling import declarators, parameters_of, path_of
-from transglot.languages.cpp.reader.types import ITERATOR, Cursor, Declared, holds_c_text, is_object
+from transglot.languages.cpp.reader.types import (
+    ITERATOR,
+    Cursor,
+    Declared,
+    cursor_into,
+    holds_c_text,
+    is_array,
+    is_object,
+)
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.languages.reading.brace_files import Phase
 from transglot.languages.reading.spaces import Space
 from transglot.syntax.trees import text_of
+from transglot.syntax.trees import walk as walk_tree
 
 
 class Prototype(NamedTuple):
@@ -63,8 +72,10 @@ class Fields(Destructors):
 
     def _field(self, home: n.Class, node: Node, declarator: Node, given: Node | None) -> n.Variable:
         found = self.types.declared(self.type_of(child(node, "type")), declarator, is_const(node))
-        name, type_ = text_of(found.name), found.type
-        if isinstance(type_, Cursor):
+        name = text_of(found.name)
+        if found.is_pointer and is_array(found.type) and self._follows_sibling(name, node):
+            found = found._replace(type=cursor_into(found.type))
+        if isinstance(type_ := found.type, Cursor):
             field = new_field(home, name, place_type(type_.whole), self.place_of(declarator))
             self._fields[field] = found, given
             return field
@@ -87,6 +98,15 @@ class Fields(Destructors):
             self.bit_widths[field] = self.constant_in(parts(width)[0]) or 1
         return field
 
+    def _follows_sibling(self, name: str, node: Node) -> bool:
+        """Whether a pointer is set from another field, and that from nothing but `new` or null."""
+        siblings = {text_of(e) for e in walk_tree(node.parent or node) if e.type == "field_identifier"} - {
+            name
+        }
+        sources = self.found_in_code(rf"\b{name}\s*[=({{](?:\s*\w+\s*=)*\s*(\w+)\s*[-+;)}}]") & siblings
+        owners = self.found_in_code(r"\b(\w+)\s*[=({]\s*new\b")
+        return bool(sources & owners) and name not in owners
+
     def usable(self, name: str, found: n.Expr | Refusal, whole: n.Expr | None = None) -> n.Expr:
         made = super().usable(name, found, whole)
         return self._as_declared(made) if isinstance(made, n.Member) else made
@@ -100,9 +120,9 @@ class Fields(Destructors):
             or not isinstance(type_ := self._fields[field][0].type, Cursor)
         ):
             return member
-        match [each for each in all_fields(field.home) if each.type == type_.whole]:
+        match [each for each in all_fields(field.home) if required(each.type) == type_.whole]:
             case [container] if is_cheap(member):
-                return position_in(n.Member(member.whole, container), member)
+                return position_in(self.present(n.Member(member.whole, container)), member)
         raise Refusal(f"`{field.name}`, an iterator into a container that its object does not hold")
 
     def known_fields(self, home: n.Class) -> list[n.Variable]:

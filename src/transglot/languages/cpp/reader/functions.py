@@ -219,7 +219,7 @@ class Functions(Cursors):
             return True
         as_array = r"NAME\s*(\[|[-+<>](?![>=])|[-+<>]=|\+\+|--|=(?!=))|(\+\+|--|[-+=])\s*NAME(?!\s*->)"
         body = re.sub(
-            rf"\(\s*\*\s*{name}\s*\)|\*\s*{name}\b(?!\s*(\+\+|--))",
+            rf"\(\s*\*\s*{name}\s*\)|\*\s*{name}\b(?!\s*(\+\+|--|\[))",
             "value",
             text_of(function.child_by_field_name("body")),
         )

@@ -14,6 +14,8 @@ _REPAIR = re.compile(
     rf"{NO_CODE}"
     rf"|(?P<before>(?:\breturn|->|(?<!:):|[.(,=!?;{{}}+/-])\s*)operator\s*(?P<symbol>{_SYMBOL})(?=\s*\()"
     r"|(?P<braces>=[ \t]*\{[ \t]*\}(?=\s*[,)]))"
+    r"|(?P<inline>\binline(?=\s+friend\b))"
+    r"|(?P<freed>\bdelete\s*\[\s*\]\s*(?=\())"
     r"|(?P<unnamed>\*[ \t]+(?==[^=]))"
     r"|\btypename\s+(?=(?:::)?\w+\s*(?:::|<))"
     r"|(?P<access>\.|->|::)[ \t]*template\s"
@@ -32,6 +34,8 @@ def repaired(code: str) -> str:
     def repair(found: re.Match[str]) -> str:
         if found["kept"] or (found["macro"] and _is_type(found["macro"], code)):
             return found[0]
+        if found["freed"]:
+            return re.sub(r"[][]", " ", found[0])
         if found["symbol"]:
             return found["before"] + _CALLED + "".join(found["symbol"].split()).encode().hex()
         if found["braces"] or found["unnamed"]:

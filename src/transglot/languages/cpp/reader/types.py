@@ -67,7 +67,7 @@ _SIMPLE: dict[str, Type] = by_name({
     "istream ifstream": t.READER, "ostream ofstream": t.WRITER,
     **{
         f"{sign}int{kind}{bits}_t": t.Int(64 if kind == "_fast" and bits > 8 else bits, signed=not sign)
-        for sign in ("", "u") for kind in ("", "_least", "_fast") for bits in (8, 16, 32, 64)
+        for sign in ("", "u", "u_") for kind in ("", "_least", "_fast") for bits in (8, 16, 32, 64)
     },
 })  # fmt: skip
 _LISTS = by_name({
@@ -255,7 +255,11 @@ def _is_indexed(name: Node | None) -> bool:
         return False
     kinds = ("function_definition", "translation_unit")
     around = next((each for each in ancestors(name) if each.type in kinds), name)
-    return re.search(rf"\b{re.escape(text_of(name))}\s*\[", text_of(around)) is not None
+    steps = r"|\bNAME\s*(\+\+|--|[-+]=)|(\+\+|--)\s*NAME\b(?!\s*->)" * (around.type == kinds[0])
+    pattern = (r"\bNAME\s*\[" + steps.replace(r"\bNAME", r"(?<![\w.>])NAME")).replace(
+        "NAME", re.escape(text_of(name))
+    )
+    return re.search(pattern, text_of(around)) is not None
 
 
 def member_type(whole: Type, name: str) -> Type:

@@ -7,9 +7,13 @@ concept WirePointer = requires(const T& held) {
     requires std::is_pointer_v<decltype(held.get())>;
 };
 
+// The rules' helper for values of any type, which crosses as what it holds.
+template <class T>
+concept WireAny = requires(const T& held) { held.template holds<typename T::Instance*>(); };
+
 // The harness adds the tag to each class of the code under check. Some of those only stand in for a container.
 template <class T>
-concept WireObject = requires { typename T::checked_tag; } && !WirePointer<T> &&
+concept WireObject = requires { typename T::checked_tag; } && !WirePointer<T> && !WireAny<T> &&
                      !requires(const T& keyed) { keyed.begin(), sizeof(typename T::key_type); };
 
 template <class T>

@@ -72,6 +72,16 @@ struct WireReader {
         size_t length;
         if constexpr (WireMade<T> || WireBig<T>) {
             value = made<T>();
+        } else if constexpr (WireAny<T>) {
+            switch (kind()) {
+                case 'n': value = (take(), T()); break;
+                case 'b': value = T(made<bool>()); break;
+                case 'i': value = T(made<int>()); break;
+                case 'f': value = T(made<double>()); break;
+                case 's': value = T(made<std::string>()); break;
+                case 'r': value = T(object<typename T::Instance>()); break;
+                default: value = T(made<std::vector<T>>());
+            }
         } else if constexpr (WireCallable<T>) {
             const bool is_null = kind() == 'n';
             const char* word = take();
@@ -212,12 +222,18 @@ struct WireWriter {
     }
 
     template <class T>
+    TRANSGLOT_PLAIN bool as_described(const T& value) {
+        for (int i = 0; i < description_count && i < most_classes; i++) {
+            if (descriptions[i].type == &typeid(value))
+                return descriptions[i].write(*this, dynamic_cast<const void*>(&value)), true;
+        }
+        return false;
+    }
+
+    template <class T>
     TRANSGLOT_PLAIN void object(const T& value) {
         if constexpr (std::is_polymorphic_v<T>) {
-            for (int i = 0; i < description_count && i < most_classes; i++) {
-                if (descriptions[i].type == &typeid(value))
-                    return descriptions[i].write(*this, dynamic_cast<const void*>(&value));
-            }
+            if (as_described(value)) return;
         }
         fields(value);
     }
@@ -272,6 +288,15 @@ struct WireWriter {
         CheckMemory::is_readable(pointer, 1) ? write(*pointer) : put("{\"opaque\":\"freed memory\"}");
     }
 
+    template <class T, class... Held>
+    TRANSGLOT_PLAIN void unboxed(const T& box) {
+        using Instance = typename T::Instance;
+        if (box == nullptr) return put("null");
+        if (box.template holds<Instance*>() && as_described(*box.template as<Instance*>())) return;
+        const bool is_known = ((box.template holds<Held>() && (write(box.template as<Held>()), true)) || ...);
+        if (!is_known) put("{\"opaque\":\"an object\"}");
+    }
+
     TRANSGLOT_PLAIN void constant(const std::type_info& type, long long number) {
         const char* name = Constants::name_of(type, number);
         name ? put("{\"enum\":\"%s\",\"number\":%lld}", name, number) : put("%lld", number);
@@ -285,6 +310,9 @@ struct WireWriter {
         } else if constexpr (WireCallable<T>) {
             const auto* function = value.template target<WireFunction<typename T::result_type>>();
             function ? put("%d", function->seed) : put(value ? "{\"opaque\":\"a function\"}" : "null");
+        } else if constexpr (WireAny<T>) {
+            unboxed<T, bool, char, int, long long, double, std::string, std::vector<T>, std::vector<int>,
+                    std::vector<std::string>>(value);
         } else if constexpr (WireBig<T>) {
             put("%s", value.text().c_str());
         } else if constexpr (WireObject<T>) {

@@ -66,6 +66,8 @@ class CppClasses(Outline["CppWriter"]):
 
         bases = [f"public {'virtual ' * is_met_twice(e.of)}{self.writer.class_name(e)}" for e in home.bases]
         bases += [f"public {self.writer.exception_base(home)}"] * bool(home.failure)
+        if home in self.writer.boxed and not bases:
+            bases = [f"public virtual {self.writer.name('Object')}::Instance"]
         return f"{self.keyword(home)} {home.name}" + f" : {', '.join(bases)}" * bool(bases)
 
     def _data(self, home: n.Class, is_private: bool) -> list[Piece]:
@@ -77,7 +79,7 @@ class CppClasses(Outline["CppWriter"]):
         # All fields stand together, since they are made in that order.
         if is_private == all(each.is_private for each in home.fields):
             for field in home.fields:
-                is_made = isinstance(field.type, t.Container | t.Str) or getattr(
+                is_made = isinstance(field.type, t.Container | t.Str | t.Dynamic) or getattr(
                     getattr(field.type, "of", 0), "is_value", False
                 )
                 pieces += self.led(
@@ -124,7 +126,8 @@ class CppClasses(Outline["CppWriter"]):
         if home.is_value and not home.is_exception and needs_arguments:
             yield f"{home.name}() = default;"
         is_extended = any(base.of is home for each in self.module.classes for base in each.bases)
-        if (is_extended or any(each.is_abstract for each in members)) and not home.bases and not home.failure:
+        has_base = home.bases or home.failure or home in self.writer.boxed
+        if (is_extended or any(each.is_abstract for each in members)) and not has_base:
             yield f"virtual ~{home.name}() = default;"
         own = {each.name for each in members if each.is_method}
         for base in home.bases:

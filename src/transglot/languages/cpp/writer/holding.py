@@ -14,6 +14,7 @@ from transglot.languages.cpp.names import C_LIBRARY, MACROS, RESERVED
 from transglot.languages.cpp.writer import lowering
 from transglot.languages.writing.braces import BraceWriter
 from transglot.passes import for_each_function
+from transglot.passes.boxing import box_values
 from transglot.passes.closures import close_over_copies, share_changed_captures
 from transglot.passes.effects import Effects
 from transglot.passes.enumerations import spell_out_enumerations
@@ -52,6 +53,7 @@ class CppHolding(BraceWriter):
 
     def lower(self) -> None:
         module = self.module
+        self.boxed = box_values(module)
         lowering.refuse_untyped_fields(module)
         lowering.free_enum_members(module)
         lowering.refuse_early_dispatch(module)
@@ -63,7 +65,7 @@ class CppHolding(BraceWriter):
         lowering.widen_equality(module)
         lowering.name_classes(module)
         share_changed_captures(module)
-        self.ownership = choose_ownership(module)
+        self.ownership = choose_ownership(module, self.boxed)
         forget_unseen_order(module)
         self.hashes_plain_keys = lowering.may_hash_plain_keys(module)
         lowering.test_compared_objects(module)
@@ -128,7 +130,9 @@ class CppHolding(BraceWriter):
                 return f"std::{_LISTS.get(kind, 'vector')}<{inner}>"
             case t.SetOf(key, order) | t.MapOf(key, _, order):
                 name = "set" if isinstance(type_, t.SetOf) else "map"
-                has_objects = order is not Order.SORTED and any(map(class_of, t.nested_types(key)))
+                has_objects = order is not Order.SORTED and any(
+                    class_of(each) or each == t.ANY for each in t.nested_types(key)
+                )
                 inner += f", {self.name('Hash')}" if has_objects else ""
                 if order is Order.INSERTION:
                     return f"{self.name(f'Insertion{name.title()}')}<{inner}>"
@@ -141,6 +145,8 @@ class CppHolding(BraceWriter):
                 return inner
             case t.OptionalOf() | t.UnionOf():
                 return f"std::{'optional' if isinstance(type_, t.OptionalOf) else 'variant'}<{inner}>"
+            case t.ANY:
+                return self.name("Object")
             case t.BIG:
                 return self.name("BigInt")
             case t.READER | t.WRITER:
@@ -156,6 +162,8 @@ class CppHolding(BraceWriter):
     def typed(self, variable: n.Variable, is_deduced: bool = False) -> str:
         if variable in self.pointers:
             return f"{self.type_name(required(variable.type))}* {variable.name}"
+        if variable.type == t.ERROR and variable in self.current.parameters:
+            return f"const std::exception& {variable.name}"
         name = self.type_name(variable.type)
         name = "auto" if is_deduced and len(name) > _LONGEST_TYPE and not variable.home else name
         if variable.passing is not n.Passing.VALUE:

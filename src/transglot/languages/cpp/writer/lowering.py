@@ -18,7 +18,7 @@ from transglot.passes.naming import globals_of
 from transglot.passes.objects import class_of
 from transglot.passes.overflow import wrapped
 
-_COMPARING = frozenset({"eq", "ne", "list.contains", "list.find", "list.count", "list.remove"})
+_COMPARING = frozenset({"eq", "ne", "list.contains", "list.find", "list.count", "list.remove", "any.view"})
 _WRAPPING = frozenset({"add", "sub", "mul", "neg"})
 
 
@@ -65,7 +65,7 @@ def test_compared_objects(module: n.Module) -> None:
 
 def drop_null_tests(function: n.Function, has_pointers: bool) -> None:
     """A string or container that is held by value is never null. A generic value may be a pointer."""
-    may_be_null = (t.OptionalOf, t.ObjectOf, *[t.TypeParameter] * has_pointers)
+    may_be_null = (t.OptionalOf, t.ObjectOf, t.Dynamic, *[t.TypeParameter] * has_pointers)
 
     def folded(expr: n.Expr) -> n.Expr:
         if not isinstance(expr, n.Call):

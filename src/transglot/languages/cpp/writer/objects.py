@@ -9,6 +9,7 @@ from transglot.ir.classes import WORDS, families
 from transglot.ir.lattice import is_known
 from transglot.ir.refusal import Place, Refusal
 from transglot.ir.traversal import calls, walk
+from transglot.languages.cpp.names import RESERVED
 from transglot.languages.cpp.writer.classes import template
 from transglot.languages.cpp.writer.files import CppOutline
 from transglot.languages.cpp.writer.printer import CppPrinter
@@ -19,7 +20,6 @@ from transglot.passes.console import reads_console
 from transglot.passes.effects import Effects, lent_by
 from transglot.passes.instances import own_type_parameters, type_arguments
 from transglot.passes.objects import class_of
-from transglot.passes.overloads import separate_alike
 from transglot.passes.ownership import Ownership
 
 _BINARY = {
@@ -51,6 +51,7 @@ class CppWriter(CppPrinter):
                 function.name = WORDS[function.special]
             if function.special:
                 function.name = self.namer.joined(function.name)
+                function.name += "_" * (function.name in RESERVED)
             if function.this:
                 function.this.name = "this"
         super().name_everything()
@@ -66,7 +67,7 @@ class CppWriter(CppPrinter):
             ):
                 function.refusal = Refusal("a generic method that can be overridden", function.place)
                 function.body, function.is_abstract = [], False
-        separate_alike(self.module, lambda each: (self.is_operator(each), *self.erased(each)))
+        self.separate_overloads(lambda each: (self.is_operator(each), *self.erased(each)))
 
     def reported_name(self, function: n.Function) -> str:
         return (
@@ -270,9 +271,11 @@ class CppWriter(CppPrinter):
         if (
             isinstance(expr, n.Call)
             and expr.op == "not"
-            and getattr(inner := expr.args[0], "op", "") == "same"
+            and isinstance(inner := expr.args[0], n.Call)
+            and inner.op == "same"
+            and inner.args[0].type != t.ANY
         ):
-            return self._identity("!=", *getattr(inner, "args", ()))
+            return self._identity("!=", *inner.args)
         return super().code(expr)
 
     def _identity(self, symbol: str, *values: n.Expr) -> Code:
@@ -358,12 +361,14 @@ class CppWriter(CppPrinter):
 
     def special(self, expr: n.Expr) -> Code:
         match expr:
+            case n.Call("same", (one, other)) if one.type == t.ANY:
+                return self.attribute(one, f"is({self.text(other)})")
             case n.Call("same", values):
                 return self._identity("==", *values)
             case n.Call("same_class", values):
                 left, right = (Code(f"{self.name('typeid')}({self._object(each).text})") for each in values)
                 return self.operators.binary(left, "==", right)
-            case n.Call("is_instance", (value, kind)):
+            case n.Call("is_instance", (value, kind)) if value.type != t.ANY:
                 found = Code(
                     f"dynamic_cast<const {self.class_name(kind.type)}*>({self._pointer(value).text})"
                 )

@@ -56,7 +56,7 @@ class CppPrinter(CppStatements):
         value, type_ = literal.value, literal.type
         if value is None and isinstance(held := required(type_), t.ObjectOf):
             return Code(f"{self.type_name(held)}()" if held.of.is_value else "nullptr")
-        if type_ in (t.READER, t.WRITER):
+        if type_ in (t.READER, t.WRITER, t.ANY):
             return Code(f"{self.type_name(type_)}()")
         if type_ == t.BIG and isinstance(value, int):
             digits = str(value) if abs(value) < 2**63 else quote(str(value))
@@ -98,6 +98,8 @@ class CppPrinter(CppStatements):
                 if len(t.inner_types(whole.type)) == 2:
                     return Code(f"{Slot(POSTFIX).fill(self.code(whole))}.{('first', 'second')[at]}")
                 return Code(f"std::get<{at}>({self.text(whole)})")
+            case n.Call("any.holds" | "is_instance", (whole, sample)) if whole.type == t.ANY:
+                return Code(f"{self.name('is_a')}<{self.type_name(sample.type)}>({self.text(whole)})")
             case n.Call("any.holds", (whole, sample)) if isinstance(whole.type, t.UnionOf):
                 return Code(f"std::holds_alternative<{self.type_name(sample.type)}>({self.text(whole)})")
             case n.Call("apply", (function, *args)):
@@ -145,6 +147,8 @@ class CppPrinter(CppStatements):
                     args[at] = index
                 case n.Call("convert", (single,)) if kind == "f64" and single.type == t.F32:
                     args[at] = arg  # The function has an overload for single precision.
+                case _ if call.op == "any.view" and isinstance(arg.type, t.Scalar) and is_inexact(arg):
+                    args[at] = n.Call("convert", (arg,), arg.type)
                 case n.Literal(None) if call.op in ("list.contains", "list.count"):
                     args[at] = n.Call("convert", (arg,), arg.type)  # `std::ranges` cannot compare a bare one.
                 case _ if (

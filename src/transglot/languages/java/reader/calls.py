@@ -8,11 +8,24 @@ from tree_sitter import Node
 
 from transglot.ir import types as t
 from transglot.ir.build import Operand, as_statements, forced
-from transglot.ir.constants import text
+from transglot.ir.constants import integer, text
 from transglot.ir.functional import applied
 from transglot.ir.lattice import required
-from transglot.ir.nodes import Block, Body, Call, Class, Expr, Failure, Function, If, Lambda, Throw, Variable
-from transglot.ir.places import after, kept, pinned
+from transglot.ir.nodes import (
+    Block,
+    Body,
+    Call,
+    Class,
+    Expr,
+    Failure,
+    ForEach,
+    Function,
+    If,
+    Lambda,
+    Throw,
+    Variable,
+)
+from transglot.ir.places import after, is_place, kept, pinned, temporary
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.types import Kind
 from transglot.languages.java.reader.expressions import JavaExpressions
@@ -107,6 +120,10 @@ class JavaCalls(JavaExpressions):
             raise Refusal(f"`{name}()` of a file")
         if name == "substring" and "StringIndexOutOfBounds" in self.code and not self.supplied_at:
             return self.supplied_call("checkedSubstring", [self.deferred(owner), *operands])
+        if name == "equals" and (made := self._of_one_class([owner, *parts(child(node, "arguments"))])):
+            return made
+        if name == "toArray" and (made := self._into_array(owner, parts(child(node, "arguments")))):
+            return made
         if name == "start" and (task := _thread_task(node)):
             return applied(self.function_value(task, []), [])
         if name == "getSimpleName" and self.source_of(owner) == "getClass()":
@@ -156,6 +173,22 @@ class JavaCalls(JavaExpressions):
                 or self._of_contents(node, self.contents_of(whole))
             )
             return made or self.library(node)
+
+    def _into_array(self, owner: Node, given: Sequence[Node]) -> Expr | None:
+        """`toArray` fills an array that has a name, if that is long enough."""
+        if [each.type for each in given] not in (["identifier"], ["field_access"]):
+            return None
+        if self.space_of(whole := self.expression(owner)):
+            return None
+        before: Body = []
+        items, array, at = self.listed(whole), self.present(self.expression(given[0])), temporary("i", t.I32)
+        items = pinned(items, before) if is_place(items) else kept(items, before, "items")
+        count = self.call("len", items)
+        fits = self.call("le", count, self.call("len", array))
+        step = self.assign(self.call("list.at", array, at), self.call("list.at", items, at))
+        loop = ForEach(at, self.call("range", integer(0), count, integer(1)), as_statements(step))
+        other = self.coerce(self.macro_array(self.call("copy", items)), array.type)
+        return Block([*before, If(fits, [loop])], self.call("choose", fits, array, other))
 
     def _of_contents(self, node: Node, items: Expr | None) -> Expr | None:
         """A method that an object has from the container that its class extends."""

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property, partial
+from typing import cast
 
 from tree_sitter import Node
 
@@ -11,20 +12,20 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.classes import member_function, new_field
 from transglot.ir.constants import integer, text
-from transglot.ir.lattice import as_ancestor, is_known, join_all
+from transglot.ir.lattice import as_ancestor, is_known
 from transglot.ir.refusal import SYNTAX_ERROR, Refusal
-from transglot.ir.traversal import calls
 from transglot.languages.java.reader.calls import BOUNDED_MAP, CAUSE
+from transglot.languages.java.reader.dynamic import Meaning
 from transglot.languages.java.reader.macros import CONTENTS
 from transglot.languages.java.reader.members import JavaMembers, modifiers
-from transglot.languages.java.reader.types import FUNCTIONS, OBJECT, type_name, without_raw
+from transglot.languages.java.reader.readings import best_reading
+from transglot.languages.java.reader.types import FUNCTIONS, type_name
 from transglot.languages.reading.base import Cautions, ParameterTypes
 from transglot.languages.reading.brace_expressions import OUTER, child, described, parts
 from transglot.languages.reading.brace_files import Phase
 from transglot.languages.reading.spaces import Space, space_named
 from transglot.passes import for_each_function
 from transglot.passes.laziness import pull_lazily
-from transglot.passes.objects import generic_printers, uncertain_text
 from transglot.syntax.trees import ancestors, first_error, text_of, walk
 
 _CLASSES = ("class_declaration", "interface_declaration", "enum_declaration", "record_declaration")
@@ -41,7 +42,7 @@ _MARKERS = (
     "Number",
 )
 # A class keeps the methods that these ask for, but cannot stand for a container of the library.
-_CONTAINERS = ("Collection", "List", "Set", "Map", "Queue", "Deque", "Entry", "Enumeration", "CharSequence")
+_CONTAINERS = ("Collection", "List", "Set", "Map", "Queue", "Deque", "Entry", "CharSequence")
 _SKELETONS = ("AbstractCollection", "AbstractList", "AbstractSet", "AbstractMap", "AbstractQueue")
 _EXTENSIBLE = (
     "ArrayList", "LinkedList", "ArrayDeque", "Vector", "Stack", "HashSet", "LinkedHashSet", "TreeSet",
@@ -84,52 +85,19 @@ _ASKS_FOR_BIG, _READS_INPUT = (
     re.compile(r"\bBig(Integer|Decimal)\b(?!\s*;)"),
     re.compile(r"System\s*\.\s*in\b"),
 )
-_MOST_KINDS = 6
-_SETTINGS = ("object_type", "parameter_class", "prints_anything")
-
-
-def _losses(module: n.Module) -> tuple[int, int]:
-    """The functions that are refused, and those that only a language without declared types can have."""
-    untyped = (any(each.op == "any.view" for each in calls(f.body)) for f in module.accepted())
-    return sum(bool(each.refusal) for each in module.functions), sum(untyped)
 
 
 class JavaReader(JavaMembers):
     def read(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
-        """Again with other settings, as long as the last reading showed that one may serve better."""
-
-        def again(model: "JavaReader", **settings: object) -> "JavaReader":
+        def again(meaning: Meaning) -> "JavaReader":
             reader = JavaReader(self.code)
-            reader.module.files = self.module.files
-            vars(reader).update({name: getattr(model, name) for name in _SETTINGS} | settings)
+            reader.module.files, reader.meaning = self.module.files, meaning
+            reader.module.holds_anything = meaning.type == t.ANY
             reader._read_once(cautions, types)
             return reader
 
-        def losses(reader: "JavaReader") -> tuple[int, int]:
-            return _losses(reader.module)
-
         self._read_once(cautions, types)
-        best, family = self, join_all([each for each in self.passed_as_objects if each != OBJECT])
-        if isinstance(family, t.ObjectOf) and any(losses(self)):
-            best = min(self, again(self, parameter_class=family.of.place), key=losses)
-        if best.stored_as_objects and any(losses(best)):
-            held: tuple[t.Type, ...] = ()
-            for _ in range(_MOST_KINDS):
-                union = again(best, object_type=t.UnionOf(held))
-                if not union.stored_as_objects or not any(losses(union)):
-                    break
-                held += tuple(union.stored_as_objects)
-            plain = [again(best, object_type=held[0])] if len(held) == 1 and held != (OBJECT,) else []
-            best = min(best, *plain, union, key=losses) if held else best
-        printed = {
-            *uncertain_text(best.module),
-            *(best.stored_as_objects if generic_printers(best.module) else ()),
-        }
-        prints_null = best.has_null_object and generic_printers(best.module)
-        if prints_null or any(isinstance(each, t.Bool | t.Float | t.ListOf | t.MapOf) for each in printed):
-            is_deep = any(isinstance(each, t.Container) for each in printed)
-            best = again(best, prints_anything="textOfAny" if is_deep else "textOf")
-        return best.module
+        return best_reading(self, again)
 
     def _read_once(self, cautions: Cautions, types: ParameterTypes) -> n.Module:
         """A program that asks for `BigInteger` needs it. If it reads its numbers, they may have any size."""
@@ -323,7 +291,9 @@ class JavaReader(JavaMembers):
             path = self.source_of(parts(node)[0] if node.type == "generic_type" else node).split(".")
             found = self.class_named(path) if name != home.name or not self.supplied_at else None
             if found and found.home and isinstance(base := self.type_of(node), t.ObjectOf):
-                home.bases.append(base)
+                home.bases.append(
+                    cast(t.ObjectOf, self.without_raw(base)) if self.meaning.type == t.ANY else base
+                )
                 space.bases.append(found)
             elif name in ("Iterator", "ListIterator"):
                 home.bases.append(
@@ -344,7 +314,11 @@ class JavaReader(JavaMembers):
                 self.own_containers.add(home)
             elif name in _EXTENSIBLE:
                 self.own_containers.add(home)
-                held = t.Str(is_builder=True) if name == "StringBuilder" else without_raw(self.type_of(node))
+                held = (
+                    t.Str(is_builder=True)
+                    if name == "StringBuilder"
+                    else self.without_raw(self.type_of(node))
+                )
                 space.names[CONTENTS] = new_field(home, "text" if name == "StringBuilder" else "items", held)
             elif name in self.failures:
                 home.failure = self.failures[name][0]

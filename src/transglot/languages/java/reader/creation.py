@@ -51,8 +51,10 @@ class JavaCreation(JavaFunctions):
         return after(before, made)
 
     def read_object_creation_expression(self, node: Node) -> Expr:
-        type_, arguments = self.type_of(child(node, "type")), parts(child(node, "arguments"))
+        type_, arguments = self._created_type(node), parts(child(node, "arguments"))
         type_ = self._with_declared_arguments(type_, node)
+        if type_name(child(node, "type")) == "Object" and node.children[-1].type != "class_body":
+            return self.supplied_object("Token", [])
         if isinstance(type_, t.MapOf) and (len(arguments) == 3 or "removeEldestEntry" in text_of(node)):
             type_ = self.supplied_type(BOUNDED_MAP, *t.inner_types(type_))
         if node.children[-1].type == "class_body" and isinstance(type_, t.Container):
@@ -68,6 +70,16 @@ class JavaCreation(JavaFunctions):
         if type_ in (t.READER, t.WRITER) and arguments:
             return self.new_stream(type_name(child(node, "type")), type_, arguments)
         return self.new_standard(node, type_, arguments)
+
+    def _created_type(self, node: Node) -> Type:
+        """In `outer.new Inner()`, the name is one that the outer object's class declares."""
+        if node.children[0].type == "new" or not (space := self.space_of(self.expression(node.children[0]))):
+            return self.type_of(child(node, "type"))
+        levels, self.levels = self.levels, [space.lineage(), *self.levels]
+        try:
+            return self.type_of(child(node, "type"))
+        finally:
+            self.levels = levels
 
     def _with_declared_arguments(self, type_: Type, node: Node) -> Type:
         """What a `<>` stands for, if the place of the new object tells."""
@@ -165,6 +177,8 @@ class JavaCreation(JavaFunctions):
                 return self.call("str.from_chars", part if codes.element.type == t.CHAR else letters)
             case t.Int(None), [digits, *base]:
                 return self.call("int.parse", digits, *base or [integer(10)], result=t.BIG)
+            case _, [value] if (box := type_name(child(node, "type"))) in BOXES and value.type == t.STR:
+                return self.expression(self.parse_expression(f"{box}.valueOf({text_of(arguments[0])})"))
             case _, [value] if type_name(child(node, "type")) in BOXES:
                 return self.coerce(value, type_)
         raise Refusal(f"this constructor of `{type_name(child(node, 'type'))}`")

@@ -24,6 +24,7 @@ from transglot.ir.nodes import (
 )
 from transglot.ir.places import after, is_place, kept, pinned, variable_of
 from transglot.ir.refusal import Mismatch, Refusal
+from transglot.ir.traversal import operands
 from transglot.ir.types import Type
 from transglot.languages.java.layout import LAYOUT
 from transglot.languages.java.library import FAILURES, TABLE
@@ -34,7 +35,6 @@ from transglot.languages.java.reader.types import (
     read_type,
     refined,
     type_name,
-    without_raw,
 )
 from transglot.languages.reading.base import Shape
 from transglot.languages.reading.brace_expressions import child, parts
@@ -48,6 +48,12 @@ _PACKAGE = re.compile(r"^java(\.[a-z]+)+\.(?=[A-Z])")
 
 
 _SHORT_PATHS = {"out": "System.out", "err": "System.err", "in": "System.in", "StrictMath": "Math"}
+
+
+def _is_hashed_view(expr: Expr) -> bool:
+    """The keys or entries of a map whose order means nothing."""
+    is_view = isinstance(expr, Call) and expr.op in ("list.from", "map.items")
+    return is_view and getattr(operands(expr)[0].type, "order", None) is t.Order.UNSPECIFIED
 
 
 class JavaExpressions(JavaPipelines):
@@ -96,13 +102,11 @@ class JavaExpressions(JavaPipelines):
         if (space := self.class_named(name.split("."))) is None:
             if name in ("Iterator", "java.util.Iterator"):
                 return self.iterator_type(given or [t.UNKNOWN])
-            only = next((list(each.values()) for each in around if each), [])
-            if name != "Object":
-                return None
             is_given = any(each.type == "formal_parameter" for each in ancestors(node))
-            # The first is for `new Object[size]`.
-            given_type = next((e.type for e in self.module.classes if e.place == self.parameter_class), None)
-            return only[0] if len(only) == 1 else given_type if is_given else self.object_type
+            if name in ("Comparable", "Number") and not given:
+                return t.ANY if self.object_type() == t.ANY else None
+            only = next((list(each.values()) for each in around if each), [])
+            return self.written_object(only, is_given) if name == "Object" else None
         # An inner class also has the type parameters around it, which are not written.
         unwritten = [each if name in space.borrowed else t.UNKNOWN for name, each in space.generics.items()]
         arguments = dict(zip(space.generics.values(), [*given, *unwritten[len(given) :]], strict=False))
@@ -141,7 +145,8 @@ class JavaExpressions(JavaPipelines):
             if self.is_variable(name := text_of(node)):
                 return None
             return _SHORT_PATHS.get(name, name)
-        owner = self._path(child(node, "object")) if node.type == "field_access" else None
+        is_member = node.type == "field_access" and node.children[-1].type != "this"
+        owner = self._path(child(node, "object")) if is_member else None
         if (
             owner
             and (space := self.class_named(owner.split(".")))
@@ -223,14 +228,18 @@ class JavaExpressions(JavaPipelines):
 
     def read_cast_expression(self, node: Node) -> Expr:
         value, wanted = self.expression(child(node, "value")), self.type_of(child(node, "type"))
+        if value == NULL:
+            return value if isinstance(wanted, t.Container | t.Str) else self.coerce(value, wanted)
+        if t.ANY in (required(value.type), wanted):
+            return self.cast_of_object(value, wanted)
         is_open = self.is_dynamic(value) or isinstance(value.type, t.TypeParameter)
         if (
             is_open
             and required(value.type) != wanted
             and not isinstance(wanted, t.Scalar | t.Str | t.ListOf | t.MapOf)
         ):
-            return Call("any.view", (self.present(value),), without_raw(wanted))
-        if isinstance(wanted, t.ObjectOf) and value != NULL:
+            return Call("any.view", (self.present(value),), self.without_raw(wanted))
+        if isinstance(wanted, t.ObjectOf):
             return downcast(
                 value, wanted if is_known(wanted) else replace(wanted, arguments=t.inner_types(value.type))
             )
@@ -274,6 +283,15 @@ class JavaExpressions(JavaPipelines):
             self.scopes[-1][text_of(name)] = downcast(value, wanted)
         return after(before, is_instance(value, wanted.of))
 
+    def _of_one_class(self, sides: Sequence[Node]) -> Expr | None:
+        """If both ask for the class of an object."""
+        if not all(self.source_of(each).endswith("getClass()") for each in sides):
+            return None
+        wholes = (each.child_by_field_name("object") for each in sides)
+        return self.call(
+            "same_class", *(self.expression(e) if e else self.read_this(sides[0]) for e in wholes)
+        )
+
     def read_this(self, _: Node) -> Expr:
         if self.this is None:
             raise Refusal("`this` in a class that has no objects")
@@ -281,13 +299,9 @@ class JavaExpressions(JavaPipelines):
 
     def read_binary_expression(self, node: Node) -> Expr:
         sides = [without_parentheses(child(node, side)) for side in ("left", "right")]
-        if self.symbol(node) in ("==", "!=") and all(self.source_of(e).endswith("getClass()") for e in sides):
-            wholes = (each.child_by_field_name("object") for each in sides)
-            same = self.call(
-                "same_class", *(self.expression(each) if each else self.read_this(node) for each in wholes)
-            )
-            return same if self.symbol(node) == "==" else self.call("not", same)
-        if self.symbol(node) in ("==", "!=") and (test := self._is_of_class(*sides)):
+        if self.symbol(node) in ("==", "!=") and (
+            test := self._of_one_class(sides) or self._is_of_class(*sides)
+        ):
             return test if self.symbol(node) == "==" else self.call("not", test)
         if self.symbol(node) not in ("==", "!=") or all(side.type != "null_literal" for side in sides):
             return super().read_binary_expression(node)
@@ -295,14 +309,17 @@ class JavaExpressions(JavaPipelines):
         if (
             isinstance(tested, Call)
             and tested.op == "list.at"
-            and not isinstance(tested.type, t.ObjectOf | t.OptionalOf)
+            and not isinstance(tested.type, t.ObjectOf | t.OptionalOf | t.Dynamic)
         ):
             raise Refusal("null among the items of an array or list")
         is_null = self.call("is_null", tested)
         return is_null if self.symbol(node) == "==" else self.call("not", is_null)
 
     def operator(self, symbol: str, *operands: Expr) -> Expr:
-        if symbol in ("==", "!=") and are_given_containers(self.function, *operands):
+        kinds = {type(required(each.type)) for each in operands}
+        if symbol in ("==", "!=") and (
+            are_given_containers(self.function, *operands) or kinds - {t.ObjectOf} == {t.Dynamic}
+        ):
             same = self.call("same", *operands)
             return same if symbol == "==" else self.call("not", same)
         return super().operator(symbol, *operands)
@@ -344,12 +361,14 @@ class JavaExpressions(JavaPipelines):
             return self.coerce(items, wanted)
         if isinstance(target, t.ObjectOf) and isinstance(source, t.Str) and (owner := self._builder_of(expr)):
             return owner
-        if isinstance(target, t.FunctionOf):
+        if isinstance(target, t.FunctionOf) and expr != NULL:
             expr = self.as_function(expr, target.parameters)
         if expr == NULL and isinstance(wanted, t.TypeParameter):
             return zero_of(wanted)
         if isinstance(source, t.SetOf) and isinstance(target, t.ListOf):
             expr = self.listed(expr)
+        if isinstance(target, t.SetOf) and wanted is self.function.result and _is_hashed_view(expr):
+            expr = self.call("set.from", expr, result=t.SetOf(t.inner_types(source)[0], target.order))
         return super().coerce(expr, wanted)
 
     def _is_bounded(self, generic: Type) -> bool:

@@ -178,6 +178,8 @@ class JavaFunctions(JavaCalls):
 
     def function_value(self, node: Node, parameters: Sequence[Type]) -> Expr:
         node = without_parentheses(node)
+        if node.type == "null_literal":
+            return NULL
         if node.type == "cast_expression":
             return self.function_value(child(node, "value"), parameters)
         if node.type == "method_reference":

@@ -10,7 +10,6 @@ from transglot.ir.lattice import HEAPS, required
 from transglot.ir.places import is_place
 from transglot.ir.refusal import Refusal
 from transglot.languages.java.reader.dynamic import JavaDynamic
-from transglot.languages.java.reader.types import OBJECT
 from transglot.languages.reading.spaces import Space
 
 _REMOVES = re.compile(r"\bremove\s*\(\s*\)")
@@ -25,7 +24,7 @@ class JavaIteration(JavaDynamic):
         """The classes that implement an interface such as `List`."""
 
     def iterator_type(self, given: Sequence[t.Type]) -> t.ObjectOf:
-        made = self.iterators.of(given[0] if given else OBJECT)
+        made = self.iterators.of(given[0] if given else self.object_type(is_given=True))
         if made.of not in self.spaces:
             functions = {name: [each] for name, each in self.iterators.methods.items()}
             self.spaces[made.of] = Space(made.of.name, home=made.of, functions=functions)

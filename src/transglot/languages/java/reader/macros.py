@@ -103,7 +103,7 @@ class JavaMacros(Orders):
                 )
             case t.ERROR:
                 return self.call("error.message", value)
-            case t.TypeParameter():
+            case t.TypeParameter() | t.Dynamic():
                 return self.call("any.text", value)
             case t.SetOf(order=t.Order.BITS):
                 return bracketed(self, self.listed(value), self.macro_text, "{", "}")
@@ -203,6 +203,15 @@ class JavaMacros(Orders):
         if isinstance(items, Call) and isinstance(items.type, t.ListOf):
             return Call(items.op, items.args, replace(items.type, kind=Kind.ARRAY))
         return items
+
+    def macro_whitespace(self, letter: Expr) -> Expr:
+        """Java counts the four separators of ASCII too."""
+        if Caution.DOMAIN not in self.function.cautions:
+            return self.call("char.is_space", letter)
+        before: Body = []
+        letter = pinned(letter, before, "ch")
+        is_separator = self.call("str.contains", text("\x1c\x1d\x1e\x1f"), letter)
+        return after(before, self.call("or", self.call("char.is_space", letter), is_separator))
 
     def macro_numbers(self, items: Expr, item: Type) -> Expr:
         is_other = is_place(items) and t.inner_types(items.type) != (item,)

@@ -18,7 +18,7 @@ from transglot.ir.refusal import Refusal
 from transglot.languages.java.reader.calls import CAUSE
 from transglot.languages.java.reader.macros import CONTENTS
 from transglot.languages.java.reader.statements import JavaStatements, nullable
-from transglot.languages.java.reader.types import BOXES, type_name, with_dimensions, without_raw
+from transglot.languages.java.reader.types import BOXES, type_name, with_dimensions
 from transglot.languages.layout import ENTRY
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.languages.reading.brace_files import Phase
@@ -170,7 +170,7 @@ class JavaMembers(JavaStatements):
         assert space.home
         self.generics, name = {}, text_of(child(declarator, "name"))
         type_ = with_dimensions(self.type_of(written), declarator.child_by_field_name("dimensions"))
-        type_ = without_raw(self.with_null_items(type_, name))
+        type_ = self.without_raw(self.with_null_items(type_, name))
         type_ = self.supplied_type("Cause") if type_ == t.ERROR else type_
         is_primitive = written.type.endswith("_type") and isinstance(type_, t.Scalar)
         is_nullable = (

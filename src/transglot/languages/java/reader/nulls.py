@@ -67,6 +67,36 @@ def null_depths(code: str) -> dict[str, int]:
     return dict.fromkeys(_TAKES_NULL.findall(code), 1) | found
 
 
+class _Reads:
+    """The places where the value of each name is used."""
+
+    def __init__(self, nodes: Sequence[Node]) -> None:
+        self._named = defaultdict[str, list[Node]](list)
+        self._fields: set[str] = set()
+        for node in nodes:
+            if node.type in ("field_access", "identifier"):
+                self._named[text_of(node.child_by_field_name("field") or node)].append(node)
+            elif node.type == "field_declaration":
+                self._fields.update(text_of(e.children[0]) for e in node.children_by_field_name("declarator"))
+
+    def take(self, name: str) -> list[Node]:
+        """Each is given out once."""
+        return [each for each in self._named.pop(name, ()) if each.type == "field_access" or _is_value(each)]
+
+    def unguarded(self, name: str) -> list[Node]:
+        """Those of a field, in the methods that neither test it for null nor set it."""
+        if name not in self._fields:
+            return []
+        self._fields.remove(name)
+        guard = re.compile(rf"\b{re.escape(name)}\s*(?:[=!]=\s*null|=(?!=))")
+        found = (each for each in self._named[name] if each.type == "field_access" or _is_value(each))
+        return [each for each in found if not guard.search(text_of(_method_of(each)))]
+
+
+def _method_of(node: Node) -> Node | None:
+    return next((each for each in ancestors(node) if each.type in _DECLARATIONS), None)
+
+
 class NullArguments:
     """Follows each null through parameters and results into fields. Callees are known by their names."""
 
@@ -85,12 +115,9 @@ class NullArguments:
         calls = defaultdict[str, list[Node]](list)
         for node in (each for each in nodes if each.type == "method_invocation"):
             calls[_callee(node)].append(node)
-        reads = defaultdict[str, list[Node]](list)
-        for node in nodes if unset else ():
-            if node.type == "field_access" or (node.type == "identifier" and _is_value(node)):
-                reads[text_of(node.child_by_field_name("field") or node)].append(node)
+        reads = _Reads(nodes)
         self.fields |= unset
-        copied = {each for name in unset for each in reads.pop(name, ())}
+        copied = {each for name in unset for each in reads.take(name)}
         waiting = [*filter(is_null, nodes), *copied]
         for method in (each for each in nodes if each.type in _DECLARATIONS and is_wary(each)):
             assigned, _ = nullable_names(method)
@@ -107,8 +134,9 @@ class NullArguments:
                 and value == around.children[-1]
             ):
                 self.fields.add(name := text_of(around.children[0]).removeprefix("this."))
-                waiting += (more := reads.pop(name, []) if value in copied else [])
-                copied.update(more)
+                more = reads.take(name) if value in copied else reads.unguarded(name)
+                waiting += more
+                copied.update(more if value in copied else ())
             for parameter in set(self._receivers(value)) - self.parameters:
                 self.parameters.add(parameter)
                 name, method = text_of(parameter.child_by_field_name("name")), list(ancestors(parameter))[1]
@@ -125,7 +153,7 @@ class NullArguments:
 
 def _is_value(name: Node) -> bool:
     """Whether it stands alone, and for no parameter."""
-    method = next((each for each in ancestors(name) if each.type in _DECLARATIONS), None)
+    method = _method_of(name)
     listed = parts(method.child_by_field_name("parameters")) if method else []
     is_hidden = any(text_of(each.child_by_field_name("name")) == text_of(name) for each in listed)
     return not is_hidden and getattr(name.parent, "type", "") != "field_access"

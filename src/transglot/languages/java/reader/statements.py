@@ -30,7 +30,6 @@ from transglot.languages.java.reader.types import (
     refined,
     type_name,
     with_dimensions,
-    without_raw,
 )
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.languages.reading.brace_statements import Arm
@@ -52,14 +51,14 @@ _BOXED_ARRAY = re.compile(rf"\b({'|'.join(sorted(BOXES))}|BigInteger)\s*(\w+\s*)
 
 def nullable(type_: Type) -> Type:
     """A reference to an object may be null anyway."""
-    return type_ if isinstance(type_, t.ObjectOf | t.OptionalOf) else optional(type_)
+    return type_ if isinstance(type_, t.ObjectOf | t.OptionalOf | t.Dynamic) else optional(type_)
 
 
 def _with_null_items(type_: Type, depth: int) -> Type:
     if not isinstance(type_, t.ListOf | t.MapOf) or not depth or not is_known(type_):
         return type_
     *key, item = t.inner_types(type_)
-    may_be_null = optional if key else nullable  # In a map, a null differs from no entry.
+    may_be_null = optional if key and item != t.ANY else nullable  # In a map, a null differs from no entry.
     return with_inner(type_, [*key, may_be_null(item) if depth == 1 else _with_null_items(item, depth - 1)])
 
 
@@ -151,10 +150,15 @@ class JavaStatements(JavaExceptions):
                 type_ = self.supplied_type("Cause")
             is_box = type_name(written) in BOXES
             type_ = self.with_null_items(type_, text_of(name))
-            type_ = function.parameters[0].type if function.special == "eq" else type_
+            if function.special == "eq":
+                type_ = function.parameters[0].type
+            elif function.special == "compare" and function.home and type_name(written) == "Object":
+                type_ = [e.type for e in function.home.lineage() if "compare" in e.specials][-1]
             is_nullable = text_of(name) in assigned or (text_of(name) in compared and is_box)
-            type_ = without_raw(type_)
-            is_reference = is_box or isinstance(type_, t.Container | t.EnumOf) or type_ == t.STR
+            type_ = self.without_raw(type_, is_given=True)
+            is_reference = (
+                is_box or isinstance(type_, t.Container | t.EnumOf | t.FunctionOf) or type_ == t.STR
+            )
             is_nullable |= is_reference and parameter in self.null_arguments.parameters
             variable = n.Variable(text_of(name), nullable(type_) if is_nullable else type_)
             variable.passing = n.Passing.REFERENCE if type_ == t.Str(is_builder=True) else n.Passing.VALUE
@@ -167,8 +171,9 @@ class JavaStatements(JavaExceptions):
         result = (
             function.home.type
             if function.home and is_clone
-            else without_raw(self._with_null_constants(result))
+            else self.without_raw(self._with_null_constants(result))
         )
+        result = self.supplied_type("Cause") if result == t.ERROR and _only_returned(node) else result
         returned = (
             [parts(each)[0] for each in walk(node) if each.type == "return_statement" and parts(each)]
             if assigned or "null" in text_of(node) or "readLine" in text_of(node)
@@ -255,7 +260,7 @@ class JavaStatements(JavaExceptions):
                 if self.stands_in(value.type, type_)
                 else refined(type_, value.type)
             )
-            if isinstance(type_ := without_raw(type_), t.Unknown):
+            if isinstance(type_ := self.without_raw(type_), t.Unknown):
                 raise Refusal(f"`{name}`, whose type is unknown")
             is_global = len(self.scopes) == 1
             is_nullable = name in (self.nullable_anywhere if is_global else self._nullable)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from tree_sitter import Node
 
 from transglot.ir import types as t
-from transglot.ir.lattice import HEAPS, is_known, join, required, specialised
+from transglot.ir.lattice import HEAPS, is_known, join, required
 from transglot.ir.refusal import Refusal
 from transglot.ir.types import Kind, Order, Type
 from transglot.languages.reading.base import by_name
@@ -14,14 +14,14 @@ from transglot.languages.reading.brace_expressions import child, parts
 from transglot.syntax.trees import text_of
 
 BOXES = frozenset({"Boolean", "Byte", "Short", "Integer", "Long", "Float", "Double", "Character"})
-OBJECT, NUMBER = t.TypeParameter("T"), t.TypeParameter("N")
+OBJECT, ORDERED, NUMBER = t.TypeParameter("T"), t.TypeParameter("T", is_ordered=True), t.TypeParameter("N")
 _SIMPLE: dict[str, Type] = by_name({
     "void": t.VOID, "boolean Boolean": t.BOOL, "byte Byte": t.Int(8), "short Short": t.Int(16),
     "int Integer": t.I32, "long Long": t.I64, "BigInteger": t.BIG, "float Float": t.F32,
     "double Double": t.F64, "char Character": t.CHAR,
     "String CharSequence DecimalFormat Pattern File Path": t.STR,
     "StringBuilder StringBuffer": t.Str(is_builder=True), "var": t.UNKNOWN, "Object": OBJECT,
-    "Comparable": t.TypeParameter("T", is_ordered=True), "Throwable Exception RuntimeException": t.ERROR,
+    "Comparable": ORDERED, "Throwable Exception RuntimeException": t.ERROR,
     "Number": NUMBER, "OptionalInt": t.OptionalOf(t.I32, True), "OptionalLong": t.OptionalOf(t.I64, True),
     "OptionalDouble": t.OptionalOf(t.F64, True), "IntStream": t.ListOf(t.I32), "LongStream": t.ListOf(t.I64),
     "DoubleStream": t.ListOf(t.F64),
@@ -105,11 +105,6 @@ def read_type(node: Node, own: Callable[[Node, Sequence[Type]], Type | None]) ->
         *parameters, result = (given[each] if isinstance(each, int) else each for each in FUNCTIONS[name])
         return t.FunctionOf(tuple(parameters), result)
     raise Refusal(f"the type `{name}`")
-
-
-def without_raw(type_: Type) -> Type:
-    """A type argument that is left out is `Object`."""
-    return specialised(type_, {t.UNKNOWN: OBJECT}) if t.inner_types(type_) else type_
 
 
 def refined(declared: Type, given: Type) -> Type:

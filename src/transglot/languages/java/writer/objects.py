@@ -19,7 +19,6 @@ from transglot.languages.writing.base import INDENT
 from transglot.languages.writing.code import PREFIX, Code, Slot
 from transglot.languages.writing.outline import Written, uses
 from transglot.passes.objects import changed_fields, class_of
-from transglot.passes.overloads import separate_alike
 
 _ROOT_PACKAGE = "root"
 
@@ -50,7 +49,7 @@ class JavaWriter(JavaPrinter):
         for function in module.functions:
             if function.special and function.special not in SPECIALS:
                 function.name = self.namer.joined(function.name)
-        separate_alike(module, self.erased)
+        self.separate_overloads(self.erased)
         own = {each.name for each in module.classes} | self.stems
         self.renamed |= {
             e: f"java.util.{e}" for e in own if STANDARD_NAMES.get(e) == f"import java.util.{e};"

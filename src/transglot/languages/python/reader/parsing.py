@@ -24,15 +24,15 @@ from transglot.languages.python.reader.decorators import Decorators
 from transglot.languages.python.reader.definitions import (
     defer_function_defaults,
     drop_replaced,
-    gather_keywords,
     hoist_classes,
     is_overload,
-    name_keywords,
     name_lambdas,
 )
 from transglot.languages.python.reader.habits import plain_special_calls, sentinels_as_none
+from transglot.languages.python.reader.keywords import plain_keywords
 from transglot.languages.python.reader.logs import plain_logs
 from transglot.languages.python.reader.nesting import box_kept_variables, lift_generators
+from transglot.languages.python.reader.presence import ask_before_reading, flag_late_fields
 from transglot.languages.python.reader.regex_syntax import plain_patterns
 from transglot.languages.python.reader.trees import first_place, functions_of
 from transglot.languages.python.reader.type_names import (
@@ -95,6 +95,9 @@ def _simplified(module: ast.Module, code: str, refused: list[n.Function]) -> Par
         sentinels_as_none(module)
     if "cast(" in code:
         drop_casts(module)
+    if "AttributeError" in code or "hasattr" in code:
+        ask_before_reading(module)
+        flag_late_fields(module)
     if "except" in code:
         define_rare_errors(module)
     if "argv" in code:
@@ -111,9 +114,9 @@ def _simplified(module: ast.Module, code: str, refused: list[n.Function]) -> Par
         name_lambdas(scope)
     known = {each.name for each in functions_of(module)}
     has_yield, has_nonlocal = "yield" in code, "nonlocal" in code
+    if any(each.args.kwarg for each in functions):
+        plain_keywords(module, functions)
     for function in functions:
-        name_keywords(function)
-        gather_keywords(function, module)
         if has_yield:
             yield_after_trying(function)
         if has_nonlocal:

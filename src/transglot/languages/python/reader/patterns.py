@@ -66,7 +66,7 @@ class PythonPatterns(PythonIteration):
             return self.is_instance(self.operand(self.expression(node.args[0])), node.args[1])
         match self.path(node.func), node.args:
             case "hasattr", [whole, ast.Constant(str(name))]:
-                return self._has(self.value(whole), name)
+                return self._has(self.operand(self.expression(whole)), name)
             case "callable", [whole]:
                 held = self.operand(self.expression(whole))
                 is_function = isinstance(required(held.type), t.FunctionOf)
@@ -80,14 +80,17 @@ class PythonPatterns(PythonIteration):
         return super().read_Call(node, is_statement)
 
     def _has(self, whole: n.Expr, name: str) -> n.Expr:
+        may_be_none = isinstance(whole.type, t.OptionalOf) and not hasattr(None, name)
         if home := self.home_of(whole):
             heirs = (each for each in self.module.classes if home in each.lineage())
             if isinstance(self.named(home, name), n.Function) or self._always_sets(home, name):
-                return TRUE
+                return self.call("not", self.call("is_null", whole)) if may_be_none else TRUE
             if not name.endswith("__") and not any(self.named(each, name) for each in heirs):
                 return FALSE
         elif kind := _CLASSES.get(type(required(whole.type))):
-            return TRUE if hasattr(tuple if _seen_as(whole.type) is t.TupleOf else kind, name) else FALSE
+            if not hasattr(tuple if _seen_as(whole.type) is t.TupleOf else kind, name):
+                return FALSE
+            return self.call("not", self.call("is_null", whole)) if may_be_none else TRUE
         raise Refusal(f"asking whether {whole.type} has `{name}`")
 
     def _always_sets(self, home: n.Class, name: str) -> bool:

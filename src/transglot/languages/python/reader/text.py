@@ -103,6 +103,10 @@ class PythonText(PythonRegexes):
                 return self.call("str.quoted", value)
             case t.Opaque() if value.type == t.ERROR and not is_quoted:
                 return self.call("error.message", value)
+            case t.TypeParameter() if not is_quoted and n.Caution.DOMAIN in self.function.cautions:
+                value = pinned(value, before)
+                shown = self.call("any.text", value)
+                return after(before, self.call("choose", self.call("is_null", value), text("None"), shown))
             case t.TypeParameter() if not is_quoted:
                 return self.call("any.text", value)
             case t.Int():

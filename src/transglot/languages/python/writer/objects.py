@@ -17,7 +17,7 @@ from transglot.languages.python.writer.printer import CONTAINERS, SIMPLE, Python
 from transglot.languages.writing.code import LOOSEST, PREFIX, Code, Slot
 from transglot.languages.writing.outline import Written
 from transglot.passes.nullability import nullable_places
-from transglot.passes.overloads import use_defaults_for_overloads
+from transglot.passes.overloads import merge_twin_constructors, use_defaults_for_overloads
 
 _SYMBOLS = {
     "eq": "==",
@@ -30,7 +30,8 @@ _RANKS = {t.BOOL: 0, t.CHAR: 1}
 
 class PythonWriter(PythonPrinter):
     def lower(self) -> None:
-        self.merged = use_defaults_for_overloads(self.module)
+        self.merged = merge_twin_constructors(self.module, lambda f: tuple(e.type for e in f.stated))
+        self.merged |= use_defaults_for_overloads(self.module)
         lower(self.module)
         self.nullable = nullable_places(self.module)
 
@@ -164,5 +165,5 @@ def _rank(type_: t.Type) -> tuple[int, int]:
     if isinstance(type_, t.ObjectOf):
         return 2, -len(type_.of.lineage())
     return _RANKS.get(
-        type_, 1 if isinstance(type_, t.Int) else 4 if isinstance(type_, t.TypeParameter) else 3
+        type_, 1 if isinstance(type_, t.Int) else 4 if isinstance(type_, t.TypeParameter | t.Dynamic) else 3
     ), 0
