@@ -8,9 +8,9 @@ from transglot.ir.lattice import required
 from transglot.ir.operations import MUTATING, NAMES, operation
 from transglot.ir.places import is_place, temporary
 from transglot.ir.refusal import Refusal
-from transglot.ir.traversal import calls, retype, rewrite, walk
+from transglot.ir.traversal import calls, operands, retype, rewrite, walk
 from transglot.passes import for_each_function
-from transglot.passes.effects import Effects
+from transglot.passes.effects import Effects, lent_by
 from transglot.passes.protocols import all_types
 
 _MAYBE = t.OptionalOf(t.ANY)
@@ -47,6 +47,10 @@ def _is_view(expr: n.Node) -> bool:
     )
 
 
+def _is_held_elsewhere(container: n.Expr) -> bool:
+    return is_place(container) or (isinstance(container, n.Invoke) and bool(lent_by(container.function)))
+
+
 def _refuse_changed_views(function: n.Function, effects: Effects) -> None:
     """A view becomes a copy."""
     changed = {variable for variable, _ in effects.of(function.body).mutated}
@@ -62,7 +66,7 @@ def _refuse_changed_views(function: n.Function, effects: Effects) -> None:
                 used = [value] * (not isinstance(target, n.Variable) or target in changed)
             case _:
                 continue
-        if any(_is_view(each) and is_place(each) for each in used):
+        if any(_is_view(each) and _is_held_elsewhere(operands(each)[0]) for each in used):
             raise Refusal("a change to a container through a raw type")
 
 
