@@ -55,6 +55,7 @@ def length(vector: np.ndarray) -> float:
 
 print(Grid(3).area())
 """
+ROWS = "def f():\n    rows = [[1], [2, 3]]\n    {}\n    return rows\n"
 RAW_CHANGE = """\
 import java.util.*;
 class Cell {
@@ -104,6 +105,16 @@ def refusals(code, source, target):
         (KEPT.format("items.append(2)"), "python", "cpp", "f", "share a container"),
         (ENDLESS, "python", "java", "f", "may never end"),
         (LOOSE_GUARD, "cpp", "java", "Guard.~Guard", "a destructor with effects"),
+        (
+            ROWS.format("longest = max(rows, key=len); longest.append(0)"),
+            "python",
+            "cpp",
+            "f",
+            "share a container",
+        ),
+        (ROWS.format("copy = rows[:]; copy[0].append(0)"), "python", "cpp", "f", "share a container"),
+        (ROWS.format("table = {1: [2]}; table.get(1, []).append(0)"), "python", "cpp", "f", "through a copy"),
+        (ROWS.format("table = dict.fromkeys('ab', [1])"), "python", "java", "f", "one container"),
         (RAW_CHANGE, "java", "cpp", "Cell.fill", "through a raw type"),
         (MADE_TWICE, "python", "java", "Full.__init__", "before the call of another constructor"),
         (SEEN_BY_BASE, "python", "java", "Sized.__init__", "before the call of another constructor"),
@@ -123,6 +134,8 @@ def test_what_a_target_cannot_keep_is_refused(code, source, target, name, constr
         (COUNTER, "java", "python"),
         (COUNTER, "java", "cpp"),
         (RAW_CHANGE, "java", "python"),
+        (ROWS.format("longest = max(rows, key=len); print(longest)"), "python", "cpp"),
+        (ROWS.format("copy = rows[:]; copy.append([0])"), "python", "cpp"),
     ],
 )
 def test_the_same_is_translated_where_it_can_be_kept(code, source, target):
@@ -259,3 +272,29 @@ def test_an_unknown_base_costs_the_constructors_and_what_uses_it(source, target)
 )
 def test_a_library_that_is_not_installed_does_not_stop_the_check(source, code):
     assert transglot.translate(code, source, "python", engine="rules").report.counts() == {"verified": 1}
+
+
+CLASHING = """\
+class Shape:
+    def grown(self):
+        return Shape()
+
+class Dot(Shape):
+    def grown(self):
+        return 0.5
+
+def grow(shape: Shape):
+    shape.grown()
+
+grow(Shape())
+print("grown")
+grow(Dot())
+"""
+
+
+@pytest.mark.parametrize("target", ["java", "cpp"])
+def test_an_override_of_another_type_throws_and_its_file_compiles(target, run_all):
+    assert list(refusals(CLASHING, "python", target)) == ["Dot.grown"]
+    code = transglot.translate(CLASHING, "python", target, engine="rules", check=False).code
+    [printed] = run_all(target, [code])
+    assert "does not compile" not in printed and "grown was not translated" in printed

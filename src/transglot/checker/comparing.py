@@ -23,7 +23,7 @@ from transglot.languages.wire import (
 )
 
 _NUMBER = re.compile(r"(-?\d+(?:\.\d+)?(?:[eE][-+]?\d+)?)")
-_PRECISE = re.compile(r"(\d\.\d{14,16})(?!\d)")
+_PRECISE = re.compile(r"(\d\.\d{14,17})(?!\d)")
 _LAST_DIGIT = 2e-14
 _HASH = re.compile(r"(?i)_*(cached_?)?hash_?(code|value)?_?")
 _SIGNED_NAN = re.compile(r"-nan\b")
@@ -65,6 +65,8 @@ class Comparer:
     ignores_order: bool = False
     classes: Collection[object] = ()
     """The plain names of the source's classes. Any other name may stand for any of them."""
+    keeps_bits: bool = False
+    """The source's 64-bit integers may be unsigned, and the translation's language has no such type."""
 
     def same(self, source: Value, target: Value) -> bool:
         """By value: a set may be a list, a string its characters, and a truth value 0 or 1."""
@@ -191,6 +193,8 @@ class Comparer:
     def _same_number(self, source: float, target: float) -> bool:
         if source == target or (source != source and target != target):
             return True
+        if self.keeps_bits and isinstance(source, int) and 2**63 <= source < 2**64:
+            return target == source - 2**64
         if isinstance(source, int) and (isinstance(target, int) or target.is_integer()):
             return False
         try:

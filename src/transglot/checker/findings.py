@@ -263,7 +263,9 @@ class Judge:
             abs(number) for number in results if isinstance(number, float) and 0 < abs(number) < math.inf
         ]
         noise = tolerance * min(statistics.median(sizes or [0]), _LARGEST_SCALE) / 10
-        return Comparer(tolerance, noise, classes=self.source.harness.project.index(classes_by_plain_name))
+        classes = self.source.harness.project.index(classes_by_plain_name)
+        keeps_bits = (self.source.language, self.target.language) == ("cpp", "java")
+        return Comparer(tolerance, noise, classes=classes, keeps_bits=keeps_bits)
 
     def _argument(self, outcome: Outcome, origin: int, index: int) -> Value:
         value = outcome.arguments[index]

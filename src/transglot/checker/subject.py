@@ -16,6 +16,8 @@ from transglot.syntax import Kind, Token
 from transglot.syntax.literals import read_number
 
 _LONGEST_CONSTANT = 60
+_STREAM_HELPERS = frozenset({"TextReader", "TextWriter"})
+"""The rules' own. They can open the console or a file, but only their users say whether they do."""
 _ALWAYS_TRIED = 3
 STUB = re.compile(r"""([^\s"']+) was not translated["']?$""")
 _DECIDING = frozenset({"if", "for", "while", "switch", "return"})
@@ -91,9 +93,9 @@ class Reading:
 
     @cached_property
     def outside_world(self) -> list[str]:
-        return [
-            phrase for phrase, pattern in self.harness.outside_world.items() if pattern.search(self._words)
-        ]
+        own = [each for each in self.parts if _STREAM_HELPERS.isdisjoint(each.names | each.bound_to)]
+        words = (self if len(own) == len(self.parts) else Reading(self.harness, own))._words
+        return [phrase for phrase, pattern in self.harness.outside_world.items() if pattern.search(words)]
 
     @property
     def reads_input(self) -> bool:

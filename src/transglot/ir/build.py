@@ -502,10 +502,10 @@ def as_statements(expr: Expr) -> Body:
         ):
             return as_statements(inner)
     # A pure expression is kept if it may be there to fail, as in `int(text)`.
-    return [Evaluate(expr)] if expr != NOTHING and not (is_pure(expr) and not _may_fail(expr)) else []
+    return [Evaluate(expr)] if expr != NOTHING and not (is_pure(expr) and not may_fail(expr)) else []
 
 
-def _may_fail(expr: Expr) -> bool:
+def may_fail(expr: Expr) -> bool:
     return isinstance(expr, Call) and expr.op in _FAILING
 
 

@@ -8,7 +8,7 @@ from transglot.ir.build import call, convert
 from transglot.ir.constants import FALSE, TRUE, integer, zero_of
 from transglot.ir.flow import jumps_to, negated
 from transglot.ir.functional import as_comprehension, as_loops
-from transglot.ir.places import after, is_cheap, is_pure, kept, pinned
+from transglot.ir.places import after, is_cheap, is_pure, kept, pinned, temporary
 from transglot.ir.traversal import map_expressions, map_operands, rewrite_statements, walk
 from transglot.passes.effects import Effects
 
@@ -71,6 +71,9 @@ def _as_loop(expr: n.Expr) -> n.Expr | None:
             return n.Block(
                 as_loops(items, [n.Evaluate(call("list.append", whole, items.element))]), n.NOTHING
             )
+        case n.Call("list.filled", (count, item)) if any(isinstance(e, n.Comprehension) for e in walk(item)):
+            every = call("range", integer(0), count, integer(1))
+            return _as_loop(n.Comprehension(item, (n.Clause(temporary("i", t.I32), every),)))
         case _ if _is_generated(expr):
             source, before = as_comprehension(expr, "i" if _is_range(expr) else "item"), n.Body()
             made = kept(zero_of(expr.type), before, "items")

@@ -6,6 +6,7 @@ from transglot.ir.build import call, convert, field
 from transglot.ir.classes import all_fields, member_function
 from transglot.ir.functional import as_comprehension
 from transglot.ir.lattice import is_mutable
+from transglot.ir.operations import MUTATING
 from transglot.ir.places import after, holder_of, kept, pinned, root_of, temporary
 from transglot.ir.refusal import Place, Refusal
 from transglot.ir.traversal import (
@@ -90,8 +91,7 @@ def drop_needless_copies(function: n.Function, effects: Effects) -> None:
 
     def in_statement(statement: n.Statement) -> n.Body | None:
         receiver = _receiver(statement)
-        # As in `return Point(*this) += other`.
-        is_changed_at_once = isinstance(statement, n.Return) and effects.of(expressions(statement)).mutated
+        worked_on = _worked_on(statement, effects)
 
         def kept_if_needed(expr: n.Expr) -> n.Expr:
             match expr:
@@ -104,8 +104,13 @@ def drop_needless_copies(function: n.Function, effects: Effects) -> None:
                     is_named_once = sum(each is source for each in variables(expressions(statement))) == 1
                     if is_last_use and is_named_once and not _repeats(statement):
                         return source
-                    if isinstance(statement, n.Return) and not is_changed_at_once:
-                        return source if not is_called or _is_local(source, function) else expr
+                    if expr in worked_on:
+                        return expr
+                    if isinstance(statement, n.Return):
+                        is_lasting = any(each.is_global for each in variables(source))
+                        return (
+                            source if not (is_called or is_lasting) or _is_local(source, function) else expr
+                        )
                     if receiver and is_settled(source) and not _repeats(statement):
                         name, depth = receiver
                         is_read_only = not any(v is name and level >= depth for v, level in mutated)
@@ -125,6 +130,14 @@ def drop_needless_copies(function: n.Function, effects: Effects) -> None:
         function.body,
         lambda expr: _deep(expr.args[0]) if isinstance(expr, n.Call) and expr.op == "deep_copy" else expr,
     )
+
+
+def _worked_on(statement: n.Statement, effects: Effects) -> list[n.Node]:
+    """What may be changed as soon as it is made, as in `Point(*this) += other`."""
+    nodes = walk(expressions(statement))
+    changed = [each.args[0] for each in nodes if isinstance(each, n.Call) and each.op in MUTATING]
+    callers = (each for each in nodes if isinstance(each, n.Invoke) and not each.function.is_constructor)
+    return walk([*changed, *(arg for each in callers if effects.of(each).touched for arg in each.args)])
 
 
 def _without_idle_copy(expr: n.Expr) -> n.Expr:

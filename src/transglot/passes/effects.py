@@ -27,13 +27,15 @@ from transglot.ir.nodes import (
     Variable,
 )  # fmt: skip
 from transglot.ir.operations import ACTING, MUTATING
-from transglot.ir.places import assigned_by, holder_of, root_of, targets_of
+from transglot.ir.places import assigned_by, holder_of, is_pure, root_of, targets_of
 from transglot.ir.refusal import Place
-from transglot.ir.traversal import calls, code_of, variables, walk
+from transglot.ir.traversal import calls, code_of, substituted, variables, walk
+from transglot.ir.types import Container
 
 Part = tuple[Variable, int]
 """The containers so many levels inside a variable."""
 _DEEPEST = 4
+_LENDING = ("list.at", "list.last", "map.at")
 BINDING = frozenset({Declare, Assign, ForEach, Comprehension})
 """The nodes that can have `bindings`."""
 
@@ -124,20 +126,35 @@ def bindings(node: Node) -> Iterator[tuple[Variable, Expr, int]]:
 
 def _parts(place: Expr) -> Iterator[Part]:
     """What a place lies in: its variable or field, and each object around that which is held by value."""
-    if isinstance(place, Invoke) and (lent := lent_by(place.function)):
-        yield lent.field, 0
-        yield from _parts(place.args[0]) if is_mutable(place.args[0].type) else ()
+    if lent := lent_place(place):
+        yield from _parts(lent)
     elif root := root_of(place):
         yield root
         if (holder := holder_of(place)) and is_mutable(holder.type):
             yield from _parts(holder)
 
 
-def lent_by(function: Function) -> Member | None:
-    """The field whose container a getter hands out."""
+def lent_by(function: Function) -> Expr | None:
+    """The container that a getter hands out: a field, or an item of one."""
     match code_of(function.body[:3]):
-        case [Return(Member(whole) as member)] if whole is function.this and is_mutable(member.type):
-            return None if function.overrides or function.overriders else member
+        case [Return(place)] if (
+            place and is_mutable(place.type) and not (function.overrides or function.overriders)
+        ):
+            whole = place
+            while isinstance(whole, Call) and whole.op in _LENDING and isinstance(place.type, Container):
+                whole = whole.args[0]
+            return (
+                place
+                if isinstance(whole, Member) and whole.whole is function.this and is_pure(place)
+                else None
+            )
+    return None
+
+
+def lent_place(value: Expr) -> Expr | None:
+    """What the call of such a getter stands for."""
+    if isinstance(value, Invoke) and (lent := lent_by(value.function)):
+        return substituted(lent, dict(zip(value.function.parameters, value.args, strict=False)))
     return None
 
 

@@ -36,6 +36,7 @@ def choose_ownership(module: n.Module, boxed: Set[n.Class]) -> dict[n.Class, Own
         return {}
     uses, family = _Uses(module), families(classes)
     changed = changed_fields(module)
+    abstract = {each.home for each in module.functions if each.is_abstract}
 
     def is_frozen(type_: t.Type) -> bool:
         if isinstance(type_, t.ObjectOf):
@@ -48,6 +49,7 @@ def choose_ownership(module: n.Module, boxed: Set[n.Class]) -> dict[n.Class, Own
     chosen = {}
     for home in classes:
         is_alone = len(family[home]) == 1 and not home.is_interface and home not in uses.identified
+        is_alone &= home not in abstract
         if home.is_exception:
             chosen[home] = Ownership.VALUE
         elif home in boxed or any(_is_ring(each, family) for each in family[home]):

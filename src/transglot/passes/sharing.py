@@ -7,14 +7,14 @@ seen. Where it could be, the function is refused.
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import pairwise
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import call
-from transglot.ir.classes import relatives
+from transglot.ir.classes import delegation, relatives
 from transglot.ir.lattice import is_mutable, required
-from transglot.ir.operations import MUTATING, operation
 from transglot.ir.places import after, is_cheap, is_place, is_pure, kept, rebound, root_of, targets_of
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import (
@@ -27,8 +27,9 @@ from transglot.ir.traversal import (
     variables,
     walk,
 )
-from transglot.passes.effects import Effects, Part, lent_by
+from transglot.passes.effects import Effects, Part, lent_place
 from transglot.passes.liveness import Liveness
+from transglot.passes.shares import Share, changes_a_copy, shares
 
 
 def _is_large(type_: t.Type) -> bool:
@@ -39,11 +40,15 @@ def _is_large(type_: t.Type) -> bool:
 
 
 def name_changed_temporaries(function: n.Function, effects: Effects) -> None:
-    """Only what has a name can be passed to a function that changes it."""
+    """Only what has a name can be passed to a function that changes it.
+
+    Nothing can come before a constructor's call of another, so that is left to the writer.
+    """
+    first = delegation(function)
 
     def named(expr: n.Expr) -> n.Expr:
         before: n.Body = []
-        if isinstance(expr, n.Invoke) and not expr.function.refusal:
+        if isinstance(expr, n.Invoke) and not expr.function.refusal and not (first and expr == first.args[1]):
             changed = effects.changed_arguments(expr.function)
             args = [
                 kept(arg, before, p.name)
@@ -200,8 +205,10 @@ class Sharing:
             ):
                 self.passing[name] = self._alias(name)
                 return
-        for receiver, source in _shares(statement):
-            self._require_unseen(statement, receiver, source)
+        for share in shares(statement):
+            self._require_unseen(statement, share)
+        if changes_a_copy(statement):
+            raise Refusal("a change to a container through a copy of it")
         for each in calls(expressions(statement)):
             if each.op == "list.repeat" and is_mutable(t.inner_types(each.type)[0]):
                 holder = root_of(expressions(statement)[0])
@@ -209,8 +216,8 @@ class Sharing:
                     raise Refusal("one list in several places of another")
 
     def _can_refer(self, statement: n.Statement, name: n.Variable, value: n.Expr) -> bool:
-        if isinstance(value, n.Invoke) and (lent := lent_by(value.function)) and is_place(value.args[0]):
-            value = n.Member(value.args[0], lent.field)
+        if isinstance(value, n.Invoke) and (lent := lent_place(value)) and is_place(value.args[0]):
+            value = lent
         if self._assignments[name] > 1 or name.is_global or isinstance(name.type, t.ObjectOf):
             return False  # Only an object that never changes has a second name.
         return self._stays_put(statement, name, value)
@@ -249,6 +256,12 @@ class Sharing:
             )
         return self._live
 
+    @cached_property
+    def _read_later(self) -> Liveness:
+        """Callers seldom look at the rows of an argument again, and the check tells if one has changed."""
+        body = self._function.body
+        return Liveness(body, at_exit=[each for each in self._effects.of(body).read if each.is_global])
+
     def _will_change(self, depth: int) -> Liveness:
         """The variables whose present value is yet to be changed, at this level or below."""
 
@@ -280,16 +293,17 @@ class Sharing:
                 return is_cheap(place) and own.isdisjoint(self._effects.of(later.value).touched)
             if not isinstance(later, n.Declare | n.Assign) or own & self._effects.of(later).touched:
                 break
-            if any(other[0] is source[0] for _, other in _shares(later)):
+            if any(each.source[0] is source[0] for each in shares(later)):
                 break
         return False
 
-    def _require_unseen(self, statement: n.Statement, receiver: Part, source: Part) -> None:
+    def _require_unseen(self, statement: n.Statement, share: Share) -> None:
+        receiver, source, is_direct = share
         if receiver[0] is source[0] or not {receiver[0], source[0]} & self._changed:
             return
         if self._is_taken_over(statement, source):
             return
-        seen = self._liveness().after[statement]
+        seen = (self._liveness() if is_direct else self._read_later).after[statement]
         for (changed, depth), (other, _) in ((receiver, source), (source, receiver)):
             if other in seen and changed in self._will_change(depth).after[statement]:
                 raise Refusal(
@@ -305,22 +319,3 @@ def _choices(value: n.Expr) -> list[n.Expr]:
         case n.Call("choose", (_, *choices)):
             return [each for choice in choices for each in _choices(choice)]
     return [] if value == n.Literal(None, value.type) else [value]
-
-
-def _shares(statement: n.Statement) -> Iterator[tuple[Part, Part]]:
-    """Where a statement puts a container that exists elsewhere, and where that is."""
-    stored: list[tuple[Part | None, n.Expr]] = []
-    match statement:
-        case n.Declare(target, value) | n.Assign(target, value) if value:
-            stored = [(root_of(target), value)]
-        case n.Evaluate(n.Call(op, (whole, *values))) if op in MUTATING and (root := root_of(whole)):
-            items = [v for at, v in enumerate(values, 1) if operation(op).parameter(at).name in ("T", "V")]
-            stored = [((root[0], root[1] + 1), item) for item in items if op != "replace_all"]
-    while stored:
-        receiver, value = stored.pop()
-        if receiver is None or not is_mutable(value.type) or isinstance(value.type, t.ObjectOf):
-            continue
-        if is_place(value) and (source := root_of(value)):
-            yield receiver, source
-        elif isinstance(value, n.Call) and value.op in ("list.of", "choose", "convert"):
-            stored += [((receiver[0], receiver[1] + (value.op == "list.of")), arg) for arg in value.args]

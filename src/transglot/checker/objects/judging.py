@@ -30,6 +30,7 @@ from transglot.languages.wire import (
     Call,
     Constant,
     End,
+    Instance,
     Kept,
     Outcome,
     Unreadable,
@@ -309,7 +310,7 @@ class _Comparison:
             return None
         move, is_made = step.move, step.move.entry.role is Role.CONSTRUCTOR
         pairs = [
-            (ours.arguments[origin], theirs.arguments[index])
+            _of_one_class(ours.arguments[origin], theirs.arguments[index])
             for origin, index in move.binding.pairs()
             if origin in move.objects
         ]
@@ -344,6 +345,13 @@ class _Comparison:
             ours,
             theirs,
         )
+
+
+def _of_one_class(source: Value, target: Value) -> tuple[Value, Value]:
+    """Both sides were given the same object, though C++ may show only the base that a parameter names."""
+    if isinstance(source, Instance) and isinstance(target, Instance):
+        return source, Instance(source.name, target.fields)
+    return source, target
 
 
 def _is_wholly_compared(source: Value, target: Value) -> bool:

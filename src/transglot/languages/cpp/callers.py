@@ -135,6 +135,8 @@ def _call(
 
 
 def _renamed_parameter(node: Node, name: str) -> str:
+    if text_of(node.child_by_field_name("type")) == "TextWriter":  # The rules make one from a stream.
+        return f"std::ostream& {name}"
     declarator = node.child_by_field_name("declarator") or node.child_by_field_name("type") or node
     text = (node.text or b"")[: declarator.end_byte - node.start_byte]
     old = next((found for found in declared_names(declarator) if found.type == "identifier"), None)

@@ -39,6 +39,7 @@ _SIMPLE: dict[str, Type] = {
     "string_view": types.Str(),
     "auto": types.Dynamic(),
     "ostream": OUTPUT,
+    "TextWriter": OUTPUT,
     "size_t": types.Int(64, signed=False),
     **dict.fromkeys(("ptrdiff_t", "ssize_t", "off_t", "streamsize", "intptr_t"), types.Int(64)),
     **{f"int{bits}_t": types.Int(bits) for bits in (8, 16, 32, 64)},

@@ -22,6 +22,7 @@ from transglot.languages.harness import (
     Probing,
 )
 from transglot.languages.java import driving
+from transglot.languages.java.annotations import without_annotations
 from transglot.languages.java.classes import is_plain, needs_outer_object, only_method, read_class
 from transglot.languages.java.declarations import (
     binary_name,
@@ -84,15 +85,19 @@ class JavaHarness(BraceHarness):
     single_precision = re.compile(r"\b(float|Float|[\d.]+[fF])\b")
 
     def read(self, code: str, add_imports: bool) -> None:
-        code = _as_file(code, add_imports, self.project.words(_DECLARED))
+        code = written = _as_file(code, add_imports, self.project.words(_DECLARED))
+        if self.project.is_source and "@" in code:
+            code = without_annotations(code)
         self.code, self.root = code.encode(), SYNTAX.parse(code).root_node
         self.owners = frozenset(name_of(node) for node in walk(self.root) if node.type in SYNTAX.owner_types)
         self._assigned = assigned_names(self.root)
         self._class_parts: dict[Node, Part] = {}
         self.parts = [part for node in self.root.children for part in self._parts_of(node, None)]
+        functions = SYNTAX.functions(code)
+        originals = functions if code == written else SYNTAX.functions(written)
         self.routines = [
-            Routine(_as_written(function), self.part_around(function.node), is_main(function.node))
-            for function in SYNTAX.functions(code)
+            Routine(_as_written(function, original), self.part_around(function.node), is_main(function.node))
+            for function, original in zip(functions, originals, strict=False)
         ]
 
     def read_classes(self) -> Iterator[Class]:
@@ -247,8 +252,9 @@ def _as_file(code: str, add_imports: bool, own_classes: Collection[str]) -> str:
     return apply_edits(code.encode(), edits) + "\n}"
 
 
-def _as_written(function: Function) -> Function:
-    return replace(function, qualified_name=function.qualified_name.removeprefix(f"{_SNIPPET_CLASS}."))
+def _as_written(function: Function, original: Function) -> Function:
+    name = function.qualified_name.removeprefix(f"{_SNIPPET_CLASS}.")
+    return replace(function, qualified_name=name, line=original.line)
 
 
 def _span(node: Node) -> tuple[int, int]:

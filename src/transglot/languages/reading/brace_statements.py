@@ -14,7 +14,8 @@ from transglot.ir import types as t
 from transglot.ir.build import as_statements
 from transglot.ir.constants import TRUE
 from transglot.ir.flow import completes, left_early
-from transglot.ir.lattice import is_known
+from transglot.ir.lattice import is_known, is_mutable
+from transglot.ir.places import is_pure
 from transglot.ir.refusal import Place, Refusal
 from transglot.ir.traversal import cloned, code_of, walk
 from transglot.ir.types import Type
@@ -85,13 +86,19 @@ class BraceStatements(BraceExpressions):
             function.result = t.VOID
         return function
 
-    def lambda_of(self, parameters: list[n.Variable], result: Type, body: Node) -> n.Expr:
+    def lambda_of(
+        self, parameters: list[n.Variable], result: Type, body: Node, copies: Sequence[n.Statement] = ()
+    ) -> n.Expr:
+        """`copies` are for the parameters that are passed by value."""
         function = self.nested_function(
             "compare" if len(parameters) == 2 else "compute", parameters, result, body
         )
         match code_of(function.body):
-            case [n.Return(value) | n.Evaluate(value)] if value:
+            case [n.Return(value) | n.Evaluate(value)] if value and (
+                not copies or (is_pure(value) and not is_mutable(value.type))
+            ):
                 return n.Lambda(tuple(parameters), value)
+        function.body[:0] = copies
         steps = function.body[: -1 if function.body and isinstance(function.body[-1], n.Return) else None]
         if function.result == t.VOID and not any(isinstance(e, n.Return | n.Define) for e in walk(steps)):
             only = steps[0].value if len(steps) == 1 and isinstance(steps[0], n.Evaluate) else None

@@ -133,7 +133,8 @@ class Supplemented(BraceReader):
             values = (
                 each.type for each in (*nodes, *function.parameters) if not isinstance(each, n.Statement)
             )
-            reach(function.home)
+            for each in (function.home, *function.overrides):
+                reach(each)
             reach_classes(function.result, *values)
             for node in nodes:
                 if isinstance(node, n.Try):

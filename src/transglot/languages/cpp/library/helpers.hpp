@@ -1049,6 +1049,13 @@ Target* make(Arguments&&... arguments) {
 }
 
 
+// A new value for a parameter that is changed. It lasts as long as the call.
+template <typename Value>
+Value& passed_on(Value&& value) {
+    return value;
+}
+
+
 // A pointer that owns nothing. Unlike a plain one, it can be compared by what it points to.
 template <typename Target>
 struct Ref {

@@ -44,7 +44,9 @@ class Algorithms(Text):
                 "concat", start, self.call("str.join", text(""), self.coerce(items, t.ListOf(t.STR)))
             )
         if self.arithmetic(t.inner_types(items.type)[0], start.type) != start.type:
-            raise Refusal("`accumulate` into a type narrower than its items")
+            so_far, each = temporary("total", start.type), temporary("item", t.inner_types(items.type)[0])
+            step = n.Lambda((so_far, each), self.coerce(self.call("add", so_far, each), start.type))
+            return self.call("list.fold", items, start, step)
         if t.inner_types(items.type)[0] != start.type:
             items = NEUTRAL.container(items, t.ListOf(start.type))
         total = self.call("list.sum", items)
@@ -183,6 +185,7 @@ class Algorithms(Text):
         return pointer(_SINK, *given)
 
     def macro_overwrite(self, target: Expr, items: Expr) -> Expr:
+        items = self.copied_rows(items)
         if not isinstance(target, n.Call) or target.op != _SINK:
             return super().macro_overwrite(target, items)
         whole, *mark = target.args

@@ -15,6 +15,7 @@ from transglot.ir.functional import applied
 from transglot.ir.lattice import is_known, optional
 from transglot.ir.nodes import (
     NOTHING,
+    Assign,
     Block,
     Body,
     Call,
@@ -308,7 +309,10 @@ class Calls(CppExpressions):
                 raise Refusal("a lambda that has state of its own, and no name")
             with self.scope():
                 known = self._lambda_values.get((node, self.function))
-                return known or self.lambda_of(*self.lambda_parts(node, parameters))
+                if known:
+                    return known
+                own, result, body = self.lambda_parts(node, parameters)
+                return self.lambda_of(own, result, body, self.copies_for(node, own))
         if (name := self._name(node)) in ("0", "NULL", "nullptr"):
             return NULL
         if node.type != "identifier" or self.is_variable(name):
@@ -321,6 +325,15 @@ class Calls(CppExpressions):
         if symbol := FUNCTORS.get(name.partition("<")[0]):
             return self.lambda_from_code(f" {symbol} ".join, parameters)
         return self.lambda_from_code(lambda names: f"{name}({', '.join(names)})", parameters)
+
+    def copies_for(self, node: Node, parameters: Sequence[Variable]) -> Body:
+        """Of what a lambda takes by value."""
+        written = parts(child(node, "declarator").child_by_field_name("parameters")) if parameters else []
+        return [
+            Assign(parameter, self.copied(parameter))
+            for parameter, each in zip(parameters, written, strict=True)
+            if not self.types.of_parameter(each).is_reference and self.copied(parameter) is not parameter
+        ]
 
     def lambda_parts(self, node: Node, given: Sequence[Type] = ()) -> tuple[list[Variable], Type, Node]:
         """Its parameters, which are now in scope, its result if that is stated, and its body."""

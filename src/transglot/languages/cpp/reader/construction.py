@@ -53,6 +53,7 @@ class Construction(BitSets):
         if isinstance(wanted, t.ObjectOf) and self.shape(node).label in ("malloc()", "calloc()"):
             return viewed(zero_of(replace(wanted, is_value=True)), is_value=False)
         value = self.expression(node)
+        value = self.copied(value) if value.type == wanted and "&" not in text_of(written) else value
         if isinstance(wanted, t.ObjectOf) and as_ancestor(wanted, getattr(required(value.type), "of", None)):
             return downcast(value, wanted)
         return value if wanted == t.VOID else self.coerce(value, wanted)
@@ -247,9 +248,11 @@ class Construction(BitSets):
             case t.Str():
                 return self.call("str.from_chars", items)
             case t.SetOf(item):
-                return self.call("set.from", self.coerce(items, t.ListOf(item)), result=type_)
+                return self.call(
+                    "set.from", self.coerce(self.copied_rows(items), t.ListOf(item)), result=type_
+                )
             case t.MapOf():
-                return self.call("map.from", items, result=type_)
+                return self.call("map.from", self.copied_rows(items), result=type_)
             case t.ListOf(item, kind=kind):
                 op = "heap.from" if kind in HEAPS else "list.sorted" if kind is Kind.SORTED else "deep_copy"
                 return self.call(op, self.coerce(items, t.ListOf(item)), result=type_)

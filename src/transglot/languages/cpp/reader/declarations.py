@@ -377,20 +377,7 @@ class Declarations(Calls):
             parameters, result, inner = self.lambda_parts(node)
             result = declared.result if isinstance(declared, t.FunctionOf) else result
             function = self.nested_function(name, parameters, result, inner, is_named=True)
-        by_value = (
-            [
-                self.types.of_parameter(each)
-                for each in parts(child(node, "declarator").child_by_field_name("parameters"))
-            ]
-            if parameters
-            else []
-        )
-        copies = (
-            n.Assign(p, self.copied(p))
-            for p, each in zip(parameters, by_value, strict=True)
-            if not each.is_reference and is_mutable(p.type)
-        )
-        function.body[:0] = copies
+        function.body[:0] = self.copies_for(node, parameters)
         self.lambdas[name] = node
         if not _only_orders(
             name, next(each for each in ancestors(node) if each.type == "compound_statement")

@@ -45,6 +45,8 @@ from transglot.languages.cpp.reader.types import ITERATOR, is_array, is_object, 
 
 UNBOUND = Refusal("an iterator without a container")
 
+_PICKING = ("min", "max", "list.min", "list.max", "list.min_by", "list.max_by")
+
 
 def pointer(op: str, *operands: Expr) -> Call:
     return Call(op, operands, ITERATOR)
@@ -396,21 +398,32 @@ class Pointers(Scheduling):
         """A value as it is stored, passed or returned."""
         if (
             isinstance(value, Call)
-            and value.op in ("tuple.of", "list.of", "choose")
+            and value.op in ("tuple.of", "list.of", "choose", "convert")
             and is_mutable(value.type)
         ):
             return Call(value.op, tuple(map(self.copied, value.args)), value.type)
         made = value.args[0] if isinstance(value, Call) and value.op in ("instance", "object.view") else value
         is_lent = isinstance(made, Invoke) and made.function in self.lending
+        is_picked = isinstance(value, Call) and value.op in _PICKING
         is_held = (
-            (is_place(value) or is_lent) and not is_array(value.type) and not is_object_pointer(value.type)
+            (is_place(value) or is_lent or is_picked)
+            and not is_array(value.type)
+            and not is_object_pointer(value.type)
         )
         if is_held and is_mutable(value.type):
             return call("deep_copy", value)
         return value
 
-    def macro_copied(self, value: Expr) -> Expr:
-        return self.copied(value)
+    def copied_rows(self, items: Expr) -> Expr:
+        """The items of a range, as another container gets them."""
+        if not any(map(is_mutable, t.inner_types(items.type))) or getattr(items, "op", "") == "deep_copy":
+            return items
+        if isinstance(items, Comprehension):
+            return Comprehension(self.copied(items.element), items.clauses)
+        return call("deep_copy", items)
+
+    def macro_copied(self, items: Expr) -> Expr:
+        return self.copied(self.copied_rows(items))
 
     def tail(self, value: Expr) -> Expr:
         """A pointer, for a function that takes an array: what lies from there on."""

@@ -132,7 +132,10 @@ class CppClasses(Outline["CppWriter"]):
         own = {each.name for each in members if each.is_method}
         for base in home.bases:
             hidden = (
-                e for one in base.of.lineage() for e in self.members[one] if e.is_method and e.name in own
+                e
+                for one in base.of.lineage()
+                for e in self.members[one]
+                if e.is_method and e.name in own and self.parts[e]
             )
             for name in dict.fromkeys(
                 e.name for e in hidden if not e.is_private and all(o.home is not home for o in e.overriders)

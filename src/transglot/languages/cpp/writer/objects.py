@@ -7,6 +7,7 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.classes import WORDS, families
 from transglot.ir.lattice import is_known
+from transglot.ir.places import is_place
 from transglot.ir.refusal import Place, Refusal
 from transglot.ir.traversal import calls, walk
 from transglot.languages.cpp.names import RESERVED
@@ -94,7 +95,9 @@ class CppWriter(CppPrinter):
 
     def type_name(self, type_: t.Type) -> str:
         current = self.current
-        if isinstance(type_, t.TypeParameter) and (current.name or current.role is n.Role.GLOBALS):
+        if isinstance(type_, t.TypeParameter) and (
+            current.name or current.home or current.role is n.Role.GLOBALS
+        ):
             known = (*own_type_parameters(current), *getattr(current.home, "type_parameters", ()))
             if all(each.name != type_.name for each in known):
                 raise Refusal("a value of any type, outside a template")
@@ -218,9 +221,15 @@ class CppWriter(CppPrinter):
                 own, written = f"{self.type_name(field.type)}(", self.text(self.loose(value))
                 is_whole = isinstance(value, n.Call) and value.op == "list.filled" and written.startswith(own)
                 return f"{field.name}({written[len(own) : -1] if is_whole else written})"
-            case n.Evaluate(n.Call("construct", (_, n.Invoke(other, args) as made))):
+            case n.Evaluate(n.Call("construct", (_, n.Invoke(other, args)))):
                 base = next((each for each in home.bases if each.of is other.home), None)
-                return f"{self.class_name(base) if base else home.name}({self.passed(made)})" * bool(
+                given = (
+                    f"{self.name('passed_on')}<{self.type_name(parameter.type)}>({self.text(each)})"
+                    if parameter.passing is n.Passing.REFERENCE and not is_place(each)
+                    else self.text(each)
+                    for parameter, each in zip(other.stated, self.arguments(other, args), strict=False)
+                )
+                return f"{self.class_name(base) if base else home.name}({', '.join(given)})" * bool(
                     args or not base
                 )
             case n.Evaluate(n.Call(_, (_, message))):

@@ -219,6 +219,11 @@ class JavaExpressions(JavaPipelines):
         sides = [self.expression(child(node, each)) for each in ("consequence", "alternative")]
         if any(isinstance(e.type, t.Str) for e in sides) and any(isinstance(e.type, t.Scalar) for e in sides):
             sides = list(map(self.macro_text, sides))
+        if {each.type for each in sides} == {t.CHAR, t.I32} and any(
+            isinstance(each, Literal) and isinstance(each.value, int) and 0 <= each.value < 2**16
+            for each in sides
+        ):
+            sides = [self.coerce(each, t.CHAR) for each in sides]
         return self.call("choose", condition, *sides)
 
     def read_array_access(self, node: Node) -> Expr:

@@ -13,7 +13,7 @@ from transglot.ir.build import Operand, as_statements, forced
 from transglot.ir.classes import by_fields, families, member_function, new_field
 from transglot.ir.constants import zero_of
 from transglot.ir.iterators import iterated
-from transglot.ir.lattice import essence
+from transglot.ir.lattice import as_member, essence
 from transglot.ir.refusal import Refusal
 from transglot.languages.java.reader.calls import CAUSE
 from transglot.languages.java.reader.macros import CONTENTS
@@ -90,6 +90,8 @@ class JavaMembers(JavaStatements):
                     other.result = _as_nullable_as(other.result, one.result)
                     for own, theirs in zip(other.stated, one.stated, strict=True):
                         own.type = _as_nullable_as(own.type, theirs.type)
+                    if other.home and as_member(one.result, one.home, other.home.type) == t.ANY:
+                        other.result = t.ANY  # Where that is a box, no other type is narrower.
 
     def _arguments(self, parameter: Node, body: Node) -> n.Body:
         name = re.findall(r"\w+", text_of(parameter))[-1]

@@ -169,7 +169,8 @@ def _unset_fields(root: Node) -> Iterator[str]:
             if re.search("static|final", text_of(field.children[0])):
                 continue
             written = child(field, "type")
-            for name in map(text_of, field.children_by_field_name("declarator")):
+            for each in field.children_by_field_name("declarator"):
+                name = text_of(each.children[0] if is_null(each.children[-1]) else each)
                 is_seen = text_of(written) in kinds or (name in shown and written.type in _CONTAINER_TYPES)
                 if is_seen and name.isidentifier() and not _Setting(members, name).is_sure:
                     yield name

@@ -60,9 +60,11 @@ def _as_anything(_: JavaDynamic, again: Again) -> Iterator[JavaDynamic]:
 
 
 def _losses(reading: JavaDynamic) -> tuple[int, int]:
-    """The functions that are refused, and those that only a language without declared types can have."""
+    """The functions that are refused, and what only a language without declared types can have."""
     module = reading.module
-    return sum(bool(each.refusal) for each in module.functions), sum(map(_is_untyped, module.accepted()))
+    levels = (level for home in module.classes for base in home.bases for level in t.nested_types(base))
+    untyped = sum(map(_is_untyped, module.accepted())) + sum(each in (OBJECT, NUMBER) for each in levels)
+    return sum(bool(each.refusal) for each in module.functions), untyped
 
 
 def _is_untyped(function: n.Function) -> bool:

@@ -7,6 +7,7 @@ from transglot.ir import types as t
 from transglot.ir.build import call, converted
 from transglot.ir.constants import integer, zero_of
 from transglot.ir.functional import as_comprehension
+from transglot.ir.lattice import is_mutable
 from transglot.ir.places import after, kept, pinned, rebound, temporary
 from transglot.ir.traversal import rewrite, substitute, substituted, variables, walk
 from transglot.languages.java.library import TABLE
@@ -45,7 +46,7 @@ def meaning(expr: n.Call) -> n.Expr | None:
                 return None
             if isinstance(value, n.Literal) and value.value is None:
                 return None
-            if isinstance(value.type, t.ListOf):
+            if is_mutable(value.type):
                 blank = n.Call(expr.op, (count, n.Literal(None, item.type)), expr.type)
                 made, at = kept(blank, before, "rows"), temporary("i", t.I32)
                 return n.Block(
@@ -54,7 +55,7 @@ def meaning(expr: n.Call) -> n.Expr | None:
                 )
             value, made = pinned(value, before), kept(_blank(expr), before, "items")
             return n.Block([*before, fill_deep(made, value)], made)
-        case n.Call("list.filled", (count, item)) if not isinstance(item.type, t.Container):
+        case n.Call("list.filled", (count, item)) if not is_mutable(item.type):
             return None
         case n.Call("list.filled", (count, item)):
             count, made = pinned(count, before, "count"), kept(zero_of(expr.type), before, "rows")

@@ -146,6 +146,8 @@ class JavaPrinter(BraceWriter):
                 return self.name("TextReader" if type_ == t.READER else "PrintStream")
             case t.UnionOf():
                 return "Object"
+            case t.TypeParameter() if self.current.role is n.Role.GLOBALS:
+                raise Refusal("a static member of a generic type")
             case t.TypeParameter(name):
                 return name
             case t.FunctionOf():
@@ -329,7 +331,12 @@ class JavaPrinter(BraceWriter):
                 code, inner = self.code(value), self.type_name(expr.type).partition("<")[2]
                 return code._replace(text=re.sub(r"^(new [\w.]+<)>", lambda made: made[1] + inner, code.text))
             case n.Call("tuple.of", items):
-                return Code(f"new {self.type_name(expr.type).partition('<')[0]}<>({self.listing(items)})")
+                name = self.type_name(expr.type)
+                if not any(
+                    isinstance(each, n.Lambda) for each in items
+                ):  # A lambda has no type to infer from.
+                    name = name.partition("<")[0] + "<>"
+                return Code(f"new {name}({self.listing(items)})")
             case n.Call("tuple.get", (whole, n.Literal(int(at)))):
                 return Code(f"{Slot(POSTFIX).fill(self.code(whole))}.{_FIELDS[at]}()")
             case n.Call("list.filled", (size, item), t.ListOf(kind=kind)) if kind is not Kind.ARRAY:

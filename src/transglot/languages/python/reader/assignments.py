@@ -228,7 +228,7 @@ class PythonAssignments(PythonSupplied):
             )
             operands = value.args if is_single and isinstance(value, n.Call) else [value]
             return [*before, n.Evaluate(self.call("list.append" if is_single else op, current, *operands))]
-        if isinstance(current.type, t.SetOf):
+        if isinstance(current.type, t.SetOf | t.ListOf) and not is_frozen:
             return [
                 *before,
                 n.Evaluate(self.call("replace_all", current, self.operator(symbol, current, value))),

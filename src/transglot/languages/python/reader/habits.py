@@ -7,6 +7,10 @@ from transglot.languages.python.reader.webs import bound_name
 from transglot.languages.python.walking import descendants
 
 _BUILT_INS = {f"__{name}__": name for name in ("len", "str", "repr", "next", "iter", "hash", "abs")}
+_COMPARISONS = {
+    "__eq__": ast.Eq, "__ne__": ast.NotEq, "__lt__": ast.Lt, "__le__": ast.LtE,
+    "__gt__": ast.Gt, "__ge__": ast.GtE,
+}  # fmt: skip
 
 
 def plain_special_calls(module: ast.Module) -> None:
@@ -21,12 +25,21 @@ def plain_special_calls(module: ast.Module) -> None:
                 if not given and name in _BUILT_INS and _BUILT_INS[name] not in bound:
                     callee = ast.copy_location(ast.Name(_BUILT_INS[name], ast.Load()), node)
                     changes[node] = ast.copy_location(ast.Call(callee, [whole], []), node)
+                elif name in _COMPARISONS and len(given) == 1:
+                    changes[node] = ast.copy_location(ast.Compare(whole, [_COMPARISONS[name]()], given), node)
                 elif name == "__contains__" and len(given) == 1:
                     changes[node] = ast.copy_location(ast.Compare(given[0], [ast.In()], [whole]), node)
             case ast.Expr(ast.Call(ast.Name("setattr"), [whole, ast.Constant(str(name)), value])):
                 target = ast.copy_location(ast.Attribute(whole, name, ast.Store()), node)
                 changes[node] = ast.copy_location(ast.Assign([target], value), node)
     replaced(module, changes)
+
+
+def drop_doctests(module: ast.Module) -> None:
+    """Running them prints nothing while they pass. The call stays as a comment."""
+    calls = (e for e in descendants(module) if isinstance(e, ast.Expr) and isinstance(e.value, ast.Call))
+    runs = (each for each in calls if ast.unparse(each) in ("doctest.testmod()", "testmod()"))
+    replaced(module, {each: placed(ast.Expr(ast.Constant(ast.unparse(each))), each) for each in runs})
 
 
 def sentinels_as_none(module: ast.Module) -> None:

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.build import field
+from transglot.ir.build import field, may_fail
 from transglot.ir.constants import NULL, constant_value, integer
 from transglot.ir.lattice import is_mutable, required
-from transglot.ir.places import after, is_pure, pinned, targets_of
+from transglot.ir.places import after, is_cheap, pinned, targets_of
 from transglot.ir.refusal import Refusal, Untypable
-from transglot.ir.traversal import variables
+from transglot.ir.traversal import calls, variables
 from transglot.ir.types import Kind
 from transglot.languages.python.reader.expressions import PythonExpressions, described
 
@@ -117,7 +117,8 @@ class PythonItems(PythonExpressions):
             case n.Comprehension(
                 element, (n.Clause(counter, n.Call("range", (n.Literal(0), count, n.Literal(1))), ()),)
             ):
-                if is_pure(element) and not set(targets_of(counter)).intersection(variables(element)):
+                is_same = not set(targets_of(counter)).intersection(variables(element))
+                if is_same and _is_filling(element, bool(self.function.cautions & n.Caution.EXACT)):
                     return self.call("list.filled", self.call("at_least_zero", count), element)
         return made
 
@@ -128,6 +129,18 @@ class PythonItems(PythonExpressions):
         clauses = self._clauses(node.generators)
         entry = self.call("tuple.of", self.expression(node.key), self.expression(node.value))
         return self.macro_dict(self.call("map.from", n.Comprehension(entry, clauses)))
+
+
+def _is_filling(item: n.Expr, is_wary: bool) -> bool:
+    """Whether nothing could tell that a target evaluates it once, also for a list without room."""
+    match item:
+        case n.Call("list.filled", (count, inner)):
+            return _is_filling(inner, is_wary) and (
+                _is_filling(count, is_wary) if is_wary else is_cheap(count)
+            )
+        case n.Call("list.of" | "set.of" | "map.of", parts):
+            return all(_is_filling(each, is_wary) for each in parts)
+    return is_cheap(item) and not is_mutable(item.type) and not any(map(may_fail, calls(item)))
 
 
 def _shows_present(test: ast.expr, value: ast.expr) -> bool:

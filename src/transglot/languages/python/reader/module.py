@@ -29,6 +29,7 @@ from transglot.languages.reading.base import Cautions, ParameterTypes
 from transglot.passes import for_each_function
 from transglot.passes.generators import is_endless, spell_out_generator
 from transglot.passes.laziness import pull_lazily
+from transglot.passes.overriding import refuse_clashing_overrides
 
 _MAKES_FLOATS = re.compile(r"\d\.|\.\d|\d[eE]|/|\*\*|float|pow|import")
 
@@ -160,6 +161,7 @@ class PythonReader(PythonGuessing):
         self.module.remarks += [each for each in self._remarks if id(each) not in own]
         self.module.functions = functions + self.left_out
         retype(self.module, _settled)
+        refuse_clashing_overrides(self.module)
         self._resolve_laziness()
         for function in functions if self.reads_input else ():
             rewrite(function.body, _without_idle_strip)

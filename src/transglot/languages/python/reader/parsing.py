@@ -28,7 +28,7 @@ from transglot.languages.python.reader.definitions import (
     is_overload,
     name_lambdas,
 )
-from transglot.languages.python.reader.habits import plain_special_calls, sentinels_as_none
+from transglot.languages.python.reader.habits import drop_doctests, plain_special_calls, sentinels_as_none
 from transglot.languages.python.reader.keywords import plain_keywords
 from transglot.languages.python.reader.logs import plain_logs
 from transglot.languages.python.reader.nesting import box_kept_variables, lift_generators
@@ -91,6 +91,8 @@ def _simplified(module: ast.Module, code: str, refused: list[n.Function]) -> Par
     keyed = make_typed_dictionaries(module)
     if "__(" in code or "setattr" in code:
         plain_special_calls(module)
+    if "doctest" in code:
+        drop_doctests(module)
     if "object()" in code:
         sentinels_as_none(module)
     if "cast(" in code:

@@ -1,0 +1,90 @@
+"""Where a statement gives a second name to a container, which a target without references would copy."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from transglot.ir import nodes as n
+from transglot.ir import types as t
+from transglot.ir.lattice import is_mutable
+from transglot.ir.operations import ITEM_ACCESS, MUTATING, operation
+from transglot.ir.places import assigned_by, is_place, root_of
+from transglot.ir.traversal import calls, expressions, walk
+from transglot.passes.effects import Part, lent_by
+
+_HOLDING = {"list.of": 1, "map.of": 1, "tuple.of": 0, "choose": 0, "convert": 0, "min": 0, "max": 0}
+"""How many levels down each puts its operands."""
+_PICKING = ("list.min", "list.max", "list.min_by", "list.max_by")
+_SHALLOW = ("copy", "slice", "slice.clamped", "list.sorted", "list.reversed", "list.concat", "map.values")
+
+
+class Share(NamedTuple):
+    receiver: Part
+    source: Part
+    is_direct: bool
+    """The code names the very container, not one that holds it or a function that gives it."""
+
+
+def shares(statement: n.Statement) -> Iterator[Share]:
+    stored: list[tuple[Part | None, n.Expr]] = []
+    match statement:
+        case n.Declare(target, value) | n.Assign(target, value) if value:
+            stored = [(root_of(target), value)]
+        case n.Evaluate(n.Call(op, (whole, *values))) if op in MUTATING and (root := root_of(whole)):
+            items = [v for at, v in enumerate(values, 1) if operation(op).parameter(at).name in ("T", "V")]
+            stored = [((root[0], root[1] + 1), item) for item in items if op != "replace_all"]
+    for receiver, value in stored:
+        yield from _held(receiver, value) if receiver else ()
+
+
+def _held(receiver: Part, value: n.Expr) -> Iterator[Share]:
+    name, depth = receiver
+    match value:
+        case _ if not _is_shared_type(value.type):
+            return
+        case _ if is_place(value) and (source := root_of(value)):
+            yield Share(receiver, source, True)
+        case n.Call(op, args) if op in _HOLDING:
+            yield from (each for arg in args for each in _held((name, depth + _HOLDING[op]), arg))
+        case n.Call(op, args) if op in _PICKING or (op in _SHALLOW and _has_rows(value.type)):
+            for whole, level in filter(None, (root_of(arg) for arg in args if _has_rows(arg.type))):
+                yield Share((name, depth + (op in _SHALLOW)), (whole, level + 1), False)
+        case n.Invoke():
+            yield from (Share(receiver, source, False) for source in _given_by(value))
+
+
+def _is_shared_type(type_: t.Type) -> bool:
+    return is_mutable(type_) and not isinstance(type_, t.ObjectOf)
+
+
+def _has_rows(type_: t.Type) -> bool:
+    return any(map(_is_shared_type, t.inner_types(type_)))
+
+
+def _given_by(invoke: n.Invoke) -> Iterator[Part]:
+    """The fields, globals and arguments that it may return, or parts of them."""
+    function = invoke.function
+    given = dict(zip(function.parameters, invoke.args, strict=False))
+    results = (each.value for each in walk(function.body) if isinstance(each, n.Return) and each.value)
+    for whole, level in filter(None, (root_of(each) for each in results if is_place(each))):
+        if whole.is_global:
+            yield whole, level
+        elif whole in given and (root := root_of(given[whole])):
+            yield root[0], root[1] + level
+
+
+def changes_a_copy(statement: n.Statement) -> bool:
+    """As `table.get(key, []).append(item)` would."""
+    changed = [each.args[0] for each in calls(expressions(statement)) if each.op in MUTATING]
+    changed += [e.args[0] for e in assigned_by(statement) if isinstance(e, n.Call) and e.op in ITEM_ACCESS]
+    return any(map(_is_copy, changed))
+
+
+def _is_copy(value: n.Expr) -> bool:
+    match value:
+        case n.Call(op, (whole, *_)) if op in _PICKING or op == "map.get_or":
+            return is_place(whole)
+        case n.Call(op, (whole, *_)) if op in ITEM_ACCESS or op == "unwrap":
+            return _is_copy(whole)
+        case n.Invoke(function) if _is_shared_type(value.type) and not lent_by(function):
+            return any(_given_by(value))
+    return False
