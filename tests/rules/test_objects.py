@@ -56,6 +56,12 @@ def length(vector: np.ndarray) -> float:
 print(Grid(3).area())
 """
 ROWS = "def f():\n    rows = [[1], [2, 3]]\n    {}\n    return rows\n"
+BOTH_NAMES = "int g;\nint bump(int& a) { a++; return g; }\nint f() { return bump(g); }"
+EARLY_CALL = """\
+struct Base { int n; Base() { n = size(); } virtual int size() { return 0; } };
+struct Heir : Base { int size() override { return 1; } };
+"""
+PART_OF_ROWS = "int g[2][3];\nvoid f() { std::fill(&g[0][0], &g[0][0] + 4, 1); }"
 RAW_CHANGE = """\
 import java.util.*;
 class Cell {
@@ -115,6 +121,23 @@ def refusals(code, source, target):
         (ROWS.format("copy = rows[:]; copy[0].append(0)"), "python", "cpp", "f", "share a container"),
         (ROWS.format("table = {1: [2]}; table.get(1, []).append(0)"), "python", "cpp", "f", "through a copy"),
         (ROWS.format("table = dict.fromkeys('ab', [1])"), "python", "java", "f", "one container"),
+        (
+            ROWS.format("few = [e for e in rows if e]; few[0].append(0)"),
+            "python",
+            "cpp",
+            "f",
+            "share a container",
+        ),
+        (
+            ROWS.format("one = [1]\n    for e in (one, rows[0]): e.pop()"),
+            "python",
+            "cpp",
+            "f",
+            "through a copy",
+        ),
+        (BOTH_NAMES, "cpp", "java", "f", "by reference to a function that also uses it"),
+        (EARLY_CALL, "cpp", "python", "Base.Base", "which a subclass overrides"),
+        (PART_OF_ROWS, "cpp", "python", "f", "several rows"),
         (RAW_CHANGE, "java", "cpp", "Cell.fill", "through a raw type"),
         (MADE_TWICE, "python", "java", "Full.__init__", "before the call of another constructor"),
         (SEEN_BY_BASE, "python", "java", "Sized.__init__", "before the call of another constructor"),

@@ -46,6 +46,8 @@ class Variable(Struct, eq=False):
     """Of a field or a static member."""
     is_field: bool = False
     """It is mentioned only in a `Member`."""
+    is_shared: bool = False
+    """A field that only points to its container, so that a copy of its object has the same one."""
     is_private: bool = False
     place: Place | None = None
     """Where a field is declared."""

@@ -8,8 +8,8 @@ from transglot.ir.build import call, convert
 from transglot.ir.constants import FALSE, TRUE, integer, zero_of
 from transglot.ir.flow import jumps_to, negated
 from transglot.ir.functional import as_comprehension, as_loops
-from transglot.ir.places import after, is_cheap, is_pure, kept, pinned, temporary
-from transglot.ir.traversal import map_expressions, map_operands, rewrite_statements, walk
+from transglot.ir.places import after, is_cheap, is_pure, kept, pinned, root_of, temporary
+from transglot.ir.traversal import map_expressions, map_operands, rewrite_statements, variables, walk
 from transglot.passes.effects import Effects
 
 LAZY = frozenset({"range", "enumerate", "zip"})
@@ -67,7 +67,9 @@ def _as_loop(expr: n.Expr) -> n.Expr | None:
             return _folded(expr, as_comprehension(items))
         case n.Call("str.join", (n.Literal(""), n.Comprehension() as items)):
             return _folded(expr, items)
-        case n.Call("list.extend", (whole, n.Comprehension() as items)) if is_cheap(whole):
+        case n.Call("list.extend", (whole, n.Comprehension() as items)) if is_cheap(whole) and _is_apart(
+            whole, items
+        ):
             return n.Block(
                 as_loops(items, [n.Evaluate(call("list.append", whole, items.element))]), n.NOTHING
             )
@@ -81,6 +83,12 @@ def _as_loop(expr: n.Expr) -> n.Expr | None:
                 before + as_loops(source, [n.Evaluate(call("list.append", made, source.element))]), made
             )
     return None
+
+
+def _is_apart(whole: n.Expr, items: n.Comprehension) -> bool:
+    """Whether making the items cannot read the list that they go into."""
+    root = root_of(whole)
+    return root is not None and root[0] not in variables(items) and (is_pure(items) or not root[0].is_global)
 
 
 def _folded(fold: n.Call, items: n.Comprehension) -> n.Expr:

@@ -43,7 +43,7 @@ def prepare_copies(module: n.Module) -> None:
         home.is_value = home.constants is None and can_change(t.ObjectOf(home, is_value=True))
     copiers = []
     for home in module.classes:
-        deep = [each for each in all_fields(home) if _needs_copy(each.type)]
+        deep = [each for each in all_fields(home) if _needs_copy(each.type) and not each.is_shared]
         if deep and home.is_value and "copy" not in home.specials:
             copiers.append((member_function(home, "copy", Place(home.last_line, 0), "copy"), deep))
     for copier, deep in copiers:
@@ -102,9 +102,16 @@ def drop_needless_copies(function: n.Function, effects: Effects) -> None:
                         and source not in live.after[statement]
                     )
                     is_named_once = sum(each is source for each in variables(expressions(statement))) == 1
-                    if is_last_use and is_named_once and not _repeats(statement):
+                    if (
+                        is_last_use
+                        and is_named_once
+                        and not _repeats(statement)
+                        and not _is_noticed(expr.type, effects)
+                    ):
                         return source
-                    if expr in worked_on:
+                    if expr in worked_on or (
+                        _is_noticed(expr.type, effects) and not isinstance(statement, n.Return)
+                    ):
                         return expr
                     if isinstance(statement, n.Return):
                         is_lasting = any(each.is_global for each in variables(source))
@@ -121,7 +128,7 @@ def drop_needless_copies(function: n.Function, effects: Effects) -> None:
         match statement:
             case n.Assign(n.Variable() as name, n.Call("deep_copy", (source,))) if source is name:
                 # A parameter that was passed by value.
-                return None if name in changed or name in returned else []
+                return None if name in changed or name in returned or _is_noticed(name.type, effects) else []
         map_own_expressions(statement, bottom_up(kept_if_needed))
         return None
 
@@ -130,6 +137,13 @@ def drop_needless_copies(function: n.Function, effects: Effects) -> None:
         function.body,
         lambda expr: _deep(expr.args[0]) if isinstance(expr, n.Call) and expr.op == "deep_copy" else expr,
     )
+
+
+def _is_noticed(type_: t.Type, effects: Effects) -> bool:
+    """Whether a copy constructor prints, or counts its calls."""
+    copiers = (each.of.special("copy") for each in t.nested_types(type_) if isinstance(each, t.ObjectOf))
+    changes = (effects.of(each.body) for each in copiers if each)
+    return any(each.acts or any(v.is_global and not v.is_field for v in each.rebound) for each in changes)
 
 
 def _worked_on(statement: n.Statement, effects: Effects) -> list[n.Node]:

@@ -300,6 +300,10 @@ class Effects:
         changes.mutated |= reached
         changes.resized.update(variable for variable, _ in reached if resizes)
 
+    def origins(self, variable: Variable) -> set[Part]:
+        """What it is another name for."""
+        return self._aliases.get(variable, set())
+
     def changed_arguments(self, function: Function) -> set[int]:
         """The positions of the parameters that it, or a method of the same signature, changes in place."""
         if function not in self._changed:

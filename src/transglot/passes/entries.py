@@ -3,7 +3,7 @@
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import NEUTRAL, call
-from transglot.ir.places import is_cheap, is_pure, rebound
+from transglot.ir.places import assigned_by, is_cheap, is_pure, pinned, rebound
 from transglot.ir.traversal import all_bodies, calls, code_of, rewrite, substitute, variables
 
 
@@ -55,3 +55,26 @@ def _storing_back(name: n.Variable, entry: n.Expr, rest: n.Body) -> n.Statement 
                     continue
         break
     return None
+
+
+def ensure_referred_entries(function: n.Function) -> None:
+    """An entry that is passed by reference is made first, so that it can be assigned afterwards."""
+
+    def ensured(expr: n.Expr) -> n.Expr:
+        if not isinstance(expr, n.Invoke) or not any(map(_makes_entry, assigned_by(expr))):
+            return expr
+        before, args = n.Body(), list(expr.args)
+        for at, (parameter, arg) in enumerate(zip(expr.function.parameters, args, strict=False)):
+            if parameter.passing is n.Passing.REFERENCE and _makes_entry(arg):
+                made = pinned(arg, before)
+                assert isinstance(made, n.Call)
+                before.append(n.Evaluate(made))
+                args[at] = call("map.at", *made.args[:2])
+        return n.Block(before, n.Invoke(expr.function, tuple(args)))
+
+    if any(map(_makes_entry, calls(function.body))):
+        rewrite(function.body, ensured)
+
+
+def _makes_entry(place: n.Expr) -> bool:
+    return isinstance(place, n.Call) and place.op == "map.ensure"

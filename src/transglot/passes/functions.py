@@ -20,7 +20,7 @@ from transglot.ir.traversal import (
     with_nested,
 )  # fmt: skip
 from transglot.passes.declarations import declare_variables
-from transglot.passes.effects import captures
+from transglot.passes.effects import Effects, captures
 
 
 def remember_results(module: n.Module) -> None:
@@ -197,3 +197,15 @@ def _use_boxes(function: n.Function, boxes: dict[n.Variable, n.Variable]) -> Non
         declare_variables(function)
     map_expressions(function.body, unboxed)
     rewrite_statements(function.body, declared)
+
+
+def refuse_aliased_references(function: n.Function, effects: Effects) -> None:
+    """A global that is passed by reference is copied in and out, so the callee must not use it as well."""
+    for call_ in (each for each in walk(function.body) if type(each) is n.Invoke):
+        for place in assigned_by(call_):
+            if (
+                isinstance(place, n.Variable)
+                and place.is_global
+                and place in effects.of(call_.function.body).read
+            ):
+                raise Refusal(f"`{place.name}` by reference to a function that also uses it by its name")

@@ -20,13 +20,18 @@ def may_recurse_deeply(functions: Iterable[n.Function]) -> bool:
             callee
             for node in nodes
             if isinstance(node, n.Invoke) and id(node) not in inside and not _is_shallow(node, function)
-            for callee in (node.function, *node.function.overriders)
+            for callee in _callees(node)
         }
     try:
         TopologicalSorter(callees).prepare()
     except CycleError:
         return True
     return False
+
+
+def _callees(invoke: n.Invoke) -> list[n.Function]:
+    is_exact = any(getattr(each, "op", "") == "super" for each in invoke.args[:1])
+    return [invoke.function, *([] if is_exact else invoke.function.overriders)]
 
 
 def _is_shallow(invoke: n.Invoke, caller: n.Function) -> bool:

@@ -195,6 +195,10 @@ class Sharing:
         match statement:
             case n.Declare(n.Variable() as name) | n.Assign(n.Variable() as name) if name in self.pointers:
                 return
+            case n.ForEach(n.Variable() as row, n.Call("list.of", given)) if row in self._changed and any(
+                is_place(each) and isinstance(each.type, t.Container) for each in given
+            ):
+                raise Refusal("a change to a container through a copy of it")
             case n.ForEach(target):
                 for item in targets_of(target):
                     if isinstance(item, n.Variable) and _is_large(item.type) and self._assignments[item] == 1:
@@ -207,6 +211,12 @@ class Sharing:
                 return
         for share in shares(statement):
             self._require_unseen(statement, share)
+            for whole, level in (
+                self._effects.origins(share.source[0]) if share.source[0] in self.passing else ()
+            ):
+                self._require_unseen(
+                    statement, Share(share.receiver, (whole, level + share.source[1]), False)
+                )
         if changes_a_copy(statement):
             raise Refusal("a change to a container through a copy of it")
         for each in calls(expressions(statement)):

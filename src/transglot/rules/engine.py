@@ -18,9 +18,9 @@ from transglot.passes import for_each_function
 from transglot.passes.console import use_console_directly
 from transglot.passes.copies import drop_idle_copiers, drop_needless_copies, prepare_copies
 from transglot.passes.effects import Effects
-from transglot.passes.entries import ensure_entries
+from transglot.passes.entries import ensure_entries, ensure_referred_entries
 from transglot.passes.fills import fill_when_made
-from transglot.passes.functions import drop_idle_references
+from transglot.passes.functions import drop_idle_references, refuse_aliased_references
 from transglot.passes.guards import guard_below_handlers, guard_below_input
 from transglot.passes.nullability import print_nulls
 from transglot.passes.objects import refuse_uncertain_text, settle_objects
@@ -124,11 +124,12 @@ def read(request: Request) -> n.Module:
     guard_below_handlers(module)
     forget_source_kinds(module)
     drop_idle_references(module)
-    for_each_function(module, ensure_entries)
+    for_each_function(module, ensure_entries, ensure_referred_entries)
     prepare_copies(module)
     effects = Effects(module)
     for_each_function(
         module,
+        lambda function: refuse_aliased_references(function, effects),
         lambda function: join_prints(function, effects),
         lambda function: drop_needless_copies(function, effects),
         fill_when_made,

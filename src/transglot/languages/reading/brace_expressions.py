@@ -348,6 +348,7 @@ class BraceExpressions(Reader[Node]):
                 bind_type_parameters(parameter.type, value.type, given)
             wanted = specialised(parameter.type, given)
             is_generic = isinstance(parameter.type, t.TypeParameter | t.Dynamic)
+            cost += self.boxing_cost(value, parameter)
             cost += 0.01 * (_is_array(value.type) != _is_array(wanted))
             cost += is_generic * self.generic_cost + (
                 _null_cost(wanted)
@@ -362,6 +363,9 @@ class BraceExpressions(Reader[Node]):
         made: Expr = Invoke(function, tuple(args))
         result = specialised(function.result, given)
         return cost, made if result == function.result else Call("instance", (made,), result)
+
+    def boxing_cost(self, value: Expr, parameter: Variable) -> int:
+        return 0
 
     def argument(self, operand: Operand, wanted: Type) -> Expr:
         return forced(operand)

@@ -16,12 +16,12 @@ from transglot.ir.places import after, is_place, is_pure, kept, pinned, temporar
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.traversal import cloned
 from transglot.languages.cpp.reader.pointers import pointer
-from transglot.languages.cpp.reader.text import Text
+from transglot.languages.cpp.reader.shifting import Shifting
 
 _SINK = "sink"
 
 
-class Algorithms(Text):
+class Algorithms(Shifting):
     def macro_ignored(self) -> Expr:
         return NOTHING
 

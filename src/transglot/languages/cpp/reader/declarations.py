@@ -10,7 +10,7 @@ from transglot.ir.build import field
 from transglot.ir.constants import FALSE, TRUE, integer, zero_of
 from transglot.ir.flow import negated
 from transglot.ir.lattice import is_known, is_mutable, required
-from transglot.ir.places import is_place, is_pure, kept, pinned, temporary, variable_of
+from transglot.ir.places import is_place, is_pure, kept, pinned, root_of, temporary, variable_of
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import operands, variables
 from transglot.ir.types import Type
@@ -237,6 +237,8 @@ class Declarations(Calls):
             and says(_MOVES, name, node)
         ):
             return self.anchored(value, body, name)
+        if found.is_reference and is_mutable(value.type) and self._may_be_replaced(value, node):
+            return self._frozen(value, body)
         if not found.is_reference or is_const(node) or isinstance(value.type, t.Container):
             return None
         if is_object(value.type) and not self._is_assigned(name, node):
@@ -251,7 +253,19 @@ class Declarations(Calls):
                 again if again.type == value.type else n.Call("instance", (again,), value.type)
             )
             return again if isinstance(value, n.Block) else self._frozen(value, body)
-        return self._frozen(value, body) if is_place(value) else None
+        is_letter = isinstance(value, n.Call) and value.op.startswith("str.at") and is_place(value.args[0])
+        return self._frozen(value, body) if is_place(value) or is_letter else None
+
+    @staticmethod
+    def _may_be_replaced(item: n.Expr, node: Node) -> bool:
+        """Whether another may take the place of this item of a list, which a reference would then name."""
+        root = root_of(item) if isinstance(item, n.Call) and item.op == "list.at" else None
+        rest = text_of(node.parent).partition(text_of(node))[2]
+        if root is None or not is_place(item):
+            return False
+        name, indices = re.escape(root[0].name), rf"(\s*\[[^][]*\]){{{root[1]}}}\s*"
+        stored = rf"\b{name}{indices}=(?!=)|\bswap\s*\([^;]*\b{name}{indices}[,)]"
+        return re.search(rf"{stored}|(sort|reverse)\s*\(\s*{name}\b(?!\s*\[)", rest) is not None
 
     def _unset_iterator(self, name: str, type_: Type, node: Node, body: n.Body) -> n.Expr | Refusal | None:
         """One that is given a value in an inner block must exist before it, so its container is sought."""

@@ -89,6 +89,7 @@ class Fields(Destructors):
         is_nullable = is_null and not found.sizes and type_ != t.STR
         field = new_field(home, name, optional(type_) if is_nullable else type_, self.place_of(declarator))
         self._fields[field] = found, given
+        field.is_shared = found.is_reference or (found.is_pointer and not found.sizes)
         if holds_c_text(type_):
             self.c_strings.add(field)
             self.moving.add(field)

@@ -14,7 +14,7 @@ from transglot.ir.functional import as_comprehension
 from transglot.ir.lattice import is_mutable, item_of
 from transglot.ir.nodes import NOTHING, Assign, Block, Body, Call, Comprehension, Expr, Literal, Member
 from transglot.ir.places import after, pinned
-from transglot.ir.refusal import Refusal
+from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.types import Kind, Type
 from transglot.languages.cpp.reader.folding import folded
 from transglot.languages.cpp.reader.input import Input
@@ -190,6 +190,18 @@ class Memory(Input):
             case t.Int(width), t.Int(bits) if bits == width:
                 return self.coerce(value, wanted)
         raise Refusal(f"the bits of {value.type} as {wanted}")
+
+    def macro_fill_rows(self, first: Expr, last: Expr, value: Expr) -> Expr:
+        """From the first item of an array of arrays to its last."""
+        start, end = self.position(first), self.position(last)
+        whole, count = start.args[0], getattr(start.args[0].type, "length", None) or 0
+        while isinstance(whole, Call) and whole.op == "list.at" and whole.args[1] == integer(0):
+            whole = whole.args[0]
+            count *= getattr(whole.type, "length", None) or 0
+        is_from_start = start.args == (end.args[0], integer(0)) and whole != start.args[0]
+        if not is_from_start or not count or folded(end.args[-1], self.constants) != count:
+            raise Mismatch("a range that is not all of an array of arrays")
+        return self.call("list.fill_deep", whole, self.coerce(value, _innermost(whole.type)))
 
     def macro_overwrite(self, target: Expr, items: Expr) -> Expr:
         before: Body = []

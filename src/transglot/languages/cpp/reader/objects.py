@@ -10,7 +10,7 @@ from tree_sitter import Node
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.build import Operand, forced
+from transglot.ir.build import Operand, as_statements, forced
 from transglot.ir.constants import NULL, integer, zero_of
 from transglot.ir.lattice import as_ancestor, essence, required
 from transglot.ir.places import after, is_cheap, is_place, kept, pinned
@@ -19,7 +19,7 @@ from transglot.ir.types import Type
 from transglot.languages.cpp.reader.folding import folded
 from transglot.languages.cpp.reader.lookup import Lookup
 from transglot.languages.cpp.reader.pointers import viewed
-from transglot.languages.cpp.reader.spelling import path_of
+from transglot.languages.cpp.reader.spelling import is_used_again, path_of
 from transglot.languages.cpp.reader.types import is_array, is_object, is_object_pointer
 from transglot.languages.reading.base import by_name
 from transglot.languages.reading.brace_expressions import child
@@ -209,25 +209,24 @@ class Objects(Lookup):
         return after(before, cast)
 
     def _moved(self, value: n.Expr, node: Node) -> n.Expr:
-        """A smart pointer is null after a move. That matters only if it is read before it is set again."""
+        """It leaves a smart pointer null and a container empty, if that is read before it is set again."""
         function = next((each for each in ancestors(node) if each.type == "function_definition"), node)
         rest = "".join(text_of(function).encode()[node.end_byte - function.start_byte :].decode().split())
         name = re.escape(self.source_of(node))
-        is_replaced = re.search(rf"(?<![\w.>]){name}=(?!=)", rest)
-        is_seen = (
-            not isinstance(value, n.Variable) or value.is_global or re.search(rf"(?<![\w.>]){name}\b", rest)
-        )
-        if (
-            not is_object_pointer(value.type)
-            or not is_place(value)
-            or not is_cheap(value)
-            or is_replaced
-            or not is_seen
-        ):
+        is_local = isinstance(value, n.Variable) and not value.is_global
+        if is_object_pointer(value.type):
+            is_replaced = re.search(rf"(?<![\w.>]){name}=(?!=)", rest)
+            is_seen = not is_replaced and (not is_local or re.search(rf"(?<![\w.>]){name}\b", rest))
+        else:
+            is_reset = re.match(rf"(?:(?!\b{name}\b).)*\b{name}(=(?!=)|\.clear\(|\.assign\()", rest)
+            is_emptied = is_local and isinstance(value.type, t.Container | t.Str)
+            is_seen = is_emptied and not is_reset and is_used_again(self.source_of(node), node)
+        if not is_seen or not is_place(value) or not is_cheap(value):
             return value
         before: n.Body = []
-        taken = kept(value, before, "moved")
-        return n.Block([*before, n.Assign(value, zero_of(value.type))], taken)
+        taken = kept(self.copied(value), before, "moved")
+        empty = n.Literal(None, value.type) if is_array(value.type) else zero_of(value.type)
+        return n.Block([*before, *as_statements(self.assign(value, empty))], taken)
 
     def behind_arrow(self, whole: n.Expr) -> n.Expr:
         if is_object(whole.type) and (own := self.method_call(whole, "operator->", [])):
@@ -263,6 +262,8 @@ class Objects(Lookup):
         if found := space and functions_named(name, [space.lineage()]):
             if path and whole is self.this:
                 return self.qualified_call(written, found, arguments)
+            if path and any(each.overriders for each in found):
+                raise Refusal("a call that passes over an override, on another object")
             return self.invoke_among(self.instances(found, operands, written), operands, self.present(whole))
         if (field := self.member(whole, name)) and isinstance(field.type, t.FunctionOf):
             values = map(self.coerce, map(forced, operands), field.type.parameters)

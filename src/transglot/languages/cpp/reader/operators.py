@@ -24,7 +24,7 @@ from transglot.ir.traversal import (
 )
 from transglot.languages.cpp.reader.objects import Objects
 from transglot.languages.cpp.reader.pointers import invoked
-from transglot.languages.cpp.reader.types import is_object, is_object_pointer
+from transglot.languages.cpp.reader.types import ITERATOR, is_object, is_object_pointer
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.languages.reading.brace_files import Phase
 from transglot.languages.reading.spaces import functions_named
@@ -198,6 +198,15 @@ class Operators(Objects):
     def read_update_expression(self, node: Node) -> n.Expr:
         mark = next(each for each in node.children if not each.is_named)
         with self.looking_at(parts(node)[0]) as whole:
+            if (
+                whole
+                and whole.type == ITERATOR
+                and parts(node)[0].type == "call_expression"
+                and mark == node.children[0]
+            ):
+                return self.macro_moved(
+                    whole, integer(1 if mark.type == "++" else -1)
+                )  # as in `--items.end()`
             if whole is None or not (is_object(whole.type) or isinstance(whole.type, t.EnumOf)):
                 return super().read_update_expression(node)
         symbols = [mark.type + POSTFIX] * (mark != node.children[0])

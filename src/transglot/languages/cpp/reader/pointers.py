@@ -39,7 +39,9 @@ from transglot.ir.places import (
     variable_of,
 )
 from transglot.ir.refusal import Mismatch, Refusal
+from transglot.ir.traversal import calls
 from transglot.ir.types import Type
+from transglot.languages.cpp.reader.folding import folded
 from transglot.languages.cpp.reader.scheduling import Scheduling
 from transglot.languages.cpp.reader.types import ITERATOR, is_array, is_object, is_object_pointer
 
@@ -88,6 +90,8 @@ def viewed(value: Expr, is_value: bool) -> Expr:
 
 
 class Pointers(Scheduling):
+    constants: dict[Variable, int]
+
     sort_by_comparator = "list.sort_less"
 
     def __init__(self, code: str) -> None:
@@ -239,7 +243,18 @@ class Pointers(Scheduling):
             return whole
         if start.op != "position" or (end.op, end.args[0]) != (start.op, whole):
             raise Mismatch("a range between these iterators")
+        if self.runs_past_row(end):
+            raise Refusal("a range over several rows of an array")
         return self.call("slice" if isinstance(whole.type, t.Str) else op, whole, start.args[1], end.args[1])
+
+    def runs_past_row(self, end: Call) -> bool:
+        """As `grid[0] + rows * columns` does, since the rows of an array lie one after the other."""
+        row, count = end.args
+        if not (isinstance(row, Call) and row.op == "list.at" and is_array(row.type)):
+            return False
+        length, known = getattr(row.type, "length", None), folded(count, self.constants)
+        is_product = row.args[1] == integer(0) and any(each.op == "mul" for each in calls(count))
+        return length is not None and (is_product if known is None else known > length)
 
     def macro_span(self, first: Expr, last: Expr) -> Expr:
         """The items between two positions, to be read."""

@@ -1,5 +1,6 @@
 """A whole C++ program. Its templates are first read for any type, and those that cannot be are read again."""
 
+import re
 from collections import defaultdict
 
 from tree_sitter import Node
@@ -21,6 +22,8 @@ from transglot.languages.cpp.reader.templates import Templates
 from transglot.languages.cpp.reader.types import is_object
 from transglot.languages.reading.base import Cautions, ParameterTypes
 from transglot.languages.reading.brace_files import Phase, Subject
+from transglot.passes.dispatch import refuse_early_dispatch, rename_hiding_methods
+from transglot.passes.sequencing import read_variables_last
 
 _ARITHMETIC = frozenset({"add", "sub", "mul", "neg", "abs", "convert", "list.sum"})
 
@@ -77,12 +80,22 @@ class CppReader(Templates):
             each.special = each.special if each.has_signature or each.is_constructor else ""
         for home in module.classes:
             home.specials = {key: each for key, each in home.specials.items() if each.has_signature}
+        rename_hiding_methods(module, self._is_virtual)
+        refuse_early_dispatch(module)
+        read_variables_last(module)
         self.refuse_missed_destructions()
         if self.aggregates:
             self.merge_aggregate_constructors()
         if self.tails:
             copy_tails_back(module, self.tails)
         return module
+
+    def _is_virtual(self, method: n.Function) -> bool:
+        assert method.home
+        declaration = "\n".join(self.lines[method.home.place.line - 1 : method.home.last_line])
+        name = re.escape(method.name)
+        is_named = re.search(rf"\b{name}\s*\(", declaration) is not None
+        return not is_named or re.search(rf"\bvirtual\b[^;{{}}]*\b{name}\s*\(", declaration) is not None
 
     def _needy_templates(self) -> dict[int, set[Place]]:
         """By their offsets, each with the places of its refusals. With none, it is only doubtful."""

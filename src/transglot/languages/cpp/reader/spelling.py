@@ -90,3 +90,17 @@ def says(pattern: str, name: str, node: Node) -> bool:
 
 STEPS = r"(?<!\*)(?<!\* )NAME\s*[-+]=|NAME\s*(\+\+|--)|(\+\+|--)\s*NAME(?!\s*(\[|->))"
 IS_PASSED = r"[(,]\s*NAME\s*[,)]"
+
+
+def is_used_again(name: str, node: Node) -> bool:
+    """Whether the code after a node names it, or a loop around the node does that has not declared it."""
+    function, word = function_around(node), re.escape(name)
+    rest = text_of(function).encode()[node.end_byte - function.start_byte :].decode()
+    loops = (
+        text_of(e)
+        for e in ancestors(node)
+        if e.type in ("for_statement", "for_range_loop", "while_statement", "do_statement")
+    )
+    declared = rf"\{{.*(?:[\w>]\s+|[\w>]\s*&\s*)(?<!return ){word}\s*[=;({{]"
+    kept_across = (each for each in loops if not re.search(declared, each, re.S))
+    return any(re.search(rf"(?<![\w.>]){word}\b", each) for each in (rest, *kept_across))

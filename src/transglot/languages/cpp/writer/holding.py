@@ -16,6 +16,7 @@ from transglot.languages.writing.braces import BraceWriter
 from transglot.passes import for_each_function
 from transglot.passes.boxing import box_values
 from transglot.passes.closures import close_over_copies, share_changed_captures
+from transglot.passes.dispatch import refuse_early_dispatch
 from transglot.passes.effects import Effects
 from transglot.passes.enumerations import spell_out_enumerations
 from transglot.passes.guards import guard_operands
@@ -56,7 +57,7 @@ class CppHolding(BraceWriter):
         self.boxed = box_values(module)
         lowering.refuse_untyped_fields(module)
         lowering.free_enum_members(module)
-        lowering.refuse_early_dispatch(module)
+        refuse_early_dispatch(module)
         instantiate_overridable(module)
         make_keys_hashable(module, sorted_too=False)
         complete_tuple_orders(module)
@@ -69,6 +70,8 @@ class CppHolding(BraceWriter):
         forget_unseen_order(module)
         self.hashes_plain_keys = lowering.may_hash_plain_keys(module)
         lowering.test_compared_objects(module)
+        if any(each.bases for each in module.classes):
+            for_each_function(module, lowering.compare_as_one_class)
         has_pointers = not all(each.is_value for each in self.ownership)
         for_each_function(
             module,

@@ -5,7 +5,7 @@ import re
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import NEUTRAL, call
-from transglot.ir.classes import WORDS, families, member_function
+from transglot.ir.classes import WORDS, compared_as, families, member_function
 from transglot.ir.constants import FALSE, TRUE, integer, text, zero_of
 from transglot.ir.lattice import HEAPS, required
 from transglot.ir.operations import NAMES, operation
@@ -202,25 +202,6 @@ def refuse_untyped_fields(module: n.Module) -> None:
                 function.body = []
 
 
-def refuse_early_dispatch(module: n.Module) -> None:
-    """While a base class is being made, its object is not yet one of the subclass."""
-    for made in [each for each in module.accepted() if each.is_constructor]:
-        reached = [made]
-        for function in reached:
-            invokes = (each for each in walk(function.body) if isinstance(each, n.Invoke))
-            own = (
-                each.function for each in invokes if each.function.is_method and each.args[0] is function.this
-            )
-            reached += [each for each in dict.fromkeys(own) if each not in reached]
-        for method in reached:
-            if any(
-                e.home and e.home is not made.home and made.home in e.home.lineage()
-                for e in method.overriders
-            ):
-                construct = f"a constructor that calls `{method.name}`, which a subclass overrides"
-                made.refusal, made.body = Refusal(construct, made.place), []
-
-
 def may_hash_plain_keys(module: n.Module) -> bool:
     """Not if such a set or map may have to stand for a generic one, or to be compared as a key itself."""
     signatures = (each for f in module.functions for each in (f.result, *(p.type for p in f.parameters)))
@@ -276,6 +257,25 @@ def compare_through_bases(module: n.Module) -> None:
                 for each in heirs:
                     each.overrides.append(method)
                 module.functions.append(method)
+
+
+def compare_as_one_class(function: n.Function) -> None:
+    """Pointers to two classes would be compared as addresses, not by the method that both inherit."""
+
+    def alike(expr: n.Expr) -> n.Expr:
+        match expr:
+            case n.Call("eq" | "ne" | "lt" | "le" | "gt" | "ge" as op, (left, right)) if (
+                isinstance(left.type, t.ObjectOf)
+                and isinstance(right.type, t.ObjectOf)
+                and left.type != right.type
+            ):
+                base = compared_as(left.type)
+                if not base.of.is_value and base.of in right.type.of.lineage():
+                    sides = (e if e.type == base else n.Call("convert", (e,), base) for e in (left, right))
+                    return n.Call(op, tuple(sides), t.BOOL)
+        return expr
+
+    rewrite(function.body, alike)
 
 
 def widen_equality(module: n.Module) -> None:

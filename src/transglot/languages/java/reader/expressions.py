@@ -21,6 +21,7 @@ from transglot.ir.nodes import (
     Literal,
     Member,
     Update,
+    Variable,
 )
 from transglot.ir.places import after, is_place, kept, pinned, variable_of
 from transglot.ir.refusal import Mismatch, Refusal
@@ -419,6 +420,11 @@ class JavaExpressions(JavaPipelines):
         ):
             raise Refusal("two names for one StringBuilder")
         return super().stored(value, place)
+
+    def boxing_cost(self, value: Expr, parameter: Variable) -> int:
+        """A number is widened rather than boxed."""
+        is_plain = isinstance(value, Literal) or (isinstance(value, Variable) and value not in self.boxed)
+        return 5 * (parameter in self.boxed and is_plain and isinstance(value.type, t.Scalar))
 
     def unnamed_reference(self, value: Expr) -> Expr:
         return kept(value, self.hoisted, "text")

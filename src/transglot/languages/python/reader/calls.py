@@ -11,7 +11,7 @@ from transglot.ir import types as t
 from transglot.ir.constants import constant_value, integer, minus, offset, plus, text
 from transglot.ir.functional import applied
 from transglot.ir.lattice import bind_type_parameters, is_known, join, specialised
-from transglot.ir.places import after, kept, pinned, temporary
+from transglot.ir.places import after, is_pure, kept, pinned, temporary
 from transglot.ir.refusal import Mismatch, Refusal, Untypable
 from transglot.ir.types import Type
 from transglot.languages.python.reader.inference import Pending
@@ -67,6 +67,12 @@ class PythonCalls(PythonText):
                 )
             case ".start()", [] if is_statement and (task := self._thread_task(node)):
                 return self.read_Call(ast.copy_location(ast.Call(task, [], []), node))
+            case "any()" | "all()", [ast.ListComp() as whole] if not is_pure(
+                results := self.expression(whole)
+            ):
+                before: n.Body = []  # The list is made to its end, whatever its first items are.
+                made_first = kept(results, before, "results")
+                return after(before, self.reusing(whole, made_first, lambda: self.library(node)))
             case "min()" | "max()", [_, _, *_] if named:
                 items = ast.List(node.args, ast.Load())
                 return self.read_Call(self._located(ast.Call(node.func, [items], node.keywords), node))

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 
 from transglot.languages.python.reader.trees import (
+    first_place,
     functions_of,
     holders,
     last_name,
@@ -46,6 +47,38 @@ def defer_function_defaults(function: ast.FunctionDef, known: Collection[str]) -
             made = ast.parse(f"if {parameter.arg} is None: {parameter.arg} = {written}").body[0]
             function.body.insert(bool(ast.get_docstring(function)), placed(made, default))
             replaced(function.args, {default: ast.copy_location(ast.Constant(None), default)})
+
+
+def keep_changing_defaults(scope: ast.Module | ast.FunctionDef) -> None:
+    """A default keeps the value that it has at the definition, so one that may change gets a name."""
+    for node in [each for each in own_nodes(scope.body) if isinstance(each, ast.FunctionDef | ast.ClassDef)]:
+        functions = functions_of(node) if isinstance(node, ast.ClassDef) else [node]
+        for function, (parameter, default) in [(f, each) for f in functions for each in with_defaults(f)]:
+            names = {each.id for each in descendants(default) if isinstance(each, ast.Name)}
+            if names and not names.isdisjoint(_assigned_again(scope)):
+                name = f"{function.name.strip('_')}_{parameter.arg}_default"
+                made = placed(ast.parse(f"{name} = {ast.unparse(default)}").body[0], default)
+                made.lineno = made.end_lineno = first_place(node).line
+                body = next(
+                    e
+                    for one in descendants(scope)
+                    for _, e in ast.iter_fields(one)
+                    if type(e) is list and node in e
+                )
+                body.insert(body.index(node), made)
+                replaced(function.args, {default: placed(ast.Name(name, ast.Load()), default)})
+
+
+def _assigned_again(scope: ast.Module | ast.FunctionDef) -> set[str]:
+    nodes = list(own_nodes(scope.body))
+    stores = Counter(
+        map(bound_name, [*nodes, *(() if isinstance(scope, ast.Module) else parameters_of(scope))])
+    )
+    stores.update(
+        bound_name(e) for loop in nodes if isinstance(loop, ast.For | ast.While) for e in own_nodes([loop])
+    )
+    outer = (each.names for each in descendants(scope) if isinstance(each, ast.Global | ast.Nonlocal))
+    return {name for name, count in stores.items() if name and count > 1}.union(*outer)
 
 
 def hoist_classes(module: ast.Module) -> None:

@@ -6,6 +6,7 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import field
 from transglot.ir.constants import integer
+from transglot.ir.functional import as_comprehension
 from transglot.ir.iterators import Iterators, iterated
 from transglot.ir.lattice import is_known
 from transglot.ir.places import after, pinned, temporary
@@ -60,6 +61,15 @@ class PythonIteration(PythonObjects):
                 every = self.call("range", integer(0), length, integer(1))
                 return after(before, n.Comprehension(item, (n.Clause(at, every),)))
         return super().listed(self.as_tuple(expr))
+
+    def operator(self, symbol: str, *operands: n.Expr) -> n.Expr:
+        """`in` takes from an iterator up to the item that it finds."""
+        home = self.home_of(operands[-1])
+        if symbol != "in" or not home or not any(each.is_iterator for each in home.lineage()):
+            return super().operator(symbol, *operands)
+        before, items = n.Body(), as_comprehension(self.listed(operands[1]))
+        is_found = self.comparison(ast.Eq(), items.element, pinned(operands[0], before))
+        return after(before, self.call("list.any", n.Comprehension(is_found, items.clauses)))
 
     def stored(self, value: n.Expr, place: n.Expr) -> n.Expr:
         is_listed = isinstance(place.type, t.ListOf) and self.home_of(value) and self._iterator_of(value)

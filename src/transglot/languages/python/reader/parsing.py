@@ -26,6 +26,7 @@ from transglot.languages.python.reader.definitions import (
     drop_replaced,
     hoist_classes,
     is_overload,
+    keep_changing_defaults,
     name_lambdas,
 )
 from transglot.languages.python.reader.habits import drop_doctests, plain_special_calls, sentinels_as_none
@@ -114,6 +115,8 @@ def _simplified(module: ast.Module, code: str, refused: list[n.Function]) -> Par
     scopes: list[ast.Module | ast.FunctionDef] = [module, *functions]
     for scope in scopes if "lambda" in code else ():
         name_lambdas(scope)
+    for scope in scopes if any(each.args.defaults or each.args.kw_defaults for each in functions) else ():
+        keep_changing_defaults(scope)
     known = {each.name for each in functions_of(module)}
     has_yield, has_nonlocal = "yield" in code, "nonlocal" in code
     if any(each.args.kwarg for each in functions):

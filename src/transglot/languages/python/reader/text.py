@@ -7,6 +7,7 @@ import string
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from functools import reduce
+from itertools import combinations
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
@@ -18,7 +19,7 @@ from transglot.ir.refusal import Refusal
 from transglot.ir.types import Kind
 from transglot.languages.python.reader.mixtures import Mixtures
 from transglot.languages.python.reader.regexes import PythonRegexes
-from transglot.languages.python.reader.trees import placed
+from transglot.languages.python.reader.trees import last_name, placed
 from transglot.languages.python.reader.webs import Webs
 from transglot.languages.python.walking import descendants
 from transglot.languages.reading.formats import Style, bracketed, percent_format, styled
@@ -52,9 +53,12 @@ class PythonText(PythonRegexes):
             self.value(named[name]) if name in named else text(usual)
             for name, usual in (("sep", " "), ("end", "\n"))
         )
-        parts: list[n.Expr] = []
+        parts, before = list[n.Expr](), n.Body()
+        early = self._before_any_text(arguments, before)
         for argument in arguments:
-            if isinstance(argument, ast.Starred):
+            if argument in early:
+                shown = self.macro_text(early[argument])
+            elif isinstance(argument, ast.Starred):
                 items = as_comprehension(self.listed(self.value(argument.value)))
                 shown = self.call(
                     "str.join", between, n.Comprehension(self.macro_text(items.element), items.clauses)
@@ -62,7 +66,26 @@ class PythonText(PythonRegexes):
             else:
                 shown = self._printed(argument)
             parts += [between, shown] if parts else [shown]
-        return self.call("write", stream, self.call("concat", *parts, end))
+        return after(before, self.call("write", stream, self.call("concat", *parts, end)))
+
+    def _before_any_text(self, arguments: Sequence[ast.expr], before: n.Body) -> dict[ast.expr, n.Expr]:
+        """In `print(items, items.pop())`, the list shows as the call has left it."""
+        if not any(
+            isinstance(one, ast.Name)
+            and isinstance(later, ast.Call)
+            and one.id in map(last_name, descendants(later))
+            and isinstance(self.expression(one).type, t.Container | t.ObjectOf)
+            and not is_pure(self.expression(later))
+            for one, later in combinations(arguments, 2)
+        ) or any(isinstance(each, ast.Starred) for each in arguments):
+            return {}
+        values = {each: self.expression(each) for each in arguments}
+        return {
+            node: value
+            if isinstance(value, n.Literal | n.Variable) or value.type == t.VOID
+            else kept(value, before)
+            for node, value in values.items()
+        }
 
     def _printed(self, node: ast.expr) -> n.Expr:
         """The two sides of a choice need not have one type."""

@@ -124,6 +124,7 @@ class Webs:
         self._inline: dict[str, ast.AST] = {}  # the names of the lambdas and comprehensions around
         self._jumps: list[tuple[list[Reaching], list[Reaching]]] = []
         self._entered: set[ast.AST] = set()
+        self._bound_inline: set[ast.AST] = set()
         self._assigned: set[ast.AST] = set()
         self._body(module.body, {})
         for scope in self._scopes:
@@ -135,14 +136,18 @@ class Webs:
 
     def _create(self, name: str, mentions: list[ast.AST], is_shared: bool, is_top: bool) -> None:
         family, made = object(), dict[ast.AST, Variable]()
+        inline = {self._find(each) for each in mentions if each in self._bound_inline}
+        # The name of a comprehension or lambda is never that of a global, which comes first.
+        mentions.sort(key=lambda each: self._find(each) in inline)
         for mention in mentions:
-            web = mentions[0] if is_shared and is_top else self._find(mention)
+            is_global = is_shared and is_top and self._find(mention) not in inline
+            web = mentions[0] if is_global else self._find(mention)
             if web not in made:
                 is_ignored = not name.strip("_")
                 made[web] = Variable(
                     "i" if is_ignored else name,
                     UNKNOWN,
-                    is_global=is_shared and is_top,
+                    is_global=is_global,
                     is_temporary=is_ignored,
                     family=family,
                 )
@@ -210,6 +215,7 @@ class Webs:
         for node in nodes:
             if name := bound_name(node):
                 self._inline[name] = node
+                self._bound_inline.add(node)
                 self._mention(name, node, state, reads=False, writes=True)
 
     def _body(self, body: Sequence[ast.stmt], state: Reaching | None) -> Reaching | None:
