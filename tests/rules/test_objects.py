@@ -56,6 +56,16 @@ def length(vector: np.ndarray) -> float:
 print(Grid(3).area())
 """
 ROWS = "def f():\n    rows = [[1], [2, 3]]\n    {}\n    return rows\n"
+KEPT_AS_ITEM = """\
+def keep(rows, row):
+    rows.append(row)
+
+def f():
+    rows, row = [], [1]
+    keep(rows, row)
+    row.append(2)
+    return rows
+"""
 BOTH_NAMES = "int g;\nint bump(int& a) { a++; return g; }\nint f() { return bump(g); }"
 EARLY_CALL = """\
 struct Base { int n; Base() { n = size(); } virtual int size() { return 0; } };
@@ -135,6 +145,7 @@ def refusals(code, source, target):
             "f",
             "through a copy",
         ),
+        (KEPT_AS_ITEM, "python", "cpp", "f", "share a container"),
         (BOTH_NAMES, "cpp", "java", "f", "by reference to a function that also uses it"),
         (EARLY_CALL, "cpp", "python", "Base.Base", "which a subclass overrides"),
         (PART_OF_ROWS, "cpp", "python", "f", "several rows"),
@@ -321,3 +332,37 @@ def test_an_override_of_another_type_throws_and_its_file_compiles(target, run_al
     code = transglot.translate(CLASHING, "python", target, engine="rules", check=False).code
     [printed] = run_all(target, [code])
     assert "does not compile" not in printed and "grown was not translated" in printed
+
+
+PARTLY_MADE = """\
+import numpy as np
+
+class Bag:
+    def __init__(self, size: int):
+        self.items = [size]
+        if size < 0:
+            self.items = list(np.arange(-size))
+        self.limit = float("-inf" if size else "inf")
+
+    def total(self):
+        return sum(self.items)
+
+print(Bag(3).total(), Bag(3).limit)
+Bag(-1)
+"""
+
+
+@pytest.mark.parametrize("target", ["java", "cpp"])
+def test_a_refused_branch_of_a_constructor_costs_only_the_calls_that_take_it(target, run_all):
+    assert "numpy.arange" in refusals(PARTLY_MADE, "python", target)["<module>"]
+    code = transglot.translate(PARTLY_MADE, "python", target, engine="rules", check=False).code
+    code = code.replace("int main() {", "int main() { std::cout << std::unitbuf;")
+    [printed] = run_all(target, [code])
+    assert printed.startswith("3 -inf\n") and "__init__ was not translated" in printed
+
+
+def test_a_program_whose_library_is_missing_is_no_mismatch():
+    report = transglot.translate(
+        "import no_such_library\nprint(1)\n", "python", "java", engine="rules"
+    ).report
+    assert "mismatch" not in report.counts() and "verified" not in report.counts()

@@ -32,6 +32,7 @@ _LIMITS = Limits(cpu_seconds=10, output_bytes=16 * MB)
 _QUICK_SECONDS = 0.3
 _EVENT = re.compile(rf"{MARK}(\w+) ?(.*)")
 _SANITIZER = re.compile(r"(?:AddressSanitizer|runtime error): ([^\n]*?)(?: on | at |\n)")
+_MISSING_LIBRARY = ("ModuleNotFoundError", "ImportError")
 _END_OF_INPUT = ("EOFError", "NoSuchElementException", "StopIteration")
 
 
@@ -231,7 +232,7 @@ class ProgramCheck:
         difference = self._difference(ours, theirs, comparer)
         name = ours.error.partition(": ")[0].rpartition("::")[2]
         is_accident = bool(name) and not (self._reading.mentions(name) and ours.result.stdout)
-        is_misuse = name in self._source.misuse_errors or name in _END_OF_INPUT
+        is_misuse = name in self._source.misuse_errors or name in _END_OF_INPUT or name in _MISSING_LIBRARY
         if is_accident and (is_misuse or not theirs.result.ok):
             return Weight.NOTED, f"the source fails with {name}"
         if not difference:

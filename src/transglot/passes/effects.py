@@ -35,7 +35,7 @@ from transglot.ir.types import Container
 Part = tuple[Variable, int]
 """The containers so many levels inside a variable."""
 _DEEPEST = 4
-_LENDING = ("list.at", "list.last", "map.at")
+_LENDING = ("list.at", "list.last", "map.at", "map.ensure")
 BINDING = frozenset({Declare, Assign, ForEach, Comprehension})
 """The nodes that can have `bindings`."""
 
@@ -140,14 +140,10 @@ def lent_by(function: Function) -> Expr | None:
         case [Return(place)] if (
             place and is_mutable(place.type) and not (function.overrides or function.overriders)
         ):
-            whole = place
+            whole, is_plain = place, True
             while isinstance(whole, Call) and whole.op in _LENDING and isinstance(place.type, Container):
-                whole = whole.args[0]
-            return (
-                place
-                if isinstance(whole, Member) and whole.whole is function.this and is_pure(place)
-                else None
-            )
+                whole, is_plain = whole.args[0], is_plain and all(map(is_pure, whole.args[1:]))
+            return place if is_plain and isinstance(whole, Member) and whole.whole is function.this else None
     return None
 
 

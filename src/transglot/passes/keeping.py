@@ -8,6 +8,7 @@ from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import expressions, walk
 from transglot.passes.effects import Effects
 from transglot.passes.liveness import Liveness
+from transglot.passes.shares import shares
 
 
 def _bare(value: n.Expr) -> n.Expr:
@@ -18,15 +19,23 @@ class KeptContainers:
     """Refuses a function that hands a container over to be kept, if either side could miss a change."""
 
     def __init__(self, module: n.Module, effects: Effects) -> None:
-        self._effects, functions = effects, module.accepted() if module.classes else []
+        self._effects, functions = effects, module.accepted()
         self._fields: dict[n.Variable, n.Variable] = {}
         """For a parameter, the field that keeps it."""
+        self._as_items: set[n.Variable] = set()
+        """The containers that keep a parameter among their items."""
         passed: list[tuple[n.Expr, n.Variable]] = []
         for function in functions:
             for node in walk(function.body):
                 match node:
                     case n.Assign(n.Member(_, field), value) if isinstance(required(field.type), t.Container):
                         self._fields |= {each: field for each in function.parameters if each is _bare(value)}
+                    case n.Evaluate() | n.Assign(n.Call()):
+                        for (whole, _), (given, depth), _ in shares(node):
+                            is_lasting = whole.is_global or whole in function.parameters
+                            if is_lasting and given in function.parameters and not depth:
+                                self._fields[given] = whole
+                                self._as_items.add(whole)
                     case n.Invoke(callee, args):
                         own = zip(map(_bare, args), callee.parameters, strict=False)
                         passed += [
@@ -39,7 +48,7 @@ class KeptContainers:
         }:
             self._fields |= more
         later = [s for each in functions if self._fields for s in each.body]
-        self._changed = {variable for variable, _ in effects.of(later).mutated}
+        self._changed = {variable for variable, _ in effects.of(later).mutated} - self._as_items
 
     def __call__(self, function: n.Function) -> None:
         for statement in (e for e in walk(function.body) if self._fields and isinstance(e, n.Statement)):

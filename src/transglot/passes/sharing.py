@@ -121,6 +121,7 @@ class Sharing:
         self.passing: dict[n.Variable, n.Passing] = {}
         """How each variable is to be declared. It is applied once no analysis needs the IR's own meaning."""
         self._live: Liveness | None = None
+        self._loops: dict[n.Variable, n.Statement] = {}
         self.pointers: set[n.Variable] = set()
         self._choose_for_parameters()
         self.pointers = self._choose_pointers()
@@ -202,7 +203,7 @@ class Sharing:
             case n.ForEach(target):
                 for item in targets_of(target):
                     if isinstance(item, n.Variable) and _is_large(item.type) and self._assignments[item] == 1:
-                        self.passing[item] = self._alias(item)
+                        self.passing[item], self._loops[item] = self._alias(item), statement
                 return
             case n.Declare(name, value) if (
                 value and is_mutable(name.type) and self._can_refer(statement, name, value)
@@ -211,12 +212,7 @@ class Sharing:
                 return
         for share in shares(statement):
             self._require_unseen(statement, share)
-            for whole, level in (
-                self._effects.origins(share.source[0]) if share.source[0] in self.passing else ()
-            ):
-                self._require_unseen(
-                    statement, Share(share.receiver, (whole, level + share.source[1]), False)
-                )
+            self._require_rows_unseen(statement, share)
         if changes_a_copy(statement):
             raise Refusal("a change to a container through a copy of it")
         for each in calls(expressions(statement)):
@@ -306,6 +302,14 @@ class Sharing:
             if any(each.source[0] is source[0] for each in shares(later)):
                 break
         return False
+
+    def _require_rows_unseen(self, statement: n.Statement, share: Share) -> None:
+        """A loop may keep the rows of a container, which must not change if that is read afterwards."""
+        (keeper, depth), (row, _) = share.receiver, share.source
+        for whole, _ in self._effects.origins(row) if row in self._loops and keeper in self._changed else ():
+            is_read = whole is not keeper and whole in self._read_later.after[self._loops[row]]
+            if is_read and keeper in self._will_change(depth).after[statement]:
+                raise Refusal(f"`{keeper.name}` and `{whole.name}` share a container that is then changed")
 
     def _require_unseen(self, statement: n.Statement, share: Share) -> None:
         receiver, source, is_direct = share

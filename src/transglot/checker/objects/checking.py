@@ -121,7 +121,13 @@ class _Verdicts:
         faults = (
             (other.function.qualified_name, each.verdict) for other, each in self._inquiry.faults.items()
         )
-        if reason and not doubt and move and (blame := blaming(faults, "it cannot be tried without")):
+        is_unmade = not own.inputs and bool(self._unmade(entry))
+        if (
+            reason
+            and not (doubt or is_unmade)
+            and move
+            and (blame := blaming(faults, "it cannot be tried without"))
+        ):
             return Attempt(Standing.NOT_RUN, blame)
         positions = [
             at

@@ -73,6 +73,9 @@ class PythonCalls(PythonText):
                 before: n.Body = []  # The list is made to its end, whatever its first items are.
                 made_first = kept(results, before, "results")
                 return after(before, self.reusing(whole, made_first, lambda: self.library(node)))
+            case "float()", [ast.IfExp(test, ast.Constant(str()) as one, other)]:
+                first, second = (ast.Call(node.func, [each], []) for each in (one, other))
+                return self.expression(self._located(ast.IfExp(test, first, second), node))
             case "min()" | "max()", [_, _, *_] if named:
                 items = ast.List(node.args, ast.Load())
                 return self.read_Call(self._located(ast.Call(node.func, [items], node.keywords), node))

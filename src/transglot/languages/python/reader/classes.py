@@ -26,10 +26,12 @@ from transglot.languages.python.reader.exceptions import PythonExceptions, failu
 from transglot.languages.python.reader.members import ABSTRACT_BASES
 from transglot.languages.python.reader.sugar import ENUMERATIONS, Sugar
 from transglot.languages.python.reader.trees import (
+    branch_at,
     field_set_by,
     first_place,
     functions_of,
     last_name,
+    placed,
     position,
 )
 from transglot.languages.python.reader.webs import (
@@ -44,7 +46,7 @@ from transglot.languages.python.walking import descendants
 _CACHES = {"functools.cache", "functools.lru_cache"}
 _OF_METHODS = {"staticmethod", "classmethod", "property", "abstractmethod", "setter", "override", "final"}
 _STATIC = {"staticmethod", "classmethod"}
-_MARKERS = ("object", "ABC", "Generic", "Protocol", "NamedTuple", "str", "int", *ABSTRACT_BASES)
+_MARKERS = ("object", "ABC", "Generic", "Protocol", "NamedTuple", "Number", "str", "int", *ABSTRACT_BASES)
 _SPECIALS = {f"__{name}__": special for special, name in DUNDERS.items()}
 _RESULTS: dict[str, t.Type] = {"eq": t.BOOL, "less": t.BOOL, "hash": t.I32, "text": t.STR}
 
@@ -230,6 +232,12 @@ class PythonClasses(PythonExceptions):
     def _leave_out_fields(self, home: n.Class, constructors: Sequence[ast.FunctionDef]) -> None:
         refused = dict(self.wishes.left_out)
         for constructor in constructors if refused else ():
+            for at, construct in refused.items():
+                if (inside := branch_at(constructor.body, at[0])) and position(inside[1]) == at:
+                    branch, statement = inside
+                    self._report(home, statement, construct)
+                    stub = ast.parse('raise NotImplementedError("__init__ was not translated")').body[0]
+                    branch[branch.index(statement) :] = [placed(stub, statement)]
             for statement in [each for each in constructor.body if position(each) in refused]:
                 constructor.body.remove(statement)
                 self.members[home][field_set_by(statement)] = self._report(

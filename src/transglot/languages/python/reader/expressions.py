@@ -3,6 +3,7 @@
 import ast
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import reduce
 from typing import TypeVar
 
@@ -204,7 +205,8 @@ class PythonExpressions(Inference):
         if len(node.elts) < 2 or (
             is_long and all(isinstance(each, ast.Constant | ast.UnaryOp | ast.Tuple) for each in node.elts)
         ):
-            return self.macro_frozen(self._display("list.of", node.elts))
+            with suppress(Mismatch):
+                return self.macro_frozen(self._display("list.of", node.elts))
         made = self._display("tuple.of", self.without_stars(node.elts))
         is_uniform = isinstance(made.type, t.TupleOf) and len(set(made.type.items)) == 1
         return self.listed(made) if is_long and is_uniform and is_known(made.type) else made

@@ -38,7 +38,11 @@ def plain_special_calls(module: ast.Module) -> None:
 def drop_doctests(module: ast.Module) -> None:
     """Running them prints nothing while they pass. The call stays as a comment."""
     calls = (e for e in descendants(module) if isinstance(e, ast.Expr) and isinstance(e.value, ast.Call))
-    runs = (each for each in calls if ast.unparse(each) in ("doctest.testmod()", "testmod()"))
+    runs = (
+        each
+        for each in calls
+        if last_name(each.value) == "testmod" and "verbose=True" not in ast.unparse(each)
+    )
     replaced(module, {each: placed(ast.Expr(ast.Constant(ast.unparse(each))), each) for each in runs})
 
 

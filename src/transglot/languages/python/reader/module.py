@@ -20,7 +20,7 @@ from transglot.languages.python.reader.records import make_records
 from transglot.languages.python.reader.sugar import Sugar
 from transglot.languages.python.reader.supplement import Supplement
 from transglot.languages.python.reader.toplevel import is_wide
-from transglot.languages.python.reader.trees import field_set_by, position
+from transglot.languages.python.reader.trees import branch_at, field_set_by, position
 from transglot.languages.python.reader.webs import Webs
 from transglot.languages.python.reader.wholeness import Wholeness
 from transglot.languages.python.reader.wishes import NO_WISHES, Wishes, specialise
@@ -126,14 +126,15 @@ class PythonReader(PythonGuessing):
     def _lost_fields(
         self, constructor: n.Function, refusals: list[Refusal]
     ) -> list[tuple[tuple[int, ...], str]]:
-        """The statements that keep a constructor from being read, if they only set fields."""
+        """The statements that keep a constructor from being read, if they set fields or lie in a branch."""
         found: dict[tuple[int, ...], str] = {}
         for refusal in refusals if not constructor.is_implicit else ():
             line = refusal.place.line if refusal.place else 0
-            around = [
-                e for e in self.definitions[constructor].body if e.lineno <= line <= (e.end_lineno or 0)
-            ]
-            if len(around) != 1 or not field_set_by(around[0]):
+            body = self.definitions[constructor].body
+            around = [each for each in body if each.lineno <= line <= (each.end_lineno or 0)]
+            if inside := branch_at(body, line):
+                around = [inside[1]]
+            elif len(around) != 1 or not field_set_by(around[0]):
                 return []
             found.setdefault(position(around[0]), refusal.construct)
         return list(found.items())

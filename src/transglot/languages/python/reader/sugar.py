@@ -19,26 +19,12 @@ from transglot.languages.python.reader.members import (
     new_as_init,
     second_name,
 )
-from transglot.languages.python.reader.trees import functions_of, last_name, placed
+from transglot.languages.python.reader.trees import CHANGING, functions_of, last_name, placed
 from transglot.languages.python.reader.webs import bound_name
 from transglot.languages.python.walking import descendants
 
 ENUMERATIONS = ("Enum", "IntEnum", "StrEnum")
 _NOT_PLAIN = frozenset({*ENUMERATIONS, "NamedTuple"})
-_CHANGING = (
-    "append",
-    "extend",
-    "insert",
-    "pop",
-    "remove",
-    "clear",
-    "sort",
-    "reverse",
-    "add",
-    "discard",
-    "update",
-    "setdefault",
-)
 _PULL = """while True:
     try:
         item = {}.__next__()
@@ -122,7 +108,7 @@ class Sugar:
                 case ast.Subscript(whole, _, ast.Store() | ast.Del()) if last_name(whole) == name:
                     return True
                 case ast.Attribute(ast.Attribute(_, attribute), method) if (
-                    attribute == name and method in _CHANGING
+                    attribute == name and method in CHANGING
                 ):
                     return True
         return False

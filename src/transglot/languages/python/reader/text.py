@@ -19,7 +19,7 @@ from transglot.ir.refusal import Refusal
 from transglot.ir.types import Kind
 from transglot.languages.python.reader.mixtures import Mixtures
 from transglot.languages.python.reader.regexes import PythonRegexes
-from transglot.languages.python.reader.trees import last_name, placed
+from transglot.languages.python.reader.trees import may_change, placed
 from transglot.languages.python.reader.webs import Webs
 from transglot.languages.python.walking import descendants
 from transglot.languages.reading.formats import Style, bracketed, percent_format, styled
@@ -70,14 +70,11 @@ class PythonText(PythonRegexes):
 
     def _before_any_text(self, arguments: Sequence[ast.expr], before: n.Body) -> dict[ast.expr, n.Expr]:
         """In `print(items, items.pop())`, the list shows as the call has left it."""
-        if not any(
-            isinstance(one, ast.Name)
-            and isinstance(later, ast.Call)
-            and one.id in map(last_name, descendants(later))
-            and isinstance(self.expression(one).type, t.Container | t.ObjectOf)
-            and not is_pure(self.expression(later))
+        is_changed = any(
+            isinstance(one, ast.Name) and isinstance(later, ast.Call) and may_change(later, one.id, self.tree)
             for one, later in combinations(arguments, 2)
-        ) or any(isinstance(each, ast.Starred) for each in arguments):
+        )
+        if not is_changed or any(isinstance(each, ast.Starred) for each in arguments):
             return {}
         values = {each: self.expression(each) for each in arguments}
         return {

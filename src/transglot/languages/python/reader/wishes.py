@@ -36,7 +36,7 @@ class Wishes(NamedTuple):
     trusts_annotations: bool = True
     """Those of variables and results. Python does not hold code to them, so they may be wrong."""
     left_out: frozenset[tuple[tuple[int, ...], str]] = frozenset()
-    """Statements of constructors that set a field, each with what is refused in it."""
+    """Statements of constructors that set a field or lie in a branch, each with what is refused in it."""
     records: frozenset[tuple[str, ...]] = frozenset()
     """The keys of dictionaries that are objects."""
     shared_defaults: frozenset[tuple[int, ...]] = frozenset()
