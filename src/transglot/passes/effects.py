@@ -9,6 +9,7 @@ from transglot.ir.classes import relatives
 from transglot.ir.lattice import is_mutable
 from transglot.ir.nodes import (
     Assign,
+    Block,
     Call,
     Comprehension,
     Declare,
@@ -142,7 +143,8 @@ def lent_by(function: Function) -> Expr | None:
         ):
             whole, is_plain = place, True
             while isinstance(whole, Call) and whole.op in _LENDING and isinstance(place.type, Container):
-                whole, is_plain = whole.args[0], is_plain and all(map(is_pure, whole.args[1:]))
+                is_plain &= all(map(is_pure, whole.args[1:]))
+                whole = whole.args[0]
             return place if is_plain and isinstance(whole, Member) and whole.whole is function.this else None
     return None
 
@@ -160,6 +162,8 @@ def _origins(expr: Expr) -> Iterator[Expr]:
             yield from (origin for choice in choices for origin in _origins(choice))
         case Call("enumerate", (items, _)) | Call("convert", (items,)):
             yield from _origins(items)
+        case Block(_, value):
+            yield from _origins(value)
         case Call("zip", parts):
             yield from parts
         case _:

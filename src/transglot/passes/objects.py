@@ -40,6 +40,10 @@ def changed_fields(module: n.Module) -> set[n.Variable]:
     return changed
 
 
+def _makes_objects(item: n.Expr) -> bool:
+    return not is_pure(item) or any(each.op == "object.copy" for each in calls(item))
+
+
 def settle_objects(module: n.Module) -> None:
     """Any reference may now be null, and none is a value."""
     if not module.classes:
@@ -63,7 +67,7 @@ def settle_objects(module: n.Module) -> None:
         if not isinstance(expr, n.Call):
             return expr
         home = class_of(expr.args[0].type if expr.type == t.BOOL and expr.args else expr.type)
-        if expr.op == "list.filled" and not is_pure(expr.args[1]):
+        if expr.op == "list.filled" and _makes_objects(expr.args[1]):
             every = n.Call("range", (integer(0), expr.args[0], integer(1)), t.ListOf(t.I32))
             return n.Comprehension(expr.args[1], (n.Clause(temporary("i", t.I32), every),))
         match expr:

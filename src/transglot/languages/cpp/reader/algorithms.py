@@ -43,10 +43,13 @@ class Algorithms(Shifting):
             return self.call(
                 "concat", start, self.call("str.join", text(""), self.coerce(items, t.ListOf(t.STR)))
             )
-        if self.arithmetic(t.inner_types(items.type)[0], start.type) != start.type:
+        if (
+            isinstance(start.type, t.ObjectOf)
+            or self.arithmetic(t.inner_types(items.type)[0], start.type) != start.type
+        ):
             so_far, each = temporary("total", start.type), temporary("item", t.inner_types(items.type)[0])
-            step = n.Lambda((so_far, each), self.coerce(self.call("add", so_far, each), start.type))
-            return self.call("list.fold", items, start, step)
+            step = n.Lambda((so_far, each), self.coerce(self.operator("+", so_far, each), start.type))
+            return self.call("list.fold", items, self.copied(start), step)
         if t.inner_types(items.type)[0] != start.type:
             items = NEUTRAL.container(items, t.ListOf(start.type))
         total = self.call("list.sum", items)

@@ -1,21 +1,18 @@
-"""C++'s calls, their arguments, and functions as values."""
+"""C++'s calls and their arguments."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 
 from tree_sitter import Node
 
 from transglot.ir import types as t
 from transglot.ir.build import Operand, as_statements, field
-from transglot.ir.classes import member_function
-from transglot.ir.constants import NULL, integer, zero_of
+from transglot.ir.constants import NULL, integer
 from transglot.ir.functional import applied
 from transglot.ir.lattice import is_known, optional
 from transglot.ir.nodes import (
     NOTHING,
-    Assign,
     Block,
     Body,
     Call,
@@ -26,25 +23,28 @@ from transglot.ir.nodes import (
     Lambda,
     Literal,
     Passing,
-    Return,
-    Variable,
 )
 from transglot.ir.places import after, is_cheap, is_place, kept, pinned, temporary, variable_of
-from transglot.ir.refusal import Mismatch, Place, Refusal
+from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.types import Kind, Type
-from transglot.languages.cpp.declarations import is_const
 from transglot.languages.cpp.reader.expressions import CppExpressions
 from transglot.languages.cpp.reader.pointers import invoked
 from transglot.languages.cpp.reader.ranges import without_projection
 from transglot.languages.cpp.reader.spelling import path_of, template_arguments
 from transglot.languages.cpp.reader.traits import limit
-from transglot.languages.cpp.reader.types import FUNCTORS, ITERATOR, Functor, is_array, is_object
+from transglot.languages.cpp.reader.types import ITERATOR, is_array, is_object
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.languages.reading.brace_files import Phase
 from transglot.languages.reading.spaces import functions_named
 from transglot.syntax.trees import text_of, without_parentheses
 
 _NANOSECONDS = {"nanoseconds": 1, "microseconds": 10**3, "milliseconds": 10**6, "seconds": 10**9}
+_CHANGING_STEP = re.compile(
+    r"(\[[^]]*\])\s*\(\s*(?!const)([\w: ]+?)\s*&\s*(\w+)\s*\)\s*\{"
+    r"(?=.*(?:\b\3\s*(?:\+\+|--|[-+*/%|&^]?=(?!=))|(?:\+\+|--|>>\s*)\3\b))(.*)\}",
+    re.S,
+)
+"""A lambda that assigns to its reference."""
 GENERIC_LAMBDA = Refusal("a generic lambda")
 
 
@@ -53,7 +53,6 @@ class Calls(CppExpressions):
         super().__init__(code)
         self.lambdas: dict[str, Node] = {}
         """Those that were last given each name."""
-        self._lambda_values: dict[tuple[Node, Function], Expr] = {}
         self.tails: list[Expr] = []
         """The copies that stand for a pointer into the middle of an array."""
         self._boxes: dict[int, tuple[Expr, Expr]] = {}
@@ -132,6 +131,14 @@ class Calls(CppExpressions):
                 comparator = f"[](const auto& left, const auto& right) {{ return {less}; }}"
                 return self._rewritten(
                     f"stable_sort({first}, {first} + ({text_of(count)}), {comparator})", node
+                )
+            case "for_each", _, [first, last, step] if changing := _CHANGING_STEP.fullmatch(text_of(step)):
+                captures, type_, own, body = changing.groups()
+                if "return" in body:
+                    raise Refusal("`for_each` with a function that changes its item and returns")
+                step_code = f"{captures}({type_} {own}) {{{body} return {own}; }}"
+                return self._rewritten(
+                    f"transform({text_of(first)}, {text_of(last)}, {text_of(first)}, {step_code})", node
                 )
             case "invoke", _, [function, *values] if not text_of(function).startswith("&"):
                 return self._rewritten(f"({text_of(function)})({', '.join(map(text_of, values))})", node)
@@ -289,92 +296,3 @@ class Calls(CppExpressions):
         """One whose parameters are `auto` is read anew wherever its name is used."""
         found = next((each[text_of(name)] for each in reversed(self.scopes) if text_of(name) in each), None)
         return self.lambdas.get(text_of(name)) if found is GENERIC_LAMBDA else None
-
-    def read_lambda_expression(self, node: Node) -> Expr:
-        made = self._lambda_values[node, self.function] = self.function_value(node, ())
-        return made
-
-    def read_identifier(self, node: Node) -> Expr:
-        """The name of a function that has no overloads is a value too."""
-        match [] if self.is_variable(name := text_of(node)) else self.functions(name):
-            case [only] if only.has_signature and not only.this:
-                types = [each.type for each in only.parameters]
-                return self.lambda_from_code(lambda names: f"{name}({', '.join(names)})", types)
-        return super().read_identifier(node)
-
-    def function_value(self, node: Node, parameters: Sequence[Type]) -> Expr:
-        node = self._generic_lambda(node) or node
-        if node.type == "lambda_expression":
-            if re.search(r"\w\s*=|\bmutable\b", text_of(node).partition("{")[0]):
-                raise Refusal("a lambda that has state of its own, and no name")
-            with self.scope():
-                known = self._lambda_values.get((node, self.function))
-                if known:
-                    return known
-                own, result, body = self.lambda_parts(node, parameters)
-                return self.lambda_of(own, result, body, self.copies_for(node, own))
-        if (name := self._name(node)) in ("0", "NULL", "nullptr"):
-            return NULL
-        if node.type != "identifier" or self.is_variable(name):
-            with self.looking_at(node) as value:
-                if value and isinstance(value.type, t.ObjectOf | t.FunctionOf):
-                    return self.as_function(value, parameters)
-        if name.startswith(("ref(", "cref(", "move(")):
-            return self.function_value(parts(child(node, "arguments"))[0], parameters)
-        name = name.removeprefix("&")
-        if symbol := FUNCTORS.get(name.partition("<")[0]):
-            return self.lambda_from_code(f" {symbol} ".join, parameters)
-        return self.lambda_from_code(lambda names: f"{name}({', '.join(names)})", parameters)
-
-    def copies_for(self, node: Node, parameters: Sequence[Variable]) -> Body:
-        """Of what a lambda takes by value."""
-        written = parts(child(node, "declarator").child_by_field_name("parameters")) if parameters else []
-        return [
-            Assign(parameter, self.copied(parameter))
-            for parameter, each in zip(parameters, written, strict=True)
-            if not self.types.of_parameter(each).is_reference and self.copied(parameter) is not parameter
-        ]
-
-    def lambda_parts(self, node: Node, given: Sequence[Type] = ()) -> tuple[list[Variable], Type, Node]:
-        """Its parameters, which are now in scope, its result if that is stated, and its body."""
-        head = node.child_by_field_name("declarator")
-        declared = []
-        for at, each in enumerate(parts(head.child_by_field_name("parameters")) if head else ()):
-            found = self.types.of_parameter(each)
-            type_ = found.type if is_known(found.type) or at >= len(given) else given[at]
-            type_ = t.CHAR if type_ == self.char_code and t.CHAR in given[at : at + 1] else type_
-            if not is_known(type_):
-                raise Refusal("a generic lambda")
-            declared.append(self.declare(text_of(found.name) or "unused", type_))
-            if found.is_reference and not (given or is_const(each) or isinstance(type_, t.Container)):
-                declared[-1].passing = Passing.REFERENCE
-        stated = [parts(each)[0] for each in parts(head) if each.type == "trailing_return_type"]
-        return declared, self.type_of(stated[0]) if stated else t.UNKNOWN, child(node, "body")
-
-    def _comparator(self, written: Node) -> tuple[Callable[[Sequence[Type]], Expr], object]:
-        name = self._name(written)
-        if named := re.fullmatch(r"decltype\(&?(\w+)\)\*?", name):
-            function = self.lambdas.get(named[1]) or self.parse_expression(named[1])
-            return partial(self.function_value, function), self.lambdas.get(named[1], name)
-        symbol = FUNCTORS.get(name.partition("<")[0])
-        if symbol or isinstance(functor := self.type_of(written), Functor):
-            symbol = symbol or getattr(functor, "symbol", "")
-            return partial(self.lambda_from_code, f" {symbol} ".join), symbol
-        if isinstance(functor, t.ObjectOf):
-            self.read_now(self.spaces[functor.of], Phase.CLASSES)
-        if not isinstance(functor, t.ObjectOf) or functor.of.fields:
-            raise Refusal("a comparator that is chosen while the program runs")
-        return partial(self.as_function, zero_of(functor)), functor
-
-    def ordered_by(self, plain: Type, comparator: Node) -> Type:
-        """A hash function only matters for keys of a class, which get it as their method."""
-        if getattr(plain, "order", None) is not t.Order.UNSPECIFIED:
-            return super().ordered_by(plain, comparator)
-        key = t.inner_types(plain)[0]
-        if isinstance(key, t.ObjectOf) and key.is_value and "hash" not in key.of.specials:
-            hashing = self._comparator(comparator)[0]([key])
-            method = member_function(key.of, "hash", Place(key.of.last_line, 0), "hash")
-            method.result, method.is_implicit = t.I32, True
-            method.body = [Return(self.coerce(applied(hashing, method.parameters), t.I32))]
-            self.module.functions.append(method)
-        return plain

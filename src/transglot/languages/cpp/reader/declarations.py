@@ -12,13 +12,18 @@ from transglot.ir.flow import negated
 from transglot.ir.lattice import is_known, is_mutable, required
 from transglot.ir.places import is_place, is_pure, kept, pinned, root_of, temporary, variable_of
 from transglot.ir.refusal import Refusal
-from transglot.ir.traversal import operands, variables
+from transglot.ir.traversal import calls, operands, variables
 from transglot.ir.types import Type
 from transglot.languages.cpp.declarations import is_const, is_static
-from transglot.languages.cpp.reader.calls import GENERIC_LAMBDA, Calls
 from transglot.languages.cpp.reader.folding import folded
+from transglot.languages.cpp.reader.lambdas import Lambdas
 from transglot.languages.cpp.reader.pointers import UNBOUND
-from transglot.languages.cpp.reader.spelling import IS_PASSED, declarators, function_around, says
+from transglot.languages.cpp.reader.spelling import (
+    IS_PASSED,
+    declarators,
+    function_around,
+    says,
+)
 from transglot.languages.cpp.reader.types import (
     C_TEXT,
     ITERATOR,
@@ -32,14 +37,14 @@ from transglot.languages.cpp.reader.types import (
 )
 from transglot.languages.cpp.templates import own_parameters
 from transglot.languages.reading.brace_expressions import child, parts
-from transglot.syntax.trees import ancestors, text_of
+from transglot.syntax.trees import text_of
 
 _MOVES = r"NAME\s*(\+\+|--|[-+<>!]=|[<>]|-(?!>))|(\+\+|--)\s*NAME(?!\s*\[)"
 _IS_ALIASED = r"[=(,]\s*&\s*NAME\s*[;,)]|&\s*\w+\s*=\s*NAME\s*;"
 _LETTERS = t.ListOf(t.CHAR, kind=t.Kind.ARRAY)
 
 
-class Declarations(Calls):
+class Declarations(Lambdas):
     def run_type_definition(self, node: Node) -> n.Body:
         for declarator in node.children_by_field_name("declarator"):
             found = self.types.declared(self.type_of(child(node, "type")), declarator, is_const(node))
@@ -116,7 +121,7 @@ class Declarations(Calls):
             if found.name.type == "structured_binding_declarator" and given:
                 self._bindings(found, self.expression(given), body)
             elif given and given.type == "lambda_expression" and is_local:
-                self._local_function(text_of(found.name), found.type, given, body)
+                self.local_function(text_of(found.name), found.type, given, body)
             elif variable := self.declare_variable(found, given, node, body):
                 variable.is_constant = is_const(node) and (
                     not is_local or isinstance(variable.type, t.Scalar)
@@ -226,7 +231,7 @@ class Declarations(Calls):
         if value is None:
             return self._unset_iterator(name, found.type, node, body)
         if isinstance(value, n.Call) and value.op == "address" and not is_object(value.args[0].type):
-            return self.link(name, self._frozen(value.args[0], body), node, body)
+            return self.link(name, self.frozen(value.args[0], body), node, body)
         is_text = found.type == t.STR and found.is_pointer
         if found.type == t.STR and (not is_text or self.is_rebound(name, node, 1)):
             value = self.coerce(value, t.STR) if value.type == ITERATOR else value
@@ -238,7 +243,9 @@ class Declarations(Calls):
         ):
             return self.anchored(value, body, name)
         if found.is_reference and is_mutable(value.type) and self._may_be_replaced(value, node):
-            return self._frozen(value, body)
+            return self.frozen(value, body)
+        if found.is_reference and is_const(node) and self._follows_changes(name, value, node):
+            return self.frozen(value, body)
         if not found.is_reference or is_const(node) or isinstance(value.type, t.Container):
             return None
         if is_object(value.type) and not self._is_assigned(name, node):
@@ -252,9 +259,19 @@ class Declarations(Calls):
             value = self.assignable(
                 again if again.type == value.type else n.Call("instance", (again,), value.type)
             )
-            return again if isinstance(value, n.Block) else self._frozen(value, body)
+            return again if isinstance(value, n.Block) else self.frozen(value, body)
         is_letter = isinstance(value, n.Call) and value.op.startswith("str.at") and is_place(value.args[0])
-        return self._frozen(value, body) if is_place(value) or is_letter else None
+        return self.frozen(value, body) if is_place(value) or is_letter else None
+
+    @staticmethod
+    def _follows_changes(name: str, value: n.Expr, node: Node) -> bool:
+        """Whether a constant reference to a number or text is read after that may have been assigned."""
+        root = root_of(value) if isinstance(value.type, t.Scalar | t.Str) else None
+        if root is None or any(each.op != "list.at" for each in calls(value)[:1]):
+            return False
+        rest, whole = text_of(node.parent).partition(text_of(node))[2], re.escape(root[0].name)
+        changes = rf"\b{whole}(\[[^;=]*\])?\s*(\+\+|--|[-+*/]?=(?!=))|(\+\+|--|sort\(){whole}\b"
+        return re.search(rf"(?s)({changes})[^;]*;.*\b{name}\b", rest) is not None
 
     @staticmethod
     def _may_be_replaced(item: n.Expr, node: Node) -> bool:
@@ -318,27 +335,6 @@ class Declarations(Calls):
         is_counter = node.parent is not None and node.parent.type == "for_statement"
         return value.type == t.I32 and (is_counter or not isinstance(value, n.Literal))
 
-    def _frozen(self, place: n.Expr, body: n.Body) -> n.Expr:
-        """The same place, whatever happens later to its indices."""
-        if isinstance(place, n.Member) and place.whole is not self.this:
-            return n.Member(kept(place.whole, body, "owner"), place.field)
-        if not isinstance(place, n.Call):
-            return place
-        if place.op == "choose":
-            test, *places = place.args
-            return n.Call(
-                place.op, (kept(test, body, "is first"), *(self._frozen(e, body) for e in places)), place.type
-            )
-        whole, key, *rest = [*place.args, integer(0)][: max(len(place.args), 2)]
-        if place.op == "map.ensure":
-            key = key if isinstance(key, n.Literal) else kept(key, body, "key")
-            body.append(
-                n.Evaluate(n.Call(place.op, (whole := self._frozen(whole, body), key, *rest), place.type))
-            )
-            return n.Call("map.at", (whole, key), place.type)
-        keys = (each if isinstance(each, n.Literal) else kept(each, body, "index") for each in place.args[1:])
-        return n.Call(place.op, (self._frozen(whole, body), *keys), place.type)
-
     def _array(self, found: Declared, given: Node | None, body: n.Body) -> n.Expr:
         item = found.type
         for _ in found.sizes:
@@ -372,64 +368,11 @@ class Declarations(Calls):
         if not isinstance(value.type, t.TupleOf) or len(names) != len(value.type.items):
             raise Refusal(f"a structured binding of {value.type}")
         if found.is_reference and is_place(value):
-            whole = self._frozen(value, body)
+            whole = self.frozen(value, body)
             self.scopes[-1].update({name: field(whole, at) for at, name in enumerate(names)})
             return
         declared = [self.declare(*each) for each in zip(names, value.type.items, strict=True)]
         body.append(n.Assign(self.call("tuple.of", *declared), self.copied(value)))
-
-    def _local_function(self, name: str, declared: Type, node: Node, body: n.Body) -> None:
-        captured = text_of(child(node, "captures"))[1:-1].replace(" ", "")
-        if _is_mutable(node) and says(r"(?<!auto )NAME(?!\s*[(=])", name, node):
-            raise Refusal("a copy of a lambda that has state of its own")
-        stated = (head := node.child_by_field_name("declarator")) and head.child_by_field_name("parameters")
-        if re.search(r"\bauto\b", text_of(stated)) and captured in ("", "&"):
-            self.scopes[-1][name], self.lambdas[name] = GENERIC_LAMBDA, node
-            return
-        with self.scope():
-            self._capture_values(captured, node, body)
-            parameters, result, inner = self.lambda_parts(node)
-            result = declared.result if isinstance(declared, t.FunctionOf) else result
-            function = self.nested_function(name, parameters, result, inner, is_named=True)
-        function.body[:0] = self.copies_for(node, parameters)
-        self.lambdas[name] = node
-        if not _only_orders(
-            name, next(each for each in ancestors(node) if each.type == "compound_statement")
-        ):
-            body.append(n.Define(function))
-
-    def _capture_values(self, captured: str, node: Node, body: n.Body) -> None:
-        """What a lambda takes by value keeps the value that it has now."""
-        listed = captured.split(",")
-        for each in parts(child(node, "captures")):
-            if each.type == "lambda_capture_initializer":
-                name, value = text_of(child(each, "left")), self.expression(child(each, "right"))
-                is_alias = text_of(each).startswith("&")
-                self.scopes[-1][name] = (
-                    self._frozen(value, body) if is_alias else kept(self.copied(value), body, name)
-                )
-        used = dict.fromkeys(re.findall(r"\w+", text_of(child(node, "body"))))
-        function = function_around(node)
-        rest = text_of(function).encode()[node.end_byte - function.start_byte :].decode()
-        for name in used:
-            is_copied = name in listed or ("=" in listed and f"&{name}" not in listed)
-            outer = next((scope[name] for scope in reversed(self.scopes[1:]) if name in scope), None)
-            may_change = re.search(
-                rf"\b{name}\b\s*(\+\+|--|[-+*/%|&^]?=(?!=)|[.\[])|(\+\+|--)\s*{name}\b", rest
-            )
-            may_differ = (may_change or _is_mutable(node)) and name not in self.scopes[-1]
-            if is_copied and isinstance(outer, n.Variable) and may_differ and not is_array(outer.type):
-                self.scopes[-1][name] = kept(self.copied(outer), body, f"captured {name}")
-
-
-def _is_mutable(function: Node) -> bool:
-    return "mutable" in text_of(function.child_by_field_name("declarator"))
-
-
-def _only_orders(name: str, block: Node) -> bool:
-    """Whether a lambda is named only in the types and constructors of containers."""
-    rest, count = re.subn(rf"decltype\({name}\)\s*>\s*\w+(\s*\({name}\))?", "", text_of(block))
-    return count > 0 and len(re.findall(rf"\b{name}\b", rest)) == 1
 
 
 def _leaves(value: n.Expr) -> list[n.Expr]:

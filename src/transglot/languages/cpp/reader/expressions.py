@@ -12,6 +12,7 @@ from transglot.ir.places import after, is_cheap, pinned
 from transglot.ir.refusal import Refusal
 from transglot.languages.cpp.reader.bit_sets import is_bit_set
 from transglot.languages.cpp.reader.pointers import UNBOUND, pointer
+from transglot.languages.cpp.reader.spelling import is_written
 from transglot.languages.cpp.reader.types import ITERATOR, STREAM, is_array, is_object, is_object_pointer
 from transglot.languages.cpp.reader.variants import Variants
 from transglot.languages.reading.brace_expressions import child, parts
@@ -160,7 +161,8 @@ class CppExpressions(Variants):
             place = self.expression(child(node, "argument"))
             is_inside = self.lent(place) and not isinstance(place.type, t.ObjectOf | t.Container)
             return self.address_of(self.assignable(place) if is_inside else place)
-        return self.by_table(node) or self.pointed_at(self.expression(child(node, "argument")))
+        value = None if is_written(node) else self.by_table(node)
+        return value or self.pointed_at(self.expression(child(node, "argument")))
 
     def pointed_at(self, value: Expr) -> Expr:
         own = is_object(value.type) and self.method_call(value, "operator*", [], fitting=True)

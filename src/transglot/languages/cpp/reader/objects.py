@@ -19,14 +19,13 @@ from transglot.ir.types import Type
 from transglot.languages.cpp.reader.folding import folded
 from transglot.languages.cpp.reader.lookup import Lookup
 from transglot.languages.cpp.reader.pointers import viewed
-from transglot.languages.cpp.reader.spelling import is_used_again, path_of
+from transglot.languages.cpp.reader.spelling import code_after, is_used_again, path_of
 from transglot.languages.cpp.reader.types import is_array, is_object, is_object_pointer
 from transglot.languages.reading.base import by_name
 from transglot.languages.reading.brace_expressions import child
 from transglot.languages.reading.brace_files import Phase
 from transglot.languages.reading.objects import downcast, is_instance
 from transglot.languages.reading.spaces import functions_named
-from transglot.syntax.trees import ancestors, text_of
 
 _ADDING = by_name(
     {
@@ -210,8 +209,7 @@ class Objects(Lookup):
 
     def _moved(self, value: n.Expr, node: Node) -> n.Expr:
         """It leaves a smart pointer null and a container empty, if that is read before it is set again."""
-        function = next((each for each in ancestors(node) if each.type == "function_definition"), node)
-        rest = "".join(text_of(function).encode()[node.end_byte - function.start_byte :].decode().split())
+        rest = "".join(code_after(node).split())
         name = re.escape(self.source_of(node))
         is_local = isinstance(value, n.Variable) and not value.is_global
         if is_object_pointer(value.type):

@@ -155,6 +155,7 @@ class Operators(Objects):
             ]
             stored = n.Invoke(self._setter(lent.function), (*lent.args, *defaults, value))
             return n.Block([*before, n.Evaluate(stored)], value)
+        place = self._as_pointed_at(place)
         if not (
             isinstance(place, n.Call) and place.op == "object.view" and isinstance(place.type, t.ObjectOf)
         ):
@@ -166,8 +167,18 @@ class Operators(Objects):
         ]
         return n.Block([*before, *stores], place)
 
+    def _as_pointed_at(self, place: n.Expr) -> n.Expr:
+        """An item of a list into which the program points stays the same object."""
+        root = root_of(place) if is_object(place.type) and getattr(place, "op", "") == "list.at" else None
+        is_pointed_at = root and root[0].name in self.found_in_code(r"(?:[=(,{]|return)\s*&\s*(\w+)\s*\[")
+        return n.Call("object.view", (place,), place.type) if is_pointed_at else place
+
     def macro_swap(self, one: n.Expr, other: n.Expr) -> n.Expr:
-        if not any(self.lent(each) or getattr(each, "op", "") == "object.view" for each in (one, other)):
+        one, other = map(self._as_pointed_at, (one, other))
+        if not any(
+            self.lent(each) or getattr(each, "op", "") in ("object.view", "tuple.get")
+            for each in (one, other)
+        ):
             return super().macro_swap(one, other)
         body: n.Body = []
         one, other = (pinned(self.assignable(each), body) for each in (one, other))

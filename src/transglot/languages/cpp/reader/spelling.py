@@ -92,10 +92,38 @@ STEPS = r"(?<!\*)(?<!\* )NAME\s*[-+]=|NAME\s*(\+\+|--)|(\+\+|--)\s*NAME(?!\s*(\[
 IS_PASSED = r"[(,]\s*NAME\s*[,)]"
 
 
+def is_written(node: Node) -> bool:
+    """Whether an expression is assigned, stepped or swapped, or a reference is bound to it."""
+    while node.parent and node.parent.type == "parenthesized_expression":
+        node = node.parent
+    around = node.parent or node
+    if around.type == "init_declarator":
+        return text_of(around).startswith("&") and not text_of(around.parent).startswith("const")
+    if around.type == "argument_list":
+        return re.match(r"(std::)?swap\b", text_of(around.parent)) is not None
+    return around.type == "update_expression" or (
+        around.type == "assignment_expression" and around.children[0] == node
+    )
+
+
+def code_after(node: Node) -> str:
+    """As far as the end of its function."""
+    function = function_around(node)
+    return text_of(function).encode()[node.end_byte - function.start_byte :].decode()
+
+
+def may_change(name: str, code: str) -> bool:
+    """Also if it is passed on, or a member or an item of it is named."""
+    word = rf"(?<![\w.]){re.escape(name)}\b"
+    pattern = (
+        rf"{word}\s*(\+\+|--|([-+*/%|&^]|<<|>>)?=(?!=)|[.\[])|(\+\+|--|>>|&)\s*{word}|[(,]\s*{word}\s*[,)]"
+    )
+    return re.search(pattern, code) is not None
+
+
 def is_used_again(name: str, node: Node) -> bool:
     """Whether the code after a node names it, or a loop around the node does that has not declared it."""
-    function, word = function_around(node), re.escape(name)
-    rest = text_of(function).encode()[node.end_byte - function.start_byte :].decode()
+    word = re.escape(name)
     loops = (
         text_of(e)
         for e in ancestors(node)
@@ -103,4 +131,4 @@ def is_used_again(name: str, node: Node) -> bool:
     )
     declared = rf"\{{.*(?:[\w>]\s+|[\w>]\s*&\s*)(?<!return ){word}\s*[=;({{]"
     kept_across = (each for each in loops if not re.search(declared, each, re.S))
-    return any(re.search(rf"(?<![\w.>]){word}\b", each) for each in (rest, *kept_across))
+    return any(re.search(rf"(?<![\w.>]){word}\b", each) for each in (code_after(node), *kept_across))

@@ -8,13 +8,13 @@ from tree_sitter import Node
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.build import call
+from transglot.ir.build import as_statements, call
 from transglot.ir.constants import TRUE, integer
 from transglot.ir.flow import completes, jumps_to, left_early, negated
 from transglot.ir.lattice import is_mutable
-from transglot.ir.places import is_cheap, kept, pinned, rebound, temporary
+from transglot.ir.places import is_cheap, kept, pinned, rebound, targets_of, temporary
 from transglot.ir.refusal import Refusal
-from transglot.ir.traversal import substitute, variables, walk
+from transglot.ir.traversal import rewrite_statements, substitute, variables
 from transglot.ir.types import Type
 from transglot.languages.cpp.declarations import is_const
 from transglot.languages.cpp.reader.declarations import Declarations
@@ -238,19 +238,26 @@ class CppStatements(Declarations):
             else {v: self.call("tuple.get", place, integer(at)) for at, v in enumerate(variables(target))}
         )
         substitute(loop.body, own)
-        for statement in walk(loop.body):
-            if (
-                isinstance(statement, n.Assign)
-                and isinstance(statement.target, n.Call)
-                and statement.target.op in ("str.at", "tuple.get")
-            ):
-                made = self.assign(statement.target, statement.value)
-                if isinstance(made, n.Block) and isinstance(whole_store := made.body[0], n.Assign):
-                    statement.target, statement.value = whole_store.target, whole_store.value
+        rewrite_statements(loop.body, self._stored_whole)
         loop.target, loop.iterable = (
             index,
             self.call("range", integer(0), self.call("len", whole), integer(1)),
         )
+
+    def _stored_whole(self, statement: n.Statement) -> n.Body | None:
+        """A part of a text or pair is assigned by assigning a new whole."""
+        if not isinstance(statement, n.Assign):
+            return None
+        places = list(targets_of(statement.target))
+        if not any(getattr(each, "op", "") in ("str.at", "tuple.get") for each in places):
+            return None
+        body, values = n.Body(), [statement.value]
+        if len(places) > 1:
+            given = kept(statement.value, body, "values")
+            values = [self.call("tuple.get", given, integer(at)) for at in range(len(places))]
+        return body + [
+            each for pair in zip(places, values, strict=True) for each in as_statements(self.assign(*pair))
+        ]
 
     def run_switch_statement(self, node: Node) -> n.Body:
         header, arms = child(node, "condition"), []
