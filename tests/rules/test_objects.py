@@ -66,6 +66,20 @@ def f():
     row.append(2)
     return rows
 """
+CLONED_RING = """\
+import copy
+
+class Node:
+    def __init__(self):
+        self.next = self
+
+def f():
+    return copy.deepcopy(Node())
+"""
+POINTER_KEYS = """\
+struct P { int a; bool operator==(const P& other) const { return a == other.a; } };
+int f(std::unordered_set<P*>& seen, P* one) { return seen.count(one); }
+"""
 BOTH_NAMES = "int g;\nint bump(int& a) { a++; return g; }\nint f() { return bump(g); }"
 EARLY_CALL = """\
 struct Base { int n; Base() { n = size(); } virtual int size() { return 0; } };
@@ -146,6 +160,8 @@ def refusals(code, source, target):
             "through a copy",
         ),
         (KEPT_AS_ITEM, "python", "cpp", "f", "share a container"),
+        (CLONED_RING, "python", "java", "f", "may lead back to itself"),
+        (POINTER_KEYS, "cpp", "java", "f", "looking for a pointer"),
         (BOTH_NAMES, "cpp", "java", "f", "by reference to a function that also uses it"),
         (EARLY_CALL, "cpp", "python", "Base.Base", "which a subclass overrides"),
         (PART_OF_ROWS, "cpp", "python", "f", "several rows"),

@@ -1,5 +1,8 @@
 """Dropping the copies that value semantics asks for, wherever nothing could tell."""
 
+from collections.abc import Callable
+from functools import partial
+
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import call, convert, field
@@ -199,34 +202,44 @@ def _receiver(statement: n.Statement) -> tuple[n.Variable, int] | None:
 
 
 def _deep(source: n.Expr) -> n.Expr:
+    return copy_of_levels(source, _needs_copy, _of_value)
+
+
+def _of_value(source: n.Expr, home: n.Class) -> n.Expr:
+    if copier := home.special("copy"):
+        made = n.Invoke(copier, (source,))
+        return n.Call("instance", (made,), source.type) if home.type_parameters else made
+    return call("object.copy", source)
+
+
+def copy_of_levels(
+    source: n.Expr, needs_copy: Callable[[t.Type], bool], of_object: Callable[[n.Expr, n.Class], n.Expr]
+) -> n.Expr:
     """A copy of every level, from copies of one."""
-    before: n.Body = []
+    before, deep = n.Body(), partial(copy_of_levels, needs_copy=needs_copy, of_object=of_object)
     match source.type:
-        case _ if not _needs_copy(source.type):
+        case _ if not needs_copy(source.type):
             return source
         case t.ObjectOf(home):
-            if copier := home.special("copy"):
-                made = n.Invoke(copier, (source,))
-                return n.Call("instance", (made,), source.type) if home.type_parameters else made
-            return call("object.copy", source)
-        case t.ListOf(item) if _needs_copy(item):
+            return of_object(source, home)
+        case t.ListOf(item) if needs_copy(item):
             items = as_comprehension(source, "row")
-            return n.Comprehension(_deep(items.element), items.clauses)
-        case t.MapOf(key_type, value_type) if _needs_copy(value_type):
+            return n.Comprehension(deep(items.element), items.clauses)
+        case t.MapOf(key_type, value_type) if needs_copy(value_type):
             key, value = temporary("key", key_type), temporary("value", value_type)
             clause = n.Clause(call("tuple.of", key, value), call("map.items", source))
             return call(
                 "map.from",
-                n.Comprehension(call("tuple.of", key, _deep(value)), (clause,)),
+                n.Comprehension(call("tuple.of", key, deep(value)), (clause,)),
                 result=source.type,
             )
         case t.ListOf() | t.SetOf() | t.MapOf():
             return call("copy", source)
         case t.TupleOf(items):
             whole = pinned(source, before)
-            return after(before, call("tuple.of", *(_deep(field(whole, at)) for at in range(len(items)))))
+            return after(before, call("tuple.of", *(deep(field(whole, at)) for at in range(len(items)))))
         case t.OptionalOf(item):
             whole = pinned(source, before)
-            held = convert(_deep(n.Call("unwrap", (whole,), item)), source.type)
+            held = convert(deep(n.Call("unwrap", (whole,), item)), source.type)
             return after(before, call("choose", call("is_null", whole), n.Literal(None, source.type), held))
     raise Refusal(f"a copy of {source.type}")

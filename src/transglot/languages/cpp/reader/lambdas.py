@@ -175,6 +175,10 @@ class Lambdas(Calls):
         if _is_mutable(node) and says(r"(?<!auto )NAME(?!\s*[(=])", name, node):
             raise Refusal("a copy of a lambda that has state of its own")
         stated = (head := node.child_by_field_name("declarator")) and head.child_by_field_name("parameters")
+        if re.search(r"->\s*(?!const)[\w: ]+&", text_of(node.child_by_field_name("declarator"))) and says(
+            r"NAME\s*\([^;]*\)\s*(\+\+|--|[-+*/%|&^]?=(?!=))", name, node
+        ):
+            raise Refusal("assigning to what a lambda returns")
         if re.search(r"\bauto\b", text_of(stated)) and captured in ("", "&"):
             self.scopes[-1][name], self.lambdas[name] = GENERIC_LAMBDA, node
             return

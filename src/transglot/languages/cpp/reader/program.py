@@ -22,9 +22,11 @@ from transglot.languages.cpp.reader.templates import Templates
 from transglot.languages.cpp.reader.types import is_object
 from transglot.languages.reading.base import Cautions, ParameterTypes
 from transglot.languages.reading.brace_files import Phase, Subject
+from transglot.passes import for_each_function
 from transglot.passes.dispatch import refuse_early_dispatch, rename_hiding_methods
 from transglot.passes.sequencing import read_variables_last
 
+_SEARCHING = re.compile(r"(list|set|map)\.(contains|count|find\w*|add|try_add|ensure|get\w*)")
 _ARITHMETIC = frozenset({"add", "sub", "mul", "neg", "abs", "convert", "list.sum"})
 
 
@@ -82,6 +84,8 @@ class CppReader(Templates):
             home.specials = {key: each for key, each in home.specials.items() if each.has_signature}
         rename_hiding_methods(module, self._is_virtual)
         refuse_early_dispatch(module)
+        if any("eq" in each.specials for each in module.classes):
+            for_each_function(module, _refuse_pointers_as_values)
         read_variables_last(module)
         self.refuse_missed_destructions()
         if self.aggregates:
@@ -136,3 +140,11 @@ class CppReader(Templates):
             or (prints and any(isinstance(each, t.Float | t.Bool) for each in given))
             or function in self.value_initialising
         )
+
+
+def _refuse_pointers_as_values(function: n.Function) -> None:
+    """Containers compare addresses, where a target's would ask the objects."""
+    for each in calls(function.body):
+        key = each.args[1].type if _SEARCHING.fullmatch(each.op) else None
+        if isinstance(key, t.ObjectOf) and not key.is_value and key.of.special("eq"):
+            raise Refusal(f"looking for a pointer to `{key.of.name}`, whose objects have an equality")

@@ -264,6 +264,16 @@ def compare_as_one_class(function: n.Function) -> None:
 
     def alike(expr: n.Expr) -> n.Expr:
         match expr:
+            case n.Call(op, (n.Variable() | n.Member() as whole, item)) if (
+                op.startswith("list.") and op in _COMPARING
+            ):
+                [held] = t.inner_types(whole.type)
+                if (
+                    isinstance(held, t.ObjectOf)
+                    and not held.of.is_value
+                    and class_of(item.type) not in (None, held.of)
+                ):
+                    return n.Call(op, (whole, n.Call("convert", (item,), held)), expr.type)
             case n.Call("eq" | "ne" | "lt" | "le" | "gt" | "ge" as op, (left, right)) if (
                 isinstance(left.type, t.ObjectOf)
                 and isinstance(right.type, t.ObjectOf)

@@ -14,9 +14,9 @@ from transglot.ir.functional import applied
 from transglot.ir.iterators import override
 from transglot.ir.lattice import as_member, bind_type_parameters, required, specialised
 from transglot.ir.nodes import Body, Call, Expr, Lambda
-from transglot.ir.places import after, pinned, temporary
+from transglot.ir.places import after, kept, pinned, temporary
 from transglot.ir.refusal import Mismatch, Place, Refusal
-from transglot.ir.traversal import variables
+from transglot.ir.traversal import substituted, variables
 from transglot.ir.types import Type
 from transglot.languages.java.reader.calls import COMPOSING, JavaCalls
 from transglot.languages.reading.brace_expressions import child, parts
@@ -212,7 +212,7 @@ class JavaFunctions(JavaCalls):
                 lambda names: "{}.compareToIgnoreCase({})".format(*names), [t.STR] * 2
             )
         if node.type == "method_invocation" and (composed := self._composed(node, parameters)):
-            return composed
+            return self._with_present_values(composed, node)
         methods = [m for body in parts(node) if body.type == "class_body" for m in parts(body)]
         function = methods[0] if len(methods) == 1 else node
         if function.type not in ("lambda_expression", "method_declaration"):
@@ -232,6 +232,19 @@ class JavaFunctions(JavaCalls):
             result = required(getattr(required(self.expected.get(node, t.VOID)), "result", t.VOID))
             is_curried = isinstance(result, t.FunctionOf)
             return self.lambda_of(declared, result if is_curried else t.UNKNOWN, child(function, "body"))
+
+    def _with_present_values(self, function: Expr, node: Node) -> Expr:
+        """In `step = step.andThen(next)`, the new function calls the old one."""
+        method = next((each for each in ancestors(node) if each.type == "method_declaration"), node)
+        named = (each for each in variables(function) if isinstance(required(each.type), t.FunctionOf))
+        changing = [
+            each
+            for each in dict.fromkeys(named)
+            if re.search(rf"[;{{)]\s*{re.escape(each.name)}\s*=[^=]", text_of(method))
+        ]
+        return substituted(
+            function, {each: kept(each, self.hoisted, f"earlier {each.name}") for each in changing}
+        )
 
     def _is_plain_order(self, comparator: Node) -> bool:
         """Whether it looks at each side once."""

@@ -189,6 +189,8 @@ class JavaPrinter(BraceWriter):
     # Statements
 
     def declaration(self, variable: n.Variable, value: n.Expr | None) -> str:
+        if variable.type == lowering.BUILDER and isinstance(value, n.Literal) and value.value is not None:
+            value = n.Call("convert", (value,), variable.type)
         is_open = variable.is_global and (self.is_project or variable.home is not None)
         access = ("private " if variable.is_private else "public ") * is_open
         modifiers = (

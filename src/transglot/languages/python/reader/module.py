@@ -27,6 +27,7 @@ from transglot.languages.python.reader.wishes import NO_WISHES, Wishes, speciali
 from transglot.languages.python.walking import descendants
 from transglot.languages.reading.base import Cautions, ParameterTypes
 from transglot.passes import for_each_function
+from transglot.passes.cloning import clone_objects
 from transglot.passes.generators import is_endless, spell_out_generator
 from transglot.passes.laziness import pull_lazily
 from transglot.passes.overriding import refuse_clashing_overrides
@@ -164,6 +165,8 @@ class PythonReader(PythonGuessing):
         retype(self.module, _settled)
         refuse_clashing_overrides(self.module)
         self._resolve_laziness()
+        if "deepcopy" in self.code:
+            clone_objects(self.module)
         for function in functions if self.reads_input else ():
             rewrite(function.body, _without_idle_strip)
         for entry in [each for each in functions if each.role is n.Role.ENTRY]:
