@@ -93,9 +93,12 @@ class Reading:
 
     @cached_property
     def outside_world(self) -> list[str]:
-        own = [each for each in self.parts if _STREAM_HELPERS.isdisjoint(each.names | each.bound_to)]
+        own = [each for each in self._telling() if _STREAM_HELPERS.isdisjoint(each.names | each.bound_to)]
         words = (self if len(own) == len(self.parts) else Reading(self.harness, own))._words
         return [phrase for phrase, pattern in self.harness.outside_world.items() if pattern.search(words)]
+
+    def _telling(self) -> list[Part]:
+        return self.parts
 
     @property
     def reads_input(self) -> bool:
@@ -154,6 +157,22 @@ class Side(Reading):
     @cached_property
     def parts(self) -> list[Part]:
         return self.harness.used_by(self.entry.part)
+
+    def _telling(self) -> list[Part]:
+        """A constructor that seeds from the clock says nothing about the objects that the others make."""
+        owner = self.entry.owner
+        made = (
+            {each.part for each in self.harness.project.constructors(owner) if each.routine}
+            if owner
+            else set()
+        )
+        rest = [each for each in self.parts if each not in made or each is self.entry.part]
+        if owner is None or len(made) < 2:
+            return self.parts
+        words = Reading(
+            self.harness, [each for each in rest if each is not self.entry.part or each not in made]
+        )._words
+        return self.parts if f" {owner.name} ( )" in words else rest
 
     @property
     def signature(self) -> Signature:

@@ -13,7 +13,7 @@ from transglot.checker.source import Types, without_widths
 from transglot.checker.subject import Constants, Side
 from transglot.ir import types
 from transglot.ir.types import Type
-from transglot.languages.harness import Harness
+from transglot.languages.harness import READS_CLOCK, Harness
 from transglot.languages.outline import Class, Entry, Parameter, Role, Signature
 from transglot.languages.project import lineage, reached
 from transglot.languages.stand_ins import kind_of
@@ -229,6 +229,7 @@ class Cast:
             return "the translation takes {} parameters, the source {}".format(*counts)
         settled = settled_types(self._pairing, match)
         move = Move(match, binding, settled, {})
+        move.target.supplied = (READS_CLOCK,)  # Constructors that became one share it. Any use would differ.
         if obstacle := move.source.obstacle or move.target.obstacle:
             return f"the {'source' if move.source.obstacle else 'translation'} was not run: {obstacle}"
         if clash := binding.clash(settled):
