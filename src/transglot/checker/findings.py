@@ -137,6 +137,10 @@ class Judge:
             return global_difference
         if outcome.overflowed and case.counts and self.target.harness.overflow_is_undefined:
             return Weight.AGREES, "the translation relies on signed overflow wrapping around"
+        if self.comparer.keeps_bits and not replace(self.comparer, keeps_bits=False).same(
+            expected.result, outcome.result
+        ):
+            return Weight.AGREES, "an unsigned result from 2^63 on is the negative `long` with its bits"
         return Weight.AGREES, "floats are printed in another form" * (expected.stdout != outcome.stdout)
 
     def _difference(self, expected: Outcome, outcome: Outcome, comparer: Comparer) -> str:

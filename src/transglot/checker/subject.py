@@ -160,19 +160,14 @@ class Side(Reading):
 
     def _telling(self) -> list[Part]:
         """A constructor that seeds from the clock says nothing about the objects that the others make."""
-        owner = self.entry.owner
-        made = (
-            {each.part for each in self.harness.project.constructors(owner) if each.routine}
-            if owner
-            else set()
-        )
-        rest = [each for each in self.parts if each not in made or each is self.entry.part]
-        if owner is None or len(made) < 2:
+        owner, own = self.entry.owner, self.entry.part
+        if owner is None:
             return self.parts
-        words = Reading(
-            self.harness, [each for each in rest if each is not self.entry.part or each not in made]
-        )._words
-        return self.parts if f" {owner.name} ( )" in words else rest
+        made = {each.part for each in self.harness.project.constructors(owner) if each.routine}
+        others = [each for each in self.parts if each not in made]
+        if len(made) < 2 or f" {owner.name} ( )" in Reading(self.harness, others)._words:
+            return self.parts
+        return others + [own] * (own in made)
 
     @property
     def signature(self) -> Signature:
