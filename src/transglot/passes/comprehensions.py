@@ -39,7 +39,8 @@ def use_loops_for_comprehensions(
     def iterable(expr: n.Expr) -> n.Expr:
         if isinstance(expr, n.Call) and (expr.op in LAZY or expr.op == "list.reversed"):
             args = (
-                iterable(a) if expr.op == "list.reversed" and _is_range(a) else visit(a) for a in expr.args
+                iterable(a) if expr.op == "list.reversed" and _counts_by_one(a) else visit(a)
+                for a in expr.args
             )
             return n.Call(expr.op, tuple(args), expr.type)
         looped_over.pop(id(expr), None)
@@ -55,6 +56,10 @@ def use_loops_for_comprehensions(
 
 def _is_range(expr: n.Expr) -> bool:
     return isinstance(expr, n.Call) and expr.op == "range"
+
+
+def _counts_by_one(expr: n.Expr) -> bool:
+    return isinstance(expr, n.Call) and expr.op == "range" and getattr(expr.args[2], "value", 0) == 1
 
 
 def _is_generated(items: n.Expr) -> bool:

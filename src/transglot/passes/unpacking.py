@@ -7,7 +7,7 @@ from transglot.ir import types as t
 from transglot.ir.build import call, convert, field
 from transglot.ir.constants import integer, text
 from transglot.ir.places import is_cheap, is_pure, kept, pinned, root_of
-from transglot.ir.traversal import rewrite_statements, variables
+from transglot.ir.traversal import rewrite_statements, variables, walk
 from transglot.passes.effects import Effects
 
 
@@ -21,7 +21,7 @@ def assign_one_by_one(function: n.Function, effects: Effects, keeps: Callable[[n
         if not isinstance(statement, n.Assign):
             return None
         match statement.target:
-            case n.Call("tuple.of", targets) if not keeps(statement):
+            case n.Call("tuple.of", targets) if not keeps(statement) or _moves_later_target(targets):
                 before: n.Body = []
                 values = _parts(statement.value, targets, before)
                 pairs = [
@@ -32,6 +32,12 @@ def assign_one_by_one(function: n.Function, effects: Effects, keeps: Callable[[n
         return None
 
     rewrite_statements(function.body, split)
+
+
+def _moves_later_target(targets: Sequence[n.Expr]) -> bool:
+    """As in `a[i], a[a[i]] = ...`, which is no swap."""
+    first, last = targets[0], targets[-1]
+    return isinstance(last, n.Call) and first in walk(last.args)
 
 
 def _parts(value: n.Expr, targets: Sequence[n.Expr], before: n.Body) -> list[n.Expr]:

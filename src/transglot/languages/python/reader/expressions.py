@@ -359,6 +359,13 @@ class PythonExpressions(Inference):
     def read_BinOp(self, node: ast.BinOp) -> n.Expr:
         return self.operator(SYMBOLS[type(node.op)], self.value(node.left), self.value(node.right))
 
+    def operator(self, symbol: str, *operands: n.Expr) -> n.Expr:
+        """What is made of a tuple is one."""
+        made, left = super().operator(symbol, *operands), operands[0].type
+        is_tuple = isinstance(left, t.TupleOf) or getattr(left, "kind", None) is Kind.FROZEN
+        is_list = isinstance(made, n.Call) and getattr(made.type, "kind", None) is Kind.LIST
+        return self.macro_frozen(made) if is_tuple and is_list else made
+
     def macro_repeated(self, items: n.Expr, count: n.Expr) -> n.Expr:
         items = self.listed(items)
         count, before = self.call("at_least_zero", self.coerce(count, t.BIG)), n.Body()
