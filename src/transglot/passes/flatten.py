@@ -217,10 +217,22 @@ class Flattener:
             value = self._value(operand, before)
             if before or not (is_ordered or (is_pure(value) and all(map(is_pure, done)))):
                 changes = self._effects.of(before if is_ordered else [*before, value])
-                done = [self._secured(each, changes, out) for each in done]
+                done = self._all_secured(done, changes, out)
             out += before
             done.append(value)
         return done
+
+    def _all_secured(self, operands: list[n.Expr], changes: Changes, out: n.Body) -> list[n.Expr]:
+        """One that moves ahead may itself disturb those before it."""
+        lines: n.Body = []
+        for at in reversed(range(len(operands))):
+            own: n.Body = []
+            moved = self._secured(operands[at], changes, own)
+            if not own and lines:
+                moved = self._secured(operands[at], self._effects.of(lines), own)
+            operands[at], lines = moved, own + lines
+        out += lines
+        return operands
 
     def _secured(self, expr: n.Expr, changes: Changes, out: n.Body) -> n.Expr:
         """An operand that was due before these changes, with the value that it had then."""
