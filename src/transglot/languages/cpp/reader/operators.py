@@ -209,15 +209,9 @@ class Operators(Objects):
     def read_update_expression(self, node: Node) -> n.Expr:
         mark = next(each for each in node.children if not each.is_named)
         with self.looking_at(parts(node)[0]) as whole:
-            if (
-                whole
-                and whole.type == ITERATOR
-                and parts(node)[0].type == "call_expression"
-                and mark == node.children[0]
-            ):
-                return self.macro_moved(
-                    whole, integer(1 if mark.type == "++" else -1)
-                )  # as in `--items.end()`
+            is_unnamed = parts(node)[0].type == "call_expression" and mark == node.children[0]
+            if whole and whole.type == ITERATOR and is_unnamed:  # as in `--items.end()`
+                return self.macro_moved(whole, integer(1 if mark.type == "++" else -1))
             if whole is None or not (is_object(whole.type) or isinstance(whole.type, t.EnumOf)):
                 return super().read_update_expression(node)
         symbols = [mark.type + POSTFIX] * (mark != node.children[0])

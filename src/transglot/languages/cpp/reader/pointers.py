@@ -243,11 +243,11 @@ class Pointers(Scheduling):
             return whole
         if start.op != "position" or (end.op, end.args[0]) != (start.op, whole):
             raise Mismatch("a range between these iterators")
-        if self.runs_past_row(end):
+        if self._runs_past_row(end):
             raise Refusal("a range over several rows of an array")
         return self.call("slice" if isinstance(whole.type, t.Str) else op, whole, start.args[1], end.args[1])
 
-    def runs_past_row(self, end: Call) -> bool:
+    def _runs_past_row(self, end: Call) -> bool:
         """As `grid[0] + rows * columns` does, since the rows of an array lie one after the other."""
         row, count = end.args
         if not (isinstance(row, Call) and row.op == "list.at" and is_array(row.type)):

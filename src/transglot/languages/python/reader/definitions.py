@@ -55,8 +55,9 @@ def keep_changing_defaults(scope: ast.Module | ast.FunctionDef) -> None:
         functions = functions_of(node) if isinstance(node, ast.ClassDef) else [node]
         for function, (parameter, default) in [(f, each) for f in functions for each in with_defaults(f)]:
             names = {each.id for each in descendants(default) if isinstance(each, ast.Name)}
-            if names and not names.isdisjoint(_assigned_again(scope)):
-                name = f"{function.name.strip('_')}_{parameter.arg}_default"
+            if names and not isinstance(default, ast.Lambda) and not names.isdisjoint(_assigned_again(scope)):
+                words = dict.fromkeys((node.name, function.name.strip("_"), parameter.arg, "default"))
+                name = "_".join(words)
                 made = placed(ast.parse(f"{name} = {ast.unparse(default)}").body[0], default)
                 made.lineno = made.end_lineno = first_place(node).line
                 body = next(

@@ -8,7 +8,7 @@ from transglot.ir.build import Deferred, as_statements, field
 from transglot.ir.constants import NULL, integer, zero_of
 from transglot.ir.functional import as_comprehension
 from transglot.ir.lattice import is_mutable
-from transglot.ir.places import after, is_pure, kept, pinned, temporary
+from transglot.ir.places import after, kept, pinned, temporary
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.languages.python.reader.expressions import COUNTS
 from transglot.languages.python.reader.strings import PythonStrings
@@ -85,13 +85,11 @@ class PythonMappings(PythonStrings):
     def macro_keys_to(self, keys: n.Expr, value: n.Expr) -> n.Expr:
         source = as_comprehension(self.listed(keys), "key")
         value = value if value != NULL else zero_of(t.OptionalOf(t.BIG))
-        if is_mutable(value.type) or not is_pure(value):
-            raise Refusal("`fromkeys` with one container, object or result for all keys")
-        return self.macro_dict(
-            self.call(
-                "map.from", n.Comprehension(self.call("tuple.of", source.element, value), source.clauses)
-            )
-        )
+        if is_mutable(value.type):
+            raise Refusal("`fromkeys` with one container for all keys")
+        value = pinned(value, before := n.Body())
+        entries = n.Comprehension(self.call("tuple.of", source.element, value), source.clauses)
+        return after(before, self.macro_dict(self.call("map.from", entries)))
 
     def macro_as_set(self, items: n.Expr) -> n.Expr:
         return items if isinstance(items.type, t.SetOf) else self.call("set.from", items)
