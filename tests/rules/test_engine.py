@@ -16,6 +16,7 @@ from transglot.rules import Request
 from transglot.rules.engine import read, reader_of, writer_of
 
 REFUSALS = [
+    ("java", "static int f(int n) { return n + 'ab'; }", (1, 34), "not one character"),
     ("cpp", "int f(int P::*m) {\n  return 1;\n}", (1, 1), "a pointer to a member"),
     ("python", "def f(n):\n    return n + int(eval(n))\n", (2, 20), "`eval()`"),
     ("python", "def f(n):\n    x = 1\n    if n:\n        x = abs\n    return x\n", (4, 9), "`x` holds both"),

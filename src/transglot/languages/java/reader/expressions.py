@@ -204,7 +204,9 @@ class JavaExpressions(JavaPipelines):
         return text(self.layout.syntax.text_value(text_of(node)) or "")
 
     def read_character_literal(self, node: Node) -> Expr:
-        return Literal(self.layout.syntax.text_value(text_of(node)), t.CHAR)
+        if len(letter := self.layout.syntax.text_value(text_of(node)) or "") != 1:
+            raise Refusal("a character literal that is not one character")
+        return Literal(letter, t.CHAR)
 
     def read_null_literal(self, _: Node) -> Expr:
         return NULL
