@@ -165,7 +165,7 @@ class Side(Reading):
             return self.parts
         made = {each.part for each in self.harness.project.constructors(owner) if each.routine}
         others = [each for each in self.parts if each not in made]
-        if len(made) < 2 or f" {owner.name} ( )" in Reading(self.harness, others)._words:
+        if len(made) < 2 or Reading(self.harness, others).mentions(f"{owner.name} ( )"):
             return self.parts
         return others + [own] * (own in made)
 

@@ -2,12 +2,13 @@
 
 from transglot.ir import types as t
 from transglot.ir.build import call
-from transglot.ir.constants import FALSE, TRUE
+from transglot.ir.constants import FALSE, TRUE, text
 from transglot.ir.nodes import (
     Body,
     Call,
     Evaluate,
     Expr,
+    Failure,
     If,
     Jump,
     Label,
@@ -92,3 +93,8 @@ def _without_jumps(body: Body, label: Label) -> Body | None:
         made.place = statement.place
         return [*body[:at], made]
     return body
+
+
+def stub_body(name: str) -> Body:
+    """The checker knows a stub by this message."""
+    return [Throw(Failure.UNSUPPORTED, text(f"{name} was not translated"))]

@@ -61,6 +61,12 @@ def as_comprehension(items: Expr, name: str = "item") -> Comprehension:
     return Comprehension(each, (Clause(each, items),))
 
 
+def made_anew(item: Expr, count: Expr) -> Comprehension:
+    """A filled list whose item is evaluated for each place."""
+    every = Call("range", (integer(0), count, integer(1)), t.ListOf(t.I32))
+    return Comprehension(item, (Clause(temporary("i", t.I32), every),))
+
+
 def plainest(expr: Expr) -> Expr:
     match expr:
         case Call("list.map", (items, function)):

@@ -43,3 +43,5 @@ def with_trait(trait: str) -> frozenset[str]:
 
 
 MUTATING, ACTING, ITEM_ACCESS, SAME_OBJECT = map(with_trait, ("mutates", "acts", "item", "same"))
+PICKING = frozenset({"list.min", "list.max", "list.min_by", "list.max_by"})
+"""They give one of the items itself, yet are no place."""

@@ -7,8 +7,8 @@ from transglot.ir import types as t
 from transglot.ir.build import call, convert
 from transglot.ir.constants import FALSE, TRUE, integer, zero_of
 from transglot.ir.flow import jumps_to, negated
-from transglot.ir.functional import as_comprehension, as_loops
-from transglot.ir.places import after, is_cheap, is_pure, kept, pinned, root_of, temporary
+from transglot.ir.functional import as_comprehension, as_loops, made_anew
+from transglot.ir.places import after, is_cheap, is_pure, kept, pinned, root_of
 from transglot.ir.traversal import map_expressions, map_operands, rewrite_statements, variables, walk
 from transglot.passes.effects import Effects
 
@@ -79,8 +79,7 @@ def _as_loop(expr: n.Expr) -> n.Expr | None:
                 as_loops(items, [n.Evaluate(call("list.append", whole, items.element))]), n.NOTHING
             )
         case n.Call("list.filled", (count, item)) if any(isinstance(e, n.Comprehension) for e in walk(item)):
-            every = call("range", integer(0), count, integer(1))
-            return _as_loop(n.Comprehension(item, (n.Clause(temporary("i", t.I32), every),)))
+            return _as_loop(made_anew(item, count))
         case _ if _is_generated(expr):
             source, before = as_comprehension(expr, "i" if _is_range(expr) else "item"), n.Body()
             made = kept(zero_of(expr.type), before, "items")

@@ -7,10 +7,11 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import NEUTRAL, call
 from transglot.ir.classes import delegation, families
-from transglot.ir.constants import FALSE, TRUE, integer, zero_of
+from transglot.ir.constants import FALSE, TRUE, zero_of
+from transglot.ir.functional import made_anew
 from transglot.ir.lattice import bind_type_parameters, map_type, required
 from transglot.ir.operations import MUTATING
-from transglot.ir.places import assigned_by, holder_of, is_pure, root_of, temporary
+from transglot.ir.places import assigned_by, holder_of, is_pure, root_of
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import bottom_up, calls, code_of, retype, rewrite, rewrite_statements, walk
 from transglot.passes import for_each_function
@@ -68,8 +69,7 @@ def settle_objects(module: n.Module) -> None:
             return expr
         home = class_of(expr.args[0].type if expr.type == t.BOOL and expr.args else expr.type)
         if expr.op == "list.filled" and _makes_objects(expr.args[1]):
-            every = n.Call("range", (integer(0), expr.args[0], integer(1)), t.ListOf(t.I32))
-            return n.Comprehension(expr.args[1], (n.Clause(temporary("i", t.I32), every),))
+            return made_anew(expr.args[1], expr.args[0])
         match expr:
             case _ if home is None:
                 return expr

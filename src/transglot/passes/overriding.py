@@ -3,7 +3,7 @@
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.classes import member_function
-from transglot.ir.constants import text
+from transglot.ir.flow import stub_body
 from transglot.ir.lattice import as_ancestor, as_member, essence, required
 from transglot.ir.refusal import Place, Refusal
 
@@ -33,13 +33,8 @@ def _stand_in(lost: n.Function, bases: list[n.Function]) -> n.Function:
         n.Variable(each.name, as_member(each.type, bases[0].home, lost.home.type)) for each in bases[0].stated
     ]
     made.result = as_member(bases[0].result, bases[0].home, lost.home.type)
-    made.body = [n.Throw(n.Failure.UNSUPPORTED, text(f"{lost.name} was not translated"))]
-    made.special, made.is_property, made.is_implicit, made.overrides = (
-        lost.special,
-        lost.is_property,
-        True,
-        bases,
-    )
+    made.special, made.is_property = lost.special, lost.is_property
+    made.body, made.is_implicit, made.overrides = stub_body(lost.name), True, bases
     for each in bases:
         each.overriders.append(made)
     return made

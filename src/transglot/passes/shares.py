@@ -6,14 +6,13 @@ from typing import NamedTuple
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.lattice import is_mutable
-from transglot.ir.operations import ITEM_ACCESS, MUTATING, operation
+from transglot.ir.operations import ITEM_ACCESS, MUTATING, PICKING, operation
 from transglot.ir.places import assigned_by, is_place, root_of
 from transglot.ir.traversal import calls, expressions, walk
 from transglot.passes.effects import Part, lent_by
 
 _HOLDING = {"list.of": 1, "map.of": 1, "tuple.of": 0, "choose": 0, "convert": 0, "min": 0, "max": 0}
 """How many levels down each puts its operands."""
-_PICKING = ("list.min", "list.max", "list.min_by", "list.max_by")
 _SHALLOW = ("copy", "slice", "slice.clamped", "list.sorted", "list.reversed", "list.concat", "map.values")
 
 
@@ -45,7 +44,7 @@ def _held(receiver: Part, value: n.Expr) -> Iterator[Share]:
             yield Share(receiver, source, True)
         case n.Call(op, args) if op in _HOLDING:
             yield from (each for arg in args for each in _held((name, depth + _HOLDING[op]), arg))
-        case n.Call(op, args) if op in _PICKING or (op in _SHALLOW and _has_rows(value.type)):
+        case n.Call(op, args) if op in PICKING or (op in _SHALLOW and _has_rows(value.type)):
             for whole, level in filter(None, (root_of(arg) for arg in args if _has_rows(arg.type))):
                 yield Share((name, depth + (op in _SHALLOW)), (whole, level + 1), False)
         case n.Invoke():
@@ -81,7 +80,7 @@ def changes_a_copy(statement: n.Statement) -> bool:
 
 def _is_copy(value: n.Expr) -> bool:
     match value:
-        case n.Call(op, (whole, *_)) if op in _PICKING or op == "map.get_or":
+        case n.Call(op, (whole, *_)) if op in PICKING or op == "map.get_or":
             return is_place(whole)
         case n.Call(op, (whole, *_)) if op in ITEM_ACCESS or op == "unwrap":
             return _is_copy(whole)

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from transglot.ir import nodes as n
 from transglot.ir.classes import superclass
 from transglot.ir.constants import text, zero_of
+from transglot.ir.flow import stub_body
 from transglot.ir.refusal import Refusal, as_refusal
 from transglot.ir.types import VOID, inner_types
 from transglot.languages.writing.base import Writer
@@ -100,10 +101,7 @@ def _stub(function: n.Function, writer: Writer) -> str | None:
         for each in uses([n.Function("", function.place, function.parameters, function.result)])
     ):
         return None
-    function.doc, function.body = (
-        "",
-        [n.Throw(n.Failure.UNSUPPORTED, text(f"{function.name} was not translated"))],
-    )
+    function.doc, function.body = "", stub_body(function.name)
     try:
         function.body[:0] = _base_construction(function, writer)
         return writer.text_of(function)

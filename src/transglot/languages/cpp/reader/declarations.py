@@ -22,6 +22,7 @@ from transglot.languages.cpp.reader.spelling import (
     IS_PASSED,
     declarators,
     function_around,
+    rest_of_block,
     says,
 )
 from transglot.languages.cpp.reader.types import (
@@ -269,7 +270,7 @@ class Declarations(Lambdas):
         root = root_of(value) if isinstance(value.type, t.Scalar | t.Str) else None
         if root is None or any(each.op != "list.at" for each in calls(value)[:1]):
             return False
-        rest, whole = text_of(node.parent).partition(text_of(node))[2], re.escape(root[0].name)
+        rest, whole = rest_of_block(node), re.escape(root[0].name)
         changes = rf"\b{whole}(\[[^;=]*\])?\s*(\+\+|--|[-+*/]?=(?!=))|(\+\+|--|sort\(){whole}\b"
         return re.search(rf"(?s)({changes})[^;]*;.*\b{name}\b", rest) is not None
 
@@ -277,7 +278,7 @@ class Declarations(Lambdas):
     def _may_be_replaced(item: n.Expr, node: Node) -> bool:
         """Whether another may take the place of this item of a list, which a reference would then name."""
         root = root_of(item) if isinstance(item, n.Call) and item.op == "list.at" else None
-        rest = text_of(node.parent).partition(text_of(node))[2]
+        rest = rest_of_block(node)
         if root is None or not is_place(item):
             return False
         name, indices = re.escape(root[0].name), rf"(\s*\[[^][]*\]){{{root[1]}}}\s*"
@@ -288,7 +289,7 @@ class Declarations(Lambdas):
         """One that is given a value in an inner block must exist before it, so its container is sought."""
         if type_ != ITERATOR:
             return None
-        rest = text_of(node.parent).partition(text_of(node))[2]
+        rest = rest_of_block(node)
         if found := re.search(rf"\b{name}\s*=\s*(\w+)\s*\.\s*(c?begin|find|lower_bound|upper_bound)\b", rest):
             sources = set(re.findall(rf"\b{name}\s*=\s*(\w+)\s*\.", rest))
             if (
@@ -321,7 +322,7 @@ class Declarations(Lambdas):
 
     @staticmethod
     def _is_assigned(name: str, node: Node) -> bool:
-        rest = text_of(node.parent).partition(text_of(node))[2]
+        rest = rest_of_block(node)
         return re.search(rf"(?<![\w.>]){name}\s*=(?!=)|\bswap\s*\([^;]*\b{name}\s*[,)]", rest) is not None
 
     def _is_plain_size(self, declared: Type, value: n.Expr, node: Node) -> bool:

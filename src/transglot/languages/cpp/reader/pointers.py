@@ -27,6 +27,7 @@ from transglot.ir.nodes import (
     Literal,
     Variable,
 )
+from transglot.ir.operations import PICKING
 from transglot.ir.places import (
     after,
     is_cheap,
@@ -46,8 +47,6 @@ from transglot.languages.cpp.reader.scheduling import Scheduling
 from transglot.languages.cpp.reader.types import ITERATOR, is_array, is_object, is_object_pointer
 
 UNBOUND = Refusal("an iterator without a container")
-
-_PICKING = ("min", "max", "list.min", "list.max", "list.min_by", "list.max_by")
 
 
 def pointer(op: str, *operands: Expr) -> Call:
@@ -419,7 +418,7 @@ class Pointers(Scheduling):
             return Call(value.op, tuple(map(self.copied, value.args)), value.type)
         made = value.args[0] if isinstance(value, Call) and value.op in ("instance", "object.view") else value
         is_lent = isinstance(made, Invoke) and made.function in self.lending
-        is_picked = isinstance(value, Call) and value.op in _PICKING
+        is_picked = isinstance(value, Call) and value.op in ("min", "max", *PICKING)
         is_held = (
             (is_place(value) or is_lent or is_picked)
             and not is_array(value.type)

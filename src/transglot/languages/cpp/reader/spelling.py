@@ -106,6 +106,11 @@ def is_written(node: Node) -> bool:
     )
 
 
+def rest_of_block(node: Node) -> str:
+    """The code after a declaration, as far as its names are in scope."""
+    return text_of(node.parent).partition(text_of(node))[2]
+
+
 def code_after(node: Node) -> str:
     """As far as the end of its function."""
     function = function_around(node)

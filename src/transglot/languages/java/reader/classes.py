@@ -252,9 +252,8 @@ class JavaReader(JavaMembers):
         assert home
         self.levels = space.levels()
         space.generics = self.generics_of(node)
-        if (
-            is_inner or node.type == "object_creation_expression"
-        ):  # It can use the type parameters around it, and so has them too.
+        # It can use the type parameters around it, and so has them too.
+        if is_inner or node.type == "object_creation_expression":
             outer = {name: each for one in around for name, each in one.generics.items()} | self.generics
             space.borrowed = {name: each for name, each in outer.items() if name not in space.generics}
             space.generics |= space.borrowed

@@ -334,9 +334,8 @@ class JavaPrinter(BraceWriter):
                 return code._replace(text=re.sub(r"^(new [\w.]+<)>", lambda made: made[1] + inner, code.text))
             case n.Call("tuple.of", items):
                 name = self.type_name(expr.type)
-                if not any(
-                    isinstance(each, n.Lambda) for each in items
-                ):  # A lambda has no type to infer from.
+                # A lambda has no type to infer from.
+                if not any(isinstance(each, n.Lambda) for each in items):
                     name = name.partition("<")[0] + "<>"
                 return Code(f"new {name}({self.listing(items)})")
             case n.Call("tuple.get", (whole, n.Literal(int(at)))):
