@@ -120,3 +120,19 @@ def test_code_that_does_not_compile_is_never_passed_in_silence(monkeypatch, spoi
     else:
         assert (statuses(report)["f"][0], report.files[0].error) == ("untranslated", "")
         assert "f was not translated" in code
+
+
+@pytest.mark.parametrize("target", ["java", "cpp"])
+def test_corners_that_the_check_finds_are_mended(target):
+    source = (
+        "def pieces(s: str, k: int) -> list[str]:\n    return [s[i : i + k] for i in range(0, len(s), k)]\n"
+        "def first_long(words: list[str]) -> str:\n    return next(w for w in words if len(w) > 2)\n"
+    )
+    _, report = transglot.translate(source, "python", target, engine="rules")
+    assert statuses(report) == dict.fromkeys(("pieces", "first_long"), ("verified", "rules"))
+
+
+def test_a_number_from_text_grows_past_64_bits_once_the_check_sees_it():
+    source = "def joined(parts: list[int]) -> int:\n    return int(''.join(str(abs(p)) for p in parts))\n"
+    code, report = transglot.translate(source, "python", "java", engine="rules")
+    assert statuses(report) == {"joined": ("verified", "rules")} and "new BigInteger(" in code

@@ -10,7 +10,7 @@ from functools import reduce
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import call, convert
-from transglot.ir.constants import constant_value, integer, offset, plus
+from transglot.ir.constants import constant_value, integer, offset, plus, text
 from transglot.ir.places import is_cheap, is_place, kept, root_of, targets_of, temporary
 from transglot.ir.traversal import rewrite_statements, variables
 from transglot.passes.effects import Effects
@@ -21,8 +21,10 @@ class Iteration:
         """`unpacks` says that the target's loops can take a flat tuple apart."""
         self._effects, self._unpacks = effects, unpacks
         self._mentions = Counter[n.Variable]()
+        self._is_wary = False
 
     def __call__(self, function: n.Function) -> None:
+        self._is_wary = n.Caution.DOMAIN in function.cautions
         self._mentions = Counter([*function.parameters, *variables(function.body)])
         rewrite_statements(
             function.body, lambda each: self._loop(each) if isinstance(each, n.ForEach) else None
@@ -55,9 +57,9 @@ class Iteration:
             case _, n.Call("copy", (n.Call("list.from", (n.Variable(_, t.Str()),)) as letters,)):
                 loop.iterable = letters
                 return self._loop(loop)
-            case _, n.Call("list.from", (n.Variable(_, t.Str()) as text,)) if text in self._changes.rebound:
+            case _, n.Call("list.from", (n.Variable(_, t.Str()) as whole,)) if whole in self._changes.rebound:
                 before: n.Body = []
-                loop.iterable = call("list.from", kept(text, before, "text"), result=loop.iterable.type)
+                loop.iterable = call("list.from", kept(whole, before, "text"), result=loop.iterable.type)
                 return before + self._plain(loop)
             case _, items if is_place(items) and self._is_changed(items):
                 return self._indexed(loop, [items], lambda _, found: found[0])
@@ -87,6 +89,10 @@ class Iteration:
         before: n.Body = []
         stop, step = self._fixed(stop, before, "end"), self._fixed(step, before, "step")
         counter, amount = self._counter(loop.target, loop, start.type), constant_value(step)
+        if amount == 0 or (amount is None and self._is_wary):
+            before.append(
+                n.If(call("eq", step, integer(0)), [n.Throw(n.Failure.VALUE, text("a step of zero"))])
+            )
         rising, falling = _below(counter, stop), _above(counter, stop)
         if amount is None:
             condition = call("choose", call("gt", step, integer(0)), rising, falling)

@@ -107,15 +107,14 @@ def _positions(module: n.Module) -> set[n.Variable]:
 class Widths:
     def __init__(self, module: n.Module, effects: Effects) -> None:
         self._module, functions = module, module.accepted()
-        is_evident = reads_console(functions) and any(
-            map(_outgrows, walk(s for f in functions for s in f.body))
-        )
+        has_input = reads_console(functions)
+        is_evident = has_input and any(map(_outgrows, walk(s for f in functions for s in f.body)))
         self._is_open = is_evident or any(n.Caution.UNBOUNDED in f.cautions for f in functions)
         self._positions = _positions(module)
         inputs = (
             ANY._replace(largest=2**63 - 1, parses_any_size=self._is_open)
             if any(n.Caution.WIDTH in f.cautions for f in functions)
-            else WORDS
+            else WORDS._replace(parses_any_size=self._is_open and not has_input)
         )
         ceiling = EVERYTHING if self._is_open else of_type(t.I64)
         self.ranges = Ranges(module, effects, inputs, positions=self._positions, ceiling=ceiling)

@@ -5,7 +5,7 @@ from functools import reduce
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import Deferred, Operand, as_statements, converted, field, forced
-from transglot.ir.constants import NULL, constant_value, integer, text, zero_of
+from transglot.ir.constants import FALSE, NULL, TRUE, constant_value, integer, text, zero_of
 from transglot.ir.functional import applied, as_comprehension, as_loops
 from transglot.ir.places import after, kept, pinned, temporary
 from transglot.ir.refusal import Mismatch, Refusal
@@ -178,10 +178,16 @@ class PythonMacros(PythonMappings):
         found = kept(
             self.coerce(first, self.common(first.type, items.element.type) or first.type), before, "found"
         )
-        loops = as_loops(
-            items, [n.Assign(found, self.coerce(items.element, found.type)), n.Jump(label)], label
-        )
-        return n.Block(before + loops, found if default else self.present(found))
+        taking: n.Body = [n.Assign(found, self.coerce(items.element, found.type))]
+        is_missing = self.call("is_null", found) if not default else FALSE
+        if not default and isinstance(items.element.type, t.OptionalOf):
+            is_missing = kept(TRUE, before, "is_missing")
+            taking.append(n.Assign(is_missing, FALSE))
+        before += as_loops(items, [*taking, n.Jump(label)], label)
+        if default:
+            return n.Block(before, found)
+        before.append(n.If(is_missing, [n.Throw(n.Failure.END_OF_INPUT)]))
+        return n.Block(before, found if found.type == items.element.type else self.present(found))
 
     def macro_thawed(self, items: n.Expr) -> n.Expr:
         return (
