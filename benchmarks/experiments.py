@@ -41,7 +41,7 @@ CORPORA = {
     "unseen": CorpusSettings(vocabulary_languages=SEEN),
     "comments": CorpusSettings(Reading(comments=True)),
 }
-# A third the size of `small`, so that a run takes minutes.
+# A third the size of `small`, so that a run takes under an hour.
 SHAPE = {"width": 128, "head_size": 32, "feedforward": 256, "encoder_layers": 2, "decoder_layers": 2}
 CHOICES = {
     "adam": ['optimiser.kind="adam"'],
@@ -178,7 +178,7 @@ def main() -> None:
     parser.add_argument("scripts", type=Path, help="test scripts; nothing near them is trained on")
     parser.add_argument("code", type=Path, nargs="+", help="as for `transglot corpus`")
     parser.add_argument("-o", "--output", type=Path, required=True, help="one folder for each set of CODE")
-    parser.add_argument("--steps", type=int, default=640, help="of 2,700 tokens of real code each")
+    parser.add_argument("--steps", type=int, default=3200, help="of 2,700 tokens of real code each")
     parser.add_argument("--seeds", type=int, default=2)
     parser.add_argument("--beams", type=int, nargs="+", default=[1, 5, 10, 25])
     parser.add_argument("--limit", type=int, help="problems a direction; default: all")
