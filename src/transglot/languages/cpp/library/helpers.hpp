@@ -442,11 +442,20 @@ int parse_int32(const std::string& text, int base) {
 }
 
 
-// All of the text must be the number.
+// All of the text must be a decimal number. An underscore may stand between two digits.
 double parse_double(const std::string& text) {
-    std::size_t end;
-    const double value = std::stod(text, &end);
-    if (text.find_first_not_of(" \t\n\r", end) != std::string::npos) throw std::invalid_argument("not a number: " + text);
+    const auto is_digit = [&](std::size_t at) { return at < text.size() && text[at] >= '0' && text[at] <= '9'; };
+    std::string word;
+    for (std::size_t at = 0; at < text.size(); ++at) {
+        if (text[at] != '_' || !is_digit(at - 1) || !is_digit(at + 1)) word += text[at];
+    }
+    char* end;
+    const double value = std::strtod(word.c_str(), &end);
+    const std::size_t used = end - word.c_str();
+    const bool has_more = word.find_first_not_of(" \t\n\r\f\v", used) != std::string::npos;
+    if (used == 0 || has_more || word.find_first_of("xX(") != std::string::npos) {
+        throw std::invalid_argument("not a number: " + text);
+    }
     return value;
 }
 
