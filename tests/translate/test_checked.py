@@ -136,3 +136,14 @@ def test_a_number_from_text_grows_past_64_bits_once_the_check_sees_it():
     source = "def joined(parts: list[int]) -> int:\n    return int(''.join(str(abs(p)) for p in parts))\n"
     code, report = transglot.translate(source, "python", "java", engine="rules")
     assert statuses(report) == {"joined": ("verified", "rules")} and "new BigInteger(" in code
+
+
+@pytest.mark.parametrize(("written", "value"), [("String", '""'), ("Integer", "0")])
+def test_a_null_that_is_chosen_for_a_generic_parameter_stays_null(written, value):
+    source = (
+        "class Box<T> {\n  T item;\n  Box(T item) { this.item = item; }\n"
+        f"  static boolean f(int n) {{ return new Box<{written}>(n > 0 ? {value} : null).isEmpty(); }}\n"
+        "  boolean isEmpty() { return item == null; }\n}\n"
+    )
+    _, report = transglot.translate(source, "java", "python", engine="rules")
+    assert statuses(report)["Box.f"] == ("verified", "rules")

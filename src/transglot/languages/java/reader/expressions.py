@@ -70,6 +70,7 @@ class JavaExpressions(JavaPipelines):
         self.declaration: Node | None = None
         """Of the method that is being read."""
         self.variadic: set[Function] = set()
+        self._null_choices: list[Expr] = []
         self._nulls: list[Expr] = []
         """What new arrays are filled with. It stands for `null` in one that can hold that."""
         self.imported: dict[Space, list[tuple[str, str]]] = {}
@@ -227,7 +228,17 @@ class JavaExpressions(JavaPipelines):
             for each in sides
         ):
             sides = [self.coerce(each, t.CHAR) for each in sides]
-        return self.call("choose", condition, *sides)
+        chosen = self.call("choose", condition, *sides)
+        if NULL in sides and isinstance(chosen.type, t.OptionalOf):
+            self._null_choices.append(chosen)
+        return chosen
+
+    def present(self, expr: Expr) -> Expr:
+        """A null that the text chooses is meant, so it must not be simplified away."""
+        if not any(expr is each for each in self._null_choices):
+            return super().present(expr)
+        before: Body = []
+        return after(before, super().present(kept(expr, before, "chosen")))
 
     def read_array_access(self, node: Node) -> Expr:
         return self.call(
