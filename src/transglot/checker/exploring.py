@@ -350,7 +350,9 @@ class Exploration:
         failures = Counter[str]()
         for case in sorted(self._cases.values(), key=lambda case: case.input.weight):
             failures[case.outcome.error_name] += not case.counts
-            if not case.counts and failures[case.outcome.error_name] <= _SAMPLES:
+            if case.input.has_rare_numeral or (
+                not case.counts and failures[case.outcome.error_name] <= _SAMPLES
+            ):
                 chosen[case.input.key] = case
         return sorted(chosen.values(), key=_running_order)
 

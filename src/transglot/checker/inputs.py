@@ -28,6 +28,8 @@ _LAST_ROLES = ("last",) * 8 + ("index",) * 5 + ("length",) * 4 + ("outside", "it
 _OTHER_ROLES = ("item",) * 4 + ("sum",) * 2 + ("count",) * 5 + ("length",) * 2 + ("outside",) + ("free",) * 6
 FEW_VALUES: dict[Type, tuple[Value, ...]] = {types.Bool(): (False, True), OUTPUT: (STREAM,)}
 _NON_ASCII = (("a", "é"), ("ñ", "Ü", "b"), ("日", "本", "a"), ("😀", "a"))
+# Each language's library takes others of these for a number.
+_NUMERALS = (" 12\n", "+7", "1_0", "0x1A", "0b101", "-0o17", "12z")
 _WIDE = (10**5, 10**5, 10**6, 10**9, 10**9, 10**12, 10**18)
 # Past the usual size of a fixed buffer, a cache of small numbers, and a byte.
 _LONG = (45, 130, 270)
@@ -73,11 +75,14 @@ class Input:
             for bits in (31, 32, 63, 64)
         )
 
+    @cached_property
+    def has_rare_numeral(self) -> bool:
+        return any(leaf in _NUMERALS for leaf in leaves(self.arguments))
+
     @property
     def is_extreme(self) -> bool:
-        return (
-            self.is_wide or not self.is_ascii or (self.plan is not None and self.plan.style.size >= _LONG[0])
-        )
+        is_long = self.plan is not None and self.plan.style.size >= _LONG[0]
+        return self.is_wide or not self.is_ascii or is_long or self.has_rare_numeral
 
     @cached_property
     def is_ascii(self) -> bool:
@@ -154,7 +159,7 @@ class InputMaker:
         return self._new(inputs, len(inputs))
 
     def extremes(self) -> list[Input]:
-        """Large numbers, the types' limits, long sequences, and text beyond ASCII."""
+        """Large numbers, the types' limits, long sequences, text beyond ASCII, and rare numerals."""
         made = []
         for alphabet in _NON_ASCII if types.Str() in self._all_types else ():
             plan = self._plan()
@@ -162,6 +167,10 @@ class InputMaker:
                 self._draw(replace(plan, style=replace(plan.style, alphabet=alphabet, size=3, width=2)))
             )
         made = [each for each in made if not each.is_ascii]
+        for numeral in _NUMERALS if self._constants.parses_numbers and types.Str() in self._all_types else ():
+            plan = self._plan()
+            style = replace(plan.style, alphabet=(numeral,), size=1, width=1)
+            made.append(self._draw(Plan(style, plan.roles, same_sizes=True)))
         limits = [number + 1 for number in self._constants.integers if _LONG[0] <= number <= 1000]
         for size in (*_LONG, *limits[:2]) if self._sequences else ():
             plan = self._plan()

@@ -28,6 +28,7 @@ class Constants:
     integers: tuple[int, ...] = ()
     reals: tuple[float, ...] = ()
     texts: tuple[str, ...] = ()
+    parses_numbers: bool = False
 
     def without(self, known: "Constants") -> "Constants":
         """Those that inputs made for the known ones are unlikely to hold."""
@@ -45,6 +46,7 @@ class Constants:
             tuple(dict.fromkeys(self.integers + other.integers)),
             tuple(dict.fromkeys(self.reals + other.reals)),
             tuple(dict.fromkeys(self.texts + other.texts)),
+            self.parses_numbers or other.parses_numbers,
         )
 
 
@@ -133,6 +135,7 @@ class Reading:
                     t for t in texts if 0 < len(t) <= _LONGEST_CONSTANT and t.isascii() and "\0" not in t
                 )
             ),
+            self.harness.parses_numbers.search(self._words) is not None,
         )
 
     @cached_property

@@ -89,6 +89,7 @@ class Harness(ABC):
     sorted_tables: ClassVar[tuple[re.Pattern[str], str] | None] = None
     """A substitution in the code that makes its hash tables sorted ones."""
     single_precision: ClassVar[re.Pattern[str] | None] = None
+    parses_numbers: ClassVar[re.Pattern[str]]
 
     parts: list[Part]
     routines: list[Routine]

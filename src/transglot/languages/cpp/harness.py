@@ -41,6 +41,7 @@ class CppHarness(CppOutline):
     })  # fmt: skip
     hash_order = re.compile(r"\bunordered_\w+")
     sorted_tables = (re.compile(r"\bunordered_((multi)?(map|set))\b"), r"\1")
+    parses_numbers = re.compile(r"\b(ato|sto|strto)(i|u?ll?)\b")
     single_precision = re.compile(r"\b(float|[\d.]+[fF])\b")
 
     @classmethod

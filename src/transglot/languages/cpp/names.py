@@ -44,7 +44,7 @@ _HEADERS = {
     "array": "array",
     "bit": "bit_width countl_zero countr_zero popcount",
     "bitset": "bitset",
-    "charconv": "chars_format to_chars",
+    "charconv": "chars_format from_chars to_chars",
     "cassert": "assert",
     "cctype": "isalnum isalpha isdigit islower ispunct isspace isupper tolower toupper",
     "cfloat": "DBL_MAX DBL_MIN FLT_MAX FLT_MIN",

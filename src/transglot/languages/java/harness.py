@@ -82,6 +82,7 @@ class JavaHarness(BraceHarness):
     })  # fmt: skip
     hash_order = re.compile(r"\b(Hash(Map|Set|table)|toSet|toMap|groupingBy|(Set|Map) \. of)\b")
     sorted_tables = (re.compile(r"\bHash(Map|Set)\b"), r"Tree\1")
+    parses_numbers = re.compile(r"\b(parse(Int|Long|Double)|(Integer|Long|Double) \. (valueOf|decode))\b")
     single_precision = re.compile(r"\b(float|Float|[\d.]+[fF])\b")
 
     def read(self, code: str, add_imports: bool) -> None:

@@ -51,6 +51,7 @@ class PythonHarness(PythonOutline):
     })  # fmt: skip
     # A brace with no colon before its end opens a set.
     hash_order = re.compile(r"\b(frozen)?[sS]et [(\[]|\{ [^:{}]+ \}")
+    parses_numbers = re.compile(r"\b(int|float) \(|(\bmap \(|=) (int|float)\b")
 
     def read_entry(self, routine: Routine) -> Entry:
         name, definition = routine.function.name, self.statements.get(routine.part)

@@ -424,20 +424,16 @@ std::string grouped(std::string text) {
 }
 
 
-// All of the text must be the number.
-long long parse_integer(const std::string& text, int base) {
-    std::size_t end;
-    const long long value = std::stoll(text, &end, base);
-    if (text.find_first_not_of(" \t\n\r", end) != std::string::npos) throw std::invalid_argument("not a number: " + text);
-    return value;
-}
-
-
-// All of the text must be a number that fits an int, with no space around it.
-int parse_int32(const std::string& text, int base) {
-    const bool has_space = text.find_first_of(" \t\n\r") != std::string::npos;
-    const long long value = has_space || text.size() > 18 ? LLONG_MAX : parse_integer(text, base);
-    if (value < INT_MIN || value > INT_MAX) throw std::invalid_argument("not a number: " + text);
+// All of the text must be the number, with no space or prefix. One that does not fit throws TooLarge.
+template <typename T = long long, typename TooLarge = std::out_of_range>
+T parse_integer(const std::string& text, int base) {
+    const char* first = text.data() + (text.starts_with('+') && !text.starts_with("+-"));
+    const char* last = text.data() + text.size();
+    if (first == last || base < 2 || base > 36) throw std::invalid_argument("not a number: " + text);
+    T value = 0;
+    const auto [end, error] = std::from_chars(first, last, value, base);
+    if (end != last) throw std::invalid_argument("not a number: " + text);
+    if (error != std::errc()) throw TooLarge("number out of range: " + text);
     return value;
 }
 

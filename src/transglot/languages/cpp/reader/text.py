@@ -13,6 +13,8 @@ from transglot.languages.cpp.reader.folding import folded
 from transglot.languages.cpp.reader.memory import Memory
 
 _REAL = r"^\s*[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
+# A hexadecimal number stays whole, so that it is not taken for its leading zero.
+_REAL_AND_REST = rf"^(?!\s*[-+]?0[xX])({_REAL[1:]})[\s\S]*"
 _SEARCHES = ("str.find", "str.rfind", "list.find", "list.rfind")
 
 
@@ -128,6 +130,12 @@ class Text(Memory):
             self.call("len", whole),
             self.call("len", self.call("regex.replace", whole, text(_REAL), text(""))),
         )
+
+    def macro_real_start(self, whole: Expr) -> Expr:
+        """Without what follows the number, which C++ ignores."""
+        if n.Caution.DOMAIN not in self.function.cautions:
+            return whole
+        return self.call("regex.replace", self.coerce(whole, t.STR), text(_REAL_AND_REST), text("$1"))
 
     def macro_bytes_compared(self, one: Expr, other: Expr) -> Expr:
         if (item := t.inner_types(one.type)[0]) == t.CHAR:

@@ -204,6 +204,12 @@ class JavaMacros(Orders):
             return Call(items.op, items.args, replace(items.type, kind=Kind.ARRAY))
         return items
 
+    def macro_real_text(self, spelled: Expr) -> Expr:
+        """The targets take other spellings, which a handler would notice."""
+        if Caution.DOMAIN in self.function.cautions or "NumberFormatException" in self.code:
+            return self.supplied_call("bareReal", [spelled])
+        return spelled
+
     def macro_whitespace(self, letter: Expr) -> Expr:
         """Java counts the four separators of ASCII too."""
         if Caution.DOMAIN not in self.function.cautions:

@@ -11,12 +11,6 @@ from transglot.languages.python.reader.items import PythonItems
 
 
 class PythonStrings(PythonItems):
-    def macro_unspaced(self, digits: n.Expr) -> n.Expr:
-        """A line of input may have space around its number, and so may any text."""
-        is_wary = self.reads_input or "readline" in self.code or n.Caution.DOMAIN in self.function.cautions
-        is_bare = not is_wary or getattr(digits, "op", "") == "str.strip"
-        return digits if is_bare else self.call("str.strip", digits)
-
     def macro_translated(self, whole: n.Expr, old: n.Expr, new: n.Expr) -> n.Expr:
         before, letters = n.Body(), as_comprehension(self.listed(whole), "ch")
         old, new = (pinned(self.coerce(each, t.STR), before) for each in (old, new))

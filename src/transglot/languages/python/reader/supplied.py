@@ -8,12 +8,12 @@ from transglot.ir import types as t
 from transglot.ir.constants import integer
 from transglot.ir.places import kept, pinned, temporary
 from transglot.ir.refusal import Untypable
-from transglot.languages.python.reader.wide_encodings import PythonWideEncodings
+from transglot.languages.python.reader.numerals import PythonNumerals
 
 _NUMBERS = ("Fraction", "Decimal", "Complex")
 
 
-class PythonSupplied(PythonWideEncodings):
+class PythonSupplied(PythonNumerals):
     def _number_class(self, type_: t.Type) -> n.Class | None:
         home = type_.of if isinstance(type_, t.ObjectOf) else None
         return home if home and any(self.supplement.has(each, home.name) for each in _NUMBERS) else None
