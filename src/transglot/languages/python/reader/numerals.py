@@ -1,7 +1,6 @@
 """`int(text)`, which takes spellings that neither target's library does."""
 
 import re
-from functools import cached_property
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
@@ -16,19 +15,17 @@ _PREFIXED = re.compile(r"""["'][-+]?0[xXoObB]|\b(hex|oct|bin)\([^()]*\)(?![\[.])
 
 
 class PythonNumerals(PythonWideEncodings):
-    @cached_property
     def _may_meet_space(self) -> bool:
         """The check may never see what is read from outside, and a handler relies on what is refused."""
-        return self.reads_input or any(each.search(self.code) for each in (_OUTSIDE_TEXT, _HANDLER))
+        return self.reads_input or self.code.matches(_OUTSIDE_TEXT) or self.code.matches(_HANDLER)
 
-    @cached_property
     def _may_meet_prefix(self) -> bool:
-        return self._may_meet_space or _PREFIXED.search(self.code) is not None
+        return self._may_meet_space() or self.code.matches(_PREFIXED)
 
     def macro_numeral(self, text: n.Expr, base: n.Expr) -> n.Expr:
         before, known = n.Body(), constant_value(base)
         is_exact = n.Caution.DOMAIN in self.function.cautions and not self.function.is_implicit
-        is_prefixed = known in (2, 8, 16, None) and self._may_meet_prefix and not self.function.is_implicit
+        is_prefixed = known in (2, 8, 16, None) and self._may_meet_prefix() and not self.function.is_implicit
         if known == 0 or ((is_exact or is_prefixed) and text.type != t.CHAR):
             text = self.coerce(text, t.STR)
             if not known:
@@ -36,6 +33,6 @@ class PythonNumerals(PythonWideEncodings):
             if known == 0 or (known is None and is_exact):
                 base = pinned(self.helper("numeral_base", text, base), before, "base")
             text = self.helper("bare_digits", text, base)
-        elif self._may_meet_space and getattr(text, "op", "") != "str.strip":
+        elif self._may_meet_space() and getattr(text, "op", "") != "str.strip":
             text = self.call("str.strip", text)
         return after(before, self.call("strict", self.call("int.parse", text, base, result=t.BIG)))
