@@ -8,7 +8,7 @@ from transglot.ir.constants import constant_value
 from transglot.ir.places import after, pinned
 from transglot.languages.python.reader.wide_encodings import PythonWideEncodings
 
-_HANDLER = re.compile(r"\bexcept\b(\s*:|.*\b(Value|Base)?(Error|Exception)\b)")
+_HANDLER = re.compile(r"\bexcept\b|\bsuppress\(")
 _OUTSIDE_TEXT = re.compile(r"readline|\bopen\(")
 # What is cut or searched at once, as in `bin(n)[2:]`, loses its prefix.
 _PREFIXED = re.compile(r"""["'][-+]?0[xXoObB]|\b(hex|oct|bin)\([^()]*\)(?![\[.])""")
