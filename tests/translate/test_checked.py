@@ -132,6 +132,16 @@ def test_corners_that_the_check_finds_are_mended(target):
     assert statuses(report) == dict.fromkeys(("pieces", "first_long"), ("verified", "rules"))
 
 
+def test_infinities_pass_through_pythons_mathematics():
+    source = (
+        "double side(int n) { return tan(1.0 / n); }\n"
+        "bool is_power(int n) { double e = log(n) / log(8); return e - trunc(e) < 1e-6; }\n"
+        "float share(int total, int n) { return (float) total / n; }\n"
+    )
+    _, report = transglot.translate(source, "cpp", "python", engine="rules")
+    assert statuses(report) == dict.fromkeys(("side", "is_power", "share"), ("verified", "rules"))
+
+
 def test_a_number_from_text_grows_past_64_bits_once_the_check_sees_it():
     source = "def joined(parts: list[int]) -> int:\n    return int(''.join(str(abs(p)) for p in parts))\n"
     code, report = transglot.translate(source, "python", "java", engine="rules")

@@ -41,7 +41,7 @@ class Variable(Struct, eq=False):
     is_cache: bool = False
     """Changing it changes no result, so it does not matter in which order that happens."""
     family: object = None
-    """Shared by the variables that were one in the source, and so never hold a value at the same time."""
+    """Shared by the variables that were one in the source."""
     home: "Class | None" = None
     """Of a field or a static member."""
     is_field: bool = False

@@ -1,6 +1,6 @@
 """Places, which are variables, fields and the parts of them, and what it is safe to evaluate twice."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from transglot.ir.nodes import (
     Assign,
@@ -150,15 +150,43 @@ def pinned(expr: Expr, before: Body, name: str = "") -> Expr:
         return Member(pinned(expr.whole, before), expr.field)
     if isinstance(expr, Call) and (expr.op in ITEM_ACCESS or expr.op in SAME_OBJECT or expr.op == "str.at"):
         whole, *keys = operands(expr)
-        return Call(
-            expr.op, (pinned(whole, before), *(pinned(key, before, "index") for key in keys)), expr.type
-        )
+        return Call(expr.op, (pinned(whole, before), *(_pinned_key(key, before) for key in keys)), expr.type)
     if isinstance(expr.type, ObjectOf):
         name = name or expr.type.of.name[0].lower() + expr.type.of.name[1:]
     default = (
         "items" if isinstance(expr.type, Container) else "text" if isinstance(expr.type, Str) else "value"
     )
     return kept(expr, before, name or default)
+
+
+def _pinned_key(key: Expr, before: Body) -> Expr:
+    """The signs that an index counts from the end stay beside its list."""
+    match key:
+        case Call("convert", (Call("from_either_end") as inner,)) | Call("from_either_end" | "neg", (inner,)):
+            return Call(key.op, (_pinned_key(inner, before),), key.type)
+    return pinned(key, before, "index")
+
+
+def steadied(place: Expr, assigned: Sequence[Expr], before: Body) -> Expr:
+    """A cheap place that stays where it is when those are assigned, as `a[a[i]]` and `node.next` may not."""
+
+    def is_moved(part: Expr) -> bool:
+        read = (each for each in walk(part) if isinstance(each, Variable | Member | Call))
+        return any(_may_be_one(each, other) for each in read for other in assigned)
+
+    match place:
+        case Member(whole, field) if isinstance(whole.type, ObjectOf) and not whole.type.is_value:
+            return Member(kept(whole, before, "owner"), field) if is_moved(whole) else place
+        case Member(whole, field):
+            return Member(steadied(whole, assigned, before), field)
+        case Call(op, (whole, *keys)) if op in ITEM_ACCESS or op == "str.at":
+            fixed = (kept(key, before, "index") if is_moved(key) else key for key in keys)
+            return Call(op, (steadied(whole, assigned, before), *fixed), place.type)
+    return place
+
+
+def _may_be_one(read: Expr, place: Expr) -> bool:
+    return read.type == place.type and (root := root_of(read)) is not None and root == root_of(place)
 
 
 def after(before: Body, value: Expr) -> Expr:

@@ -85,12 +85,23 @@ def _is_zero(expr: Expr) -> bool:
     return isinstance(expr, Literal) and (not expr.value or (expr.value == "\0" and expr.type == t.CHAR))
 
 
+def _is_whole(expr: Expr) -> bool:
+    """A real number that plainly has no fraction."""
+    match expr:
+        case Literal(float(value)):
+            return value.is_integer()
+        case Call("convert", (inner,)):
+            return isinstance(inner.type, t.Int)
+    return False
+
+
 ExpressionClasses = Mapping[str, Callable[[Expr], bool]]
 EXPRESSION_CLASSES: ExpressionClasses = {
     "literal": lambda expr: isinstance(expr, Literal),
     "simple": lambda expr: isinstance(expr, Literal | Variable),
     "comprehension": lambda expr: isinstance(expr, Comprehension),
     "zero": _is_zero,
+    "whole": _is_whole,
 }
 
 

@@ -59,13 +59,13 @@ def prepare_copies(module: n.Module) -> None:
 
 
 def drop_idle_copiers(module: n.Module) -> None:
-    waiting = [each for each in module.functions if not (each.special == "copy" and each.is_implicit)]
-    needed = set(waiting)
-    while waiting and len(needed) < len(module.functions):
+    idle = {each for each in module.functions if each.special == "copy" and each.is_implicit}
+    waiting = [each for each in module.functions if each not in idle]
+    while waiting and idle:
         callees = {node.function for node in walk(waiting.pop().body) if isinstance(node, n.Invoke)}
-        waiting += callees - needed
-        needed |= callees
-    module.functions = [each for each in module.functions if each in needed]
+        waiting += callees & idle
+        idle -= callees
+    module.functions = [each for each in module.functions if each not in idle]
 
 
 def drop_needless_copies(function: n.Function, effects: Effects) -> None:

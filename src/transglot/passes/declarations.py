@@ -5,6 +5,7 @@ from collections import Counter
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.constants import zero_of
+from transglot.ir.places import assigned_by
 from transglot.ir.traversal import bodies, expressions, rewrite_statements, substitute, variables, walk
 from transglot.passes.liveness import Liveness
 
@@ -73,15 +74,34 @@ def _only_body(statement: n.Statement, name: n.Variable, live: Liveness) -> n.Bo
     return homes[0]
 
 
+def _overlapping_families(body: n.Body) -> set[object]:
+    """Those of which one variable is set while another is still needed, as lowering can bring about."""
+    live = Liveness(body)
+    return {
+        name.family
+        for statement, needed in live.after.items()
+        if isinstance(statement, n.Assign | n.Declare)
+        for name in assigned_by(statement)
+        if isinstance(name, n.Variable)
+        and any(each.family is name.family and each is not name and each.type == name.type for each in needed)
+    }
+
+
 def reuse_relatives(function: n.Function) -> None:
     """A variable that was one with an earlier one of its type is that one again, where that is in scope."""
     merged: dict[n.Variable, n.Variable] = {}
-
+    mentions = Counter(variables(function.body))
+    families = Counter(variable.family for variable in mentions)
+    kin = Counter(variable.family for variable in {*mentions, *function.parameters})
+    divided = {family for family, count in kin.items() if count > 1 and family is not None}
+    if not divided:
+        return
+    reusable = divided - _overlapping_families(function.body)
     counters = {v for node in walk(function.body) if isinstance(node, n.ForEach) for v in bound_by(node)}
 
     def reuse_counter(loop: n.Loop, scope: list[n.Variable]) -> None:
         match loop.start:
-            case [n.Declare(name, value)] if value and name.family is not None:
+            case [n.Declare(name, value)] if value and name.family in reusable:
                 busy = {*variables(loop), *counters}
                 idle = (v for v in scope if v.family is name.family and v.type == name.type and v not in busy)
                 if relative := next(idle, None):
@@ -90,7 +110,7 @@ def reuse_relatives(function: n.Function) -> None:
     def visit(body: n.Body, outer: list[n.Variable]) -> None:
         scope = list(outer)
         for at, statement in enumerate(body):
-            if isinstance(statement, n.Declare) and (name := statement.variable).family is not None:
+            if isinstance(statement, n.Declare) and (name := statement.variable).family in reusable:
                 relatives = (v for v in scope if v.family is name.family and v.type == name.type)
                 if (
                     statement.value
@@ -109,9 +129,6 @@ def reuse_relatives(function: n.Function) -> None:
             for inner in bodies(statement):
                 if not isinstance(statement, n.Loop) or inner is statement.body:
                     visit(inner, scope + own)
-
-    mentions = Counter(variables(function.body))
-    families = Counter(variable.family for variable in mentions)
 
     def is_idle(statement: n.Statement) -> bool:
         """As `i = 0` is before a loop that has an `i` of its own."""

@@ -4,10 +4,11 @@ from msgspec.structs import replace
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.build import as_statements, call
+from transglot.ir.build import NEUTRAL, as_statements, call
 from transglot.ir.classes import relatives
 from transglot.ir.constants import integer, zero_of
-from transglot.ir.places import after, assigned_by, is_cheap, kept, rebound
+from transglot.ir.parts import with_part
+from transglot.ir.places import after, assigned_by, is_cheap, kept, rebound, steadied
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import (
     map_expressions,
@@ -159,6 +160,11 @@ def _content(box: n.Expr) -> n.Expr:
     return call("list.at", box, integer(0))
 
 
+def _assignment(place: n.Expr, value: n.Expr) -> n.Assign:
+    replaced = with_part(NEUTRAL, place, value)
+    return _assignment(*replaced) if replaced else n.Assign(place, value)
+
+
 def _use_boxes(function: n.Function, boxes: dict[n.Variable, n.Variable]) -> None:
     def unboxed(expr: n.Expr) -> n.Expr:
         if isinstance(expr, n.Variable):
@@ -167,15 +173,16 @@ def _use_boxes(function: n.Function, boxes: dict[n.Variable, n.Variable]) -> Non
             return map_operands(expr, unboxed)
         before: n.Body = []
         copied_back: n.Body = []
-        args = []
+        args, changed = [], list(map(unboxed, filter(is_cheap, assigned_by(expr))))
         for parameter, arg in zip(expr.function.parameters, expr.args, strict=False):
             if parameter.passing is not n.Passing.REFERENCE:
                 args.append(unboxed(arg))
             elif isinstance(arg, n.Variable) and arg in boxes:
                 args.append(boxes[arg])
             elif is_cheap(place := unboxed(arg)):
+                place = steadied(place, changed, before)
                 args.append(kept(call("list.of", place), before, f"{parameter.name} box"))
-                copied_back.append(n.Assign(place, _content(args[-1])))
+                copied_back.append(_assignment(place, _content(args[-1])))
             else:
                 raise Refusal("a computed argument for a reference parameter")
         result: n.Expr = n.Invoke(expr.function, tuple(args))

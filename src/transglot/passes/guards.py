@@ -27,7 +27,7 @@ from transglot.ir.nodes import (
 )
 from transglot.ir.operations import with_trait
 from transglot.ir.places import after, assigned_by, pinned, rebound
-from transglot.ir.traversal import calls, rewrite, walk, with_nested
+from transglot.ir.traversal import calls, rewrite, variables, walk, with_nested
 from transglot.passes.console import reads_console
 from transglot.passes.intervals import EVERYTHING, Interval, around_zero
 from transglot.passes.ranges import Fact, Ranges
@@ -38,6 +38,7 @@ _NONNEGATIVE_FORMS = {
     "trunc_div": "quotient", "floor_div": "quotient", "trunc_mod": "remainder", "floor_mod": "remainder",
     "ushr": "shr", "int.signed_gcd": "int.gcd",
 }  # fmt: skip
+_NEEDING_FINITE = ("floor", "ceil", "trunc", "sin", "cos", "tan")
 _IN_DOMAIN: Mapping[str, Callable[..., bool]] = {
     "div": lambda _, divisor: not divisor.holds(0),
     "sqrt": lambda value: value.low >= 0,
@@ -114,6 +115,12 @@ def _bounded_counters(nodes: Sequence[Node]) -> set[Variable]:
 class _Guards:
     def __init__(self, function: Function, ranges: Ranges, counters: set[Variable]) -> None:
         self._cautions, self._ranges, self._counters = function.cautions, ranges, counters
+        self._makes_infinities = Caution.DOMAIN in function.cautions and any(
+            each.op == "lenient"
+            and getattr(each.args[0], "op", "") in _IN_DOMAIN
+            and not self._is_safe(each.args[0])
+            for each in calls(function.body)
+        )
         self._has_input = Caution.INPUT in function.cautions
         nodes = walk(function.body) if self._has_input else []
         self._bounded = _bounded_counters(nodes)
@@ -183,8 +190,9 @@ class _Guards:
     def _is_safe(self, expr: Expr) -> bool:
         if not isinstance(expr, Call):
             return True
-        if expr.op in ("floor", "ceil"):
-            return not has_guard(expr, "lenient")
+        if expr.op in _NEEDING_FINITE:
+            is_derived = any(isinstance(each.type, t.Float) for each in variables(expr))
+            return not has_guard(expr, "lenient") and not (is_derived and self._makes_infinities)
         return expr.op in _IN_DOMAIN and _IN_DOMAIN[expr.op](*self._operands(expr))
 
     def _starts_below_zero(self, index: Expr) -> bool:

@@ -39,6 +39,8 @@ class Iteration:
 
     def _loop(self, loop: n.ForEach) -> n.Body:
         self._changes = self._effects.of(loop.body)
+        self._reassigned = set(self._changes.rebound)
+        self._changes.rebound.update(each for each in targets_of(loop.target) if isinstance(each, n.Variable))
         match loop.target, loop.iterable:
             case _, n.Call("range", (start, stop, step)):
                 return self._range(loop, start, stop, step)
@@ -80,7 +82,7 @@ class Iteration:
         if (
             isinstance(target, n.Variable)
             and self._is_own(target, loop, type_)
-            and target not in self._changes.rebound
+            and target not in self._reassigned
         ):
             return target
         return temporary("i", type_)
@@ -160,7 +162,7 @@ class Iteration:
             return [loop]
         if isinstance(target, n.Call) and isinstance(item, t.TupleOf):
             is_flat = all(map(self._is_own, target.args, [loop] * len(item.items), item.items))
-            if self._unpacks and is_flat and not self._changes.rebound.intersection(targets_of(target)):
+            if self._unpacks and is_flat and self._reassigned.isdisjoint(targets_of(target)):
                 return [loop]
             match loop.iterable, target.args:
                 case n.Call("map.items", (whole,)), (key, value) if is_cheap(whole) and self._is_own(

@@ -123,6 +123,8 @@ def round_to_single(expr: Expr) -> Expr:
     match expr:
         case Call(op, _, t.Float(32)) if op in _SINGLE:
             return Call("wrap", (expr,), t.F32)
+        case Call("lenient", (Call("wrap", (inner,), t.Float(32)),)):
+            return Call("wrap", (Call("lenient", (inner,), t.F32),), t.F32)
         case Literal(float(value), t.Float(32)) if value * 1024 % 1:
             return Call("wrap", (expr,), t.F32)
     return expr

@@ -55,15 +55,20 @@ def _parts(value: n.Expr, targets: Sequence[n.Expr], before: n.Body) -> list[n.E
     return [call(op, whole, integer(at)) for at in range(len(targets))]
 
 
+def _as_written(variable: n.Variable) -> object:
+    """Those that were one in the source are to be one again."""
+    return variable.family or variable
+
+
 def _in_turn(pairs: list[tuple[n.Expr, n.Expr]], before: n.Body, effects: Effects) -> n.Body:
     """A value that an earlier assignment would disturb is kept first."""
-    assigned: set[n.Variable] = set()
+    assigned: set[object] = set()
     disturbed = []
     for target, value in pairs:
         changes = effects.of(value)
-        disturbed.append(bool(assigned & (changes.read | changes.touched)))
+        disturbed.append(not assigned.isdisjoint(map(_as_written, changes.read | changes.touched)))
         root = root_of(target)
-        assigned.update(effects.of(root[0]).read if root else variables(target))
+        assigned.update(map(_as_written, effects.of(root[0]).read if root else variables(target)))
     # Keeping one value moves it ahead of the others, which is only right if none has an effect.
     keeps_all = any(disturbed) and not all(is_pure(value) for _, value in pairs)
     assignments: n.Body = []

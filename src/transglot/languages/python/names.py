@@ -30,6 +30,8 @@ _MEMBERS = {
     "typing": "Any Callable Dict Iterable Iterator List Optional Sequence Set Tuple Union",
 }
 
+LIMIT_SETTERS = ("setrecursionlimit", "set_int_max_str_digits")
+
 STANDARD_NAMES = {
     **{name: "" for name in dir(builtins) if name != "_"},
     **{module: f"import {module}" for module in _MODULES.split()},

@@ -16,6 +16,7 @@ from transglot.languages.outline import Class, Part, Routine
 from transglot.languages.project import Project
 from transglot.languages.python.classes import bases_of, class_variables, is_plain, read_class
 from transglot.languages.python.imports import Import, Importer, module_of
+from transglot.languages.python.names import LIMIT_SETTERS
 from transglot.languages.python.signatures import SignatureReader, is_decorated
 from transglot.languages.python.syntax import SYNTAX
 from transglot.languages.python.walking import children, descendants
@@ -187,7 +188,7 @@ class PythonOutline(Harness):
                     each for each in statement.body if isinstance(each, ast.FunctionDef | ast.ClassDef)
                 ]
                 part = self._class_part(statement, members, parent)
-            case ast.Expr(ast.Call(ast.Attribute(attr="setrecursionlimit") | ast.Name("setrecursionlimit"))):
+            case _ if _lifts_a_limit(statement):
                 part = self._part(statement, (), parent)
             case _:
                 if not (names := self._globals_set_by(statement)):
@@ -335,6 +336,15 @@ def _targets(statement: ast.stmt) -> Iterator[str]:
             yield from [node.id] if isinstance(node, ast.Name) else []
         elif not isinstance(node, ast.comprehension):
             waiting += children(node)
+
+
+def _lifts_a_limit(statement: ast.stmt) -> bool:
+    match statement:
+        case ast.If(ast.Call(ast.Name("hasattr")), [only], []):
+            return _lifts_a_limit(only)
+        case ast.Expr(ast.Call(ast.Attribute(attr=name) | ast.Name(name))):
+            return name in LIMIT_SETTERS
+    return False
 
 
 def _is_inert(statement: ast.stmt) -> bool:

@@ -11,7 +11,7 @@ from functools import cache
 from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from transglot.ir import types as t
-from transglot.ir.build import Builder, Deferred, Operand, as_statements, field, forced
+from transglot.ir.build import Builder, Deferred, Operand, as_statements, forced
 from transglot.ir.constants import zero_of
 from transglot.ir.functional import applied, as_comprehension, plainest
 from transglot.ir.lattice import required
@@ -37,7 +37,8 @@ from transglot.ir.nodes import (
     Variable,
 )
 from transglot.ir.operations import with_trait
-from transglot.ir.places import after, is_place, kept, pinned, temporary
+from transglot.ir.parts import with_part
+from transglot.ir.places import after, is_place, kept, pinned, steadied, temporary
 from transglot.ir.refusal import Mismatch, Refusal, Untypable
 from transglot.ir.table import HOLE, Row, Table
 from transglot.ir.traversal import bottom_up
@@ -239,7 +240,9 @@ class Reader(Builder, ABC, Generic[Syntax]):
     # Assignment
 
     def assign(self, place: Expr, value: Expr) -> Expr:
-        """The place is cheap. A character of a string or a field of a tuple is set by replacing the whole."""
+        """The place is cheap."""
+        if replaced := with_part(self, place, value):
+            return Block(as_statements(self.assign(*replaced)), place)
         match place:
             case Call("unwrap" | "instance", (inner,)):
                 return self.assign(inner, value)
@@ -247,13 +250,6 @@ class Reader(Builder, ABC, Generic[Syntax]):
                 return Update(place, self.stored(value, place))
             case Call("tuple.of"):
                 return Block([Assign(place, self.coerce(value, place.type))], NOTHING)
-            case Call("str.at" | "str.at_or_end", (whole, index)):
-                changed = self.assign(whole, self.call("str.with_char", whole, index, value))
-                return Block(as_statements(changed), place)
-            case Call("tuple.get", (whole, index)):
-                fields = [field(whole, at) for at in range(len(t.inner_types(whole.type)))]
-                parts = (self.coerce(value, each.type) if each == place else each for each in fields)
-                return Block(as_statements(self.assign(whole, self.call("tuple.of", *parts))), place)
             case Call("map.ensure" | "map.get_or" | "map.get", (whole, key, *default)):
                 if default:  # Storing inserts the key anyway.
                     lookup = Call("map.get_or", place.args, place.type)
@@ -307,7 +303,8 @@ class Reader(Builder, ABC, Generic[Syntax]):
 
     def macro_swap(self, one: Expr, other: Expr) -> Expr:
         before: Body = []
-        one, other = pinned(one, before), pinned(other, before)
+        places = pinned(one, before), pinned(other, before)
+        one, other = (steadied(each, places, before) for each in places)
         if all(
             isinstance(each, Variable | Member) or (isinstance(each, Call) and each.op in ASSIGNABLE)
             for each in (one, other)

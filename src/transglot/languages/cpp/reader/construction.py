@@ -56,7 +56,7 @@ class Construction(BitSets):
         value = self.copied(value) if value.type == wanted and "&" not in text_of(written) else value
         if isinstance(wanted, t.ObjectOf) and as_ancestor(wanted, getattr(required(value.type), "of", None)):
             return downcast(value, wanted)
-        return value if wanted == t.VOID else self.coerce(value, wanted)
+        return value if wanted == t.VOID else self.macro_with_sign(self.coerce(value, wanted))
 
     def held_by(self, value: Expr) -> Expr:
         """A pointer that may be null, as the text or the one value that it points to."""
@@ -117,6 +117,8 @@ class Construction(BitSets):
                 return self.made_of(target, values)
             case _ if not values:
                 return self.made_from(wanted, [])
+            case t.ListOf(item, None) | t.SetOf(item) if inner := _doubled(values, item):
+                return self._braced(inner, wanted)
             case SortedList():
                 return self.sorted_from(target, super().coerce(braces, t.ListOf(target.item)))
             case t.ListOf() if len(values) == 1 and values[0].type == target:
@@ -238,7 +240,7 @@ class Construction(BitSets):
             case t.TupleOf(), [_, _, *_]:
                 return self.copied(self.coerce(self.call("tuple.of", *values), type_))
             case _, [value]:
-                return self.copied(self.coerce(value, type_))
+                return self.macro_with_sign(self.copied(self.coerce(value, type_)))
         raise Refusal(f"this constructor of {type_}")
 
     def _from_items(self, items: Expr, type_: Type) -> Expr:
@@ -260,6 +262,15 @@ class Construction(BitSets):
 
     def functor(self, type_: Functor) -> Expr:
         return self.lambda_from_code(f" {type_.symbol} ".join, type_.parameters)
+
+
+def _doubled(values: Sequence[Expr], item: Type) -> Call | None:
+    """Inner braces that cannot make one item, and so hold the items."""
+    match values:
+        case [Call("tuple.of", (_, _, *_) as inner) as braces]:
+            is_texts = item == t.STR and all(each.type == t.STR for each in inner)
+            return braces if is_texts or isinstance(item, t.Scalar) else None
+    return None
 
 
 def _regrouped(values: Sequence[Expr], item: Type, length: int) -> tuple[Expr, ...] | None:

@@ -88,6 +88,8 @@ class CppExpressions(Variants):
             return goes_on if symbol == "!=" else self.call("not", goes_on)
         if symbol in ("==", "!=") and left in (NULL, integer(-1)) and not isinstance(right, Literal):
             return self.operator(symbol, right, left)
+        if symbol in ("==", "!=") and right == NULL and isinstance(left.type, t.Scalar):
+            return self.operator(symbol, left, integer(0))
         is_pointer = is_array(held := required(left.type)) or held in (t.STR, ITERATOR)
         if symbol in ("==", "!=") and right in (NULL, integer(0)) and is_pointer:
             return self.macro_truth(left) if symbol == "!=" else self.call("not", self.macro_truth(left))
@@ -109,9 +111,10 @@ class CppExpressions(Variants):
         if symbol in ("==", "!=", "<", "<=", ">", ">=") and Caution.INDEXES in self.function.cautions:
             operands = tuple(map(self._or_terminator, operands))
         # A size is unsigned. Short of that caution, it counts as such only when something is divided by it.
-        is_exact = (symbol in ("/", "%") and not _is_size(left)) or Caution.WIDTH in self.function.cautions
+        divides = symbol in ("/", "%") and not self.is_size(left)
+        is_exact = divides or Caution.WIDTH in self.function.cautions
         if is_exact and all(isinstance(each.type, t.Int) for each in operands):
-            operands = tuple(converted(each, t.U64) if _is_size(each) else each for each in operands)
+            operands = tuple(converted(each, t.U64) if self.is_size(each) else each for each in operands)
         return super().operator(symbol, *operands)
 
     def _or_terminator(self, value: Expr) -> Expr:
@@ -206,7 +209,3 @@ class CppExpressions(Variants):
         if isinstance(whole, Call) and whole.op == "tuple.of" and ITERATOR in t.inner_types(whole.type):
             return after(before, whole.args[name == "second"])
         return after(before, self.call("tuple.get", whole, integer(int(name == "second"))))
-
-
-def _is_size(expr: Expr) -> bool:
-    return isinstance(expr, Call) and expr.op == "len"

@@ -11,7 +11,17 @@ from transglot.ir.build import Operand, as_statements, forced
 from transglot.ir.classes import all_fields
 from transglot.ir.constants import NULL, integer
 from transglot.ir.lattice import as_member
-from transglot.ir.places import after, assigned_by, has_own_effect, is_cheap, is_place, kept, pinned, root_of
+from transglot.ir.places import (
+    after,
+    assigned_by,
+    has_own_effect,
+    is_cheap,
+    is_place,
+    kept,
+    pinned,
+    root_of,
+    steadied,
+)
 from transglot.ir.refusal import Mismatch, Place, Refusal
 from transglot.ir.traversal import (
     bottom_up,
@@ -181,7 +191,8 @@ class Operators(Objects):
         ):
             return super().macro_swap(one, other)
         body: n.Body = []
-        one, other = (pinned(self.assignable(each), body) for each in (one, other))
+        places = [pinned(self.assignable(each), body) for each in (one, other)]
+        one, other = (steadied(each, places, body) for each in places)
         old = kept(self.copied(one), body, "temp")
         return n.Block(
             body + as_statements(self.assign(one, other)) + as_statements(self.assign(other, old)), n.NOTHING

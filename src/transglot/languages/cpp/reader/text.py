@@ -3,7 +3,7 @@
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import as_statements, converted
-from transglot.ir.constants import NULL, TRUE, integer, minus, text
+from transglot.ir.constants import NULL, TRUE, integer, minus, plus, text
 from transglot.ir.flow import negated
 from transglot.ir.functional import as_comprehension
 from transglot.ir.nodes import Expr
@@ -23,6 +23,16 @@ class Text(Memory):
         super().__init__(code)
         self.searches: set[n.Variable] = set()
         """The sizes that have been given the result of a search."""
+        self._signed_sizes: dict[int, Expr] = {}
+        """By identity. A cast to `int` changes no size, so nothing else shows that it had one."""
+
+    def macro_with_sign(self, value: Expr) -> Expr:
+        self._signed_sizes[id(value)] = value
+        return value
+
+    def is_size(self, value: Expr) -> bool:
+        """Whether it is the size of a container, which has no sign."""
+        return isinstance(value, n.Call) and value.op == "len" and id(value) not in self._signed_sizes
 
     def macro_within_ascii(self, code: Expr, changed: Expr) -> Expr:
         """C gives the other bytes no case."""
@@ -96,6 +106,17 @@ class Text(Memory):
         return n.Block(
             before + as_statements(self.assign(whole, self.call("str.from_chars", letters))), goes_on
         )
+
+    def macro_next_order(self, items: Expr) -> Expr:
+        if not isinstance(items, n.Call) or items.op != "view":
+            return self.call("list.next_permutation", items)
+        before, at = n.Body(), temporary("i", t.I32)
+        whole, start = (pinned(each, before) for each in items.args[:2])
+        part = kept(self.call("slice", whole, start, items.args[2]), before, "part")
+        goes_on = kept(self.call("list.next_permutation", part), before, "goes on")
+        step = n.Assign(self.call("list.at", whole, plus(at, start)), self.call("list.at", part, at))
+        every = self.call("range", integer(0), self.call("len", part), integer(1))
+        return n.Block([*before, n.ForEach(at, every, [step])], goes_on)
 
     def macro_letters(self, codes: Expr) -> Expr:
         return self.coerce(codes, t.ListOf(t.CHAR))

@@ -31,6 +31,7 @@ from transglot.passes.ownership import choose_ownership
 from transglot.passes.protocols import complete_tuple_orders, make_keys_hashable
 from transglot.passes.representation import DEQUE, HEAP, choose_holdings
 from transglot.passes.sharing import Sharing, name_changed_temporaries, refer_to_stored, use_field_once_stored
+from transglot.passes.unpacking import assign_one_by_one
 
 _SIMPLE: dict[Type, str] = {
     t.VOID: "void", t.BOOL: "bool", t.CHAR: "char", t.F32: "float", t.F64: "double", t.STR: "std::string",
@@ -88,6 +89,7 @@ class CppHolding(BraceWriter):
             lambda f: name_changed_temporaries(f, effects),
             guard_operands,
             Fitter(TABLE, lowering.meaning),
+            lambda f: assign_one_by_one(f, effects, self.is_swap),  # A swap may have grown past its row.
         )
         self.flatten()
         for_each_function(module, lowering.spell_out_cleanups, use_flags_for_far_jumps)

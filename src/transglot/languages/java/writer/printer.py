@@ -408,12 +408,10 @@ class JavaPrinter(BraceWriter):
                 if isinstance(right, n.Literal) and left.type != t.BIG
                 else (left, right)
             )
-        # Two objects would be compared as objects.
-        return (
-            (left, right)
-            if is_boxed(one) and is_boxed(other) and call.op in ("eq", "ne", "choose")
-            else (one, other)
-        )
+        # Two objects would be compared as objects, and a generic call has the other choice boxed as it is.
+        boxed = is_boxed(one) + is_boxed(other)
+        is_exact = boxed > 0 if call.op == "choose" else boxed == 2 and call.op in ("eq", "ne")
+        return (left, right) if is_exact else (one, other)
 
     def concatenation(self, parts: Sequence[n.Expr]) -> Code:
         values = [_unwritten(part) for part in parts]

@@ -195,6 +195,7 @@ class PythonAssignments(PythonSupplied):
     def _splice(self, target: ast.Subscript, items: n.Expr) -> n.Body:
         assert isinstance(target.slice, ast.Slice)
         before: n.Body = []
+        items = items if is_pure(items) else kept(items, before, "items")
         whole, (start, stop) = (
             pinned(self.value(target.value), before),
             (e and self.value(e) for e in (target.slice.lower, target.slice.upper)),

@@ -7,7 +7,7 @@ from transglot.ir import types as t
 from transglot.ir.build import Deferred, Operand, as_statements, converted, field, forced
 from transglot.ir.constants import FALSE, NULL, TRUE, constant_value, integer, text, zero_of
 from transglot.ir.functional import applied, as_comprehension, as_loops
-from transglot.ir.places import after, kept, pinned, temporary
+from transglot.ir.places import after, is_pure, kept, pinned, temporary
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.types import Kind
 from transglot.languages.python.reader.mappings import PythonMappings
@@ -202,9 +202,19 @@ class PythonMacros(PythonMappings):
     def macro_or_default(self, items: n.Expr, op: n.Literal, default: n.Expr) -> n.Expr:
         before: n.Body = []
         items = pinned(items, before)
+        default = default if is_pure(default) else kept(default, before, "default")
         return after(
             before,
             self.call("choose", self.call("is_empty", items), default, self.call(str(op.value), items)),
+        )
+
+    def macro_least_replaced(self, heap: n.Expr, item: n.Expr) -> n.Expr:
+        """The new item comes first, since it may be made from the heap."""
+        before: n.Body = []
+        heap = pinned(heap, before)
+        item = item if isinstance(item, n.Variable | n.Literal) else kept(item, before, "item")
+        return after(
+            before, self.updating(self.call("heap.pop", heap), lambda _: self.call("heap.push", heap, item))
         )
 
     def macro_product_of(self, items: n.Expr) -> n.Expr:

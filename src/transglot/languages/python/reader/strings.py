@@ -95,18 +95,30 @@ class PythonStrings(PythonItems):
             ),
         )
 
-    def macro_found_from(self, whole: n.Expr, part: n.Expr, start: n.Expr) -> n.Expr:
-        """A negative start counts from the end, and past the end not even an empty part is found."""
+    def _may_lie_outside(self, start: n.Expr) -> bool:
         known = constant_value(start)
-        if known == 0 or not ((known or 0) < 0 or n.Caution.INDEXES in self.function.cautions):
+        return known != 0 and ((known or 0) < 0 or n.Caution.INDEXES in self.function.cautions)
+
+    def macro_start_in(self, whole: n.Expr, start: n.Expr) -> n.Expr:
+        """A negative start counts from the end."""
+        if not self._may_lie_outside(start):
+            return start
+        before: n.Body = []
+        start = pinned(start, before)
+        from_end = self.call("max", self.call("add", start, self.call("len", whole)), integer(0))
+        if (constant_value(start) or 0) < 0:
+            return from_end
+        return after(before, self.call("choose", self.call("lt", start, integer(0)), from_end, start))
+
+    def macro_found_from(self, whole: n.Expr, part: n.Expr, start: n.Expr) -> n.Expr:
+        """Past the end not even an empty part is found."""
+        if not self._may_lie_outside(start):
             return self.call("str.find", whole, part, start)
         before: n.Body = []
         whole, part, start = (pinned(each, before) for each in (whole, part, start))
-        length = self.call("len", whole)
-        from_end = self.call("max", self.call("add", start, length), integer(0))
-        first = self.call("choose", self.call("lt", start, integer(0)), from_end, start)
-        found = self.call("str.find", whole, part, first)
-        return after(before, self.call("choose", self.call("gt", start, length), integer(-1), found))
+        found = self.call("str.find", whole, part, self.macro_start_in(whole, start))
+        is_past = self.call("gt", start, self.call("len", whole))
+        return after(before, self.call("choose", is_past, integer(-1), found))
 
     def macro_affix_within(
         self, whole: n.Expr, affix: n.Expr, start: n.Expr, end: n.Expr, op: n.Literal

@@ -15,6 +15,7 @@ from transglot.ir.places import rebound
 from transglot.ir.refusal import Place, Refusal
 from transglot.ir.traversal import variables, walk
 from transglot.languages.layout import ENTRY
+from transglot.languages.python.names import LIMIT_SETTERS
 from transglot.languages.python.reader.aliases import may_read_input
 from transglot.languages.python.reader.classes import PythonClasses
 from transglot.languages.python.reader.sugar import Sugar
@@ -221,7 +222,7 @@ def _is_silent(node: ast.stmt) -> bool:
         ):
             return True
         case ast.Expr(ast.Call() as value):
-            return last_name(value) == "setrecursionlimit"
+            return last_name(value) in LIMIT_SETTERS
         case ast.Assign(_, ast.Call() as value):
             return last_name(value) == "TypeVar"
         case ast.Assign(_, ast.Subscript() as value):

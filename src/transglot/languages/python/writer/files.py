@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
+from transglot.ir.traversal import calls
 from transglot.languages.layout import ENTRY
 from transglot.languages.python.library import EXCEPTIONS, IMPORTS
 from transglot.languages.python.names import STANDARD_NAMES
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 
 _DEEPEST = 1_000_000
+_ANY_DIGITS = 'if hasattr(sys, "set_int_max_str_digits"):\n    sys.set_int_max_str_digits(0)'
 _AS_ITERATOR = """def __iter__(self):
     return self
 
@@ -80,6 +82,8 @@ class PythonOutline(Outline["PythonWriter"]):
         start.append("\n".join(own))
         if self._is_deep and (is_program or not writer.is_project or may_recurse_deeply(self._own(unit))):
             start.append(f"sys.setrecursionlimit({_DEEPEST:_})")
+        if any(map(_spells_big_integers, self._own(unit))):
+            start.append(_ANY_DIGITS)
         generics = dict.fromkeys(each.name for home in classes for each in home.type_parameters)
         writer.used_in[unit].update(["TypeVar"] * bool(generics))
         start.append("\n".join(f'{name} = {writer.name("TypeVar")}("{name}")' for name in generics))
@@ -178,6 +182,14 @@ class PythonOutline(Outline["PythonWriter"]):
             yield writer.name("ABC")
         if home.type_parameters:
             yield f"{writer.name('Generic')}[{', '.join(map(str, home.type_parameters))}]"
+
+
+def _spells_big_integers(function: n.Function) -> bool:
+    """Since 3.10.7, Python turns at most 4,300 digits into text or back unless it is told otherwise."""
+    return any(
+        each.op in ("int.text", "int.parse") and t.BIG in (each.type, each.args[0].type)
+        for each in calls(function.body)
+    )
 
 
 def _is_idle(function: n.Function) -> bool:
