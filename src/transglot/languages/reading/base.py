@@ -38,7 +38,7 @@ from transglot.ir.nodes import (
 )
 from transglot.ir.operations import with_trait
 from transglot.ir.parts import with_part
-from transglot.ir.places import after, is_place, kept, pinned, steadied, temporary
+from transglot.ir.places import after, is_place, is_pure, kept, pinned, steadied, temporary
 from transglot.ir.refusal import Mismatch, Refusal, Untypable
 from transglot.ir.table import HOLE, Row, Table
 from transglot.ir.traversal import bottom_up
@@ -242,7 +242,10 @@ class Reader(Builder, ABC, Generic[Syntax]):
     def assign(self, place: Expr, value: Expr) -> Expr:
         """The place is cheap."""
         if replaced := with_part(self, place, value):
-            return Block(as_statements(self.assign(*replaced)), place)
+            before: Body = []
+            if not is_pure(value):  # It may change another part of the same whole.
+                replaced = with_part(self, place, kept(value, before)) or replaced
+            return Block(before + as_statements(self.assign(*replaced)), place)
         match place:
             case Call("unwrap" | "instance", (inner,)):
                 return self.assign(inner, value)

@@ -45,6 +45,9 @@ class BitSets(Literals):
 
         return after(before, self._bit_by_bit(type_, bit))
 
+    def macro_flipped(self, bits: n.Expr) -> n.Expr:
+        return self.assign(bits, self.on_bits("~", bits))
+
     def on_bits(self, symbol: str, *operands: n.Expr) -> n.Expr:
         before: n.Body = []
         bits, other = pinned(operands[0], before), operands[-1]

@@ -266,12 +266,13 @@ class Declarations(Lambdas):
 
     @staticmethod
     def _follows_changes(name: str, value: n.Expr, node: Node) -> bool:
-        """Whether a constant reference to a number or text is read after that may have been assigned."""
-        root = root_of(value) if isinstance(value.type, t.Scalar | t.Str) else None
+        """Whether a constant reference to a number, text or pair is read after that may have been assigned."""
+        root = root_of(value) if isinstance(value.type, t.Scalar | t.Str | t.TupleOf) else None
         if root is None or any(each.op != "list.at" for each in calls(value)[:1]):
             return False
         rest, whole = rest_of_block(node), re.escape(root[0].name)
-        changes = rf"\b{whole}(\[[^;=]*\])?\s*(\+\+|--|[-+*/]?=(?!=))|(\+\+|--|sort\(){whole}\b"
+        assigned = rf"\b{whole}(\[[^;=]*\])?(\.first|\.second)*\s*(\+\+|--|[-+*/%^|&]?=(?!=))"
+        changes = rf"{assigned}|(\+\+|--|(sort|reverse)\(|swap\([^;]*\b){whole}\b"
         return re.search(rf"(?s)({changes})[^;]*;.*\b{name}\b", rest) is not None
 
     @staticmethod

@@ -223,7 +223,7 @@ class CppStatements(Declarations):
 
     def _write_through(self, loop: n.ForEach, whole: n.Expr, is_backward: bool) -> None:
         """A loop that assigns to its items runs over their indices or keys."""
-        if not is_cheap(whole) or is_backward:
+        if not is_cheap(whole) or (is_backward and isinstance(whole.type, t.MapOf)):
             raise Refusal("changing the items in this loop")
         if isinstance(whole.type, t.MapOf):
             key, value = variables(loop.target)
@@ -239,10 +239,8 @@ class CppStatements(Declarations):
         )
         substitute(loop.body, own)
         rewrite_statements(loop.body, self._stored_whole)
-        loop.target, loop.iterable = (
-            index,
-            self.call("range", integer(0), self.call("len", whole), integer(1)),
-        )
+        indices = self.call("range", integer(0), self.call("len", whole), integer(1))
+        loop.target, loop.iterable = index, self.call("list.reversed", indices) if is_backward else indices
 
     def _stored_whole(self, statement: n.Statement) -> n.Body | None:
         """A part of a text or pair is assigned by assigning a new whole."""

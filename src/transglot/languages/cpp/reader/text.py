@@ -23,16 +23,17 @@ class Text(Memory):
         super().__init__(code)
         self.searches: set[n.Variable] = set()
         """The sizes that have been given the result of a search."""
-        self._signed_sizes: dict[int, Expr] = {}
-        """By identity. A cast to `int` changes no size, so nothing else shows that it had one."""
+        self._signed: dict[int, Expr] = {}
+        """What was cast to a signed integer, by identity. A size or a position looks no different for it."""
 
     def macro_with_sign(self, value: Expr) -> Expr:
-        self._signed_sizes[id(value)] = value
+        if isinstance(value, n.Call | n.Block) and isinstance(value.type, t.Int) and value.type.signed:
+            self._signed[id(value)] = value
         return value
 
     def is_size(self, value: Expr) -> bool:
         """Whether it is the size of a container, which has no sign."""
-        return isinstance(value, n.Call) and value.op == "len" and id(value) not in self._signed_sizes
+        return isinstance(value, n.Call) and value.op == "len" and id(value) not in self._signed
 
     def macro_within_ascii(self, code: Expr, changed: Expr) -> Expr:
         """C gives the other bytes no case."""
@@ -54,6 +55,8 @@ class Text(Memory):
     def is_search(self, value: Expr) -> bool:
         """Whether it is computed from a search, and so may be `npos`, which is held as -1."""
         match value:
+            case _ if id(value) in self._signed:
+                return False
             case n.Call("add", (_, n.Literal())):
                 return False  # It wraps to zero, as -1 does.
             case n.Call("sub" | "convert" | "wrap" | "choose" as op, args):

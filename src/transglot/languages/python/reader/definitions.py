@@ -54,8 +54,7 @@ def keep_changing_defaults(scope: ast.Module | ast.FunctionDef) -> None:
     for node in [each for each in own_nodes(scope.body) if isinstance(each, ast.FunctionDef | ast.ClassDef)]:
         functions = functions_of(node) if isinstance(node, ast.ClassDef) else [node]
         for function, (parameter, default) in [(f, each) for f in functions for each in with_defaults(f)]:
-            names = {each.id for each in descendants(default) if isinstance(each, ast.Name)}
-            if names and not isinstance(default, ast.Lambda) and not names.isdisjoint(_assigned_again(scope)):
+            if _may_change(default, scope):
                 words = dict.fromkeys((node.name, function.name.strip("_"), parameter.arg, "default"))
                 name = "_".join(words)
                 made = placed(ast.parse(f"{name} = {ast.unparse(default)}").body[0], default)
@@ -68,6 +67,19 @@ def keep_changing_defaults(scope: ast.Module | ast.FunctionDef) -> None:
                 )
                 body.insert(body.index(node), made)
                 replaced(function.args, {default: placed(ast.Name(name, ast.Load()), default)})
+
+
+def _may_change(default: ast.expr, scope: ast.Module | ast.FunctionDef) -> bool:
+    """Whether it names a variable that is assigned again, looks into any, or calls a function of the scope."""
+    nodes = descendants(default)
+    names = {each.id for each in nodes if isinstance(each, ast.Name)}
+    if not names or isinstance(default, ast.Lambda):
+        return False
+    if any(isinstance(each, ast.Call | ast.Subscript | ast.Attribute) for each in nodes):
+        own = [*own_nodes(scope.body), *(() if isinstance(scope, ast.Module) else parameters_of(scope))]
+        if not names.isdisjoint(bound_name(each) for each in own if not isinstance(each, ast.ClassDef)):
+            return True
+    return not names.isdisjoint(_assigned_again(scope))
 
 
 def _assigned_again(scope: ast.Module | ast.FunctionDef) -> set[str]:

@@ -8,8 +8,9 @@ from itertools import takewhile
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.constants import TRUE
+from transglot.ir.functional import applied
 from transglot.ir.lattice import required
-from transglot.ir.places import after, rebound
+from transglot.ir.places import after, pinned, rebound
 from transglot.ir.refusal import Refusal, Untypable
 from transglot.ir.traversal import walk, with_nested
 from transglot.languages.python.reader.calls import BINARY
@@ -171,7 +172,13 @@ class PythonFunctionValues(PythonPatterns):
         if joined != held:
             self.coerce(function, joined)
             raise Pending("a function whose parameters' types cannot be inferred")
-        return n.Call("apply", (function, *map(self.coerce, args, held.parameters)), held.result)
+        before, function = (
+            (list(function.body), function.value) if isinstance(function, n.Block) else ([], function)
+        )
+        values = list(map(self.coerce, args, held.parameters))
+        if isinstance(function, n.Lambda):
+            values = [pinned(each, before) for each in values]
+        return after(before, applied(function, values))
 
     def coerce(self, expr: n.Expr, wanted: t.Type) -> n.Expr:
         """A lambda learns the types of its parameters from where it goes."""

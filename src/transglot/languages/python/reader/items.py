@@ -55,7 +55,8 @@ class PythonItems(PythonExpressions):
         whole = self.listed(whole) if isinstance(whole.type, t.TupleOf) else whole
         start, stop, step = (each and self.value(each) for each in (bounds.lower, bounds.upper, bounds.step))
         if step and constant_value(step) == -1 and not start and not stop:
-            return self.call("str.reversed" if isinstance(whole.type, t.Str) else "list.reversed", whole)
+            made = self.call("str.reversed" if isinstance(whole.type, t.Str) else "list.reversed", whole)
+            return self.macro_frozen(made) if getattr(whole.type, "kind", None) is Kind.FROZEN else made
         if step and constant_value(step) != 1:
             return self.call("slice.stepped", whole, start or NULL, stop or NULL, step)
         if not start and not stop:

@@ -60,6 +60,9 @@ public:
     typedef T value_type;
 
     LinkedList() : mark(new ListNode<T>()) { clear(); }
+    LinkedList(std::initializer_list<T> values) : LinkedList() {
+        for (const T& value : values) push_back(value);
+    }
     LinkedList(const LinkedList& other) : LinkedList() {
         for (ListNode<T>* node = other.mark->next; node != other.mark; node = node->next) push_back(node->value);
     }
