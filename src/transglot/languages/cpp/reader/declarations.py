@@ -266,7 +266,7 @@ class Declarations(Lambdas):
 
     @staticmethod
     def _follows_changes(name: str, value: n.Expr, node: Node) -> bool:
-        """Whether a constant reference to a number, text or pair is read after that may have been assigned."""
+        """Whether a constant reference to a number, text or pair is read after that may have changed."""
         root = root_of(value) if isinstance(value.type, t.Scalar | t.Str | t.TupleOf) else None
         if root is None or any(each.op != "list.at" for each in calls(value)[:1]):
             return False

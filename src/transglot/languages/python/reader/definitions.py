@@ -70,7 +70,7 @@ def keep_changing_defaults(scope: ast.Module | ast.FunctionDef) -> None:
 
 
 def _may_change(default: ast.expr, scope: ast.Module | ast.FunctionDef) -> bool:
-    """Whether it names a variable that is assigned again, looks into any, or calls a function of the scope."""
+    """Whether it names a variable that is assigned again, looks into any, or calls the scope's function."""
     nodes = descendants(default)
     names = {each.id for each in nodes if isinstance(each, ast.Name)}
     if not names or isinstance(default, ast.Lambda):
