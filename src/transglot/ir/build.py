@@ -42,7 +42,7 @@ from transglot.ir.nodes import (
     Variable,
 )  # fmt: skip
 from transglot.ir.operations import operation, with_trait
-from transglot.ir.places import after, is_disturbed, is_pure, kept, pinned, root_of, temporary
+from transglot.ir.places import after, has_own_effect, is_disturbed, is_pure, kept, pinned, root_of, temporary
 from transglot.ir.refusal import Mismatch
 from transglot.ir.signatures import expected_type, result_type
 from transglot.ir.terms import NAMED_TYPES, Bindings, Notation, Term, TypePattern, head_of, table_lines
@@ -501,8 +501,15 @@ def as_statements(expr: Expr) -> Body:
             (*_, inner),
         ):
             return as_statements(inner)
+        case Call(_, operands) if not is_pure(expr) and _is_arithmetic(expr):
+            return [statement for each in operands for statement in as_statements(each)]
     # A pure expression is kept if it may be there to fail, as in `int(text)`.
     return [Evaluate(expr)] if expr != NOTHING and not (is_pure(expr) and not may_fail(expr)) else []
+
+
+def _is_arithmetic(expr: Call) -> bool:
+    is_plain = not has_own_effect(expr) and not may_fail(expr)
+    return is_plain and all(isinstance(each.type, t.Scalar) for each in (expr, *expr.args))
 
 
 def may_fail(expr: Expr) -> bool:

@@ -25,6 +25,7 @@ from transglot.ir.traversal import operands, variables, walk
 from transglot.ir.types import Container, ObjectOf, Str, Type
 
 _MOST_CHEAP_LEAVES = 9
+_PARTS = ITEM_ACCESS | {"str.at", "str.at_or_end"}
 _NAMING = ("unwrap", "nonempty", "object.view")
 
 
@@ -122,9 +123,9 @@ def _is_cheap_step(node: Node) -> bool:
         return True  # The second time, the key is there.
     if node.op in MUTATING or node.op in ACTING or node.op in ("deep_copy", "object.copy"):
         return False
-    if node.op in ITEM_ACCESS or node.op in SAME_OBJECT or node.op in ("len", "is_empty", "str.at"):
+    if node.op in _PARTS or node.op in SAME_OBJECT or node.op in ("len", "is_empty"):
         return True
-    scans = node.op.startswith(("list.", "str.", "regex.")) and node.op != "str.at_or_end"
+    scans = node.op.startswith(("list.", "str.", "regex."))
     return not scans and not isinstance(node.type, Container | Str)
 
 
@@ -148,7 +149,7 @@ def pinned(expr: Expr, before: Body, name: str = "") -> Expr:
         return pinned(expr.value, before, name)
     if isinstance(expr, Member):
         return Member(pinned(expr.whole, before), expr.field)
-    if isinstance(expr, Call) and (expr.op in ITEM_ACCESS or expr.op in SAME_OBJECT or expr.op == "str.at"):
+    if isinstance(expr, Call) and (expr.op in _PARTS or expr.op in SAME_OBJECT):
         whole, *keys = operands(expr)
         return Call(expr.op, (pinned(whole, before), *(_pinned_key(key, before) for key in keys)), expr.type)
     if isinstance(expr.type, ObjectOf):
@@ -179,7 +180,7 @@ def steadied(place: Expr, assigned: Sequence[Expr], before: Body) -> Expr:
             return Member(kept(whole, before, "owner"), field) if is_moved(whole) else place
         case Member(whole, field):
             return Member(steadied(whole, assigned, before), field)
-        case Call(op, (whole, *keys)) if op in ITEM_ACCESS or op == "str.at":
+        case Call(op, (whole, *keys)) if op in _PARTS:
             fixed = (kept(key, before, "index") if is_moved(key) else key for key in keys)
             return Call(op, (steadied(whole, assigned, before), *fixed), place.type)
     return place

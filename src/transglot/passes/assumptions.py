@@ -62,12 +62,16 @@ def result_of(call: n.Call, operands: tuple[Interval, ...], inputs: Inputs) -> I
     first = call.args[0].type if call.args else type_
     if type(type_) is t.Bool and op not in MUTATING:
         return i.TRUTH
+    if op in ("compare", "str.difference"):  # Their operands need hold no number.
+        return i.TRANSFERS[op]()
     if (op in i.TRANSFERS or op == "ushr") and type(first) not in _COMPOSITE:
         return EMPTY if any([low > high for low, high in operands]) else _computed(call, operands)  # noqa: C419
     if op in ("largest", "smallest"):
         return i.point(i.of_type(type_)[op == "largest"]) if isinstance(type_, t.Int) else EVERYTHING
-    if op in ("hash", "str.polynomial", "clock"):
+    if op in ("hash", "str.polynomial", "clock", "float.bits", "float.single_bits"):
         return i.of_type(type_)
+    if op == "str.bytes":
+        return Interval(-128 if inputs.last_char > 127 else 0, 127)
     if op in ("read.code", "read.peek"):
         return Interval(-1, inputs.last_char)
     if op in _COUNTS or op in _SEARCHES or op == "list.binary_search":

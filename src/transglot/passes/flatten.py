@@ -60,6 +60,13 @@ class Flattener:
                 out += self._body([n.If(condition, [n.Return(chosen)]), n.Return(other)])
             case n.If(n.Call("and", (left, right)), body, []) if self._needs_lines(right):
                 out += self._body([n.If(left, [n.If(right, body)])])
+            case n.Assign(n.Call("tuple.of", targets, type_), value) if self._needs_lines(*targets):
+                # Each place is found only when those before it have their values.
+                held = tuple(temporary("value", each.type) for each in targets)
+                out += map(n.Declare, held)
+                out += self._body(
+                    [n.Assign(n.Call("tuple.of", held, type_), value), *map(n.Assign, targets, held)]
+                )
             case n.Assign(n.Call(op, parts, type_), value) if op != "tuple.of":
                 # Languages differ on whether they find the place before they evaluate the value.
                 *places, statement.value = self._operands([*parts, value], out, is_ordered=False)
@@ -163,6 +170,8 @@ class Flattener:
                 out += self._body(body)
                 return self._value(value, out)
             case n.Update(target, value, gives_old) if not self._keeps(expr):
+                if not gives_old and not isinstance(value, n.Literal):
+                    target = self._steady(target, self._effects.of(expr), out)
                 result = (
                     kept(target, out, "old")
                     if gives_old
@@ -210,6 +219,15 @@ class Flattener:
                 return n.Lambda(parameters, n.Block(inside, value) if inside else value)
         return expr
 
+    def _steady(self, place: n.Expr, changes: Changes, out: n.Body) -> n.Expr:
+        """The place as it is found now, to be read again after these changes."""
+        match place:
+            case n.Member(whole, field):
+                return n.Member(self._secured(whole, changes, out), field)
+            case n.Call(op, parts, type_):
+                return n.Call(op, tuple(self._secured(each, changes, out) for each in parts), type_)
+        return place
+
     def _operands(self, operands: Sequence[n.Expr], out: n.Body, is_ordered: bool) -> list[n.Expr]:
         done: list[n.Expr] = []
         for operand in operands:
@@ -238,6 +256,11 @@ class Flattener:
         """An operand that was due before these changes, with the value that it had then."""
         if not self._evaluation(expr).interferes(changes) or isinstance(expr, n.Lambda):
             return expr
+        match expr:
+            case n.Call("convert", (n.Call("from_either_end") as inner,)) | n.Call(
+                "from_either_end", (inner,)
+            ):
+                return n.Call(expr.op, (self._secured(inner, changes, out),), expr.type)
         is_part = isinstance(expr, n.Call) and (expr.op in ITEM_ACCESS or expr.op in SAME_OBJECT)
         if isinstance(expr, n.Call) and is_part and isinstance(expr.type, t.Container) and root_of(expr):
             return n.Call(expr.op, tuple(self._secured(arg, changes, out) for arg in expr.args), expr.type)

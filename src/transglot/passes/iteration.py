@@ -11,7 +11,7 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.build import call, convert
 from transglot.ir.constants import constant_value, integer, offset, plus, text
-from transglot.ir.places import is_cheap, is_place, kept, root_of, targets_of, temporary
+from transglot.ir.places import is_cheap, is_place, is_pure, kept, root_of, targets_of, temporary
 from transglot.ir.traversal import rewrite_statements, variables
 from transglot.passes.effects import Effects
 
@@ -49,11 +49,7 @@ class Iteration:
             case _, n.Call("list.reversed", (items,)) if not self._is_changed(items):
                 return self._indexed(loop, [items], lambda _, found: found[0], is_backward=True)
             case _, n.Call("enumerate", (items, start)):
-                return self._indexed(
-                    loop,
-                    [items],
-                    lambda at, found: call("tuple.of", plus(convert(at, start.type), start), *found),
-                )
+                return self._enumerated(loop, items, start)
             case _, n.Call("zip", sequences):
                 return self._indexed(loop, sequences, lambda _, found: call("tuple.of", *found))
             case _, n.Call("copy", (n.Call("list.from", (n.Variable(_, t.Str()),)) as letters,)):
@@ -89,6 +85,8 @@ class Iteration:
 
     def _range(self, loop: n.ForEach, start: n.Expr, stop: n.Expr, step: n.Expr) -> n.Body:
         before: n.Body = []
+        if self._effects.of(start).interferes(self._effects.of([stop, step])):
+            start = kept(start, before, "start")
         stop, step = self._fixed(stop, before, "end"), self._fixed(step, before, "step")
         counter, amount = self._counter(loop.target, loop, start.type), constant_value(step)
         if amount == 0 or (amount is None and self._is_wary):
@@ -106,6 +104,14 @@ class Iteration:
             *before,
             n.Loop(condition, [*taken, *loop.body], loop.label, [n.Declare(counter, start)], [advance]),
         ]
+
+    def _enumerated(self, loop: n.ForEach, items: n.Expr, start: n.Expr) -> n.Body:
+        before: n.Body = []
+        items = items if is_pure(start) or is_place(items) else kept(items, before, "items")
+        start = self._fixed(start, before, "start")
+        return before + self._indexed(
+            loop, [items], lambda at, found: call("tuple.of", plus(convert(at, start.type), start), *found)
+        )
 
     def _indexed(
         self,

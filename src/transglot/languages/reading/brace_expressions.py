@@ -29,7 +29,7 @@ from transglot.ir.nodes import (
     Update,
     Variable,
 )
-from transglot.ir.places import after, is_place, kept, pinned, temporary
+from transglot.ir.places import after, is_place, is_pure, kept, pinned, temporary
 from transglot.ir.refusal import Mismatch, Place, Refusal
 from transglot.ir.types import Type
 from transglot.languages.layout import Layout
@@ -66,6 +66,8 @@ class BraceExpressions(Reader[Node]):
     """The integers that a character can stand for."""
     generic_cost: ClassVar[float] = 0.1
     """What a type parameter adds to an overload's rank. A widening adds 1 or 2."""
+    finds_place_last: ClassVar[bool] = False
+    """Whether an assigned value is evaluated before its place."""
 
     def __init__(self, code: str) -> None:
         super().__init__(code)
@@ -253,6 +255,8 @@ class BraceExpressions(Reader[Node]):
         is_direct = isinstance(place, Member) or (isinstance(place, Call) and place.op == "list.at")
         if symbol != "=" or not is_direct or node != self.unused:
             place = pinned(self.assignable(place), before)
+        if before and self.finds_place_last and isinstance(value.type, t.Scalar) and not is_pure(value):
+            value, before = kept(value, first := Body()), first + before
         return after(
             before, self.assign(place, value if symbol == "=" else self.operator(symbol[:-1], place, value))
         )

@@ -206,14 +206,12 @@ class Memory(Input):
     def macro_overwrite(self, target: Expr, items: Expr) -> Expr:
         before: Body = []
         items = items if getattr(items, "op", "") in ("slice", "range") else pinned(items, before)
-        if self.macro_whole(target).type == t.STR:
-            first = self.macro_index(target)
-            last = plus(first, self.call("len", items))
-            whole, letters = self.macro_whole(target), self.call("str.from_chars", items)
-            return after(before, self.assign(whole, self.call("str.splice", whole, first, last, letters)))
-        start = self.macro_index(target)
-        end = self.macro_index(self.macro_moved(target, self.call("len", items)))
-        return after(before, self.call("list.splice", self.macro_whole(target), start, end, items))
+        whole, start = self.macro_whole(target), pinned(self.macro_index(target), before, "start")
+        end = plus(start, self.call("len", items))
+        if whole.type == t.STR:
+            letters = self.call("str.from_chars", items)
+            return after(before, self.assign(whole, self.call("str.splice", whole, start, end, letters)))
+        return after(before, self.call("list.splice", whole, start, end, items))
 
     def allocation(self, node: Node, wanted: Type) -> Expr | None:
         """Given the operand of a cast to a pointer."""

@@ -45,6 +45,8 @@ POSTFIX = " after"
 
 
 class Operators(Objects):
+    finds_place_last = True
+
     def __init__(self, code: str) -> None:
         super().__init__(code)
         self.implied: dict[n.Function, int] = {}

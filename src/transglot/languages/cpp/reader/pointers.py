@@ -362,6 +362,8 @@ class Pointers(Scheduling):
     def _compared(self, symbol: str, left: Expr, right: Expr) -> Expr:
         one, other = self.position(left), self.position(right)
         if one.op == other.op != "address" and one.args[0] == other.args[0]:
+            if symbol == "-" and one.op == "position.keyed":
+                return self.call("len", self.macro_span(other, one))
             sides = one.args[1], other.args[1]
         elif self._are_in_text(one, other) and symbol in ("==", "!="):
             sides = self.tail(one), self.tail(other)

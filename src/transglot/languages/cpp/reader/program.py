@@ -24,7 +24,7 @@ from transglot.languages.reading.base import Cautions, ParameterTypes
 from transglot.languages.reading.brace_files import Phase, Subject
 from transglot.passes import for_each_function
 from transglot.passes.dispatch import refuse_early_dispatch, rename_hiding_methods
-from transglot.passes.sequencing import read_variables_last
+from transglot.passes.sequencing import Sequencer
 
 _SEARCHING = re.compile(r"(list|set|map)\.(contains|count|find\w*|add|try_add|ensure|get\w*)")
 _ARITHMETIC = frozenset({"add", "sub", "mul", "neg", "abs", "convert", "list.sum"})
@@ -86,7 +86,9 @@ class CppReader(Templates):
         refuse_early_dispatch(module)
         if any("eq" in each.specials for each in module.classes):
             for_each_function(module, _refuse_pointers_as_values)
-        read_variables_last(module)
+        sequencer = Sequencer(module)
+        sequencer.find_places_last(lambda _: True, updates_last=True)
+        sequencer.read_variables_last()
         self.refuse_missed_destructions()
         if self.aggregates:
             self.merge_aggregate_constructors()

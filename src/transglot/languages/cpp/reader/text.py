@@ -72,7 +72,8 @@ class Text(Memory):
         size = self.call("len", whole)
         if (folded(count, {}) or 0) < 0:
             return size
-        if not self.is_search(count):
+        is_doubted = n.Caution.DOMAIN in self.function.cautions and folded(count, {}) is None
+        if not self.is_search(count) and not is_doubted:
             return count
         before: n.Body = []
         count = pinned(count, before, "count")

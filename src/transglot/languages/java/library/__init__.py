@@ -3,12 +3,13 @@
 from transglot.ir import types as t
 from transglot.ir.lattice import required
 from transglot.ir.nodes import Call, Expr, Failure, Member
-from transglot.ir.operations import NAMES, operation
+from transglot.ir.operations import NAMES, PICKING, operation
 from transglot.ir.table import Table
 from transglot.languages.reading.base import by_name
 from transglot.languages.writing.helpers import Helpers
 
 _GUARDS = ("checked", "strict", "nonzero")
+_GENERIC = PICKING | {"heap.pop", "map.ensure"}
 
 
 def is_boxed(expr: Expr) -> bool:
@@ -20,11 +21,18 @@ def is_boxed(expr: Expr) -> bool:
     if expr.op in ("unwrap", "tuple.get", "apply", "instance") or isinstance(expr.type, t.OptionalOf):
         return True
     if expr.op == "choose":
-        return all(map(is_boxed, expr.args[1:]))
+        return all(is_boxed(each) and not _is_inferred(each) for each in expr.args[1:])
     is_array = (
         bool(expr.args) and isinstance(whole := expr.args[0].type, t.ListOf) and whole.kind is t.Kind.ARRAY
     )
     return operation(expr.op).result.name in ("T", "V") and not is_array and expr.op not in _GUARDS
+
+
+def _is_inferred(expr: Expr) -> bool:
+    match expr:
+        case Call("map.at", (_, Call("known_key"))):
+            return True
+    return isinstance(expr, Call) and expr.op in _GENERIC and is_boxed(expr)
 
 
 def _is_comparable(type_: t.Type) -> bool:
@@ -42,6 +50,7 @@ TABLE = Table(
     "downcast super construct construct.error enum.all enum.with_name any.holds",
     classes={
         "boxed": is_boxed,
+        "inferred": _is_inferred,
         "maybe": lambda expr: getattr(expr.type, "is_wrapper", False),
         "long": lambda expr: expr.type in (t.I64, t.U32, t.U64),
         "comparable": lambda expr: _is_comparable(expr.type),

@@ -391,6 +391,8 @@ class JavaPrinter(BraceWriter):
     def relaxed(self, call: n.Call, kinds: Sequence[str]) -> list[n.Expr]:
         if call.op == "choose" and isinstance(call.type, t.Container):
             return [call.args[0], *map(with_type_arguments, call.args[1:])]
+        if call.op == "int.text" and self.loose(call.args[0]).type == t.CHAR:
+            return list(call.args)  # Without its cast, it would be written as a letter.
         is_array = call.op == "list.of" and isinstance(call.type, t.ListOf) and call.type.kind is Kind.ARRAY
         return list(map(self.loose, call.args)) if is_array else super().relaxed(call, kinds)
 

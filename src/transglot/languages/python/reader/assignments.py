@@ -8,7 +8,7 @@ from transglot.ir import types as t
 from transglot.ir.build import as_statements, field
 from transglot.ir.constants import integer, offset, text
 from transglot.ir.lattice import is_mutable, join_all
-from transglot.ir.places import has_own_effect, is_cheap, is_pure, kept, pinned, temporary
+from transglot.ir.places import has_own_effect, is_cheap, is_disturbed, is_pure, kept, pinned, temporary
 from transglot.ir.refusal import Refusal, Untypable
 from transglot.ir.traversal import walk
 from transglot.ir.types import Type
@@ -31,6 +31,8 @@ class PythonAssignments(PythonSupplied):
         super().__init__(code, module, webs)
         self._as_text: set[n.Variable | n.Function] = set()
         """What is only printed and holds several types, and so holds the text instead."""
+        self.stores: set[n.Statement] = set()
+        """The statements of plain assignments, whose value comes before their place."""
 
     def run_Assign(self, node: ast.Assign) -> n.Body:
         body: n.Body = []
@@ -96,7 +98,7 @@ class PythonAssignments(PythonSupplied):
                     "tuple.of",
                     *(v if isinstance(p.type, t.TupleOf) else self.coerce(v, p.type) for v, p in parts),
                 )
-            return [*before, n.Assign(pattern, value)]
+            return before + self._noted([n.Assign(pattern, value)])
         place = self._place(target)
         if isinstance(place, n.Variable) and self._holds_text(place, place, place.type, value):
             value = self.macro_text(value)
@@ -104,7 +106,11 @@ class PythonAssignments(PythonSupplied):
             value = kept(value, before)  # The value comes first, and may move the place.
         if isinstance(place, n.Block):
             before, place = before + place.body, place.value
-        return before + as_statements(self.assign(place, value))
+        return before + self._noted(as_statements(self.assign(place, value)))
+
+    def _noted(self, stores: n.Body) -> n.Body:
+        self.stores.update(stores)
+        return stores
 
     def _holds_text(
         self, holder: n.Variable | n.Function, name: n.Variable | None, held: Type, value: n.Expr
@@ -274,8 +280,8 @@ class PythonAssignments(PythonSupplied):
 
 
 def _disturbs(value: n.Expr, place: n.Expr) -> bool:
-    """Whether evaluating the value may change which place this is."""
+    """Whether evaluating the value may change which place this is, in a way that `Sequencer` cannot see."""
     if is_pure(value):
-        return False
+        return isinstance(place, n.Block) and is_disturbed(value, place)
     is_positional = any(isinstance(node, n.Call) and node.op in ("list.last", "len") for node in walk(place))
     return is_positional or (any(map(has_own_effect, walk(place))) and not is_cheap(place))

@@ -31,6 +31,7 @@ from transglot.passes.cloning import clone_objects
 from transglot.passes.generators import is_endless, spell_out_generator
 from transglot.passes.laziness import pull_lazily
 from transglot.passes.overriding import refuse_clashing_overrides
+from transglot.passes.sequencing import Sequencer
 
 _MAKES_FLOATS = re.compile(r"\d\.|\.\d|\d[eE]|/|\*\*|float|pow|import")
 
@@ -99,6 +100,8 @@ class PythonReader(PythonGuessing):
         if self.wishes != granted:
             return again(self.wishes)
         made = self._finished()
+        if not (early := self.prints_too_early()) <= self.wishes.late_prints:
+            return again(self.wishes._replace(late_prints=self.wishes.late_prints | early))
         if wishes := self._second_thoughts():
             return min(made, again(wishes), key=_losses)
         if self.blurred_records - self.wishes.records and "print" in self.code:
@@ -164,6 +167,7 @@ class PythonReader(PythonGuessing):
         self.module.functions = functions + self.left_out
         retype(self.module, _settled)
         refuse_clashing_overrides(self.module)
+        Sequencer(self.module).find_places_last(self.stores.__contains__)
         self._resolve_laziness()
         if "deepcopy" in self.code:
             clone_objects(self.module)

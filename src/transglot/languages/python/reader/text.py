@@ -14,18 +14,21 @@ from transglot.ir import types as t
 from transglot.ir.build import as_statements, converted, field
 from transglot.ir.constants import integer, text
 from transglot.ir.functional import as_comprehension
+from transglot.ir.lattice import is_mutable, required
 from transglot.ir.places import after, is_cheap, is_pure, kept, pinned, temporary
 from transglot.ir.refusal import Refusal
 from transglot.ir.types import Kind
 from transglot.languages.python.reader.mixtures import Mixtures
 from transglot.languages.python.reader.regexes import PythonRegexes
-from transglot.languages.python.reader.trees import may_change, placed
+from transglot.languages.python.reader.trees import placed, position
 from transglot.languages.python.reader.webs import Webs
 from transglot.languages.python.walking import descendants
 from transglot.languages.reading.formats import Style, bracketed, percent_format, styled
+from transglot.passes.effects import Effects
 
 _BASES = {"b": 2, "o": 8, "x": 16}
 _KEY = re.compile(r"(?<!%)%\((\w+)\)")
+_PLACES = (ast.Name, ast.Attribute, ast.Subscript)
 _COMPUTED = "\0"
 _SPECIFICATION = re.compile(
     r"(?:(.)?([<>^]))?([-+ ]?)(#?)(0?)(\d*|\0)([,_]?)(?:\.(\d+|\0))?([a-zA-Z%]?)", re.S
@@ -36,6 +39,8 @@ class PythonText(PythonRegexes):
     def __init__(self, code: str, module: ast.Module, webs: Webs) -> None:
         super().__init__(code, module, webs)
         self.mixtures = Mixtures(module, webs)
+        self._doubtful_prints: dict[tuple[int, ...], list[tuple[n.Expr, n.Expr]]] = {}
+        """The text of an argument that can change, with that of a later one that has effects."""
 
     def spread(self, whole: n.Expr, count: int, before: n.Body) -> list[n.Expr]:
         """The first items of a sequence."""
@@ -66,23 +71,45 @@ class PythonText(PythonRegexes):
             else:
                 shown = self._printed(argument)
             parts += [between, shown] if parts else [shown]
+        if not early:
+            self._note_doubts(arguments, parts[::2])
         return after(before, self.call("write", stream, self.call("concat", *parts, end)))
 
     def _before_any_text(self, arguments: Sequence[ast.expr], before: n.Body) -> dict[ast.expr, n.Expr]:
         """In `print(items, items.pop())`, the list shows as the call has left it."""
-        is_changed = any(
-            isinstance(one, ast.Name) and isinstance(later, ast.Call) and may_change(later, one.id, self.tree)
-            for one, later in combinations(arguments, 2)
-        )
-        if not is_changed or any(isinstance(each, ast.Starred) for each in arguments):
+        if not arguments or position(arguments[0]) not in self.wishes.late_prints:
             return {}
-        values = {each: self.expression(each) for each in arguments}
+        values = {e: self._printed(e) if isinstance(e, ast.IfExp) else self.expression(e) for e in arguments}
         return {
             node: value
-            if isinstance(value, n.Literal | n.Variable) or value.type == t.VOID
+            if isinstance(value, n.Literal)
+            or value.type == t.VOID
+            or (is_cheap(value) and _can_change(value))
             else kept(value, before)
             for node, value in values.items()
         }
+
+    def prints_too_early(self) -> frozenset[tuple[int, ...]]:
+        """Those that show a container or object ahead of an argument that changes it."""
+        if not self._doubtful_prints:
+            return frozenset()
+        effects = Effects(self.module)
+        return frozenset(
+            where
+            for where, pairs in self._doubtful_prints.items()
+            if any(effects.of(shown).read & effects.of(later).touched for shown, later in pairs)
+        )
+
+    def _note_doubts(self, arguments: Sequence[ast.expr], texts: Sequence[n.Expr]) -> None:
+        if any(isinstance(each, ast.Starred) for each in arguments) or all(map(is_pure, texts[1:])):
+            return
+        pairs = [
+            (shown, later)
+            for (node, shown), (_, later) in combinations(zip(arguments, texts, strict=True), 2)
+            if isinstance(node, _PLACES) and not is_pure(later) and _can_change(self.expression(node))
+        ]
+        if pairs:
+            self._doubtful_prints[position(arguments[0])] = pairs
 
     def _printed(self, node: ast.expr) -> n.Expr:
         """The two sides of a choice need not have one type."""
@@ -371,3 +398,7 @@ class PythonText(PythonRegexes):
         if style.kind in "rs":
             value = self.macro_repr(value) if style.kind == "r" else self.macro_text(value)
         return styled(self, value, style._replace(kind="s") if style.kind == "r" else style)
+
+
+def _can_change(value: n.Expr) -> bool:
+    return is_mutable(value.type) or isinstance(required(value.type), t.ObjectOf)

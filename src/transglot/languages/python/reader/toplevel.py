@@ -175,10 +175,8 @@ class PythonTopLevel(PythonClasses):
             variable.is_constant = (
                 assignments[variable] == 1 and variable in self.initialised and not is_mutable(variable.type)
             )
-        for file, names in zip(self.module.files, self.webs.tops, strict=True):
-            if bare := [
-                n.Declare(each) for each in names.values() if each in used and each not in self.initialised
-            ]:
+        for file, names in zip(self.module.files, self.webs.outermost, strict=True):
+            if bare := [n.Declare(each) for each in names if each in used and each not in self.initialised]:
                 functions.insert(
                     0, n.Function("", Place(file.offset + 1, 0), body=list(bare), role=n.Role.GLOBALS)
                 )

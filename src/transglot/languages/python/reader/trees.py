@@ -104,22 +104,6 @@ def field_set_by(statement: ast.stmt) -> str:
     return ""
 
 
-def may_change(call: ast.Call, name: str, module: ast.Module) -> bool:
-    """Whether it is given that variable, and it or the function that it names changes what it is given."""
-    if name not in map(last_name, descendants(call)):
-        return False
-    for function in (
-        e for e in descendants(module) if isinstance(e, ast.FunctionDef) and e.name == last_name(call)
-    ):
-        given = {each.arg for each in function.args.args}
-        for node in descendants(function):
-            is_store = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
-            is_change = is_store or (isinstance(node, ast.Attribute) and node.attr in CHANGING)
-            if is_change and type(node) is not ast.Name and given & set(map(last_name, descendants(node))):
-                return True
-    return last_name(call) in CHANGING
-
-
 def branch_at(body: list[ast.stmt], line: int) -> tuple[list[ast.stmt], ast.stmt] | None:
     """The statement on that line in a branch of an `if` or `elif` of this block, with that branch."""
     for choice in (each for each in body if isinstance(each, ast.If)):

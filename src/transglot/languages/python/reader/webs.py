@@ -111,6 +111,8 @@ class Webs:
         """Read where no assignment can have come first."""
         self.tops: list[dict[str, Variable]] = []
         """The globals of each module."""
+        self.outermost: list[list[Variable]] = []
+        """All variables of each module's top level, where one name can have several."""
         for module, names in zip(modules, exported, strict=True):
             self._module(module, names)
 
@@ -133,6 +135,8 @@ class Webs:
                     name, mentions, name in scope.shared or (scope is top and name in exported), scope is top
                 )
         self.tops.append({name: self.variables[mentions[0]] for name, mentions in top.mentions.items()})
+        named = (self.variables[each] for mentions in top.mentions.values() for each in mentions)
+        self.outermost.append(list(dict.fromkeys(named)))
 
     def _create(self, name: str, mentions: list[ast.AST], is_shared: bool, is_top: bool) -> None:
         family, made = object(), dict[ast.AST, Variable]()

@@ -43,6 +43,8 @@ class Wishes(NamedTuple):
     """Containers that are a default and may change. Each becomes a global, which all calls share."""
     for_numbers: frozenset[tuple[int, ...]] = frozenset()
     """Operators of classes that are given both objects and numbers."""
+    late_prints: frozenset[tuple[int, ...]] = frozenset()
+    """The first arguments of prints that must evaluate all before they make any text."""
     has_mixed_lists: bool = False
     """A list of unrelated items is one of unions. Without that, it is a tuple."""
     keeps_generics: bool = True
