@@ -135,6 +135,19 @@ def _parts(place: Expr) -> Iterator[Part]:
             yield from _parts(holder)
 
 
+def _handed_back(value: Expr) -> Iterator[Expr]:
+    """The value, and the arguments that it may be, if it is what a call returns."""
+    yield value
+    while isinstance(value, Member) or (isinstance(value, Call) and value.op == "object.view"):
+        value = value.whole if isinstance(value, Member) else value.args[0]
+    if isinstance(value, Invoke) and is_mutable(value.type):
+        results = (node.value for node in walk(value.function.body) if type(node) is Return and node.value)
+        returned = [root_of(each) for result in results for each in _choices(result)]
+        for parameter, argument in zip(value.function.parameters, value.args, strict=False):
+            if (parameter, 0) in returned:
+                yield from _handed_back(argument)
+
+
 def lent_by(function: Function) -> Expr | None:
     """The container that a getter hands out: a field, or an item of one."""
     match code_of(function.body[:3]):
@@ -157,13 +170,17 @@ def lent_place(value: Expr) -> Expr | None:
 
 
 def _origins(expr: Expr) -> Iterator[Expr]:
+    return (each for choice in _choices(expr) for each in _handed_back(choice))
+
+
+def _choices(expr: Expr) -> Iterator[Expr]:
     match expr:
         case Call("choose", (_, *choices)):
-            yield from (origin for choice in choices for origin in _origins(choice))
+            yield from (origin for choice in choices for origin in _choices(choice))
         case Call("enumerate", (items, _)) | Call("convert", (items,)):
-            yield from _origins(items)
+            yield from _choices(items)
         case Block(_, value):
-            yield from _origins(value)
+            yield from _choices(value)
         case Call("zip", parts):
             yield from parts
         case _:
@@ -290,7 +307,7 @@ class Effects:
                 self._mutate(each, depth, changes, variable in summary.resized)
 
     def _mutate(self, container: Expr, depth: int, changes: Changes, resizes: bool = True) -> None:
-        waiting = [(root, level + depth) for root, level in _parts(container)]
+        waiting = [(root, level + depth) for each in _origins(container) for root, level in _parts(each)]
         reached: set[Part] = set()
         while waiting:
             variable, level = part = waiting.pop()

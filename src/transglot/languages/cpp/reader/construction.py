@@ -131,11 +131,12 @@ class Construction(BitSets):
                 if all(value == zero_of(value.type) for value in values):
                     return zero_of(target)
                 rest = self.call("list.filled", integer(length - len(values)), zero_of(item))
-                return Call(
-                    "list.concat", (super().coerce(braces, replace(target, length=None)), rest), target
-                )
+                given = self.copied(super().coerce(braces, replace(target, length=None)))
+                return Call("list.concat", (given, rest), target)
             case t.ListOf(item, kind=Kind.SORTED):
-                return self.call("list.sorted", super().coerce(braces, t.ListOf(item)), result=target)
+                return self.call(
+                    "list.sorted", self.copied(super().coerce(braces, t.ListOf(item))), result=target
+                )
             case t.SetOf(item):
                 return self.call("set.of", *(self.coerce(each, item) for each in values), result=target)
             case t.MapOf(key, value):

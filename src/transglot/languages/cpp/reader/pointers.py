@@ -414,13 +414,15 @@ class Pointers(Scheduling):
         """A value as it is stored, passed or returned."""
         if (
             isinstance(value, Call)
-            and value.op in ("tuple.of", "list.of", "choose", "convert")
+            and value.op in ("tuple.of", "list.of", "set.of", "map.of", "choose", "convert")
             and is_mutable(value.type)
         ):
             return Call(value.op, tuple(map(self.copied, value.args)), value.type)
         made = value.args[0] if isinstance(value, Call) and value.op in ("instance", "object.view") else value
         is_lent = isinstance(made, Invoke) and made.function in self.lending
-        is_picked = isinstance(value, Call) and value.op in ("min", "max", *PICKING)
+        is_picked = isinstance(value, Call) and (
+            value.op in ("min", "max", "unwrap", *PICKING) or value.op.startswith("keys.")
+        )
         is_held = (
             (is_place(value) or is_lent or is_picked)
             and not is_array(value.type)

@@ -65,6 +65,7 @@ class CppHolding(BraceWriter):
         spell_out_enumerations(module, lowering.is_cast)
         lowering.compare_through_bases(module)
         lowering.widen_equality(module)
+        lowering.widen_results(module)
         lowering.name_classes(module)
         share_changed_captures(module)
         self.ownership = choose_ownership(module, self.boxed)

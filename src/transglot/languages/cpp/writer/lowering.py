@@ -308,6 +308,31 @@ def widen_equality(module: n.Module) -> None:
         for_each_function(module, widened)
 
 
+def widen_results(module: n.Module) -> None:
+    """A smart pointer to a subclass cannot override one to its base, so callers narrow the result again."""
+    narrow: dict[n.Function, t.Type] = {}
+    for method in module.functions:
+        promised = method.overrides[-1].result if method.overrides else method.result
+        are_objects = isinstance(promised, t.ObjectOf) and isinstance(method.result, t.ObjectOf)
+        if are_objects and class_of(promised) is not class_of(method.result) and not t.inner_types(promised):
+            narrow[method], method.result = method.result, promised
+
+    def narrowed(expr: n.Expr) -> n.Expr:
+        if isinstance(expr, n.Invoke) and expr.function in narrow:
+            return n.Call("downcast", (expr,), narrow[expr.function])
+        return expr
+
+    def plain(statement: n.Statement) -> n.Body | None:
+        match statement:
+            case n.Evaluate(n.Call("downcast", (n.Invoke(function) as made,))) if function in narrow:
+                return [n.Evaluate(made)]
+        return None
+
+    for function in module.accepted() if narrow else ():
+        rewrite(function.body, narrowed)
+        rewrite_statements(function.body, plain)
+
+
 def name_classes(module: n.Module) -> None:
     """An object tells the name of its class through a method."""
     family, methods = families(module.classes), dict[n.Class, n.Function]()

@@ -52,11 +52,19 @@ class CppStatements(CppHolding):
                 "map.items",
             )
             and written.startswith(own)
+            and (value.op, value.type) != ("slice", t.STR)
             and not variable.home
         ):
             is_copy = value.op == "copy" and "," not in written[len(own) :]
             return f"{head} = {written[len(own) : -1]}" if is_copy else f"{head}{written[len(own) - 1 :]}"
         return f"{head} = {written}"
+
+    def effect(self, value: n.Expr) -> str:
+        written = super().effect(value)
+        is_made = isinstance(value, n.Invoke) and value.function.is_constructor
+        if is_made and written.startswith(f"{self.type_name(value.type)}("):
+            return f"static_cast<void>({written})"  # Alone, `Point(other)` would declare a variable.
+        return written
 
     def write_Declare(self, statement: n.Declare) -> None:
         variable = statement.variable
