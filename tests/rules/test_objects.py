@@ -159,6 +159,21 @@ def refusals(code, source, target):
             "f",
             "through a copy",
         ),
+        *(
+            (ROWS.format(change), "python", "cpp", "f", "through a copy")
+            for change in (
+                "pass\n    for e in sorted(rows): e.pop()",
+                "table = {1: [2]}; table.setdefault(2, rows[0]).append(0)",
+                "pass\n    def grow(row): row.append(0)\n    grow(max(rows))",
+            )
+        ),
+        (
+            ROWS.format("one = [1]; e = max(one, rows[0], key=len); e.pop(); print(one)"),
+            "python",
+            "cpp",
+            "f",
+            "share a container",
+        ),
         (KEPT_AS_ITEM, "python", "cpp", "f", "share a container"),
         (CLONED_RING, "python", "java", "f", "may lead back to itself"),
         (POINTER_KEYS, "cpp", "java", "f", "looking for a pointer"),

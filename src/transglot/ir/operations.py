@@ -45,3 +45,8 @@ def with_trait(trait: str) -> frozenset[str]:
 MUTATING, ACTING, ITEM_ACCESS, SAME_OBJECT = map(with_trait, ("mutates", "acts", "item", "same"))
 PICKING = frozenset({"list.min", "list.max", "list.min_by", "list.max_by"})
 """They give one of the items itself, yet are no place."""
+SHALLOW = frozenset({
+    "copy", "slice", "slice.clamped", "slice.stepped", "list.from", "list.sorted", "list.reversed",
+    "list.concat", "map.values", "map.items",
+})  # fmt: skip
+"""They make a new list or container of the very items of their first operand."""

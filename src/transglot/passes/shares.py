@@ -6,14 +6,14 @@ from typing import NamedTuple
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.lattice import is_mutable
-from transglot.ir.operations import ITEM_ACCESS, MUTATING, PICKING, operation
-from transglot.ir.places import assigned_by, is_place, root_of
+from transglot.ir.operations import ITEM_ACCESS, MUTATING, PICKING, SHALLOW, operation
+from transglot.ir.places import assigned_by, is_place, root_of, temporary
 from transglot.ir.traversal import calls, expressions, walk
 from transglot.passes.effects import Part, lent_by
 
+THROUGH_A_COPY = "a change to a container through a copy of it"
 _HOLDING = {"list.of": 1, "map.of": 1, "tuple.of": 0, "choose": 0, "convert": 0, "min": 0, "max": 0}
 """How many levels down each puts its operands."""
-_SHALLOW = ("copy", "slice", "slice.clamped", "list.sorted", "list.reversed", "list.concat", "map.values")
 
 
 class Share(NamedTuple):
@@ -38,25 +38,29 @@ def shares(statement: n.Statement) -> Iterator[Share]:
 def _held(receiver: Part, value: n.Expr) -> Iterator[Share]:
     name, depth = receiver
     match value:
-        case _ if not _is_shared_type(value.type):
+        case _ if not is_shared_type(value.type):
             return
         case _ if is_place(value) and (source := root_of(value)):
             yield Share(receiver, source, True)
         case n.Call(op, args) if op in _HOLDING:
             yield from (each for arg in args for each in _held((name, depth + _HOLDING[op]), arg))
-        case n.Call(op, args) if op in PICKING or (op in _SHALLOW and _has_rows(value.type)):
+        case n.Call(op, (n.Call("list.of", given) | n.Call("nonempty", (n.Call("list.of", given),)), *_)) if (
+            op in PICKING
+        ):
+            yield from (each for item in given for each in _held(receiver, item))
+        case n.Call(op, args) if op in PICKING or (op in SHALLOW and _has_rows(value.type)):
             for whole, level in filter(None, (root_of(arg) for arg in args if _has_rows(arg.type))):
-                yield Share((name, depth + (op in _SHALLOW)), (whole, level + 1), False)
+                yield Share((name, depth + (op in SHALLOW)), (whole, level + 1), False)
         case n.Invoke():
             yield from (Share(receiver, source, False) for source in _given_by(value))
 
 
-def _is_shared_type(type_: t.Type) -> bool:
+def is_shared_type(type_: t.Type) -> bool:
     return is_mutable(type_) and not isinstance(type_, t.ObjectOf)
 
 
 def _has_rows(type_: t.Type) -> bool:
-    return any(map(_is_shared_type, t.inner_types(type_)))
+    return any(map(is_shared_type, t.inner_types(type_)))
 
 
 def _given_by(invoke: n.Invoke) -> Iterator[Part]:
@@ -75,15 +79,22 @@ def changes_a_copy(statement: n.Statement) -> bool:
     """As `table.get(key, []).append(item)` would."""
     changed = [each.args[0] for each in calls(expressions(statement)) if each.op in MUTATING]
     changed += [e.args[0] for e in assigned_by(statement) if isinstance(e, n.Call) and e.op in ITEM_ACCESS]
-    return any(map(_is_copy, changed))
+    return any(map(is_copy, changed))
 
 
-def _is_copy(value: n.Expr) -> bool:
+def _is_held(value: n.Expr) -> bool:
+    """Whether it is, or holds, a container that has another name."""
+    return any(not each.source[0].is_temporary for each in _held((temporary("whole", value.type), 0), value))
+
+
+def is_copy(value: n.Expr) -> bool:
     match value:
         case n.Call(op, (whole, *_)) if op in PICKING or op == "map.get_or":
-            return is_place(whole)
+            return is_place(whole) or _is_held(value)
+        case n.Call("map.ensure", (_, _, default)):
+            return _is_held(default)
         case n.Call(op, (whole, *_)) if op in ITEM_ACCESS or op == "unwrap":
-            return _is_copy(whole)
-        case n.Invoke(function) if _is_shared_type(value.type) and not lent_by(function):
+            return is_copy(whole)
+        case n.Invoke(function) if is_shared_type(value.type) and not lent_by(function):
             return any(_given_by(value))
     return False

@@ -29,7 +29,7 @@ from transglot.ir.traversal import (
 )
 from transglot.passes.effects import Effects, Part, lent_place
 from transglot.passes.liveness import Liveness
-from transglot.passes.shares import Share, changes_a_copy, shares
+from transglot.passes.shares import THROUGH_A_COPY, Share, changes_a_copy, is_copy, shares
 
 
 def _is_large(type_: t.Type) -> bool:
@@ -50,6 +50,10 @@ def name_changed_temporaries(function: n.Function, effects: Effects) -> None:
         before: n.Body = []
         if isinstance(expr, n.Invoke) and not expr.function.refusal and not (first and expr == first.args[1]):
             changed = effects.changed_arguments(expr.function)
+            if any(
+                isinstance(arg, n.Call) and is_copy(arg) for at, arg in enumerate(expr.args) if at in changed
+            ):
+                raise Refusal(THROUGH_A_COPY)
             args = [
                 kept(arg, before, p.name)
                 if at in changed and not is_place(arg) and p is not expr.function.this
@@ -199,7 +203,7 @@ class Sharing:
             case n.ForEach(n.Variable() as row, n.Call("list.of", given)) if row in self._changed and any(
                 is_place(each) and isinstance(each.type, t.Container) for each in given
             ):
-                raise Refusal("a change to a container through a copy of it")
+                raise Refusal(THROUGH_A_COPY)
             case n.ForEach(target):
                 for item in targets_of(target):
                     if isinstance(item, n.Variable) and _is_large(item.type) and self._assignments[item] == 1:
@@ -214,7 +218,7 @@ class Sharing:
             self._require_unseen(statement, share)
             self._require_rows_unseen(statement, share)
         if changes_a_copy(statement):
-            raise Refusal("a change to a container through a copy of it")
+            raise Refusal(THROUGH_A_COPY)
         for each in calls(expressions(statement)):
             if each.op == "list.repeat" and is_mutable(t.inner_types(each.type)[0]):
                 holder = root_of(expressions(statement)[0])

@@ -1,7 +1,7 @@
 """The lowering, statements and expressions that the languages with braces share."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import ClassVar
 
 from transglot.ir import nodes as n
@@ -46,8 +46,13 @@ class BraceWriter(Writer):
 
     # Lowering
 
-    def lower_structure(self, wrap: Wrap) -> None:
-        """Down to top-level functions, counting loops, and integers of a known width."""
+    def lower_structure(
+        self, wrap: Wrap, on_loops: Callable[[n.Function, Effects], None] = lambda *_: None
+    ) -> None:
+        """Down to top-level functions, counting loops, and integers of a known width.
+
+        `on_loops` gets each function while its loops still run over what the source's did.
+        """
         module = self.module
         for_each_function(module, _keep_arguments_in_main)
         remember_results(module)
@@ -55,7 +60,11 @@ class BraceWriter(Writer):
         effects = Effects(module)
         flatten = Flattener(effects, lambda _: True)
         for_each_function(
-            module, lambda function: fuse_loops(function, effects), use_loops_for_comprehensions, flatten
+            module,
+            lambda function: on_loops(function, effects),
+            lambda function: fuse_loops(function, effects),
+            use_loops_for_comprehensions,
+            flatten,
         )
         effects = Effects(module)
         for_each_function(

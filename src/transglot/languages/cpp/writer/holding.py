@@ -30,6 +30,7 @@ from transglot.passes.order import forget_unseen_order
 from transglot.passes.ownership import choose_ownership
 from transglot.passes.protocols import complete_tuple_orders, make_keys_hashable
 from transglot.passes.representation import DEQUE, HEAP, choose_holdings
+from transglot.passes.rows import change_rows_in_place
 from transglot.passes.sharing import Sharing, name_changed_temporaries, refer_to_stored, use_field_once_stored
 from transglot.passes.unpacking import assign_one_by_one
 
@@ -81,7 +82,7 @@ class CppHolding(BraceWriter):
             lambda f: lowering.drop_null_tests(f, has_pointers),
             lowering.list_heaps,
         )
-        self.lower_structure(lowering.wrap_signed)
+        self.lower_structure(lowering.wrap_signed, change_rows_in_place)
         self.flatten()
         choose_holdings(module, TABLE, [HEAP, DEQUE])
         effects = Effects(module)
