@@ -90,7 +90,8 @@ def drop_needless_copies(function: n.Function, effects: Effects) -> None:
         root = root_of(source)
         if root and root[0].is_field and (holder := holder_of(source)):
             return root[0] not in touched and (not is_mutable(holder.type) or is_settled(holder))
-        return root is not None and not root[0].is_global and root[0] not in changed
+        names = [root[0], *(whole for whole, _ in effects.origins(root[0]))] if root else []
+        return bool(names) and not any(each.is_global or each in changed for each in names)
 
     def in_statement(statement: n.Statement) -> n.Body | None:
         receiver = _receiver(statement)
@@ -124,7 +125,8 @@ def drop_needless_copies(function: n.Function, effects: Effects) -> None:
                     if receiver and is_settled(source) and not _repeats(statement):
                         name, depth = receiver
                         is_read_only = not any(v is name and level >= depth for v, level in mutated)
-                        if is_read_only and name not in returned and not name.is_global:
+                        is_handed_on = name in returned or name.is_global or name.is_temporary
+                        if is_read_only and not is_handed_on:
                             return source
             return expr
 

@@ -252,7 +252,7 @@ class Reader(Builder, ABC, Generic[Syntax]):
             case Member():
                 return Update(place, self.stored(value, place))
             case Call("tuple.of"):
-                return Block([Assign(place, self.coerce(value, place.type))], NOTHING)
+                return Block([Assign(place, self.stored(value, place))], NOTHING)
             case Call("map.ensure" | "map.get_or" | "map.get", (whole, key, *default)):
                 if default:  # Storing inserts the key anyway.
                     lookup = Call("map.get_or", place.args, place.type)

@@ -186,9 +186,10 @@ class Operators(Objects):
         return n.Call("object.view", (place,), place.type) if is_pointed_at else place
 
     def macro_swap(self, one: n.Expr, other: n.Expr) -> n.Expr:
-        one, other = map(self._as_pointed_at, (one, other))
+        # A choice is assigned to first, while its condition still holds.
+        one, other = map(self._as_pointed_at, (other, one) if _is_choice(other) else (one, other))
         if not any(
-            self.lent(each) or getattr(each, "op", "") in ("object.view", "tuple.get")
+            self.lent(each) or _is_choice(each) or getattr(each, "op", "") in ("object.view", "tuple.get")
             for each in (one, other)
         ):
             return super().macro_swap(one, other)
