@@ -9,6 +9,7 @@ from transglot.ir.nodes import (
     Call,
     Comprehension,
     Declare,
+    Define,
     Expr,
     ForEach,
     Invoke,
@@ -17,11 +18,12 @@ from transglot.ir.nodes import (
     Member,
     Node,
     Passing,
+    Try,
     Update,
     Variable,
 )  # fmt: skip
 from transglot.ir.operations import ACTING, ITEM_ACCESS, MUTATING, SAME_OBJECT
-from transglot.ir.traversal import operands, variables, walk
+from transglot.ir.traversal import expressions, operands, variables, walk
 from transglot.ir.types import Container, ObjectOf, Str, Type
 
 _MOST_CHEAP_LEAVES = 9
@@ -82,6 +84,24 @@ def assigned_by(node: Node) -> Iterable[Expr]:
         case Comprehension():
             return [target for clause in node.clauses for target in targets_of(clause.target)]
     return ()
+
+
+def bound_by(node: Node) -> list[Variable]:
+    """The variables that a node declares."""
+    if type(node) in (Variable, Call, Literal, Assign):
+        return []
+    match node:
+        case Declare():
+            return [node.variable]
+        case ForEach():
+            return variables(node.target)
+        case Lambda():
+            return list(node.parameters)
+        case Comprehension():
+            return variables(clause.target for clause in node.clauses)
+        case Try() | Define():
+            return variables(expressions(node))
+    return []
 
 
 def rebound(root: Node | Iterable[Node]) -> list[Variable]:

@@ -1,6 +1,6 @@
 """Lambdas that may be called after their function has returned."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import count
 
 from transglot.ir import nodes as n
@@ -8,11 +8,10 @@ from transglot.ir import types as t
 from transglot.ir.build import as_statements
 from transglot.ir.classes import member_function, new_field
 from transglot.ir.operations import operation
-from transglot.ir.places import is_place, rebound
+from transglot.ir.places import assigned_by, bound_by, is_place, rebound
 from transglot.ir.refusal import Place, Refusal
 from transglot.ir.traversal import map_expressions, map_operands, rewrite, substitute, variables, walk
-from transglot.passes.declarations import bound_by
-from transglot.passes.effects import Effects, captures
+from transglot.passes.effects import Effects, captures, free_variables
 
 _HOLDER = "Shared"
 
@@ -75,6 +74,25 @@ def _changed_captures(lasting: n.Lambda, function: n.Function, effects: Effects)
     changes = (*effects.of(rest).mutated, *effects.of([lasting.value]).mutated)
     changed = [each for each, _ in changes if not isinstance(each.type, t.ObjectOf)]
     return [each for each in dict.fromkeys([*changed, *rebound(lasting)]) if each in shared]
+
+
+def reassigned_captures(function: n.Function) -> list[n.Variable]:
+    """The variables of its lambdas that one assigns to, or that are assigned while one waits to be called."""
+    nodes = walk(function.body)
+    if not (lambdas := [each for each in nodes if isinstance(each, n.Lambda)]):
+        return []
+    waiting = [*lasting_lambdas(function), *(each.value for each in nodes if isinstance(each, n.Declare))]
+    found = []
+    for made in lambdas:
+        later: Sequence[n.Node] = walk(made)
+        if any(made is each for each in waiting):
+            loops = (each for each in nodes if isinstance(each, n.Loop | n.ForEach))
+            first = next((loop for loop in loops if any(made is each for each in walk(loop))), made)
+            later = nodes[next(at for at, each in enumerate(nodes) if each is first) :]
+        free = free_variables(made)
+        assigned = (place for node in later if not bound_by(node) for place in assigned_by(node))
+        found += [e for e in assigned if isinstance(e, n.Variable) and e in free and not e.is_global]
+    return list(dict.fromkeys(found))
 
 
 def share_changed_captures(module: n.Module) -> None:

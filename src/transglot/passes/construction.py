@@ -11,10 +11,10 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.classes import delegation
 from transglot.ir.lattice import is_mutable
+from transglot.ir.places import bound_by
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import cloned, code_of, substitute, variables, walk
 from transglot.passes import for_each_function
-from transglot.passes.declarations import bound_by
 from transglot.passes.effects import Effects
 from transglot.passes.naming import Namer
 

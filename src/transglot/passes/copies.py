@@ -10,7 +10,7 @@ from transglot.ir.classes import all_fields, member_function
 from transglot.ir.functional import as_comprehension
 from transglot.ir.lattice import is_mutable
 from transglot.ir.operations import MUTATING
-from transglot.ir.places import after, holder_of, kept, pinned, root_of, temporary
+from transglot.ir.places import after, bound_by, holder_of, kept, pinned, root_of, temporary
 from transglot.ir.refusal import Place, Refusal
 from transglot.ir.traversal import (
     bottom_up,
@@ -21,8 +21,9 @@ from transglot.ir.traversal import (
     rewrite_statements,
     variables,
     walk,
+    with_nested,
 )
-from transglot.passes.effects import Effects
+from transglot.passes.effects import Effects, free_variables
 from transglot.passes.liveness import Liveness
 from transglot.passes.objects import changed_fields
 
@@ -76,9 +77,13 @@ def drop_needless_copies(function: n.Function, effects: Effects) -> None:
     changes = effects.of(function.body)
     mutated, touched = changes.mutated, changes.touched
     changed = {variable for variable, _ in mutated}
-    is_called = function in effects.called
+    inner = [node for node in nodes if isinstance(node, n.Define | n.Lambda)]
+    captured = {variable for each in inner for variable in free_variables(each)}
+    # Inner functions come later, so each `return` ends with the one that it leaves.
+    homes = {node: f for f in with_nested([function]) for node in walk(f.body) if isinstance(node, n.Return)}
+    seen = {node for node, home in homes.items() if home is not function or function in effects.called}
     # A caller may change what it is given back.
-    returned = {v for node in nodes if isinstance(node, n.Return) and is_called for v in variables(node)}
+    returned = set(variables(seen))
     owners = {
         node.variable
         for node in nodes
@@ -96,12 +101,16 @@ def drop_needless_copies(function: n.Function, effects: Effects) -> None:
     def in_statement(statement: n.Statement) -> n.Body | None:
         receiver = _receiver(statement)
         worked_on = _worked_on(statement, effects)
+        deferred = walk(e for e in walk(expressions(statement)) if isinstance(e, n.Lambda)) if inner else []
 
         def kept_if_needed(expr: n.Expr) -> n.Expr:
             match expr:
                 case n.Call("deep_copy", (source,)):
+                    if expr in deferred:
+                        return expr
                     is_last_use = (
                         isinstance(source, n.Variable)
+                        and source not in captured
                         and source in owners
                         and source not in live.after[statement]
                     )
@@ -119,9 +128,8 @@ def drop_needless_copies(function: n.Function, effects: Effects) -> None:
                         return expr
                     if isinstance(statement, n.Return):
                         is_lasting = any(each.is_global for each in variables(source))
-                        return (
-                            source if not (is_called or is_lasting) or _is_local(source, function) else expr
-                        )
+                        is_unseen = statement not in seen and not is_lasting
+                        return source if is_unseen or _is_local(source, homes[statement], effects) else expr
                     if receiver and is_settled(source) and not _repeats(statement):
                         name, depth = receiver
                         is_read_only = not any(v is name and level >= depth for v, level in mutated)
@@ -174,13 +182,17 @@ def _is_made(value: n.Expr | None) -> bool:
     return value is None or root_of(value) is None
 
 
-def _is_local(source: n.Expr, function: n.Function) -> bool:
-    root = root_of(source)
-    return (
-        root is not None
-        and not root[0].is_global
-        and (root[0] not in function.parameters or (root[1] == 0 and _is_copied(root[0], function)))
-    )
+def _is_local(source: n.Expr, function: n.Function, effects: Effects) -> bool:
+    """Whether it ends with the function's call, as does all that it may be another name for."""
+    if not (root := root_of(source)):
+        return False
+    own = {variable for node in walk(function.body) for variable in bound_by(node)}
+    own.update(each for each in function.parameters if _is_copied(each, function))
+    names, waiting = set(), [root[0]]
+    while waiting:
+        names.add(name := waiting.pop())
+        waiting += {whole for whole, _ in effects.origins(name)} - names
+    return names <= own and not any(each.is_global for each in names)
 
 
 def _is_copied(parameter: n.Variable, function: n.Function) -> bool:

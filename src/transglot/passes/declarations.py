@@ -5,27 +5,9 @@ from collections import Counter
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.constants import zero_of
-from transglot.ir.places import assigned_by
+from transglot.ir.places import assigned_by, bound_by
 from transglot.ir.traversal import bodies, expressions, rewrite_statements, substitute, variables, walk
 from transglot.passes.liveness import Liveness
-
-
-def bound_by(node: n.Node) -> list[n.Variable]:
-    """The variables that a node declares."""
-    if type(node) in (n.Variable, n.Call, n.Literal, n.Assign):
-        return []
-    match node:
-        case n.Declare():
-            return [node.variable]
-        case n.ForEach():
-            return variables(node.target)
-        case n.Lambda():
-            return list(node.parameters)
-        case n.Comprehension():
-            return variables(clause.target for clause in node.clauses)
-        case n.Try() | n.Define():
-            return variables(expressions(node))
-    return []
 
 
 def declare_variables(function: n.Function) -> None:

@@ -28,10 +28,10 @@ from transglot.ir.nodes import (
     Variable,
 )  # fmt: skip
 from transglot.ir.operations import ACTING, MUTATING
-from transglot.ir.places import assigned_by, holder_of, is_pure, root_of, targets_of
+from transglot.ir.places import assigned_by, bound_by, holder_of, is_pure, root_of, targets_of
 from transglot.ir.refusal import Place
 from transglot.ir.traversal import calls, code_of, substituted, variables, walk
-from transglot.ir.types import Container
+from transglot.ir.types import Container, Type
 
 Part = tuple[Variable, int]
 """The containers so many levels inside a variable."""
@@ -100,6 +100,11 @@ def captures(function: Function) -> dict[Function, list[Variable]]:
             inner = {v for child in _defined_in(each) for v in own[child]}
             wanted.update(dict.fromkeys(v for v in passed_on if v not in inner))
     return {each: list(wanted) for each, wanted in needed.items() if each is not function}
+
+
+def free_variables(inner: Lambda | Define) -> set[Variable]:
+    """What it names, and does not declare."""
+    return set(variables(inner)).difference(*map(bound_by, walk(inner)))
 
 
 def _defined_in(function: Function) -> list[Function]:
@@ -196,6 +201,8 @@ class Effects:
         self.called: set[Function] = set()
         nested: list[Function] = []
         lambdas: list[Lambda] = []
+        self.lambdas = lambdas
+        is_applied = False
         for node in walk(statement for function in accepted for statement in function.body):
             if type(node) in BINDING:
                 for name, source, depth in bindings(node):
@@ -206,8 +213,11 @@ class Effects:
                 nested.append(node.function)
             elif type(node) is Lambda:
                 lambdas.append(node)
+            elif type(node) is Call:
+                is_applied |= node.op == "apply"
         outer = accepted if nested else ()
         self.captured = {v for function in outer for wanted in captures(function).values() for v in wanted}
+        self._shared = self.captured.union(*map(free_variables, lambdas if is_applied else ()))
         self._changed: dict[Function, set[int]] = {}
         self._summaries = {
             function: Changes() for function in (*accepted, *nested) if function in self.called
@@ -233,7 +243,7 @@ class Effects:
 
     def _summary(self, function: Function) -> Changes:
         def is_shared(variable: Variable) -> bool:
-            return variable.is_global or variable in self.captured
+            return variable.is_global or variable in self._shared
 
         changes = self.of(function.body)
         mutated = {part for part in changes.mutated if is_shared(part[0]) or part[0] in function.parameters}
@@ -316,6 +326,12 @@ class Effects:
                 waiting += [(source, level + below) for source, below in self._aliases.get(variable, ())]
         changes.mutated |= reached
         changes.resized.update(variable for variable, _ in reached if resizes)
+
+    def changed_by_lambdas(self) -> set[Type]:
+        """The types of the containers that some lambda takes, and changes in place."""
+        mutated = self._summaries[self._any_lambda].mutated if self.lambdas else ()
+        given = (each for each, _ in mutated if each in self._any_lambda.parameters)
+        return {each.type for each in given if isinstance(each.type, Container)}
 
     def origins(self, variable: Variable) -> set[Part]:
         """What it is another name for."""

@@ -8,7 +8,7 @@ from transglot.ir.build import NEUTRAL, as_statements, call
 from transglot.ir.classes import relatives
 from transglot.ir.constants import integer, zero_of
 from transglot.ir.parts import with_part
-from transglot.ir.places import after, assigned_by, is_cheap, kept, rebound, steadied
+from transglot.ir.places import after, assigned_by, bound_by, is_cheap, kept, rebound, steadied
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import (
     map_expressions,
@@ -16,10 +16,12 @@ from transglot.ir.traversal import (
     rewrite,
     rewrite_statements,
     substitute,
+    substituted,
     variables,
     walk,
     with_nested,
 )  # fmt: skip
+from transglot.passes.closures import reassigned_captures
 from transglot.passes.declarations import declare_variables
 from transglot.passes.effects import Effects, captures
 
@@ -131,13 +133,19 @@ def drop_idle_references(module: n.Module) -> None:
             parameter.passing = n.Passing.REFERENCE
 
 
-def box_references(module: n.Module) -> None:
-    """A reference becomes a list of one item. A local variable that is passed as one lives in such a list."""
+def box_references(module: n.Module, lambdas_copy: bool = False) -> None:
+    """A reference becomes a list of one item. A local variable that is passed as one lives in such a list.
+
+    Where `lambdas_copy` their variables, so does one that a lambda must see change.
+    """
     functions = with_nested(module.functions)
     boxes: dict[n.Variable, n.Variable] = {}
     for function in functions:
+        shared = reassigned_captures(function) if lambdas_copy else []
+        for variable in shared:
+            _make_local(variable, function)
         nodes = walk(function.body)
-        passed = [v for node in nodes if isinstance(node, n.Invoke) for v in assigned_by(node)]
+        passed = [*shared, *(v for node in nodes if isinstance(node, n.Invoke) for v in assigned_by(node))]
         fixed = {
             *function.parameters,
             *(v for node in nodes if isinstance(node, n.ForEach) for v in variables(node.target)),
@@ -154,6 +162,18 @@ def box_references(module: n.Module) -> None:
         _use_boxes(function, boxes)
     for function in functions:
         function.parameters = [boxes.get(parameter, parameter) for parameter in function.parameters]
+
+
+def _make_local(variable: n.Variable, function: n.Function) -> None:
+    """A parameter or a loop's item only gives it its first value."""
+    given = n.Variable(f"first {variable.name}", variable.type, is_temporary=True)
+    if variable in function.parameters and variable.passing is n.Passing.VALUE:
+        function.parameters[function.parameters.index(variable)] = given
+        function.body.insert(0, n.Declare(variable, given))
+    for loop in walk(function.body):
+        if isinstance(loop, n.ForEach) and variable in bound_by(loop):
+            loop.target = substituted(loop.target, {variable: given})
+            loop.body.insert(0, n.Declare(variable, given))
 
 
 def _content(box: n.Expr) -> n.Expr:

@@ -6,10 +6,9 @@ from transglot.ir.classes import new_field
 from transglot.ir.constants import FALSE, TRUE, integer
 from transglot.ir.flow import completes, negated
 from transglot.ir.iterators import Iterators, iterated, override
-from transglot.ir.places import temporary
+from transglot.ir.places import bound_by, temporary
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import calls, rewrite_statements, substitute, variables, walk
-from transglot.passes.declarations import bound_by
 from transglot.passes.laziness import pulling
 
 _DONE = -1

@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterable, Sequence
 from transglot.ir.constants import TRUE
 from transglot.ir.nodes import (
     Assign,
+    Block,
     Body,
     Declare,
+    Define,
     ForEach,
     If,
     Jump,
@@ -21,11 +23,15 @@ from transglot.ir.nodes import (
     Try,
     Variable,
 )  # fmt: skip
-from transglot.ir.places import targets_of
-from transglot.ir.traversal import expressions, variables
+from transglot.ir.places import bound_by, targets_of
+from transglot.ir.traversal import expressions, variables, walk
 
 Live = frozenset[Variable]
 Uses = Callable[[Sequence[Node]], Iterable[Variable]]
+
+
+def _own(inner: Define | Block) -> set[Variable]:
+    return {variable for node in walk(inner) for variable in bound_by(node)}
 
 
 class Liveness:
@@ -38,7 +44,23 @@ class Liveness:
         self._jumps: dict[tuple[Label, bool], Live] = {}
         self._handled: Live = frozenset()
         self._own: dict[Statement, tuple[Live, Live]] = {}
-        self._body(body, self._at_exit)
+        inner = [node for node in walk(body) if type(node) is Define or type(node) is Block]
+        # A nested function may be called at any time, and more than once.
+        anytime = frozenset().union(*(self._taken_by(each) for each in inner if type(each) is Define))
+        self._handled = anytime
+        self._body(body, self._at_exit | anytime)
+        anywhere = self._at_exit.union(uses(body)) if inner else frozenset()
+        for each in inner:
+            self._at_exit = self._handled = anywhere - _own(each)
+            if isinstance(each, Block):
+                self._body(each.body, self._at_exit.union(uses([each.value])))
+            else:
+                nested = (self._taken_by(e) for e in walk(each.function.body) if type(e) is Define)
+                self._handled = self._handled.union(*nested)
+                self._body(each.function.body, self._handled)
+
+    def _taken_by(self, nested: Define) -> Live:
+        return frozenset(self._uses([nested])) - _own(nested)
 
     def at_start(self, body: Body) -> Live:
         return self.before[body[0]] if body else frozenset()

@@ -7,9 +7,9 @@ from itertools import count
 from transglot.ir import nodes as n
 from transglot.ir.classes import all_fields, by_home, families
 from transglot.ir.nodes import Named
+from transglot.ir.places import bound_by
 from transglot.ir.refusal import Place
 from transglot.ir.traversal import bodies, expressions, operands, variables, walk, with_nested
-from transglot.passes.declarations import bound_by
 
 Scopes = Callable[[Place], object]
 """Names must differ only where their places give the same."""

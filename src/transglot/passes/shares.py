@@ -1,10 +1,11 @@
 """Where a statement gives a second name to a container, which a target without references would copy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
+from transglot.ir.functional import applied
 from transglot.ir.lattice import is_mutable
 from transglot.ir.operations import ITEM_ACCESS, MUTATING, PICKING, SHALLOW, operation
 from transglot.ir.places import assigned_by, is_place, root_of, temporary
@@ -23,7 +24,8 @@ class Share(NamedTuple):
     """The code names the very container, not one that holds it or a function that gives it."""
 
 
-def shares(statement: n.Statement) -> Iterator[Share]:
+def shares(statement: n.Statement, lambdas: Sequence[n.Lambda] = ()) -> Iterator[Share]:
+    """The `lambdas` are those that a call of a function value may run."""
     stored: list[tuple[Part | None, n.Expr]] = []
     match statement:
         case n.Declare(target, value) | n.Assign(target, value) if value:
@@ -32,7 +34,11 @@ def shares(statement: n.Statement) -> Iterator[Share]:
             items = [v for at, v in enumerate(values, 1) if operation(op).parameter(at).name in ("T", "V")]
             stored = [((root[0], root[1] + 1), item) for item in items if op != "replace_all"]
     for receiver, value in stored:
-        yield from _held(receiver, value) if receiver else ()
+        results = [value]
+        if isinstance(value, n.Call) and value.op == "apply":
+            results = [applied(each, value.args[1:]) for each in lambdas if each.type == value.args[0].type]
+        for result in results:
+            yield from _held(receiver, result) if receiver else ()
 
 
 def _held(receiver: Part, value: n.Expr) -> Iterator[Share]:
@@ -95,6 +101,8 @@ def is_copy(value: n.Expr) -> bool:
             return _is_held(default)
         case n.Call(op, (whole, *_)) if op in ITEM_ACCESS or op == "unwrap":
             return is_copy(whole)
+        case n.Call("apply"):
+            return is_shared_type(value.type)
         case n.Invoke(function) if is_shared_type(value.type) and not lent_by(function):
             return any(_given_by(value))
     return False

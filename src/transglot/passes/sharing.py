@@ -6,7 +6,7 @@ seen. Where it could be, the function is refused.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
 from itertools import pairwise
 
@@ -61,6 +61,12 @@ def name_changed_temporaries(function: n.Function, effects: Effects) -> None:
                 for at, (p, arg) in enumerate(zip(expr.function.parameters, expr.args, strict=False))
             ]
             return after(before, n.Invoke(expr.function, tuple(args)))
+        if isinstance(expr, n.Call) and expr.op == "apply":
+            given = [each for each in expr.args if each.type in effects.changed_by_lambdas()]
+            if any(map(is_copy, given)):
+                raise Refusal(THROUGH_A_COPY)
+            args = [kept(e, before) if e in given and not is_place(e) else e for e in expr.args]
+            return after(before, n.Call(expr.op, tuple(args), expr.type))
         return expr
 
     rewrite(function.body, named)
@@ -116,8 +122,9 @@ def use_field_once_stored(function: n.Function, effects: Effects) -> None:
 
 
 class Sharing:
-    def __init__(self, function: n.Function, effects: Effects) -> None:
-        self._function, self._effects = function, effects
+    def __init__(self, function: n.Function, effects: Effects, outlasting: Set[n.Variable]) -> None:
+        """The `outlasting` parameters cannot be references."""
+        self._function, self._effects, self._outlasting = function, effects, outlasting
         self._mutated = effects.of(function.body).mutated
         self._changed = {variable for variable, _ in self._mutated}
         self._changed |= {function.parameters[at] for at in effects.changed_arguments(function)}
@@ -141,6 +148,10 @@ class Sharing:
             at, kin = self._function.parameters.index(parameter), relatives(self._function)
             types = (each.type for one in kin for each in one.parameters[at : at + 1])
             if parameter.passing is n.Passing.REFERENCE or not any(map(_is_large, types)):
+                continue
+            if parameter in self._outlasting:
+                if parameter in self._changed:
+                    raise Refusal(f"a change to `{parameter.name}` after its caller's name has moved on")
                 continue
             if (
                 len(kin) > 1
@@ -214,7 +225,7 @@ class Sharing:
             ):
                 self.passing[name] = self._alias(name)
                 return
-        for share in shares(statement):
+        for share in shares(statement, self._effects.lambdas):
             self._require_unseen(statement, share)
             self._require_rows_unseen(statement, share)
         if changes_a_copy(statement):

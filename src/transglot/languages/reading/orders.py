@@ -15,7 +15,7 @@ from transglot.ir.classes import WORDS, member_function, new_field
 from transglot.ir.constants import TRUE, integer
 from transglot.ir.functional import applied
 from transglot.ir.lattice import is_known, required
-from transglot.ir.places import after, is_cheap, is_place, is_pure, kept, pinned, rebound, temporary
+from transglot.ir.places import after, bound_by, is_cheap, is_place, is_pure, kept, pinned, rebound, temporary
 from transglot.ir.refusal import Mismatch, Place, Refusal
 from transglot.ir.traversal import (
     bottom_up,
@@ -27,7 +27,6 @@ from transglot.ir.traversal import (
     walk,
 )
 from transglot.languages.reading.supplement import Supplemented
-from transglot.passes.declarations import bound_by
 
 _MIRRORED = {"keys.floor": "keys.ceiling", "keys.lower": "keys.higher"}
 _MIRRORED |= {after: before for before, after in _MIRRORED.items()}

@@ -11,7 +11,7 @@ from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.constants import NULL, integer
 from transglot.ir.lattice import is_known, item_of
-from transglot.ir.places import kept, root_of
+from transglot.ir.places import kept
 from transglot.ir.refusal import Mismatch, Refusal
 from transglot.ir.types import Type
 from transglot.languages.cpp.declarations import is_const
@@ -314,14 +314,7 @@ class Functions(Cursors):
             value = self.call("write.text", value)
         made = super().returning(value)
         if isinstance(last := made[-1], n.Return) and last.value and function not in self.lending:
-            root = root_of(last.value)
-            is_shared = (
-                not root
-                or root[0].is_global
-                or root[0] in function.parameters
-                or (last.value is not root[0] and is_object(last.value.type))
-            )
-            last.value = self.copied(last.value) if is_shared else last.value
+            last.value = self.copied(last.value)
         return made
 
     # Calls

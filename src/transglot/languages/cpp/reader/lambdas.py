@@ -30,7 +30,7 @@ from transglot.ir.refusal import Place, Refusal
 from transglot.ir.types import Type
 from transglot.languages.cpp.declarations import is_const
 from transglot.languages.cpp.reader.calls import GENERIC_LAMBDA, Calls
-from transglot.languages.cpp.reader.spelling import code_after, may_change, says
+from transglot.languages.cpp.reader.spelling import code_to_come, may_change, says
 from transglot.languages.cpp.reader.types import FUNCTORS, Functor, is_array
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.languages.reading.brace_files import Phase
@@ -90,12 +90,12 @@ class Lambdas(Calls):
                     self.frozen(value, body) if is_alias else kept(self.copied(value), body, name)
                 )
         used = dict.fromkeys(re.findall(r"\w+", text_of(child(node, "body"))))
-        rest = code_after(node)
         for name in used:
             is_copied = name in listed or ("=" in listed and f"&{name}" not in listed)
             outer = next((scope[name] for scope in reversed(self.scopes[1:]) if name in scope), None)
-            may_differ = (may_change(name, rest) or _is_mutable(node)) and name not in self.scopes[-1]
-            if is_copied and isinstance(outer, Variable) and may_differ and not is_array(outer.type):
+            if not is_copied or not isinstance(outer, Variable) or name in self.scopes[-1]:
+                continue
+            if (_is_mutable(node) or may_change(name, code_to_come(name, node))) and not is_array(outer.type):
                 self.scopes[-1][name] = kept(self.copied(outer), body, f"captured {name}")
 
     def frozen(self, place: Expr, body: Body) -> Expr:

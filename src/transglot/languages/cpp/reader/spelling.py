@@ -126,8 +126,8 @@ def may_change(name: str, code: str) -> bool:
     return re.search(pattern, code) is not None
 
 
-def is_used_again(name: str, node: Node) -> bool:
-    """Whether the code after a node names it, or a loop around the node does that has not declared it."""
+def code_to_come(name: str, node: Node) -> str:
+    """The code after a node, and that of the loops around it whose bodies do not declare the name."""
     word = re.escape(name)
     loops = (
         text_of(e)
@@ -136,4 +136,8 @@ def is_used_again(name: str, node: Node) -> bool:
     )
     declared = rf"\{{.*(?:[\w>]\s+|[\w>]\s*&\s*)(?<!return ){word}\s*[=;({{]"
     kept_across = (each for each in loops if not re.search(declared, each, re.S))
-    return any(re.search(rf"(?<![\w.>]){word}\b", each) for each in (code_after(node), *kept_across))
+    return "\n".join([code_after(node), *kept_across])
+
+
+def is_used_again(name: str, node: Node) -> bool:
+    return re.search(rf"(?<![\w.>]){re.escape(name)}\b", code_to_come(name, node)) is not None

@@ -23,6 +23,7 @@ from transglot.passes.guards import guard_operands
 from transglot.passes.instances import instantiate_overridable
 from transglot.passes.jumps import use_flags_for_far_jumps
 from transglot.passes.keeping import KeptContainers
+from transglot.passes.lending import outlasting_parameters
 from transglot.passes.library import Fitter
 from transglot.passes.naming import Namer
 from transglot.passes.objects import class_of
@@ -52,6 +53,8 @@ class CppHolding(BraceWriter):
     reserved_at_top = C_LIBRARY | {"main"}
     pointers: Set[n.Variable] = frozenset()
     """The locals that point at a container."""
+    lent_to_lambdas: Set[Type] = frozenset()
+    """The containers that function values take by reference."""
     unpacks_in_loops, evaluates_in_order = True, False
 
     def lower(self) -> None:
@@ -102,9 +105,11 @@ class CppHolding(BraceWriter):
         effects = Effects(module)
         passing: dict[n.Variable, n.Passing] = {}
         for_each_function(module, KeptContainers(module, effects))
+        outlasting = outlasting_parameters(module, effects)
+        self.lent_to_lambdas = effects.changed_by_lambdas()
 
         def share(function: n.Function) -> None:
-            sharing = Sharing(function, effects)
+            sharing = Sharing(function, effects, outlasting)
             passing.update(sharing.passing)
             self.pointers |= sharing.pointers
 
@@ -161,9 +166,8 @@ class CppHolding(BraceWriter):
             case t.TypeParameter(name):
                 return name
             case t.FunctionOf(parameters, result):
-                return (
-                    f"std::function<{self.type_name(result)}({', '.join(map(self.type_name, parameters))})>"
-                )
+                taken = (self.type_name(each) + "&" * (each in self.lent_to_lambdas) for each in parameters)
+                return f"std::function<{self.type_name(result)}({', '.join(taken)})>"
         raise Refusal(f"the type {type_}")
 
     def typed(self, variable: n.Variable, is_deduced: bool = False) -> str:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.lattice import required
+from transglot.ir.places import bound_by
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import variables, walk
 from transglot.ir.types import Type
@@ -14,7 +15,6 @@ from transglot.languages.cpp.library import is_inexact
 from transglot.languages.cpp.writer.statements import DISPLAYS, CppStatements
 from transglot.languages.writing.base import float_text, number_text
 from transglot.languages.writing.code import POSTFIX, PREFIX, Code, Slot
-from transglot.passes.declarations import bound_by
 from transglot.syntax.literals import quote
 
 _SUFFIXES: dict[Type, str] = {t.I64: "LL", t.U32: "U", t.U64: "ULL"}
@@ -108,7 +108,7 @@ class CppPrinter(CppStatements):
                 listed = ", ".join(
                     f"{self.type_name(p.type)} {p.name}"
                     if isinstance(p.type, t.Scalar)
-                    else f"const auto& {p.name}"
+                    else f"{'auto&&' if p.type in self.lent_to_lambdas else 'const auto&'} {p.name}"
                     for p in parameters
                 )
                 own = {*parameters, *(each for node in walk(value) for each in bound_by(node))}

@@ -215,6 +215,8 @@ class JavaFunctions(JavaCalls):
             return self._with_present_values(composed, node)
         methods = [m for body in parts(node) if body.type == "class_body" for m in parts(body)]
         function = methods[0] if len(methods) == 1 else node
+        if methods and function.type != "method_declaration":
+            raise Refusal("an anonymous class in place of a function, with more in it than one method")
         if function.type not in ("lambda_expression", "method_declaration"):
             return self.as_function(self.expression(node), parameters)
         listed = child(function, "parameters")

@@ -1,6 +1,7 @@
 """What only Java needs done before it can be written."""
 
 from collections import Counter
+from functools import partial
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
@@ -9,7 +10,16 @@ from transglot.ir.constants import integer, zero_of
 from transglot.ir.functional import as_comprehension
 from transglot.ir.lattice import is_mutable
 from transglot.ir.places import after, kept, pinned, rebound, temporary
-from transglot.ir.traversal import rewrite, substitute, substituted, variables, walk
+from transglot.ir.traversal import (
+    map_operands,
+    map_own_expressions,
+    rewrite,
+    rewrite_statements,
+    substitute,
+    substituted,
+    variables,
+    walk,
+)
 from transglot.languages.java.library import TABLE
 from transglot.passes.fills import fill_deep
 from transglot.passes.overflow import wrapped
@@ -172,28 +182,31 @@ def freeze_captures(function: n.Function) -> None:
     assignments = Counter([*function.parameters, *rebound(function.body)])
 
     def frozen(expr: n.Expr) -> n.Expr:
-        if not isinstance(expr, n.Call | n.Invoke):
+        before = n.Body()
+        if isinstance(expr, n.Call | n.Invoke):
+            return after(before, map_operands(expr, partial(with_copies, before=before)))
+        return expr
+
+    def with_copies(expr: n.Expr, before: n.Body) -> n.Expr:
+        if not isinstance(expr, n.Lambda):
             return expr
-        before, args = n.Body(), list(expr.args)
-        for at, arg in enumerate(args):
-            if isinstance(arg, n.Lambda):
-                inner = {*arg.parameters, *rebound(arg)}
-                captured = dict.fromkeys(
-                    v for v in variables(arg) if v not in inner and not v.is_global and v is not function.this
-                )
-                for variable in captured:
-                    variable.family = None
-                args[at] = substituted(
-                    arg, {v: kept(v, before, f"current {v.name}") for v in captured if assignments[v] > 1}
-                )
-        made = (
-            n.Call(expr.op, tuple(args), expr.type)
-            if isinstance(expr, n.Call)
-            else n.Invoke(expr.function, tuple(args))
+        inner = {*expr.parameters, *rebound(expr)}
+        captured = dict.fromkeys(
+            v for v in variables(expr) if v not in inner and not v.is_global and v is not function.this
         )
-        return after(before, made)
+        for variable in captured:
+            variable.family = None
+        return substituted(
+            expr, {v: kept(v, before, f"current {v.name}") for v in captured if assignments[v] > 1}
+        )
+
+    def stored(statement: n.Statement) -> n.Body:
+        before = n.Body()
+        map_own_expressions(statement, partial(with_copies, before=before))
+        return [*before, statement]
 
     rewrite(function.body, frozen)
+    rewrite_statements(function.body, stored)
 
 
 def name_labels(function: n.Function) -> None:

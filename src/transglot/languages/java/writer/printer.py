@@ -84,7 +84,7 @@ class JavaPrinter(BraceWriter):
         make_keys_hashable(module, sorted_too=False)
         spell_out_enumerations(module, lambda op, _: op not in ("enum.value", "enum.with_value"))
         self.lower_structure(lowering.wrap_unsigned)
-        box_references(module)
+        box_references(module, lambdas_copy=True)
         compare_nulls(module)
         for_each_function(module, lambda function: rewrite(function.body, merge_wraps))
         self.flatten()
