@@ -227,8 +227,6 @@ class Widths:
         return self._results[expr.function] if isinstance(expr, n.Invoke) else expr.type
 
     def _as_stored(self, expr: n.Expr) -> n.Expr:
-        if isinstance(expr, n.Lambda):
-            return n.Lambda(expr.parameters, self._as_stored(expr.value))
         return _as(self._sized(expr), self._stored(self._old_type(expr)))
 
     def _sized(self, expr: n.Expr) -> n.Expr:
@@ -253,6 +251,8 @@ class Widths:
             case n.Update(target, value, gives_old):
                 place = self._sized(target)
                 return n.Update(place, _as(self._sized(value), place.type), gives_old)
+            case n.Lambda(parameters, value):
+                return n.Lambda(parameters, self._as_stored(value))
             case n.Call():
                 return self._operation(expr)
         return map_operands(expr, self._sized)

@@ -106,7 +106,7 @@ def hoist_classes(module: ast.Module) -> None:
                 module.body.insert(module.body.index(function), node)
 
 
-def name_lambdas(scope: ast.Module | ast.FunctionDef) -> None:
+def name_lambdas(scope: ast.Module | ast.FunctionDef) -> list[ast.FunctionDef]:
     """A lambda becomes a function if it is all that its name is ever given."""
     nodes = list(own_nodes(scope.body))
     stores = Counter(
@@ -121,3 +121,4 @@ def name_lambdas(scope: ast.Module | ast.FunctionDef) -> None:
                 made.args, made.body = arguments, [ast.copy_location(ast.Return(value), value)]
                 changes[node] = ast.copy_location(made, node)
     replaced(scope, changes)
+    return [each for each in changes.values() if isinstance(each, ast.FunctionDef)]

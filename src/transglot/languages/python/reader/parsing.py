@@ -114,7 +114,7 @@ def _simplified(module: ast.Module, code: str, refused: list[n.Function]) -> Par
     functions = [each for each in descendants(module) if isinstance(each, ast.FunctionDef)]
     scopes: list[ast.Module | ast.FunctionDef] = [module, *functions]
     for scope in scopes if "lambda" in code else ():
-        name_lambdas(scope)
+        functions += name_lambdas(scope)
     for scope in scopes if any(each.args.defaults or each.args.kw_defaults for each in functions) else ():
         keep_changing_defaults(scope)
     known = {each.name for each in functions_of(module)}
