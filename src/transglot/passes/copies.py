@@ -13,6 +13,7 @@ from transglot.ir.operations import MUTATING
 from transglot.ir.places import after, bound_by, holder_of, kept, pinned, root_of, temporary
 from transglot.ir.refusal import Place, Refusal
 from transglot.ir.traversal import (
+    bodies,
     bottom_up,
     calls,
     expressions,
@@ -28,10 +29,8 @@ from transglot.passes.liveness import Liveness
 from transglot.passes.objects import changed_fields
 
 
-def prepare_copies(module: n.Module) -> None:
-    """An object that never changes is never copied. One that holds what can gets a method that copies it."""
-    if not any(each.is_value for each in module.classes):
-        return
+def changeability(module: n.Module) -> Callable[[t.Type], bool]:
+    """Tells whether a value of a type could show that it was shared instead of copied."""
     changed = changed_fields(module)
 
     def can_change(type_: t.Type, seen: tuple[n.Class, ...] = ()) -> bool:
@@ -43,6 +42,14 @@ def prepare_copies(module: n.Module) -> None:
             )
         return isinstance(type_, t.Container) or any(can_change(each, seen) for each in t.inner_types(type_))
 
+    return can_change
+
+
+def prepare_copies(module: n.Module) -> None:
+    """An object that never changes is never copied. One that holds what can gets a method that copies it."""
+    if not any(each.is_value for each in module.classes):
+        return
+    can_change = changeability(module)
     for home in module.classes:
         home.is_value = home.constants is None and can_change(t.ObjectOf(home, is_value=True))
     copiers = []
@@ -118,7 +125,7 @@ def drop_needless_copies(function: n.Function, effects: Effects) -> None:
                     if (
                         is_last_use
                         and is_named_once
-                        and not _repeats(statement)
+                        and not (_repeats(statement) or bodies(statement))
                         and not _is_noticed(expr.type, effects)
                     ):
                         return source

@@ -62,9 +62,12 @@ class Changes(Struct):
 
     def interferes(self, other: "Changes") -> bool:
         """Whether it matters which of the two runs first."""
-        both_act = self.acts and other.acts
+        both_act = (self.acts and other.acts) or self._cuts_off(other) or other._cuts_off(self)
         contested = (self.touched & other.read) | (other.touched & self.read)
         return both_act or not all(variable.is_cache for variable in contested)
+
+    def _cuts_off(self, other: "Changes") -> bool:
+        return self.throws and bool(other.acts or other.rebound or other.mutated)
 
 
 def captures(function: Function) -> dict[Function, list[Variable]]:

@@ -18,6 +18,7 @@ from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import bodies, expressions, map_own_expressions, substitute, variables, walk
 from transglot.passes.effects import Changes, Effects
 from transglot.passes.jumps import with_steps_inside
+from transglot.passes.liveness import watched_statements
 
 
 class Flattener:
@@ -25,8 +26,10 @@ class Flattener:
         """`keeps` tells which assignments the target can write inside an expression. Unless it `is_ordered`,
         it may evaluate operands in any order."""
         self._effects, self._keeps, self._is_ordered = effects, keeps, is_ordered
+        self._watched: set[n.Statement] = set()
 
     def __call__(self, function: n.Function) -> None:
+        self._watched = watched_statements(function)
         function.body = self._body(function.body)
 
     def _body(self, body: n.Body) -> n.Body:
@@ -54,7 +57,7 @@ class Flattener:
                 out += self._body(as_statements(value))
             case n.Declare(target, n.Block(body, n.Variable() as made)) | n.Assign(
                 n.Variable() as target, n.Block(body, n.Variable() as made)
-            ) if self._can_build_in(target, made, body):
+            ) if self._can_build_in(target, made, body) and statement not in self._watched:
                 out += self._body(_built_in(statement, target, made, body))
             case n.Return(n.Call("choose", (condition, chosen, other))) if self._needs_lines(chosen, other):
                 out += self._body([n.If(condition, [n.Return(chosen)]), n.Return(other)])
@@ -92,7 +95,7 @@ class Flattener:
 
     def _postponed(self, statement: n.Statement) -> n.Body:
         """`a[i++] = x` reads best as `a[i] = x`, then `i += 1`."""
-        if not isinstance(statement, n.Assign | n.Declare | n.Evaluate):
+        if not isinstance(statement, n.Assign | n.Declare | n.Evaluate) or statement in self._watched:
             return []
         mentions, later = Counter(variables(expressions(statement))), []
 

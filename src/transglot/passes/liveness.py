@@ -10,7 +10,9 @@ from transglot.ir.nodes import (
     Body,
     Declare,
     Define,
+    Evaluate,
     ForEach,
+    Function,
     If,
     Jump,
     Label,
@@ -23,7 +25,7 @@ from transglot.ir.nodes import (
     Try,
     Variable,
 )  # fmt: skip
-from transglot.ir.places import bound_by, targets_of
+from transglot.ir.places import assigned_by, bound_by, targets_of
 from transglot.ir.traversal import expressions, variables, walk
 
 Live = frozenset[Variable]
@@ -122,3 +124,16 @@ class Liveness:
     def _round(self, body: Body, label: Label, next_round: Live, after: Live) -> Live:
         self._jumps[label, True], self._jumps[label, False] = next_round, after
         return self._body(body, next_round)
+
+
+def watched_statements(function: Function) -> set[Statement]:
+    """Those under a `try` that assign to what may still be read after they fail halfway."""
+    tried = walk(each for node in walk(function.body) if type(node) is Try for each in node.body)
+    if not tried:
+        return set()
+    live, found = Liveness(function.body), set[Statement]()
+    for node in (each for each in tried if isinstance(each, Assign | Declare | Evaluate)):
+        places = [place for each in (node, *walk(expressions(node))) for place in assigned_by(each)]
+        if any(each.is_global or each in live.before[node] for each in variables(places)):
+            found.add(node)
+    return found

@@ -9,10 +9,11 @@ from transglot.ir.constants import integer, text
 from transglot.ir.places import is_cheap, is_pure, kept, pinned, root_of
 from transglot.ir.traversal import rewrite_statements, variables, walk
 from transglot.passes.effects import Effects
+from transglot.passes.liveness import watched_statements
 
 
 def assign_one_by_one(function: n.Function, effects: Effects, keeps: Callable[[n.Assign], bool]) -> None:
-    used = variables(function.body)
+    used, watched = variables(function.body), watched_statements(function)
 
     def is_ignored(target: n.Expr) -> bool:
         return isinstance(target, n.Variable) and target.is_temporary and used.count(target) == 1
@@ -27,7 +28,7 @@ def assign_one_by_one(function: n.Function, effects: Effects, keeps: Callable[[n
                 pairs = [
                     (a, b) for a, b in zip(targets, values, strict=True) if not (is_ignored(a) and is_pure(b))
                 ]
-                assignments = _in_turn(pairs, before, effects)
+                assignments = _in_turn(pairs, before, effects, statement in watched)
                 return before + [made for each in assignments for made in split(each) or [each]]
         return None
 
@@ -60,8 +61,10 @@ def _as_written(variable: n.Variable) -> object:
     return variable.family or variable
 
 
-def _in_turn(pairs: list[tuple[n.Expr, n.Expr]], before: n.Body, effects: Effects) -> n.Body:
-    """A value that an earlier assignment would disturb is kept first."""
+def _in_turn(
+    pairs: list[tuple[n.Expr, n.Expr]], before: n.Body, effects: Effects, is_watched: bool
+) -> n.Body:
+    """A value that an earlier assignment would disturb is kept first. All are, if a handler would see."""
     assigned: set[object] = set()
     disturbed = []
     for target, value in pairs:
@@ -71,6 +74,7 @@ def _in_turn(pairs: list[tuple[n.Expr, n.Expr]], before: n.Body, effects: Effect
         assigned.update(map(_as_written, effects.of(root[0]).read if root else variables(target)))
     # Keeping one value moves it ahead of the others, which is only right if none has an effect.
     keeps_all = any(disturbed) and not all(is_pure(value) for _, value in pairs)
+    keeps_all |= is_watched and not all(isinstance(v, n.Variable | n.Literal) for _, v in pairs[1:])
     assignments: n.Body = []
     for (target, value), is_disturbed in zip(pairs, disturbed, strict=True):
         if not (isinstance(target, n.Call) and target.op == "tuple.of"):

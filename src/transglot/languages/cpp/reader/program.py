@@ -7,6 +7,7 @@ from tree_sitter import Node
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
+from transglot.ir.lattice import bind_type_parameters
 from transglot.ir.places import rebound
 from transglot.ir.refusal import Place, Refusal
 from transglot.ir.traversal import calls, walk
@@ -19,10 +20,11 @@ from transglot.languages.cpp.reader.repairs import repaired
 from transglot.languages.cpp.reader.spelling import template_headers
 from transglot.languages.cpp.reader.tails import copy_tails_back
 from transglot.languages.cpp.reader.templates import Templates
-from transglot.languages.cpp.reader.types import is_object
+from transglot.languages.cpp.reader.types import has_parameters, is_object
 from transglot.languages.reading.base import Cautions, ParameterTypes
 from transglot.languages.reading.brace_files import Phase, Subject
 from transglot.passes import for_each_function
+from transglot.passes.copies import changeability
 from transglot.passes.dispatch import refuse_early_dispatch, rename_hiding_methods
 from transglot.passes.sequencing import Sequencer
 
@@ -115,7 +117,7 @@ class CppReader(Templates):
                 given[node.function.home or node.function] |= levels
                 given[node.function] |= levels
         needy = defaultdict[int, set[Place]](set)
-        doubtful = set()
+        doubtful, copying = set(), _copying_templates(self.module)
         for function in self.module.functions:
             space = self.spaces[function.home] if function.home else self.root
             owners: list[Subject] = [function, *(each.home for each in space.outwards() if each.home)]
@@ -123,7 +125,7 @@ class CppReader(Templates):
                 continue
             if function.refusal:
                 needy[by_place[owner.place]].add(function.place)
-            elif self._is_doubtful(function, given[owner]):
+            elif function in copying or self._is_doubtful(function, given[owner]):
                 doubtful.add(by_place[owner.place])
         for home in (each for each in self.module.classes if each.refusal and each.place in by_place):
             needy[by_place[home.place]].add(home.place)
@@ -142,6 +144,34 @@ class CppReader(Templates):
             or (prints and any(isinstance(each, t.Float | t.Bool) for each in given))
             or function in self.value_initialising
         )
+
+
+def _copying_templates(module: n.Module) -> set[n.Function]:
+    """The generic functions given values that must be copied, or that lack the order which they assume."""
+    can_change, callees = changeability(module), defaultdict[n.Function, list[n.Function]](list)
+    waiting = []
+
+    def is_unfit(parameter: Type, actual: Type) -> bool:
+        is_unordered = isinstance(actual, t.ObjectOf) and not actual.of.special("less")
+        return can_change(actual) or (is_unordered and getattr(parameter, "is_ordered", False))
+
+    for function in module.accepted():
+        for node in walk(function.body):
+            made = node.args[0] if isinstance(node, n.Call) and node.op == "instance" else node
+            if isinstance(made, n.Invoke):
+                found: dict[Type, Type] = {}
+                for parameter, arg in zip(made.function.parameters, made.args, strict=False):
+                    bind_type_parameters(parameter.type, arg.type, found)
+                if isinstance(node, n.Call):
+                    bind_type_parameters(made.function.result, node.type, found)
+                waiting += [made.function] * any(is_unfit(*each) for each in found.items())
+                callees[function] += [made.function] * any(map(has_parameters, found.values()))
+    reached: set[n.Function] = set()
+    while waiting:
+        if (function := waiting.pop()) not in reached:
+            reached.add(function)
+            waiting += callees[function]
+    return reached
 
 
 def _refuse_pointers_as_values(function: n.Function) -> None:
