@@ -1,6 +1,6 @@
 """Lambdas that may be called after their function has returned."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import count
 
 from transglot.ir import nodes as n
@@ -181,13 +181,14 @@ def keep_values_of_rounds(function: n.Function) -> None:
     map_expressions(function.body, closed)
 
 
-def name_long_lambdas(function: n.Function) -> None:
+def name_long_lambdas(function: n.Function, is_statement: Callable[[n.Call], bool]) -> None:
     """For a target whose lambdas hold no statements."""
     numbers = count(1)
 
     def named(expr: n.Expr) -> n.Expr:
         if not isinstance(expr, n.Lambda) or not any(
-            isinstance(each, n.Block | n.Update) for each in walk(expr)
+            isinstance(each, n.Block | n.Update) or (isinstance(each, n.Call) and is_statement(each))
+            for each in walk(expr)
         ):
             return expr
         body: n.Body = as_statements(expr.value) if expr.value.type == t.VOID else [n.Return(expr.value)]

@@ -96,6 +96,11 @@ def drop_needless_copies(function: n.Function, effects: Effects) -> None:
         for node in nodes
         if isinstance(node, n.Declare) and node.variable in changed and _is_made(node.value)
     }
+    copied = set(variables(each for each in calls(function.body) if each.op == "deep_copy"))
+    handed_on = (
+        returned | (owners & copied) | {each for each in variables(function.body) if each.is_temporary}
+    )
+    own = {each: _own_variables(each) for each in with_nested([function])}
     live = Liveness(function.body, lambda parts: effects.of(parts).read)
 
     def is_settled(source: n.Expr) -> bool:
@@ -136,11 +141,13 @@ def drop_needless_copies(function: n.Function, effects: Effects) -> None:
                     if isinstance(statement, n.Return):
                         is_lasting = any(each.is_global for each in variables(source))
                         is_unseen = statement not in seen and not is_lasting
-                        return source if is_unseen or _is_local(source, homes[statement], effects) else expr
+                        return (
+                            source if is_unseen or _is_local(source, own[homes[statement]], effects) else expr
+                        )
                     if receiver and is_settled(source) and not _repeats(statement):
                         name, depth = receiver
                         is_read_only = not any(v is name and level >= depth for v, level in mutated)
-                        is_handed_on = name in returned or name.is_global or name.is_temporary
+                        is_handed_on = name in handed_on or not _is_local(name, own[function], effects)
                         if is_read_only and not is_handed_on:
                             return source
             return expr
@@ -189,21 +196,22 @@ def _is_made(value: n.Expr | None) -> bool:
     return value is None or root_of(value) is None
 
 
-def _is_local(source: n.Expr, function: n.Function, effects: Effects) -> bool:
+def _own_variables(function: n.Function) -> set[n.Variable]:
+    """Those whose values no caller has. A parameter is one once it has been copied."""
+    inside = (node for node in walk(function.body) if not isinstance(node, n.Define | n.Lambda))
+    assigned = [each.target for each in function.body if isinstance(each, n.Assign)]
+    return {v for node in inside for v in bound_by(node)} | {p for p in function.parameters if p in assigned}
+
+
+def _is_local(source: n.Expr, own: set[n.Variable], effects: Effects) -> bool:
     """Whether it ends with the function's call, as does all that it may be another name for."""
     if not (root := root_of(source)):
         return False
-    own = {variable for node in walk(function.body) for variable in bound_by(node)}
-    own.update(each for each in function.parameters if _is_copied(each, function))
     names, waiting = set(), [root[0]]
     while waiting:
         names.add(name := waiting.pop())
         waiting += {whole for whole, _ in effects.origins(name)} - names
     return names <= own and not any(each.is_global for each in names)
-
-
-def _is_copied(parameter: n.Variable, function: n.Function) -> bool:
-    return any(isinstance(each, n.Assign) and each.target is parameter for each in function.body)
 
 
 def _repeats(statement: n.Statement) -> bool:

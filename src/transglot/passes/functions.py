@@ -17,7 +17,6 @@ from transglot.ir.traversal import (
     rewrite_statements,
     substitute,
     substituted,
-    variables,
     walk,
     with_nested,
 )  # fmt: skip
@@ -148,7 +147,7 @@ def box_references(module: n.Module, lambdas_copy: bool = False) -> None:
         passed = [*shared, *(v for node in nodes if isinstance(node, n.Invoke) for v in assigned_by(node))]
         fixed = {
             *function.parameters,
-            *(v for node in nodes if isinstance(node, n.ForEach) for v in variables(node.target)),
+            *(v for node in nodes if not isinstance(node, n.Declare) for v in bound_by(node)),
         }
         local = [v for v in passed if isinstance(v, n.Variable) and not v.is_global and v not in fixed]
         for variable in (*local, *(p for p in function.parameters if p.passing is n.Passing.REFERENCE)):
@@ -236,3 +235,13 @@ def refuse_aliased_references(function: n.Function, effects: Effects) -> None:
                 and place in effects.of(call_.function.body).read
             ):
                 raise Refusal(f"`{place.name}` by reference to a function that also uses it by its name")
+
+
+def refuse_references_of_lambdas(function: n.Function) -> None:
+    """A call of a function value passes no references."""
+    for made in (each for each in walk(function.body) if type(each) is n.Lambda):
+        references = [each for each in made.parameters if each.passing is n.Passing.REFERENCE]
+        if set(references).intersection(rebound(made)) or any(
+            each in made.parameters for each in assigned_by(made.value) if isinstance(made.value, n.Invoke)
+        ):
+            raise Refusal("a function value that assigns to a reference parameter")

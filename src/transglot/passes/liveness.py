@@ -69,7 +69,7 @@ class Liveness:
 
     def _body(self, body: Body, live: Live) -> Live:
         for statement in reversed(body):
-            self.after[statement] = live
+            self.after[statement] = live | self._handled
             live = self.before[statement] = self._statement(statement, live) | self._handled
         return live
 

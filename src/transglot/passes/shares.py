@@ -6,7 +6,7 @@ from typing import NamedTuple
 from transglot.ir import nodes as n
 from transglot.ir import types as t
 from transglot.ir.functional import applied
-from transglot.ir.lattice import is_mutable
+from transglot.ir.lattice import is_mutable, required
 from transglot.ir.operations import ITEM_ACCESS, MUTATING, PICKING, SHALLOW, operation
 from transglot.ir.places import assigned_by, is_place, root_of, temporary
 from transglot.ir.traversal import calls, expressions, walk
@@ -26,19 +26,23 @@ class Share(NamedTuple):
 
 def shares(statement: n.Statement, lambdas: Sequence[n.Lambda] = ()) -> Iterator[Share]:
     """The `lambdas` are those that a call of a function value may run."""
-    stored: list[tuple[Part | None, n.Expr]] = []
-    match statement:
-        case n.Declare(target, value) | n.Assign(target, value) if value:
-            stored = [(root_of(target), value)]
-        case n.Evaluate(n.Call(op, (whole, *values))) if op in MUTATING and (root := root_of(whole)):
-            items = [v for at, v in enumerate(values, 1) if operation(op).parameter(at).name in ("T", "V")]
-            stored = [((root[0], root[1] + 1), item) for item in items if op != "replace_all"]
-    for receiver, value in stored:
+    for receiver, value in _stored(statement):
         results = [value]
         if isinstance(value, n.Call) and value.op == "apply":
             results = [applied(each, value.args[1:]) for each in lambdas if each.type == value.args[0].type]
         for result in results:
             yield from _held(receiver, result) if receiver else ()
+
+
+def _stored(statement: n.Statement) -> list[tuple[Part | None, n.Expr]]:
+    """Each value with where it goes."""
+    match statement:
+        case n.Declare(target, value) | n.Assign(target, value) if value:
+            return [(root_of(target), value)]
+        case n.Evaluate(n.Call(op, (whole, *values))) if op in MUTATING and (root := root_of(whole)):
+            items = [v for at, v in enumerate(values, 1) if operation(op).parameter(at).name in ("T", "V")]
+            return [((root[0], root[1] + 1), item) for item in items if op != "replace_all"]
+    return []
 
 
 def _held(receiver: Part, value: n.Expr) -> Iterator[Share]:
@@ -57,8 +61,8 @@ def _held(receiver: Part, value: n.Expr) -> Iterator[Share]:
         case n.Call(op, args) if op in PICKING or (op in SHALLOW and _has_rows(value.type)):
             for whole, level in filter(None, (root_of(arg) for arg in args if _has_rows(arg.type))):
                 yield Share((name, depth + (op in SHALLOW)), (whole, level + 1), False)
-        case n.Invoke():
-            yield from (Share(receiver, source, False) for source in _given_by(value))
+        case n.Call("instance", (n.Invoke() as made,)) | (n.Invoke() as made):
+            yield from (Share(receiver, source, False) for source in _given_by(made))
 
 
 def is_shared_type(type_: t.Type) -> bool:
@@ -69,16 +73,48 @@ def _has_rows(type_: t.Type) -> bool:
     return any(map(is_shared_type, t.inner_types(type_)))
 
 
-def _given_by(invoke: n.Invoke) -> Iterator[Part]:
+def _given_by(invoke: n.Invoke, asking: Sequence[n.Function] = ()) -> Iterator[Part]:
     """The fields, globals and arguments that it may return, or parts of them."""
-    function = invoke.function
-    given = dict(zip(function.parameters, invoke.args, strict=False))
-    results = (each.value for each in walk(function.body) if isinstance(each, n.Return) and each.value)
-    for whole, level in filter(None, (root_of(each) for each in results if is_place(each))):
-        if whole.is_global:
-            yield whole, level
-        elif whole in given and (root := root_of(given[whole])):
-            yield root[0], root[1] + level
+    for function in {invoke.function, *invoke.function.overriders}.difference(asking):
+        given = dict(zip(function.parameters, invoke.args, strict=False))
+        for whole, level in _returned_by(function, (*asking, function)):
+            if whole.is_global:
+                yield whole, level
+            elif whole in given and (root := root_of(given[whole])):
+                yield root[0], root[1] + level
+
+
+def _returned_by(function: n.Function, asking: Sequence[n.Function]) -> Iterator[Part]:
+    """With the places that a returned variable was taken from, or put into."""
+    nodes = walk(function.body)
+    results = (each.value for each in nodes if isinstance(each, n.Return) and each.value)
+    for inner in (each for value in results for each in held_in(value)):
+        if isinstance(inner, n.Invoke):
+            yield from _given_by(inner, asking)
+        elif is_place(inner) and (root := root_of(inner)):
+            yield root
+            if not root[0].is_global and root[0] not in function.parameters:
+                yield from _other_names(root[0], nodes)
+
+
+def held_in(value: n.Expr) -> Iterator[n.Expr]:
+    """The containers, or values of any type, that it is or is put together from."""
+    if isinstance(value, n.Call) and (value.op in _HOLDING or value.op in ("instance", "unwrap")):
+        yield from (each for arg in value.args for each in held_in(arg))
+    elif is_shared_type(value.type) or isinstance(required(value.type), t.TypeParameter):
+        yield value
+
+
+def _other_names(local: n.Variable, nodes: Sequence[n.Node]) -> Iterator[Part]:
+    """None, if the function then puts something else where it took it from."""
+    replaced = [root_of(each.target) for each in nodes if isinstance(each, n.Assign)]
+    for statement in (each for each in nodes if isinstance(each, n.Statement)):
+        for receiver, value in ((place, e) for place, value in _stored(statement) for e in held_in(value)):
+            source = root_of(value) if is_place(value) else None
+            if receiver == (local, 0) and source and source not in replaced:
+                yield source
+            elif receiver and source == (local, 0):
+                yield receiver
 
 
 def changes_a_copy(statement: n.Statement) -> bool:
@@ -103,6 +139,6 @@ def is_copy(value: n.Expr) -> bool:
             return is_copy(whole)
         case n.Call("apply"):
             return is_shared_type(value.type)
-        case n.Invoke(function) if is_shared_type(value.type) and not lent_by(function):
-            return any(_given_by(value))
+        case n.Call("instance", (n.Invoke() as made,)) | (n.Invoke() as made) if is_shared_type(value.type):
+            return not lent_by(made.function) and any(_given_by(made))
     return False

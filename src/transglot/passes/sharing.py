@@ -51,6 +51,11 @@ def name_changed_temporaries(function: n.Function, effects: Effects) -> None:
         if isinstance(expr, n.Invoke) and not expr.function.refusal and not (first and expr == first.args[1]):
             changed = effects.changed_arguments(expr.function)
             if any(
+                _changes_generic(*each, effects)
+                for each in zip(expr.function.parameters, expr.args, strict=False)
+            ):
+                raise Refusal(THROUGH_A_COPY)
+            if any(
                 isinstance(arg, n.Call) and is_copy(arg) for at, arg in enumerate(expr.args) if at in changed
             ):
                 raise Refusal(THROUGH_A_COPY)
@@ -70,6 +75,14 @@ def name_changed_temporaries(function: n.Function, effects: Effects) -> None:
         return expr
 
     rewrite(function.body, named)
+
+
+def _changes_generic(parameter: n.Variable, arg: n.Expr, effects: Effects) -> bool:
+    """Whether it is a function that changes a container, which generic code would give it a copy of."""
+    if not isinstance(parameter.type, t.FunctionOf) or not isinstance(arg.type, t.FunctionOf):
+        return False
+    pairs = zip(parameter.type.parameters, arg.type.parameters, strict=False)
+    return any(stated != given and given in effects.changed_by_lambdas() for stated, given in pairs)
 
 
 def refer_to_stored(function: n.Function, effects: Effects) -> None:

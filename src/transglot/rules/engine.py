@@ -20,7 +20,11 @@ from transglot.passes.copies import drop_idle_copiers, drop_needless_copies, pre
 from transglot.passes.effects import Effects
 from transglot.passes.entries import ensure_entries, ensure_referred_entries
 from transglot.passes.fills import fill_when_made
-from transglot.passes.functions import drop_idle_references, refuse_aliased_references
+from transglot.passes.functions import (
+    drop_idle_references,
+    refuse_aliased_references,
+    refuse_references_of_lambdas,
+)
 from transglot.passes.guards import guard_below_handlers, guard_below_input
 from transglot.passes.nullability import print_nulls
 from transglot.passes.objects import refuse_uncertain_text, settle_objects
@@ -130,6 +134,7 @@ def read(request: Request) -> n.Module:
     for_each_function(
         module,
         lambda function: refuse_aliased_references(function, effects),
+        refuse_references_of_lambdas,
         lambda function: join_prints(function, effects),
         lambda function: drop_needless_copies(function, effects),
         fill_when_made,

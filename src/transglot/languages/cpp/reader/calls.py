@@ -112,6 +112,16 @@ class Calls(CppExpressions):
             return self.call("apply", function, *values, result=function.type.result)
         return self.method_call(function, "operator()", list(map(self.deferred, arguments)))
 
+    def _takes_reference(self, name: str) -> bool:
+        named = [self.local_functions[name]] if name in self.local_functions else self.functions(name)
+        parameters = (p for each in named for p in each.stated)
+        return any(p.passing is Passing.REFERENCE and not isinstance(p.type, t.ObjectOf) for p in parameters)
+
+    def _in_place(self, first: Node, last: Node, step: str, node: Node) -> Expr:
+        return self._rewritten(
+            f"transform({text_of(first)}, {text_of(last)}, {text_of(first)}, {step})", node
+        )
+
     def _built_in(self, node: Node, callee: Node, arguments: Sequence[Node]) -> Expr:
         *path, name = path_of(callee)
         match name, template_arguments(callee), arguments:
@@ -132,13 +142,16 @@ class Calls(CppExpressions):
                 return self._rewritten(
                     f"stable_sort({first}, {first} + ({text_of(count)}), {comparator})", node
                 )
+            case "for_each", _, [first, last, step] if self._takes_reference(text_of(step)):
+                return self._in_place(
+                    first, last, f"[&](auto item) {{ {text_of(step)}(item); return item; }}", node
+                )
             case "for_each", _, [first, last, step] if changing := _CHANGING_STEP.fullmatch(text_of(step)):
                 captures, type_, own, body = changing.groups()
                 if "return" in body:
                     raise Refusal("`for_each` with a function that changes its item and returns")
-                step_code = f"{captures}({type_} {own}) {{{body} return {own}; }}"
-                return self._rewritten(
-                    f"transform({text_of(first)}, {text_of(last)}, {text_of(first)}, {step_code})", node
+                return self._in_place(
+                    first, last, f"{captures}({type_} {own}) {{{body} return {own}; }}", node
                 )
             case "invoke", _, [function, *values] if not text_of(function).startswith("&"):
                 return self._rewritten(f"({text_of(function)})({', '.join(map(text_of, values))})", node)

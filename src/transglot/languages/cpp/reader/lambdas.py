@@ -25,7 +25,7 @@ from transglot.ir.nodes import (
     Return,
     Variable,
 )
-from transglot.ir.places import kept
+from transglot.ir.places import kept, rebound
 from transglot.ir.refusal import Place, Refusal
 from transglot.ir.types import Type
 from transglot.languages.cpp.declarations import is_const
@@ -65,7 +65,11 @@ class Lambdas(Calls):
                     return known
                 self._capture_values(self.source_of(child(node, "captures")).strip("[]"), node, self.hoisted)
                 own, result, body = self.lambda_parts(node, parameters)
-                return self.lambda_of(own, result, body, self._copies_for(node, own))
+                made = self.lambda_of(own, result, body, self._copies_for(node, own))
+                assigned = rebound([made, *self.hoisted[-1:]])
+                for parameter in self._references(node, own):
+                    parameter.passing = Passing.REFERENCE if parameter in assigned else parameter.passing
+                return made
         if (name := self._name(node)) in ("0", "NULL", "nullptr"):
             return NULL
         if node.type != "identifier" or self.is_variable(name):
@@ -82,6 +86,8 @@ class Lambdas(Calls):
     def _capture_values(self, captured: str, node: Node, body: Body) -> None:
         """What a lambda takes by value keeps the value that it has now."""
         listed = captured.split(",")
+        if "*this" in listed:
+            raise Refusal("a lambda that copies `*this`")
         for each in parts(child(node, "captures")):
             if each.type == "lambda_capture_initializer":
                 name, value = text_of(child(each, "left")), self.expression(child(each, "right"))
@@ -119,11 +125,15 @@ class Lambdas(Calls):
 
     def _copies_for(self, node: Node, parameters: Sequence[Variable]) -> Body:
         """Of what a lambda takes by value."""
+        values = (each for each in parameters if each not in self._references(node, parameters))
+        return [Assign(each, self.copied(each)) for each in values if self.copied(each) is not each]
+
+    def _references(self, node: Node, parameters: Sequence[Variable]) -> list[Variable]:
         written = parts(child(node, "declarator").child_by_field_name("parameters")) if parameters else []
         return [
-            Assign(parameter, self.copied(parameter))
-            for parameter, each in zip(parameters, written, strict=True)
-            if not self.types.of_parameter(each).is_reference and self.copied(parameter) is not parameter
+            p
+            for p, each in zip(parameters, written, strict=True)
+            if self.types.of_parameter(each).is_reference
         ]
 
     def lambda_parts(self, node: Node, given: Sequence[Type] = ()) -> tuple[list[Variable], Type, Node]:
@@ -139,6 +149,8 @@ class Lambdas(Calls):
             declared.append(self.declare(text_of(found.name) or "unused", type_))
             if found.is_reference and not (given or is_const(each) or isinstance(type_, t.Container)):
                 declared[-1].passing = Passing.REFERENCE
+            elif found.is_reference and isinstance(type_, t.Container):
+                self.shared.add(declared[-1])
         stated = [parts(each)[0] for each in parts(head) if each.type == "trailing_return_type"]
         return declared, self.type_of(stated[0]) if stated else t.UNKNOWN, child(node, "body")
 

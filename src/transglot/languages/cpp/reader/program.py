@@ -140,10 +140,15 @@ class CppReader(Templates):
         return (
             any(each.op == "any.view" for each in found)
             or (assigns and any(map(is_object, given)))
-            or (computes and function.home is not None)
+            or (computes and (function.home is not None or any(map(_computes_its_own_way, given))))
             or (prints and any(isinstance(each, t.Float | t.Bool) for each in given))
             or function in self.value_initialising
         )
+
+
+def _computes_its_own_way(type_: Type) -> bool:
+    is_plain = type_ in (t.I32, t.I64, t.F64)
+    return isinstance(type_, t.Scalar | t.Str) and not is_plain
 
 
 def _copying_templates(module: n.Module) -> set[n.Function]:

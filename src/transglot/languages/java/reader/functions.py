@@ -192,6 +192,14 @@ class JavaFunctions(JavaCalls):
                 )
             if name == "new":
                 return self.lambda_from_code(lambda names: f"new {owner}({', '.join(names)})", parameters)
+            if self._is_bound_early(node, owner):
+                with self.scope():
+                    self.scopes[-1]["receiver__"] = kept(
+                        self.expression(parts(node)[0]), self.hoisted, "receiver"
+                    )
+                    return self.lambda_from_code(
+                        lambda names: f"receiver__.{name}({', '.join(names)})", parameters
+                    )
             is_static = owner == "this" or "." in owner or self.is_variable(owner)
             calls = [
                 lambda names: f"{owner}.{name}({', '.join(names)})",
@@ -234,6 +242,18 @@ class JavaFunctions(JavaCalls):
             result = required(getattr(required(self.expected.get(node, t.VOID)), "result", t.VOID))
             is_curried = isinstance(result, t.FunctionOf)
             return self.lambda_of(declared, result if is_curried else t.UNKNOWN, child(function, "body"))
+
+    def _is_bound_early(self, reference: Node, owner: str) -> bool:
+        """Whether what stands before `::` could come out otherwise by the time of the call."""
+        if parts(reference)[0].type in ("method_invocation", "object_creation_expression", "array_access"):
+            return True
+        names = owner.removeprefix("this.").split(".")
+        assigned = rf"(?:[;{{}}).]|->)\s*(?:{'|'.join(map(re.escape, names))})\s*\+?=[^=]"
+        return (
+            self.is_variable(names[0])
+            and not _is_called_at_once(reference)
+            and re.search(assigned, self.code) is not None
+        )
 
     def _with_present_values(self, function: Expr, node: Node) -> Expr:
         """In `step = step.andThen(next)`, the new function calls the old one."""
@@ -303,3 +323,9 @@ class JavaFunctions(JavaCalls):
             case _:
                 return None
         return Lambda(tuple(variables(both)), value)
+
+
+def _is_called_at_once(function: Node) -> bool:
+    """As the argument of a loop over items is."""
+    caller = function.parent.parent if function.parent else None
+    return caller is not None and text_of(caller.child_by_field_name("name")) in ("forEach", "map", "filter")

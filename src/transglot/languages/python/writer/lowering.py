@@ -65,7 +65,7 @@ def lower(module: n.Module) -> None:
         lambda function: use_loops_for_comprehensions(function, keeps=_needs_no_statements),
         lambda function: use_branches_for_switches(function, _is_match),
         use_plain_loops,
-        name_long_lambdas,
+        lambda function: name_long_lambdas(function, _is_statement),
     )
     for_each_function(
         module,
@@ -76,6 +76,11 @@ def lower(module: n.Module) -> None:
         initialise_variables,
         keep_values_of_rounds,
     )
+
+
+def _is_statement(expr: n.Call) -> bool:
+    found = expr.type == t.VOID and TABLE.find(expr)
+    return bool(found and re.search(r"^del |\] = ", found[0].code))
 
 
 def _use_plain_input(module: n.Module) -> None:
