@@ -1,4 +1,4 @@
-"""Where a translation would make a change in a copy, the rules refuse."""
+"""A change that is made under another name reaches the first, or else the rules refuse."""
 
 import pytest
 
@@ -129,3 +129,33 @@ def test_from_python_to_cpp(change, reason):
 def test_from_cpp(change, reason, target):
     found = reasons(CPP.format(change), "cpp", target)
     assert list(found) == ["f"] and reason in found["f"]
+
+
+ALIASES = """
+import java.util.*;
+
+public class Main {
+    static class Holder {
+        int[] items;
+        Holder(int[] items) { this.items = items; }
+        void negate() { items[0] = -7; }
+    }
+    static int[] first(List<int[]> rows) { return rows.get(0); }
+
+    public static void main(String[] args) {
+        int[] stored = {7}, kept = {7};
+        List<int[]> rows = new ArrayList<>(), others = new ArrayList<>();
+        rows.add(stored);
+        rows.get(0)[0] = -7;
+        new Holder(kept).negate();
+        others.add(new int[] {7});
+        first(others)[0] = -7;
+        System.out.println(stored[0] / 2 + " " + kept[0] / 2 + " " + others.get(0)[0] / 2);
+    }
+}
+"""
+
+
+def test_a_division_knows_of_a_change_under_another_name(run_all):
+    made = transglot.translate(ALIASES, "java", "python", engine="rules", check=False)
+    assert run_all("python", [made.code]) == ["-3 -3 -3\n"]

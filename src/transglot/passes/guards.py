@@ -18,6 +18,7 @@ from transglot.ir.nodes import (
     Failure,
     Function,
     Invoke,
+    Lambda,
     Literal,
     Loop,
     Module,
@@ -59,8 +60,15 @@ def guard_below_handlers(module: Module) -> None:
             function.cautions |= _FAILING
             waiting += walk(statement for each in tries for statement in each.body)
     seen: set[Function] = set()
+    # A function value may be any lambda, whose code is guarded as the function around it is.
+    makers = [f for f in module.accepted() if waiting and any(type(each) is Lambda for each in walk(f.body))]
     while waiting:
-        if isinstance(node := waiting.pop(), Invoke):
+        node = waiting.pop()
+        if isinstance(node, Call) and node.op == "apply":
+            while makers:
+                (maker := makers.pop()).cautions |= _FAILING
+                waiting += walk(each for each in walk(maker.body) if type(each) is Lambda)
+        elif isinstance(node, Invoke):
             for callee in {node.function, *node.function.overriders} - seen:
                 seen.add(callee)
                 callee.cautions |= _FAILING

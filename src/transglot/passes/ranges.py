@@ -5,7 +5,7 @@ narrowed by the conditions passed. A container stands for all the numbers in it,
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable
+from collections.abc import Callable, Collection, Hashable, Sequence
 from functools import partial
 from operator import is_
 
@@ -22,6 +22,7 @@ from transglot.passes import intervals as i
 from transglot.passes.assumptions import MODEST, Inputs, result_of
 from transglot.passes.effects import BINDING, Effects, bindings
 from transglot.passes.intervals import EMPTY, EVERYTHING, Cell, Interval
+from transglot.passes.shares import shares, sources_of
 
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 _OPPOSITE = {"lt": "ge", "le": "gt", "gt": "le", "ge": "lt", "eq": "ne", "ne": "eq"}
@@ -74,11 +75,20 @@ class Ranges:
         self._aliases: defaultdict[n.Variable, set[n.Variable]] = defaultdict(set)
         self._shared = set(effects.captured)
         self._tracked: dict[n.Variable, bool] = {}
+        self._lambdas: list[n.Lambda] = []
+        self._functions: dict[n.Variable, n.Lambda | None] = {}
+        """The lambda of each variable that is only ever given one."""
         functions = module.accepted()
         sums, products = set[n.Variable](), set[n.Variable]()
-        for node in walk(statement for function in functions for statement in function.body):
+        nodes = walk(statement for function in functions for statement in function.body)
+        self._lambdas += (node for node in nodes if type(node) is n.Lambda)
+        for node in nodes:
             if type(node) is n.Variable or type(node) is n.Call:
                 continue
+            if isinstance(node, n.Declare) and isinstance(node.value, n.Lambda):
+                self._functions.setdefault(node.variable, node.value)
+            elif isinstance(node, n.Assign) and isinstance(node.target, n.Variable):
+                self._functions[node.target] = None
             if isinstance(node, n.Assign | n.Update) and isinstance(node.target, n.Member):
                 ops = {each.op for each in calls(node.value)}
                 (products if ops & {"mul", "shl", "bit_xor", "largest", "smallest"} else sums).update(
@@ -89,8 +99,13 @@ class Ranges:
             for name, source, _ in bindings(node) if type(node) in BINDING else ():
                 if root := root_of(source):
                     self._aliases[name].add(root[0])
+            for (holder, _), (held, _), _ in (
+                shares(node, self._lambdas) if isinstance(node, n.Statement) else ()
+            ):
+                self._aliases[holder].add(held)
         self._sums = sums - products if inputs is MODEST else set()
         self._mutated = {v for function in functions for v, _ in effects.of(function.body).mutated}
+        self._mutated.update(*self._aliases.values())
         self._settle(functions)
         for scratch in (self._results, self._assigned, self._users, self._touched):
             scratch.clear()
@@ -185,7 +200,7 @@ class Ranges:
 
     def _fill(self, container: n.Expr, values: Interval) -> None:
         root = root_of(container)
-        waiting, seen = [root[0]] if root else [], set()
+        waiting, seen = [root[0]] if root else sources_of(container, self._lambdas), set()
         while waiting:
             if (variable := waiting.pop()) not in seen:
                 seen.add(variable)
@@ -422,10 +437,26 @@ class Ranges:
         inside = dict(state)
         for parameter in function.parameters:
             is_given = given is not None and parameter.type not in (t.CHAR, t.BOOL)
-            self._store(
-                parameter, given if given and is_given else self._inputs.of_type(parameter.type), inside
-            )
-        return self._value(function.value, inside)
+            values = given if given and is_given else self._inputs.of_type(parameter.type)
+            self._store(parameter, values | self._cell((n.Lambda, parameter)).value, inside)
+        self._cell(id(function)).add(result := self._value(function.value, inside))
+        return result
+
+    def _applied(self, call: n.Call, operands: Sequence[Interval]) -> Interval:
+        """A function value may be any lambda of its type. Several would seem to feed each other for ever,
+        so those only take what may come from outside."""
+        function, result = call.args[0], EMPTY
+        given = self._functions.get(function) if isinstance(function, n.Variable) else None
+        fitting = (
+            [given] if given else [each for each in self._lambdas if each.type == required(function.type)]
+        )
+        for each in fitting:
+            for parameter, arg, values in zip(each.parameters, call.args[1:], operands[1:], strict=True):
+                self._cell((n.Lambda, parameter)).add(values if len(fitting) == 1 else EMPTY)
+                if isinstance(parameter.type, t.Container):
+                    self._fill(arg, self._cell(parameter).value)
+            result |= self._cell(id(each)).value
+        return result
 
     def _call(self, call: n.Call, state: dict[n.Variable, Interval]) -> Interval:
         op, args = call.op, call.args
@@ -447,6 +478,8 @@ class Ranges:
                 )
             operands = tuple(found)
             result = self._result(call, operands)
+            if op == "apply":
+                result |= self._applied(call, operands)
             if op in MUTATING:
                 self._fill(args[0], result)
                 result = self._inputs.of_type(call.type) if call.type in (t.CHAR, t.BOOL) else result

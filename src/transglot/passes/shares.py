@@ -34,6 +34,13 @@ def shares(statement: n.Statement, lambdas: Sequence[n.Lambda] = ()) -> Iterator
             yield from _held(receiver, result) if receiver else ()
 
 
+def sources_of(place: n.Expr, lambdas: Sequence[n.Lambda]) -> list[n.Variable]:
+    """Where a container may lie that the code reaches through a call."""
+    while isinstance(place, n.Call) and place.op in ITEM_ACCESS:
+        place = place.args[0]
+    return [each.source[0] for each in shares(n.Declare(temporary("whole", place.type), place), lambdas)]
+
+
 def _stored(statement: n.Statement) -> list[tuple[Part | None, n.Expr]]:
     """Each value with where it goes."""
     match statement:
