@@ -26,7 +26,7 @@ class Share(NamedTuple):
 
 def shares(statement: n.Statement, lambdas: Sequence[n.Lambda] = ()) -> Iterator[Share]:
     """The `lambdas` are those that a call of a function value may run."""
-    for receiver, value in _stored(statement):
+    for receiver, value in stored_by(statement):
         results = [value]
         if isinstance(value, n.Call) and value.op == "apply":
             results = [applied(each, value.args[1:]) for each in lambdas if each.type == value.args[0].type]
@@ -41,7 +41,7 @@ def sources_of(place: n.Expr, lambdas: Sequence[n.Lambda]) -> list[n.Variable]:
     return [each.source[0] for each in shares(n.Declare(temporary("whole", place.type), place), lambdas)]
 
 
-def _stored(statement: n.Statement) -> list[tuple[Part | None, n.Expr]]:
+def stored_by(statement: n.Statement) -> list[tuple[Part | None, n.Expr]]:
     """Each value with where it goes."""
     match statement:
         case n.Declare(target, value) | n.Assign(target, value) if value:
@@ -96,6 +96,8 @@ def _returned_by(function: n.Function, asking: Sequence[n.Function]) -> Iterator
     nodes = walk(function.body)
     results = (each.value for each in nodes if isinstance(each, n.Return) and each.value)
     for inner in (each for value in results for each in held_in(value)):
+        if not is_shared_type(inner.type) and not isinstance(required(inner.type), t.TypeParameter):
+            continue
         if isinstance(inner, n.Invoke):
             yield from _given_by(inner, asking)
         elif is_place(inner) and (root := root_of(inner)):
@@ -105,10 +107,10 @@ def _returned_by(function: n.Function, asking: Sequence[n.Function]) -> Iterator
 
 
 def held_in(value: n.Expr) -> Iterator[n.Expr]:
-    """The containers, or values of any type, that it is or is put together from."""
+    """The values that it is, or is put together from."""
     if isinstance(value, n.Call) and (value.op in _HOLDING or value.op in ("instance", "unwrap")):
         yield from (each for arg in value.args for each in held_in(arg))
-    elif is_shared_type(value.type) or isinstance(required(value.type), t.TypeParameter):
+    else:
         yield value
 
 
@@ -116,7 +118,7 @@ def _other_names(local: n.Variable, nodes: Sequence[n.Node]) -> Iterator[Part]:
     """None, if the function then puts something else where it took it from."""
     replaced = [root_of(each.target) for each in nodes if isinstance(each, n.Assign)]
     for statement in (each for each in nodes if isinstance(each, n.Statement)):
-        for receiver, value in ((place, e) for place, value in _stored(statement) for e in held_in(value)):
+        for receiver, value in ((place, e) for place, whole in stored_by(statement) for e in held_in(whole)):
             source = root_of(value) if is_place(value) else None
             if receiver == (local, 0) and source and source not in replaced:
                 yield source

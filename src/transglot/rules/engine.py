@@ -16,7 +16,7 @@ from transglot.languages.writing.base import Writer
 from transglot.languages.writing.outline import Written
 from transglot.passes import for_each_function
 from transglot.passes.console import use_console_directly
-from transglot.passes.copies import drop_idle_copiers, drop_needless_copies, prepare_copies
+from transglot.passes.copies import drop_idle_copiers, prepare_copies
 from transglot.passes.effects import Effects
 from transglot.passes.entries import ensure_entries, ensure_referred_entries
 from transglot.passes.fills import fill_when_made
@@ -26,6 +26,7 @@ from transglot.passes.functions import (
     refuse_references_of_lambdas,
 )
 from transglot.passes.guards import guard_below_handlers, guard_below_input
+from transglot.passes.needless_copies import drop_needless_copies
 from transglot.passes.nullability import print_nulls
 from transglot.passes.objects import refuse_uncertain_text, settle_objects
 from transglot.passes.order import forget_source_kinds, seen_in_order

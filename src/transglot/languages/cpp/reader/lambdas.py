@@ -10,7 +10,7 @@ from transglot.ir import types as t
 from transglot.ir.classes import member_function
 from transglot.ir.constants import NULL, integer, zero_of
 from transglot.ir.functional import applied
-from transglot.ir.lattice import is_known
+from transglot.ir.lattice import is_known, is_mutable
 from transglot.ir.nodes import (
     Assign,
     Body,
@@ -30,7 +30,7 @@ from transglot.ir.refusal import Place, Refusal
 from transglot.ir.types import Type
 from transglot.languages.cpp.declarations import is_const
 from transglot.languages.cpp.reader.calls import GENERIC_LAMBDA, Calls
-from transglot.languages.cpp.reader.spelling import code_to_come, may_change, says
+from transglot.languages.cpp.reader.spelling import code_to_come, function_around, may_change, says
 from transglot.languages.cpp.reader.types import FUNCTORS, Functor, is_array
 from transglot.languages.reading.brace_expressions import child, parts
 from transglot.languages.reading.brace_files import Phase
@@ -101,8 +101,17 @@ class Lambdas(Calls):
             outer = next((scope[name] for scope in reversed(self.scopes[1:]) if name in scope), None)
             if not is_copied or not isinstance(outer, Variable) or name in self.scopes[-1]:
                 continue
-            if (_is_mutable(node) or may_change(name, code_to_come(name, node))) and not is_array(outer.type):
+            if self._may_differ(name, outer, node) and not is_array(outer.type):
                 self.scopes[-1][name] = kept(self.copied(outer), body, f"captured {name}")
+
+    def _may_differ(self, name: str, variable: Variable, node: Node) -> bool:
+        """Whether a variable could change once a lambda has copied it, under its name or another."""
+        is_lent = variable.passing is Passing.REFERENCE or (
+            variable in self.function.parameters and is_mutable(variable.type) and not _is_argument(node)
+        )
+        has_alias = variable in self.shared or says(r"&\s*\w+\s*[=:]\s*NAME|(?<!&)&NAME", name, node)
+        code = text_of(function_around(node)) if says(r"\[\s*&", name, node) else code_to_come(name, node)
+        return is_lent or has_alias or _is_mutable(node) or may_change(name, code)
 
     def frozen(self, place: Expr, body: Body) -> Expr:
         """The same place, whatever happens later to its indices."""
@@ -205,6 +214,11 @@ class Lambdas(Calls):
             name, next(each for each in ancestors(node) if each.type == "compound_statement")
         ):
             body.append(Define(function))
+
+
+def _is_argument(function: Node) -> bool:
+    """Of an algorithm, which is done with it at once."""
+    return getattr(function.parent, "type", "") == "argument_list" and "begin" in text_of(function.parent)
 
 
 def _is_mutable(function: Node) -> bool:

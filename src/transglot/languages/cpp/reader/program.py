@@ -26,6 +26,7 @@ from transglot.languages.reading.brace_files import Phase, Subject
 from transglot.passes import for_each_function
 from transglot.passes.copies import changeability
 from transglot.passes.dispatch import refuse_early_dispatch, rename_hiding_methods
+from transglot.passes.protocols import all_types
 from transglot.passes.sequencing import Sequencer
 
 _SEARCHING = re.compile(r"(list|set|map)\.(contains|count|find\w*|add|try_add|ensure|get\w*)")
@@ -154,7 +155,9 @@ def _computes_its_own_way(type_: Type) -> bool:
 def _copying_templates(module: n.Module) -> set[n.Function]:
     """The generic functions given values that must be copied, or that lack the order which they assume."""
     can_change, callees = changeability(module), defaultdict[n.Function, list[n.Function]](list)
-    waiting = []
+    given = (each for each in all_types(module) if isinstance(each, t.ObjectOf))
+    holders = {each.of for each in given if any(map(can_change, each.arguments))}
+    waiting = [function for function in module.functions if function.home in holders]
 
     def is_unfit(parameter: Type, actual: Type) -> bool:
         is_unordered = isinstance(actual, t.ObjectOf) and not actual.of.special("less")

@@ -22,6 +22,10 @@ public {0} clone() {{
         throw new AssertionError(impossible);
     }}
 }}"""
+_INHERITED_CLONE = """@Override
+public {0} clone() {{
+    return ({0}) super.clone();
+}}"""
 _BARE = """protected {}() {{
     throw new UnsupportedOperationException("a constructor was not translated");
 }}"""
@@ -99,7 +103,8 @@ class JavaOutline(Outline["JavaWriter"]):
         with writer.writing(home):
             head = writer.documented(home.doc, " ".join([modifiers, *self._head(home), "{"]))
             fields = [(each, f"{writer.declaration(each, None)};") for each in home.fields if not is_record]
-            clone = [Piece(_CLONE.format(writer.type_name(home.type)))] * (home in writer.cloned)
+            form = _CLONE if writer.cloned.isdisjoint(home.lineage()[1:]) else _INHERITED_CLONE
+            clone = [Piece(form.format(writer.type_name(home.type)))] * (home in writer.cloned)
         members = [each for each in self.members[home] if not self._is_implied(each)]
         constants = list(home.constants or ())
         marks = [","] * (len(constants) - 1) + [

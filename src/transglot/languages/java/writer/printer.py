@@ -352,7 +352,7 @@ class JavaPrinter(BraceWriter):
             case n.Lambda(parameters, value):
                 listed = parameters[0].name if len(parameters) == 1 else f"({self.listing(parameters)})"
                 body = self.lambda_body(value) if isinstance(value, n.Block) else self.text(value)
-                return Code(f"{listed} -> {body}", LOOSEST)
+                return Code(f"{listed} -> {'{}' if value == n.NOTHING else body}", LOOSEST)
         return super().special(expr)
 
     def _new_array(self, filled: n.Expr) -> str:
