@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from transglot.ir import nodes as n
 from transglot.ir import types as t
-from transglot.ir.build import call, convert
+from transglot.ir.build import call, convert, field
 from transglot.ir.constants import FALSE, TRUE, integer, zero_of
 from transglot.ir.flow import jumps_to, negated
 from transglot.ir.functional import as_comprehension, as_loops, made_anew
@@ -126,16 +126,7 @@ def _folded(fold: n.Call, items: n.Comprehension) -> n.Expr:
             inside = [n.Evaluate(call("set.add", made, element))]
         case "map.from":
             made = kept(zero_of(fold.type), before, "entries")
-            pair = (
-                element
-                if isinstance(element, n.Call) and element.op == "tuple.of"
-                else pinned(element, inside, "entry")
-            )
-            key, value = (
-                pair.args
-                if isinstance(pair, n.Call) and pair.op == "tuple.of"
-                else (call("tuple.get", pair, integer(at)) for at in (0, 1))
-            )
+            key, value = halves(element, inside)
             inside.append(n.Assign(call("map.at", made, key), value))
         case "map.counts":
             made, key = kept(zero_of(fold.type), before, "counts"), pinned(element, inside, "key")
@@ -145,6 +136,14 @@ def _folded(fold: n.Call, items: n.Comprehension) -> n.Expr:
             made = kept(zero_of(t.STR), before, "text")
             inside = [n.Assign(made, call("concat", made, element))]
     return after(before + as_loops(items, inside, label), made)
+
+
+def halves(entry: n.Expr, before: n.Body) -> tuple[n.Expr, ...]:
+    """The key and value of a map's entry, which is evaluated once."""
+    if isinstance(entry, n.Call) and entry.op == "tuple.of":
+        return entry.args
+    pair = pinned(entry, before, "entry")
+    return field(pair, 0), field(pair, 1)
 
 
 def fuse_loops(function: n.Function, effects: Effects) -> None:

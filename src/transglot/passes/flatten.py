@@ -239,6 +239,8 @@ class Flattener:
             if before or not (is_ordered or (is_pure(value) and all(map(is_pure, done)))):
                 changes = self._effects.of(before if is_ordered else [*before, value])
                 done = self._all_secured(done, changes, out)
+                if not self._is_ordered and any(_is_moved(each, changes) for each in done):
+                    value = value if is_pure(value) else kept(value, before)
             out += before
             done.append(value)
         return done
@@ -268,6 +270,12 @@ class Flattener:
         if isinstance(expr, n.Call) and is_part and isinstance(expr.type, t.Container) and root_of(expr):
             return n.Call(expr.op, tuple(self._secured(arg, changes, out) for arg in expr.args), expr.type)
         return kept(expr, out)
+
+
+def _is_moved(place: n.Expr, changes: Changes) -> bool:
+    """Whether it is a row of a container that grows, so that a reference to it would be left behind."""
+    root = root_of(place) if isinstance(place.type, t.Container) else None
+    return root is not None and any(each is root[0] and level < root[1] for each, level in changes.mutated)
 
 
 def _built_in(statement: n.Statement, target: n.Variable, made: n.Variable, body: n.Body) -> n.Body:

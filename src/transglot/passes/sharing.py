@@ -19,6 +19,7 @@ from transglot.ir.places import after, is_cheap, is_place, is_pure, kept, reboun
 from transglot.ir.refusal import Refusal
 from transglot.ir.traversal import (
     all_bodies,
+    bodies,
     calls,
     code_of,
     expressions,
@@ -231,7 +232,9 @@ class Sharing:
             case n.ForEach(target):
                 for item in targets_of(target):
                     if isinstance(item, n.Variable) and _is_large(item.type) and self._assignments[item] == 1:
-                        self.passing[item], self._loops[item] = self._alias(item), statement
+                        self._loops[item] = statement
+                        if item in self._changed or not self._loses_keys(statement):
+                            self.passing[item] = self._alias(item)
                 return
             case n.Declare(name, value) if (
                 value and is_mutable(name.type) and self._can_refer(statement, name, value)
@@ -248,6 +251,16 @@ class Sharing:
                 holder = root_of(expressions(statement)[0])
                 if holder and any(v is holder[0] and depth > holder[1] for v, depth in self._mutated):
                     raise Refusal("one list in several places of another")
+
+    def _loses_keys(self, loop: n.ForEach) -> bool:
+        """Whether it may remove from the set or map that it runs over, which it can if it then ends."""
+        changed = self._effects.of(loop.body).mutated
+        keyed = (
+            each for each in walk(loop.iterable) if isinstance(getattr(each, "type", None), t.SetOf | t.MapOf)
+        )
+        return any(root_of(each) in changed for each in keyed if not isinstance(each, n.Statement)) and any(
+            isinstance(each, n.Jump | n.Return) for each in walk(loop.body)
+        )
 
     def _can_refer(self, statement: n.Statement, name: n.Variable, value: n.Expr) -> bool:
         if isinstance(value, n.Invoke) and (lent := lent_place(value)) and is_place(value.args[0]):
@@ -266,12 +279,10 @@ class Sharing:
         source, depth = root
         live = self._liveness()
         for node in walk(self._function.body):
-            if (
-                isinstance(node, n.Assign | n.Evaluate | n.Declare)
-                and node is not statement
-                and name in live.after[node]
-            ):
-                changes = self._effects.of(node)
+            if not isinstance(node, n.Statement) or node is statement:
+                continue
+            if name in live.after[node] or any(name in live.at_start(each) for each in bodies(node)):
+                changes = self._effects.of(expressions(node) if bodies(node) else node)
                 if (source in changes.rebound and source is not name) or any(
                     v is source and level < depth for v, level in changes.mutated
                 ):

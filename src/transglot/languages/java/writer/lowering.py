@@ -21,6 +21,7 @@ from transglot.ir.traversal import (
     walk,
 )
 from transglot.languages.java.library import TABLE
+from transglot.passes.comprehensions import halves
 from transglot.passes.fills import fill_deep
 from transglot.passes.overflow import wrapped
 
@@ -96,10 +97,10 @@ def meaning(expr: n.Call) -> n.Expr | None:
             )
         case n.Call("map.of", entries):
             made = kept(zero_of(expr.type), before, "entries")
-            pairs = (each.args for each in entries if isinstance(each, n.Call))
-            return n.Block(
-                [*before, *(n.Assign(call("map.at", made, key), value) for key, value in pairs)], made
-            )
+            for each in entries:
+                key, value = halves(each, before)
+                before.append(n.Assign(call("map.at", made, key), value))
+            return n.Block(before, made)
     return None
 
 

@@ -2,7 +2,7 @@
 
 import ast
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from transglot.languages.python.reader.trees import functions_of, holders, placed, replaced
 from transglot.languages.python.reader.webs import bound_name, own_nodes, parameters_of
@@ -20,13 +20,21 @@ def box_kept_variables(outer: ast.FunctionDef) -> None:
         if not starts or any(isinstance(each, ast.arg) and each.arg == name for each in nodes):
             continue
         first, changes = starts[0], dict[ast.AST, ast.AST]()
-        for each in nodes:
+        others = {each for scope in nodes if scope is not outer for each in _hidden_in(scope, name)}
+        for each in (one for one in nodes if one not in others):
             if isinstance(each, ast.Name) and each.id == name and each is not first.targets[0]:
                 changes[each] = placed(
                     ast.Subscript(ast.Name(name, ast.Load()), ast.Constant(0), each.ctx), each
                 )
         first.value = ast.copy_location(ast.List([first.value], ast.Load()), first.value)
         replaced(outer, changes)
+
+
+def _hidden_in(scope: ast.AST, name: str) -> Sequence[ast.AST]:
+    """Its nodes, if it is a function with a variable of its own by that name."""
+    own = list(own_nodes(scope.body)) if isinstance(scope, ast.FunctionDef) else []
+    is_outer = any(isinstance(each, ast.Nonlocal) and name in each.names for each in own)
+    return descendants(scope) if name in map(bound_name, own) and not is_outer else ()
 
 
 def lift_generators(module: ast.Module) -> Iterator[ast.FunctionDef]:

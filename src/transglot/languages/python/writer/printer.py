@@ -378,6 +378,8 @@ class PythonPrinter(Writer):
             case n.Call("set.of", items):
                 return Code(f"{{{self.listing(items)}}}")
             case n.Call("map.of", entries):
+                if any(getattr(each, "op", "") != "tuple.of" for each in entries):
+                    return Code(f"{self.name('dict')}([{self.listing(entries)}])")
                 pairs = (": ".join(map(self.text, each.args)) for each in entries if isinstance(each, n.Call))
                 return Code(f"{{{', '.join(pairs)}}}")
             case n.Call("list.filled", (count, item)) if is_mutable(item.type):
