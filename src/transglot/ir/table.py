@@ -27,6 +27,7 @@ from transglot.ir.terms import (
 from transglot.ir.types import VOID
 
 HOLE = re.compile(r"\$(\*?)(\w+)")
+_FILTER = re.compile(r" for \w+ in \S+ if ([^)]*)")
 _MARK = re.compile(r" +(<=>|=>|<=) +")
 
 
@@ -46,7 +47,9 @@ class Row:
 
     @cached_property
     def repeated_holes(self) -> list[str]:
-        return [name for (_, name), count in Counter(HOLE.findall(self.code)).items() if count > 1]
+        """Those that the code writes twice, or tests for every item."""
+        written = Counter(HOLE.findall(self.code) + HOLE.findall(" ".join(_FILTER.findall(self.code))))
+        return [name for (_, name), count in written.items() if count > 1]
 
     def names_class(self, name: str) -> bool:
         guards = (guard for part in self.term.parts() for guard in part.guards if not guard.is_negated)

@@ -585,6 +585,12 @@ public:
         }
         return value;
     }
+    template <typename T>
+    T low_bits() const {
+        unsigned long long value = 0;
+        for (int i = std::ssize(digits) - 1; i >= 0; i--) value = value * BASE + digits[i];
+        return static_cast<T>(negative ? -value : value);
+    }
     std::string text() const {
         std::string all = negative ? "-" : digits.empty() ? "0" : "";
         for (int i = std::ssize(digits) - 1; i >= 0; i--) {

@@ -283,7 +283,8 @@ class Algorithms(Shifting):
 
     def macro_replaced(self, items: Expr, old: Expr, new: Expr) -> Expr:
         before, source = n.Body(), as_comprehension(items)
-        is_old = self.call("eq", source.element, kept(old, before, "old") if is_place(old) else old)
+        old = kept(old, before, "old") if is_place(old) else pinned(old, before, "old")
+        is_old, new = self.call("eq", source.element, old), pinned(new, before, "replacement")
         each = self.call("choose", is_old, self.coerce(new, source.element.type), source.element)
         return after(before, n.Comprehension(each, source.clauses))
 
