@@ -159,3 +159,11 @@ public class Main {
 def test_a_division_knows_of_a_change_under_another_name(run_all):
     made = transglot.translate(ALIASES, "java", "python", engine="rules", check=False)
     assert run_all("python", [made.code]) == ["-3 -3 -3\n"]
+
+
+def test_a_long_chain_of_calls_is_followed_once_a_function():
+    steps = (f"def g{i}(k: int):\n    return g{i - 1}(k) if k else g{i - 1}(1)\n" for i in range(1, 40))
+    code = (
+        "ROW = [1]\ndef g0(k: int):\n    return ROW\n" + "".join(steps) + "def f():\n    g39(1).append(2)\n"
+    )
+    assert "through a copy" in reasons(code, "python", "cpp")["f"]

@@ -15,6 +15,7 @@ from transglot.passes.effects import Part, lent_by
 THROUGH_A_COPY = "a change to a container through a copy of it"
 _HOLDING = {"list.of": 1, "map.of": 1, "tuple.of": 0, "choose": 0, "convert": 0, "min": 0, "max": 0}
 """How many levels down each puts its operands."""
+Returned = dict[n.Function, list[Part]]
 
 
 class Share(NamedTuple):
@@ -69,7 +70,7 @@ def _held(receiver: Part, value: n.Expr) -> Iterator[Share]:
             for whole, level in filter(None, (root_of(arg) for arg in args if _has_rows(arg.type))):
                 yield Share((name, depth + (op in SHALLOW)), (whole, level + 1), False)
         case n.Call("instance", (n.Invoke() as made,)) | (n.Invoke() as made):
-            yield from (Share(receiver, source, False) for source in _given_by(made))
+            yield from (Share(receiver, source, False) for source in _given_by(made, {}))
 
 
 def is_shared_type(type_: t.Type) -> bool:
@@ -80,18 +81,21 @@ def _has_rows(type_: t.Type) -> bool:
     return any(map(is_shared_type, t.inner_types(type_)))
 
 
-def _given_by(invoke: n.Invoke, asking: Sequence[n.Function] = ()) -> Iterator[Part]:
+def _given_by(invoke: n.Invoke, known: Returned) -> Iterator[Part]:
     """The fields, globals and arguments that it may return, or parts of them."""
-    for function in {invoke.function, *invoke.function.overriders}.difference(asking):
+    for function in (invoke.function, *invoke.function.overriders):
+        if function not in known:
+            known[function] = []  # Its calls of itself add nothing.
+            known[function] = list(dict.fromkeys(_returned_by(function, known)))
         given = dict(zip(function.parameters, invoke.args, strict=False))
-        for whole, level in _returned_by(function, (*asking, function)):
+        for whole, level in known[function]:
             if whole.is_global:
                 yield whole, level
             elif whole in given and (root := root_of(given[whole])):
                 yield root[0], root[1] + level
 
 
-def _returned_by(function: n.Function, asking: Sequence[n.Function]) -> Iterator[Part]:
+def _returned_by(function: n.Function, known: Returned) -> Iterator[Part]:
     """With the places that a returned variable was taken from, or put into."""
     nodes = walk(function.body)
     results = (each.value for each in nodes if isinstance(each, n.Return) and each.value)
@@ -99,7 +103,7 @@ def _returned_by(function: n.Function, asking: Sequence[n.Function]) -> Iterator
         if not is_shared_type(inner.type) and not isinstance(required(inner.type), t.TypeParameter):
             continue
         if isinstance(inner, n.Invoke):
-            yield from _given_by(inner, asking)
+            yield from _given_by(inner, known)
         elif is_place(inner) and (root := root_of(inner)):
             yield root
             if not root[0].is_global and root[0] not in function.parameters:
@@ -149,5 +153,5 @@ def is_copy(value: n.Expr) -> bool:
         case n.Call("apply"):
             return is_shared_type(value.type)
         case n.Call("instance", (n.Invoke() as made,)) | (n.Invoke() as made) if is_shared_type(value.type):
-            return not lent_by(made.function) and any(_given_by(made))
+            return not lent_by(made.function) and any(_given_by(made, {}))
     return False

@@ -115,7 +115,9 @@ class Calls(CppExpressions):
     def _takes_reference(self, name: str) -> bool:
         named = [self.local_functions[name]] if name in self.local_functions else self.functions(name)
         parameters = (p for each in named for p in each.stated)
-        return any(p.passing is Passing.REFERENCE and not isinstance(p.type, t.ObjectOf) for p in parameters)
+        return any(
+            p.passing is Passing.REFERENCE and isinstance(p.type, t.Scalar | t.Str) for p in parameters
+        )
 
     def _in_place(self, first: Node, last: Node, step: str, node: Node) -> Expr:
         return self._rewritten(
