@@ -104,6 +104,10 @@ def bound_by(node: Node) -> list[Variable]:
     return []
 
 
+def declared_in(root: Node) -> set[Variable]:
+    return {variable for node in walk(root) for variable in bound_by(node)}
+
+
 def rebound(root: Node | Iterable[Node]) -> list[Variable]:
     """The variable of each assignment at or below the root."""
     return [place for node in walk(root) for place in assigned_by(node) if isinstance(place, Variable)]

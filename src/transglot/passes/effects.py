@@ -28,7 +28,7 @@ from transglot.ir.nodes import (
     Variable,
 )  # fmt: skip
 from transglot.ir.operations import ACTING, MUTATING
-from transglot.ir.places import assigned_by, bound_by, holder_of, is_pure, root_of, targets_of
+from transglot.ir.places import assigned_by, declared_in, holder_of, is_pure, root_of, targets_of
 from transglot.ir.refusal import Place
 from transglot.ir.traversal import calls, code_of, substituted, variables, walk
 from transglot.ir.types import Container, Type
@@ -59,6 +59,11 @@ class Changes(Struct):
     def can_come_between(self) -> bool:
         """Whether it matters what has been printed by the time that it runs."""
         return self.acts or self.throws
+
+    def moves(self, place: Part) -> bool:
+        """Whether a container around the place changes, so that a reference to it would be left behind."""
+        whole, depth = place
+        return any(each is whole and level < depth for each, level in self.mutated)
 
     def interferes(self, other: "Changes") -> bool:
         """Whether it matters which of the two runs first."""
@@ -107,7 +112,7 @@ def captures(function: Function) -> dict[Function, list[Variable]]:
 
 def free_variables(inner: Lambda | Define) -> set[Variable]:
     """What it names, and does not declare."""
-    return set(variables(inner)).difference(*map(bound_by, walk(inner)))
+    return set(variables(inner)) - declared_in(inner)
 
 
 def _defined_in(function: Function) -> list[Function]:

@@ -273,9 +273,8 @@ class Flattener:
 
 
 def _is_moved(place: n.Expr, changes: Changes) -> bool:
-    """Whether it is a row of a container that grows, so that a reference to it would be left behind."""
     root = root_of(place) if isinstance(place.type, t.Container) else None
-    return root is not None and any(each is root[0] and level < root[1] for each, level in changes.mutated)
+    return root is not None and changes.moves(root)
 
 
 def _built_in(statement: n.Statement, target: n.Variable, made: n.Variable, body: n.Body) -> n.Body:

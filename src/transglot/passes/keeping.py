@@ -57,7 +57,7 @@ class KeptContainers:
         self._changed = {variable for variable, _ in effects.of(later).mutated} - self._as_items
 
     def __call__(self, function: n.Function) -> None:
-        nodes = walk(function.body) if self._changed else []
+        nodes = walk(function.body) if self._fields or self._changed else []
         for statement in (each for each in nodes if isinstance(each, n.Statement)):
             if isinstance(statement, n.Assign) and isinstance(statement.target, n.Member):
                 self._require_one_holder(function, statement, _bare(statement.value), statement.target.field)

@@ -43,10 +43,7 @@ def _names_for(place: Part, callee: n.Function, args: Sequence[n.Expr]) -> Itera
 
 
 def _replaces(changes: Changes, names: Sequence[Part]) -> bool:
-    return any(
-        name in changes.rebound or any(each is name and level < depth for each, level in changes.mutated)
-        for name, depth in names
-    )
+    return any(each[0] in changes.rebound or changes.moves(each) for each in names)
 
 
 def _outlasts(parameter: n.Variable, names: Sequence[Part], callee: n.Function, effects: Effects) -> bool:

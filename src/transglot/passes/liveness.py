@@ -25,15 +25,11 @@ from transglot.ir.nodes import (
     Try,
     Variable,
 )  # fmt: skip
-from transglot.ir.places import assigned_by, bound_by, targets_of
+from transglot.ir.places import assigned_by, declared_in, targets_of
 from transglot.ir.traversal import expressions, variables, walk
 
 Live = frozenset[Variable]
 Uses = Callable[[Sequence[Node]], Iterable[Variable]]
-
-
-def _own(inner: Define | Block) -> set[Variable]:
-    return {variable for node in walk(inner) for variable in bound_by(node)}
 
 
 class Liveness:
@@ -53,7 +49,7 @@ class Liveness:
         self._body(body, self._at_exit | anytime)
         anywhere = self._at_exit.union(uses(body)) if inner else frozenset()
         for each in inner:
-            self._at_exit = self._handled = anywhere - _own(each)
+            self._at_exit = self._handled = anywhere - declared_in(each)
             if isinstance(each, Block):
                 self._body(each.body, self._at_exit.union(uses([each.value])))
             else:
@@ -62,7 +58,7 @@ class Liveness:
                 self._body(each.function.body, self._handled)
 
     def _taken_by(self, nested: Define) -> Live:
-        return frozenset(self._uses([nested])) - _own(nested)
+        return frozenset(self._uses([nested])) - declared_in(nested)
 
     def at_start(self, body: Body) -> Live:
         return self.before[body[0]] if body else frozenset()

@@ -276,16 +276,13 @@ class Sharing:
             return False
         if any(each.op in ("map.get", "map.get_or", "heap.peek") for each in calls(value)):
             return False
-        source, depth = root
-        live = self._liveness()
+        source, live = root[0], self._liveness()
         for node in walk(self._function.body):
             if not isinstance(node, n.Statement) or node is statement:
                 continue
             if name in live.after[node] or any(name in live.at_start(each) for each in bodies(node)):
                 changes = self._effects.of(expressions(node) if bodies(node) else node)
-                if (source in changes.rebound and source is not name) or any(
-                    v is source and level < depth for v, level in changes.mutated
-                ):
+                if (source in changes.rebound and source is not name) or changes.moves(root):
                     return False
         return True
 
